@@ -1,0 +1,123 @@
+AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 \
+	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 $(patsubst -I%,-isystem %,$(GLIB_CFLAGS)) \
+	$(ELF_CFLAGS) $(DW_CFLAGS) $(UNWIND_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers \
+	$(WERROR) $(SANITIZERS)
+LDADD = libtruecycle.a $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) $(UNWIND_LIBS) $(JANSSON_LIBS) \
+	$(ZLIB_LIBS) -liberty -lm
+
+bin_PROGRAMS = truecycle
+truecycle_SOURCES = \
+	profiler/cli/check.c \
+	profiler/cli/cli.c profiler/cli/cli.h \
+	profiler/cli/destination.c profiler/cli/destination.h \
+	profiler/cli/dump.c \
+	profiler/cli/export.c \
+	profiler/cli/input.c profiler/cli/input.h \
+	profiler/cli/record.c \
+	profiler/cli/record_progress.c profiler/cli/record_progress.h \
+	profiler/cli/report.c \
+	profiler/main.c
+
+# All but the command line, so that the tests can link it too.
+noinst_LIBRARIES = libtruecycle.a
+libtruecycle_a_SOURCES = \
+	pmu/arch.h \
+	pmu/backend.c pmu/backend.h \
+	pmu/backend_perf.c \
+	pmu/channel.c pmu/channel.h \
+	pmu/cpu.c pmu/cpu.h \
+	pmu/record.c pmu/record.h \
+	pmu/refusal.c pmu/refusal.h \
+	pmu/ring.c pmu/ring.h \
+	pmu/sampler.c pmu/sampler.h \
+	pmu/settings.c pmu/settings.h \
+	profiler/analysis/account.c profiler/analysis/account.h \
+	profiler/analysis/calls.c profiler/analysis/calls.h \
+	profiler/analysis/figures.c profiler/analysis/figures.h \
+	profiler/analysis/finding_rules.h \
+	profiler/analysis/findings.c profiler/analysis/findings.h \
+	profiler/analysis/findings_file.c \
+	profiler/analysis/findings_stacks.c \
+	profiler/analysis/findings_time.c \
+	profiler/analysis/load.c \
+	profiler/analysis/load_code.c profiler/analysis/load_code.h \
+	profiler/analysis/load_stack_parts.c profiler/analysis/load_stack_parts.h \
+	profiler/analysis/load_stacks.c profiler/analysis/load_stacks.h \
+	profiler/analysis/load_tasks.c profiler/analysis/load_tasks.h \
+	profiler/analysis/lookup.c profiler/analysis/lookup.h \
+	profiler/analysis/metrics.c profiler/analysis/metrics.h \
+	profiler/analysis/pair_map.c profiler/analysis/pair_map.h \
+	profiler/analysis/profile.c profiler/analysis/profile.h \
+	profiler/analysis/query.c profiler/analysis/query.h \
+	profiler/analysis/stack_breaks.c profiler/analysis/stack_breaks.h \
+	profiler/analysis/table.c profiler/analysis/table.h \
+	profiler/analysis/table_samples.c \
+	profiler/analysis/table_tasks.c \
+	profiler/analysis/tables.h \
+	profiler/analysis/views.c profiler/analysis/views.h \
+	profiler/output/dump.c profiler/output/dump.h \
+	profiler/output/folded.c profiler/output/folded.h \
+	profiler/output/json.c profiler/output/json.h \
+	profiler/output/record_fields.c profiler/output/record_fields.h \
+	profiler/output/status_line.c profiler/output/status_line.h \
+	profiler/output/terminal.c profiler/output/terminal.h \
+	profiler/output/text_summary.c profiler/output/text_summary.h \
+	profiler/output/text_table.c profiler/output/text_table.h \
+	profiler/output/tree_guides.c profiler/output/tree_guides.h \
+	profiler/record/command_line.c profiler/record/command_line.h \
+	profiler/record/error.h \
+	profiler/record/launch.c profiler/record/launch.h \
+	profiler/record/mapped_file.c profiler/record/mapped_file.h \
+	profiler/record/modules.c profiler/record/modules.h \
+	profiler/record/name_records.c profiler/record/name_records.h \
+	profiler/record/namer.c profiler/record/namer.h \
+	profiler/record/namer_helper.c profiler/record/namer_helper.h \
+	profiler/record/preamble.c profiler/record/preamble.h \
+	profiler/record/process.c profiler/record/process.h \
+	profiler/record/recorder.c profiler/record/recorder.h \
+	profiler/record/recording.c profiler/record/recording.h \
+	profiler/record/samples.c profiler/record/samples.h \
+	profiler/record/signals.c profiler/record/signals.h \
+	profiler/record/tasks.c profiler/record/tasks.h \
+	profiler/record/trace_file.c profiler/record/trace_file.h \
+	profiler/trace/address_space.c profiler/trace/address_space.h \
+	profiler/trace/cursor.c profiler/trace/cursor.h \
+	profiler/trace/etl.h \
+	profiler/trace/etl_header.c profiler/trace/etl_header.h \
+	profiler/trace/etl_reader.c profiler/trace/etl_reader.h \
+	profiler/trace/etl_writer.c profiler/trace/etl_writer.h \
+	profiler/trace/foreign_file.c profiler/trace/foreign_file.h \
+	profiler/trace/kernel_parse.c \
+	profiler/trace/kernel_records.h \
+	profiler/trace/kernel_write.c \
+	profiler/trace/log_header.c profiler/trace/log_header.h \
+	profiler/trace/meta.c profiler/trace/meta.h \
+	profiler/trace/pack.c profiler/trace/pack.h \
+	profiler/trace/tracelogging.c profiler/trace/tracelogging.h \
+	profiler/trace/xpress.c profiler/trace/xpress.h \
+	symbolize/debug_file.c symbolize/debug_file.h \
+	symbolize/debug_info.c symbolize/debug_info.h \
+	symbolize/demangle.c symbolize/demangle.h \
+	symbolize/die_name.c symbolize/die_name.h \
+	symbolize/elf_file.c symbolize/elf_file.h \
+	symbolize/function_ranges.c symbolize/function_ranges.h \
+	symbolize/kallsyms.c symbolize/kallsyms.h \
+	symbolize/ranges.c symbolize/ranges.h \
+	symbolize/symbol_table.c symbolize/symbol_table.h \
+	symbolize/symbolizer.c symbolize/symbolizer.h \
+	unwind/arch.h \
+	unwind/arch_aarch64.h \
+	unwind/arch_x86_64.h \
+	unwind/image.c unwind/image.h \
+	unwind/libdw_rule.c unwind/libdw_rule.h \
+	unwind/remote.c unwind/remote.h \
+	unwind/rule.h \
+	unwind/unwinder.c unwind/unwinder.h
+
+if ARCH_X86_64
+libtruecycle_a_SOURCES += pmu/arch_x86_64.c
+else
+libtruecycle_a_SOURCES += pmu/arch_aarch64.c
+endif

@@ -1,0 +1,22 @@
+/* What sampling needs to know of an architecture. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "pmu/cpu.h"
+
+#define PMU_MAX_REGISTERS 33
+
+struct pmu_arch {
+    uint64_t register_mask; /* for sample_regs_user */
+    unsigned register_count;
+    uint8_t dwarf_number[PMU_MAX_REGISTERS]; /* of each register, in the order of a sample */
+};
+
+extern const struct pmu_arch pmu_arch;
+
+/* Whether a thread whose stack is gone got there by exit or exec. Registers go by DWARF number. */
+bool pmu_arch_is_leaving(const uint64_t *registers);
+
+void pmu_arch_identify(struct pmu_cpu *cpu);

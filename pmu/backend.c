@@ -1,0 +1,61 @@
+#include "pmu/backend.h"
+
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+static const struct pmu_backend *const backends[] = {&pmu_backend_perf};
+
+const struct pmu_backend *pmu_backend_find(const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
+        if (g_str_equal(backends[i]->name, name))
+            return backends[i];
+        g_string_append_printf(known, "%s%s", i ? ", " : "", backends[i]->name);
+    }
+    g_set_error(error, PMU_ERROR, PMU_ERROR_UNSUPPORTED, "no backend is called '%s'; choose from %s",
+                name, known->str);
+    return NULL;
+}
+
+int pmu_counter_open(struct pmu_counter *counter, const struct pmu_backend *backend,
+                     const struct perf_event_attr *attr, struct pmu_scope scope)
+{
+    *counter = (struct pmu_counter){0};
+    int failure = backend->open(counter, attr, scope);
+    if (!failure)
+        counter->backend = backend;
+    return failure;
+}
+
+bool pmu_counter_is_open(const struct pmu_counter *counter)
+{
+    return counter->backend;
+}
+
+bool pmu_counter_read(struct pmu_counter *counter, struct pmu_count *count)
+{
+    *count = (struct pmu_count){0};
+    return pmu_counter_is_open(counter) && counter->backend->read(counter, count);
+}
+
+void pmu_counter_disable(struct pmu_counter *counter)
+{
+    if (pmu_counter_is_open(counter))
+        ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void pmu_counter_close(struct pmu_counter *counter)
+{
+    if (pmu_counter_is_open(counter))
+        close(counter->fd);
+    counter->backend = NULL;
+}
+
+uint64_t pmu_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}

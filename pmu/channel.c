@@ -1,0 +1,150 @@
+#include "pmu/channel.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+
+struct member {
+    struct pmu_counter *counter;
+    uint64_t id;
+    uint32_t source;
+    bool has_stacks;
+};
+
+static struct member *member_at(const struct channel *channel, guint index)
+{
+    return &g_array_index(channel->members, struct member, index);
+}
+
+void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds_timer)
+{
+    *channel = (struct channel){.cpu = cpu,
+                                .size = size,
+                                .holds_timer = holds_timer,
+                                .members = g_array_new(false, false, sizeof(struct member)),
+                                .last_time = pmu_now()};
+}
+
+int channel_open(struct channel *channel, struct pmu_counter *counter,
+                 const struct pmu_backend *backend, struct perf_event_attr attr,
+                 struct pmu_scope scope, uint32_t source)
+{
+    attr.watermark = 1;
+    attr.wakeup_watermark = (uint32_t)(channel->size / 4);
+    int failure = pmu_counter_open(counter, backend, &attr, scope);
+    if (failure)
+        return failure;
+
+    struct member member = {counter, 0, source, attr.sample_type & PERF_SAMPLE_STACK_USER};
+    ioctl(counter->fd, PERF_EVENT_IOC_ID, &member.id);
+    g_array_append_val(channel->members, member);
+    if (channel->members->len > 1)
+        return ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, member_at(channel, 0)->counter->fd)
+                   ? errno
+                   : 0;
+
+    failure = ring_map(&channel->ring, counter->fd, channel->size);
+    channel->map_failed = failure == EPERM || failure == ENOMEM;
+    return failure;
+}
+
+void channel_close(struct channel *channel)
+{
+    ring_unmap(&channel->ring);
+    for (guint i = 0; channel->members && i < channel->members->len; i++)
+        pmu_counter_close(member_at(channel, i)->counter);
+    g_clear_pointer(&channel->members, g_array_unref);
+}
+
+void channel_watch(const struct channel *channel, int epoll_fd)
+{
+    /* Edge-triggered, because the hang-up after the last task's exit never goes away. */
+    struct epoll_event event = {.events = EPOLLIN | EPOLLET};
+    epoll_ctl(epoll_fd, EPOLL_CTL_ADD, member_at(channel, 0)->counter->fd, &event);
+}
+
+void channel_disable(struct channel *channel)
+{
+    for (guint i = 0; i < channel->members->len; i++)
+        pmu_counter_disable(member_at(channel, i)->counter);
+}
+
+static void complete_loss(struct channel *channel, struct pmu_record *record)
+{
+    record->lost.since = MIN(channel->last_time, record->time);
+    record->lost.timer_samples = channel->holds_timer;
+    channel->lost_reported += record->lost.count;
+}
+
+void channel_report_silent_loss(struct channel *channel, uint64_t now, pmu_handler *handler,
+                                void *context)
+{
+    uint64_t lost = 0;
+    for (guint i = 0; i < channel->members->len; i++) {
+        struct pmu_count count;
+        pmu_counter_read(member_at(channel, i)->counter, &count);
+        lost += count.lost;
+    }
+    if (lost <= channel->lost_reported)
+        return;
+
+    struct pmu_record record = {.kind = PMU_LOST,
+                                .time = now,
+                                .cpu = channel->cpu,
+                                .lost = {.count = lost - channel->lost_reported}};
+    complete_loss(channel, &record);
+    handler(context, &record);
+}
+
+static const struct member *member_with_id(const struct channel *channel, uint64_t id)
+{
+    for (guint i = 0; i < channel->members->len; i++)
+        if (member_at(channel, i)->id == id)
+            return member_at(channel, i);
+    return member_at(channel, 0);
+}
+
+static void deliver(struct channel *channel, pmu_handler *handler, void *context)
+{
+    const struct member *member = member_with_id(channel, pmu_record_event_id(channel->next));
+    struct pmu_record record;
+    if (pmu_record_decode(channel->next, member->has_stacks, &record)) {
+        record.cpu = channel->cpu;
+        record.source = member->source;
+        if (record.kind == PMU_LOST)
+            complete_loss(channel, &record);
+        channel->last_time = record.time;
+        handler(context, &record);
+    }
+    ring_consume(&channel->ring, channel->next);
+}
+
+static bool has_record_until(struct channel *channel, uint64_t until)
+{
+    channel->next = ring_peek(&channel->ring);
+    if (channel->next)
+        channel->next_time = pmu_record_time(channel->next);
+    return channel->next && channel->next_time <= until;
+}
+
+void channels_drain(struct channel *channels, size_t count, uint64_t until, pmu_handler *handler,
+                    void *context)
+{
+    g_autofree struct channel **ready = g_new(struct channel *, count);
+    size_t ready_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        ring_refresh(&channels[i].ring);
+        if (has_record_until(&channels[i], until))
+            ready[ready_count++] = &channels[i];
+    }
+
+    while (ready_count > 0) {
+        size_t oldest = 0;
+        for (size_t i = 1; i < ready_count; i++)
+            if (ready[i]->next_time < ready[oldest]->next_time)
+                oldest = i;
+        deliver(ready[oldest], handler, context);
+        if (!has_record_until(ready[oldest], until))
+            ready[oldest] = ready[--ready_count];
+    }
+}

@@ -1,0 +1,43 @@
+/* One CPU's ring together with the events that write to it, and the merge of many by time. */
+#pragma once
+
+#include "pmu/backend.h"
+#include "pmu/record.h"
+#include "pmu/ring.h"
+
+struct channel {
+    uint32_t cpu;
+    size_t size;
+    bool holds_timer;
+    bool map_failed;
+    struct ring ring;
+    GArray *members; /* the first owns the ring */
+    uint64_t last_time;
+    uint64_t lost_reported;
+    const struct perf_event_header *next; /* during a drain */
+    uint64_t next_time;
+};
+
+void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds_timer);
+
+/*
+ * Opens an event that writes here, and whose samples will carry `source`. `counter` must stay in
+ * place until the channel is closed. Returns 0 or an errno.
+ */
+int channel_open(struct channel *channel, struct pmu_counter *counter,
+                 const struct pmu_backend *backend, struct perf_event_attr attr,
+                 struct pmu_scope scope, uint32_t source);
+
+/* Closes its events too. */
+void channel_close(struct channel *channel);
+
+void channel_watch(const struct channel *channel, int epoll_fd);
+void channel_disable(struct channel *channel);
+
+/* The kernel reports a loss only with its next record, so one at the very end goes unreported. */
+void channel_report_silent_loss(struct channel *channel, uint64_t now, pmu_handler *handler,
+                                void *context);
+
+/* Delivers the records up to `until`, oldest first. */
+void channels_drain(struct channel *channels, size_t count, uint64_t until, pmu_handler *handler,
+                    void *context);

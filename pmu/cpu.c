@@ -1,0 +1,40 @@
+#include "pmu/cpu.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "pmu/arch.h"
+#include "pmu/settings.h"
+
+enum {
+    MAX_CPUS = 8192
+};
+
+struct pmu_cpu pmu_cpu_identify(void)
+{
+    struct pmu_cpu cpu = {0};
+    pmu_arch_identify(&cpu);
+    return cpu;
+}
+
+GArray *pmu_cpu_list_parse(const char *list)
+{
+    GArray *cpus = g_array_new(false, false, sizeof(int));
+    while (g_ascii_isdigit(*list)) {
+        char *rest;
+        long first = strtol(list, &rest, 10);
+        long last = *rest == '-' ? strtol(rest + 1, &rest, 10) : first;
+        for (int cpu = (int)MIN(first, MAX_CPUS); cpu <= last && cpu < MAX_CPUS; cpu++)
+            g_array_append_val(cpus, cpu);
+        list = rest + (*rest == ',');
+    }
+    return cpus;
+}
+
+GArray *pmu_online_cpus(void)
+{
+    g_autofree char *list = setting_text("/sys/devices/system/cpu/online");
+    if (!list)
+        list = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+    return pmu_cpu_list_parse(list);
+}

@@ -1,0 +1,21 @@
+/* Which CPU this is, and which of its processors are online. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+struct pmu_cpu {
+    char vendor[16];
+    char name[64];
+    char hypervisor[16];              /* "" if none shows itself */
+    uint32_t family, model, stepping; /* on arm64: implementer, part, variant and revision */
+    uint64_t nominal_hz;              /* the rate of reference cycles; 0 if unknown */
+};
+
+struct pmu_cpu pmu_cpu_identify(void);
+
+/* The numbers in a list such as "0-3,8", as an array of int. */
+GArray *pmu_cpu_list_parse(const char *list);
+
+/* In rising order, and never empty. */
+GArray *pmu_online_cpus(void);

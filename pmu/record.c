@@ -1,0 +1,180 @@
+#include "pmu/record.h"
+
+#include <string.h>
+
+enum {
+    TRAILER_WORDS = 3, /* behind all but samples: pid and tid, time, event id */
+    BUILD_ID_ROOM = 20,
+};
+
+/* Records consist of 8-byte words. A read past the end yields 0 and is remembered. */
+struct words {
+    const uint64_t *next, *end;
+    bool overrun;
+};
+
+static struct words body_of(const struct perf_event_header *raw)
+{
+    const uint64_t *start = (const void *)raw;
+    return (struct words){start + 1, start + raw->size / 8, false};
+}
+
+static const uint64_t *take(struct words *words, uint64_t count)
+{
+    words->overrun |= count > (uint64_t)(words->end - words->next);
+    if (words->overrun)
+        return NULL;
+    words->next += count;
+    return words->next - count;
+}
+
+static uint64_t word(struct words *words)
+{
+    const uint64_t *place = take(words, 1);
+    return place ? *place : 0;
+}
+
+static void pair(struct words *words, uint32_t *first, uint32_t *second)
+{
+    uint64_t both = word(words);
+    *first = (uint32_t)both;
+    *second = (uint32_t)(both >> 32);
+}
+
+static const char *text(struct words *words)
+{
+    words->overrun |= !memchr(words->next, 0, (size_t)(words->end - words->next) * 8);
+    return (const char *)words->next;
+}
+
+static uint64_t common_field(const struct perf_event_header *raw, size_t in_sample, size_t from_end)
+{
+    struct words body = body_of(raw);
+    size_t count = (size_t)(body.end - body.next);
+    if (raw->type == PERF_RECORD_SAMPLE)
+        return in_sample < count ? body.next[in_sample] : 0;
+    return from_end <= count ? body.next[count - from_end] : 0;
+}
+
+uint64_t pmu_record_time(const struct perf_event_header *raw)
+{
+    return common_field(raw, 3, 2);
+}
+
+uint64_t pmu_record_event_id(const struct perf_event_header *raw)
+{
+    return common_field(raw, 0, 1);
+}
+
+static void decode_stacks(struct words *in, struct pmu_sample *sample)
+{
+    uint64_t depth = word(in);
+    const uint64_t *chain = take(in, depth);
+    if (chain && depth > 0 && chain[0] == PERF_CONTEXT_KERNEL) {
+        sample->kernel_frames = chain + 1;
+        while (sample->kernel_depth + 1 < depth &&
+               sample->kernel_frames[sample->kernel_depth] < PERF_CONTEXT_MAX)
+            sample->kernel_depth++;
+    }
+
+    uint64_t abi = word(in);
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+        sample->user = abi == PERF_SAMPLE_REGS_ABI_32 ? PMU_USER_32_BIT : PMU_USER_64_BIT;
+        for (unsigned i = 0; i < pmu_arch.register_count; i++)
+            sample->registers[pmu_arch.dwarf_number[i]] = word(in);
+    }
+
+    uint64_t room = word(in);
+    if (room > 0) {
+        sample->stack = (const uint8_t *)take(in, room / 8);
+        sample->stack_size = word(in);
+        sample->stack_filled = sample->stack_size == room;
+        in->overrun |= room % 8 || sample->stack_size > room;
+    }
+}
+
+static bool decode_sample(const struct perf_event_header *raw, bool has_stacks,
+                          struct pmu_record *record)
+{
+    struct words in = body_of(raw);
+    record->kind = PMU_SAMPLE;
+    take(&in, 1); /* event id */
+    record->sample = (struct pmu_sample){
+        .address = word(&in),
+        .in_kernel = (raw->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+        .has_stacks = has_stacks,
+    };
+    pair(&in, &record->pid, &record->tid);
+    record->time = word(&in);
+    if (has_stacks)
+        decode_stacks(&in, &record->sample);
+    return !in.overrun;
+}
+
+static void decode_mmap(struct words *in, uint16_t misc, struct pmu_mmap *mmap)
+{
+    *mmap = (struct pmu_mmap){0};
+    mmap->start = word(in);
+    mmap->size = word(in);
+    mmap->file_offset = word(in);
+    const uint64_t *identity = take(in, 3);
+    take(in, 1); /* protection and flags */
+    mmap->path = text(in);
+
+    if (identity && misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+        const uint8_t *bytes = (const uint8_t *)identity;
+        mmap->build_id_size = MIN(bytes[0], BUILD_ID_ROOM);
+        mmap->build_id = bytes + 4;
+    } else if (identity) {
+        mmap->inode = identity[1];
+    }
+}
+
+bool pmu_record_decode(const struct perf_event_header *raw, bool has_stacks,
+                       struct pmu_record *record)
+{
+    if (raw->type == PERF_RECORD_SAMPLE)
+        return decode_sample(raw, has_stacks, record);
+
+    struct words in = body_of(raw);
+    if (in.end - in.next < TRAILER_WORDS)
+        return false;
+    struct words trailer = {in.end - TRAILER_WORDS, in.end, false};
+    in.end = trailer.next;
+    pair(&trailer, &record->pid, &record->tid);
+    record->time = word(&trailer);
+
+    switch (raw->type) {
+    case PERF_RECORD_MMAP2:
+        record->kind = PMU_MMAP;
+        pair(&in, &record->pid, &record->tid);
+        decode_mmap(&in, raw->misc, &record->mmap);
+        break;
+    case PERF_RECORD_COMM:
+        record->kind = raw->misc & PERF_RECORD_MISC_COMM_EXEC ? PMU_EXEC : PMU_NAME;
+        pair(&in, &record->pid, &record->tid);
+        record->name = text(&in);
+        break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        record->kind = raw->type == PERF_RECORD_FORK ? PMU_FORK : PMU_EXIT;
+        pair(&in, &record->pid, &record->parent.pid);
+        pair(&in, &record->tid, &record->parent.tid);
+        break;
+    case PERF_RECORD_SWITCH:
+        record->kind = raw->misc & PERF_RECORD_MISC_SWITCH_OUT ? PMU_SWITCH_OUT : PMU_SWITCH_IN;
+        break;
+    case PERF_RECORD_LOST:
+        record->kind = PMU_LOST;
+        take(&in, 1); /* event id */
+        record->lost = (struct pmu_lost){.count = word(&in)};
+        break;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
+        record->kind = raw->type == PERF_RECORD_THROTTLE ? PMU_THROTTLE : PMU_UNTHROTTLE;
+        break;
+    default:
+        return false;
+    }
+    return !in.overrun;
+}

@@ -1,0 +1,79 @@
+#include "pmu/refusal.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "pmu/backend.h"
+#include "pmu/settings.h"
+
+/* Above this, Debian's and Ubuntu's kernels refuse all unprivileged use. */
+enum {
+    PARANOID_USER_ONLY = 2
+};
+
+struct pmu_circumstances pmu_circumstances_now(void)
+{
+    return (struct pmu_circumstances){
+        .paranoid = (int)setting_number(SETTING_PARANOID, PARANOID_USER_ONLY),
+        .in_container = access("/.dockerenv", F_OK) == 0 ||
+                        access("/run/.containerenv", F_OK) == 0 || g_getenv("container") ||
+                        g_getenv("KUBERNETES_SERVICE_HOST"),
+        .is_root = geteuid() == 0,
+    };
+}
+
+static void explain_refusal(GString *text, int failure, const struct pmu_circumstances *now)
+{
+    bool too_paranoid = now->paranoid > PARANOID_USER_ONLY && (!now->is_root || now->in_container);
+    if (too_paranoid) {
+        g_string_append_printf(
+            text,
+            "the kernel refuses to profile, because kernel.perf_event_paranoid is %d.\n"
+            "Allow it%s until the next boot (1 in place of 2 adds kernel frames):\n"
+            "  sudo sysctl kernel.perf_event_paranoid=2\n"
+            "To keep it, put that setting in /etc/sysctl.d/60-perf.conf.",
+            now->paranoid, now->in_container ? " on the host" : "");
+        if (!now->in_container)
+            g_string_append(text, " Or change nothing:\n"
+                                  "  sudo truecycle record --user \"$USER\" -- COMMAND");
+    } else {
+        g_string_append_printf(
+            text,
+            "perf_event_open was refused (%s), though kernel.perf_event_paranoid is %d,\n"
+            "which allows it. A seccomp filter or a security module stands in the way.",
+            g_strerror(failure), now->paranoid);
+    }
+    if (now->in_container)
+        g_string_append_printf(
+            text,
+            "\nThis is a container. Start it with:\n"
+            "  docker run --cap-add %s --security-opt seccomp=unconfined ...\n"
+            "Or leave it as it is, and record from the host:\n"
+            "  sudo truecycle record -p \"$(docker inspect -f '{{.State.Pid}}' CONTAINER)\"",
+            too_paranoid ? "SYS_ADMIN" : "PERFMON");
+}
+
+void pmu_explain_failure(int failure, const struct pmu_circumstances *circumstances, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    enum pmu_error code = PMU_ERROR_UNSUPPORTED;
+    struct rlimit files;
+
+    if (failure == EACCES || failure == EPERM) {
+        code = PMU_ERROR_REFUSED;
+        explain_refusal(text, failure, circumstances);
+    } else if (failure == EMFILE && getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        code = PMU_ERROR_RESOURCES;
+        g_string_printf(text,
+                        "out of file descriptors: each event needs one for each CPU, and the limit "
+                        "is %ju.\nRaise it with `ulimit -n`.",
+                        (uintmax_t)files.rlim_cur);
+    } else if (failure == ENOSYS) {
+        g_string_assign(text, "this kernel has no perf_event_open. It was built without "
+                              "CONFIG_PERF_EVENTS,\nor is a sandbox or an emulator.");
+    } else {
+        g_string_printf(text, "perf_event_open failed: %s", g_strerror(failure));
+    }
+    g_set_error_literal(error, PMU_ERROR, (int)code, text->str);
+}

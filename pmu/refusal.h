@@ -1,0 +1,17 @@
+/* Why perf_event_open() said no, and what mends it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct pmu_circumstances {
+    int paranoid;
+    bool in_container;
+    bool is_root;
+};
+
+struct pmu_circumstances pmu_circumstances_now(void);
+
+/* Sets a PMU_ERROR for the errno of an event that every kernel offers. */
+void pmu_explain_failure(int failure, const struct pmu_circumstances *circumstances,
+                         GError **error);

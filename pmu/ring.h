@@ -1,0 +1,33 @@
+/*
+ * The consumer's side of a perf_event ring buffer.
+ *
+ * Records are handed out in place, so a 64 KB stack is never copied. Only the one record a lap
+ * that wraps around the end is put together in a side buffer.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct ring {
+    struct perf_event_mmap_page *control;
+    const uint8_t *data;
+    size_t size; /* a power of two */
+    uint64_t head, tail;
+    uint8_t *unwrapped;
+};
+
+/* Returns 0 or an errno. */
+int ring_map(struct ring *ring, int fd, size_t size);
+void ring_unmap(struct ring *ring);
+
+/* Takes note of what the kernel has written so far. */
+void ring_refresh(struct ring *ring);
+
+/* The oldest record, whole and 8-byte aligned until it is consumed, or NULL. */
+const struct perf_event_header *ring_peek(struct ring *ring);
+
+/* Gives the space of the record from ring_peek() back to the kernel. */
+void ring_consume(struct ring *ring, const struct perf_event_header *record);

@@ -1,0 +1,57 @@
+/*
+ * Samples a process and all that it starts, and delivers the records of all CPUs in time order.
+ *
+ * Each CPU has two rings: a large one for the timer's samples, and a small one for everything
+ * else, so that stacks never push out a mapping, an exit or a switch. The task clock is counted
+ * apart from both, as the check on the samples.
+ */
+#pragma once
+
+#include "pmu/backend.h"
+#include "pmu/record.h"
+
+/* The most that the kernel copies. */
+#define PMU_STACK_BYTES 65528
+
+struct pmu_sampler_options {
+    const struct pmu_backend *backend;
+    pid_t pid; /* sampled from its next exec on */
+    uint64_t timer_period_ns;
+    bool stacks;
+};
+
+/* What the kernel granted. */
+struct pmu_sampler_facts {
+    bool kernel_sampled;
+    uint32_t cpu_limit; /* the highest CPU number + 1 */
+    uint32_t cpu_count;
+    size_t ring_bytes, wanted_ring_bytes; /* of one large ring */
+};
+
+typedef struct pmu_sampler PmuSampler;
+
+PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError **error);
+void pmu_sampler_free(PmuSampler *sampler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuSampler, pmu_sampler_free)
+
+const struct pmu_sampler_facts *pmu_sampler_facts(const PmuSampler *sampler);
+
+/* Makes the epoll instance wake up when a ring is a quarter full. */
+void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd);
+
+/*
+ * Delivers the records up to the present and returns that time. Whatever a record depends on was
+ * written before it, so it has been delivered first, whichever CPU it came from.
+ */
+uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *context);
+
+/* Ends sampling and delivers the rest, with the losses for which no record was ever written. */
+uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *context);
+
+void pmu_sampler_stop_switches(PmuSampler *sampler);
+
+/* The CPU time of all sampled tasks so far, living or not. */
+uint64_t pmu_sampler_cpu_time(PmuSampler *sampler);
+
+/* The size that a large ring should have, within the budget for all CPUs together. */
+size_t pmu_wanted_ring_bytes(uint32_t cpu_count, bool stacks);

@@ -1,0 +1,13 @@
+/* One-value files under /proc/sys and /sys. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define SETTING_PARANOID "/proc/sys/kernel/perf_event_paranoid"
+#define SETTING_MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
+
+/* Without surrounding white space, or NULL if it cannot be read. */
+char *setting_text(const char *path);
+
+int64_t setting_number(const char *path, int64_t if_unreadable);

@@ -1,0 +1,162 @@
+#include "profiler/analysis/account.h"
+
+#define MS UINT64_C(1000000)
+
+enum {
+    /* A thread's last, partial period is never sampled. Beyond this many it does not matter. */
+    SHORT_TASK_PERIODS = 20
+};
+
+static const char *const gap_names[GAP_KIND_COUNT] = {
+    [GAP_SHORT_TASKS] = "[short processes]",  [GAP_LOST] = "[samples lost]",
+    [GAP_THROTTLED] = "[throttled]",          [GAP_KERNEL] = "[kernel: not sampled]",
+    [GAP_UNEXPLAINED] = "[not sampled]",
+};
+
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static uint64_t portion(uint64_t amount, uint64_t part, uint64_t whole)
+{
+    return whole ? (uint64_t)((unsigned __int128)amount * part / whole) : 0;
+}
+
+static uint64_t period_of(const Profile *profile)
+{
+    return profile_source(profile, TIMER_SOURCE)->period;
+}
+
+static void split_among_threads(Profile *profile)
+{
+    uint64_t period = period_of(profile);
+    uint64_t switched = 0;
+    uint64_t untimed = 0;
+    for (guint i = 0; i < profile->threads->len; i++) {
+        switched += profile_thread(profile, i)->switched_time;
+        untimed += profile_thread(profile, i)->untimed_samples * period;
+    }
+
+    bool switches_stopped = profile->charges.switches_off_time != NO_TIME;
+    uint64_t total = profile->account.cpu_time;
+    for (guint i = 0; i < profile->threads->len; i++) {
+        struct profile_thread *thread = profile_thread(profile, i);
+        uint64_t estimate = thread->untimed_samples * period;
+        if (switches_stopped)
+            thread->cpu_time =
+                thread->switched_time + portion(excess(total, switched), estimate, untimed);
+        else
+            thread->cpu_time = portion(total, thread->switched_time + estimate, switched + untimed);
+        if (thread->cpu_time == 0 && (switches_stopped || !profile->finished || !profile->is_ours))
+            thread->cpu_time = NO_TIME;
+    }
+}
+
+static void sum_processes(Profile *profile)
+{
+    for (guint i = 0; i < profile->processes->len; i++)
+        profile_process(profile, i)->cpu_time = NO_TIME;
+    for (guint i = 0; i < profile->threads->len; i++) {
+        const struct profile_thread *thread = profile_thread(profile, i);
+        struct profile_process *process = profile_process(profile, thread->process);
+        process->samples += thread->samples;
+        if (thread->cpu_time != NO_TIME)
+            process->cpu_time =
+                thread->cpu_time + (process->cpu_time == NO_TIME ? 0 : process->cpu_time);
+    }
+}
+
+static uint64_t unsampled_time(const Profile *profile, const struct profile_thread *thread)
+{
+    return thread->cpu_time == NO_TIME
+               ? 0
+               : excess(thread->cpu_time, thread->samples * period_of(profile));
+}
+
+/* The part of a thread's unsampled time that it was simply too short-lived for. */
+static uint64_t short_time(const Profile *profile, const struct profile_thread *thread)
+{
+    uint64_t period = period_of(profile);
+    uint64_t unsampled = unsampled_time(profile, thread);
+    if (unsampled == 0 || thread->cpu_time >= SHORT_TASK_PERIODS * period)
+        return 0;
+    bool has_other_causes = !profile->recording.kernel_sampled || profile->losses.samples ||
+                            profile->losses.throttles;
+    return has_other_causes ? MIN(unsampled, thread->cpu_time % period) : unsampled;
+}
+
+/* The kernel splits user from system time by its tick, so this is only a generous bound. */
+static uint64_t most_kernel_time(const Profile *profile)
+{
+    const struct charges *charges = &profile->charges;
+    uint64_t total = profile->account.cpu_time;
+    if (profile->recording.kernel_sampled || !profile->is_ours)
+        return 0;
+    if (charges->system_time == NO_TIME)
+        return total;
+    uint64_t of_unwaited_children = excess(total, charges->user_time + charges->system_time);
+    return charges->system_time + of_unwaited_children + total / 10 + 30 * MS;
+}
+
+static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_tasks)
+{
+    const uint64_t evidence[GAP_KIND_COUNT] = {
+        [GAP_SHORT_TASKS] = short_tasks,
+        [GAP_LOST] = profile->losses.samples * period_of(profile),
+        [GAP_THROTTLED] = profile->losses.throttled_time,
+        [GAP_KERNEL] = most_kernel_time(profile),
+        [GAP_UNEXPLAINED] = UINT64_MAX,
+    };
+    for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++) {
+        profile->account.gaps[kind] = MIN(unsampled, evidence[kind]);
+        unsampled -= profile->account.gaps[kind];
+    }
+}
+
+/* Each thread takes a cause's time in proportion to what it lacks. */
+static void add_gaps(Profile *profile, enum gap_kind kind, uint64_t lacking)
+{
+    uint64_t time = profile->account.gaps[kind];
+    if (time == 0)
+        return;
+    uint32_t stack = profile_add_marker(profile, gap_names[kind]);
+    if (lacking == 0)
+        (void)PROFILE_ADD(profile->gaps, (struct gap){0, stack, time});
+
+    for (guint i = 0; i < profile->threads->len; i++) {
+        const struct profile_thread *thread = profile_thread(profile, i);
+        uint64_t brief = short_time(profile, thread);
+        uint64_t part = kind == GAP_SHORT_TASKS ? brief : unsampled_time(profile, thread) - brief;
+        struct gap gap = {i, stack, portion(time, part, lacking)};
+        if (gap.time > 0)
+            g_array_append_val(profile->gaps, gap);
+    }
+}
+
+void account_settle(Profile *profile)
+{
+    const struct charges *charges = &profile->charges;
+    struct account *account = &profile->account;
+    uint64_t period = period_of(profile);
+
+    account->sampled = profile_source(profile, TIMER_SOURCE)->samples * period;
+    account->cpu_time =
+        (charges->task_clock == NO_TIME ? 0 : charges->task_clock) + charges->untimed_samples * period;
+    account->total = MAX(account->cpu_time, account->sampled);
+    if (charges->user_time != NO_TIME)
+        account->outside = excess(charges->user_time + charges->system_time, account->cpu_time);
+    split_among_threads(profile);
+    sum_processes(profile);
+
+    uint64_t lacking = 0;
+    uint64_t brief = 0;
+    for (guint i = 0; i < profile->threads->len; i++) {
+        lacking += unsampled_time(profile, profile_thread(profile, i));
+        brief += short_time(profile, profile_thread(profile, i));
+    }
+    uint64_t unsampled = account->total - account->sampled;
+    assign_causes(profile, unsampled, portion(brief, MIN(unsampled, lacking), lacking));
+    for (enum gap_kind kind = 0; kind < GAP_KIND_COUNT; kind++)
+        add_gaps(profile, kind, kind == GAP_SHORT_TASKS ? brief : lacking - brief);
+}

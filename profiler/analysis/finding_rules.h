@@ -1,0 +1,22 @@
+/* The checks behind assess(), one file to a subject, and how they add their findings. */
+#pragma once
+
+#include "profiler/analysis/figures.h"
+#include "profiler/analysis/findings.h"
+
+#define NO_SHARE (-1.0)
+
+/* More than this share of the time missing, or of the stacks broken, degrades a trace. */
+#define TOLERATED_SHARE 0.05
+
+/* Adds a note. The caller may then raise its severity. */
+G_GNUC_PRINTF(5, 6)
+struct finding *finding_add(Assessment *assessment, const char *code, double share,
+                            const char *remedy, const char *format, ...);
+
+/* The sum of the shares of the findings from `first` on, but for the allowed ones. */
+double findings_total_share(const Assessment *assessment, guint first);
+
+void assess_file(const Profile *profile, Assessment *assessment);
+void assess_time(const Profile *profile, Assessment *assessment);
+void assess_stacks(const Profile *profile, Assessment *assessment);

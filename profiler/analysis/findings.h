@@ -1,0 +1,39 @@
+/*
+ * Can this trace be trusted? Each finding says what happened, how much it affects and what to do.
+ * Its code is stable, and a heading in docs/troubleshooting.md.
+ */
+#pragma once
+
+#include "profiler/analysis/profile.h"
+
+enum verdict {
+    VERDICT_GOOD, /* as a finding's severity: a note */
+    VERDICT_DEGRADED,
+    VERDICT_BAD,
+};
+
+struct finding {
+    const char *code;
+    enum verdict severity;
+    double share; /* of the CPU time, stacks or frames, as the message says; else negative */
+    char *message, *remedy;
+    bool allowed;
+};
+
+typedef struct assessment {
+    enum verdict verdict;
+    GPtrArray *findings;    /* the gravest first */
+    double complete_stacks; /* negative if there are none to judge */
+    double named_frames;    /* likewise */
+    char *const *allowed_codes;
+} Assessment;
+
+/* Findings whose code is in `allowed_codes`, which may be NULL, do not count in the verdict. */
+Assessment *assess(const Profile *profile, char *const *allowed_codes);
+void assessment_free(Assessment *assessment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assessment, assessment_free)
+
+const char *verdict_name(enum verdict verdict);
+
+/* All the codes there are, and then NULL. */
+extern const char *const finding_codes[];

@@ -1,0 +1,141 @@
+/* Findings about CPU time that has no samples. */
+#include "profiler/analysis/finding_rules.h"
+
+#define MS UINT64_C(1000000)
+#define NOTABLE_SHARE 0.01
+
+#define LOSS_REMEDY                                                                                \
+    "The recorder did not get the CPU in time. Sample more slowly with -F, raise `ulimit -l` if "  \
+    "the rings were shrunk, or leave it a core."
+
+static double gap_share(const Profile *profile, enum gap_kind kind)
+{
+    return share_of(profile->account.gaps[kind], profile->account.total);
+}
+
+/* Any run misses a sample or two at its ends. */
+static bool is_notable(const Profile *profile, enum gap_kind kind)
+{
+    return gap_share(profile, kind) >= NOTABLE_SHARE &&
+           profile->account.gaps[kind] > 2 * profile_source(profile, TIMER_SOURCE)->period;
+}
+
+static void add_losses(const Profile *profile, Assessment *assessment)
+{
+    const struct losses *losses = &profile->losses;
+    if (losses->samples)
+        finding_add(assessment, "samples-lost", gap_share(profile, GAP_LOST), LOSS_REMEDY,
+                    "%s samples, %s of the CPU time, were lost to a full ring between %s and %s.",
+                    figure_count(losses->samples).text,
+                    figure_share(gap_share(profile, GAP_LOST)).text,
+                    figure_time(losses->first_time).text, figure_time(losses->last_time).text);
+    if (losses->throttles)
+        finding_add(assessment, "throttled", gap_share(profile, GAP_THROTTLED),
+                    "Sample more slowly with -F, or raise kernel.perf_event_max_sample_rate.",
+                    "The kernel throttled sampling %s time%s, which left out %s of the CPU time.",
+                    figure_count(losses->throttles).text, plural(losses->throttles),
+                    figure_share(gap_share(profile, GAP_THROTTLED)).text);
+}
+
+static void add_unexplained(const Profile *profile, Assessment *assessment)
+{
+    const uint64_t *gaps = profile->account.gaps;
+    if (is_notable(profile, GAP_SHORT_TASKS))
+        finding_add(assessment, "short-processes", gap_share(profile, GAP_SHORT_TASKS),
+                    "Sample faster with -F. `report --view processes` has their exact CPU time.",
+                    "%s of the CPU time (%s) went to processes and threads that ended before their "
+                    "next sample, which comes every %s.",
+                    figure_share(gap_share(profile, GAP_SHORT_TASKS)).text,
+                    figure_time(gaps[GAP_SHORT_TASKS]).text,
+                    figure_time(profile_source(profile, TIMER_SOURCE)->period).text);
+    if (is_notable(profile, GAP_UNEXPLAINED))
+        finding_add(assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
+                    "The timer skips a sample when interrupts are off or a hypervisor takes the "
+                    "CPU. Record on a quieter machine, or more slowly with -F.",
+                    "%s of the CPU time (%s) has no samples, and no record says why.",
+                    figure_share(gap_share(profile, GAP_UNEXPLAINED)).text,
+                    figure_time(gaps[GAP_UNEXPLAINED]).text);
+}
+
+/* The causes count together: four times 4 % is no better than once 16 %. */
+static void assess_missing_samples(const Profile *profile, Assessment *assessment)
+{
+    guint first = assessment->findings->len;
+    add_losses(profile, assessment);
+    guint first_unexplained = assessment->findings->len;
+    add_unexplained(profile, assessment);
+
+    bool degraded = findings_total_share(assessment, first) > TOLERATED_SHARE;
+    bool bad = findings_total_share(assessment, first_unexplained) > 0.5;
+    for (guint i = first; i < assessment->findings->len; i++) {
+        struct finding *finding = assessment->findings->pdata[i];
+        if (degraded)
+            finding->severity = bad && i >= first_unexplained ? VERDICT_BAD : VERDICT_DEGRADED;
+    }
+}
+
+static void assess_kernel(const Profile *profile, Assessment *assessment)
+{
+    if (!profile->is_ours || profile->recording.kernel_sampled)
+        return;
+    double share = gap_share(profile, GAP_KERNEL);
+    struct finding *finding = finding_add(
+        assessment, "user-space-only", share,
+        "For kernel frames, run `sudo sysctl kernel.perf_event_paranoid=1`, or record with sudo.",
+        "The trace is user space only, as kernel.perf_event_paranoid is %d. The kernel took %s of "
+        "the CPU time.",
+        profile->recording.paranoid, figure_share(share).text);
+    if (share > 0.5)
+        finding->severity = VERDICT_DEGRADED;
+}
+
+static void assess_outside(const Profile *profile, Assessment *assessment)
+{
+    const struct account *account = &profile->account;
+    double share = share_of(account->outside, account->outside + account->cpu_time);
+    if (account->outside < 10 * MS || share < 0.02)
+        return;
+
+    /* Starting and ending a very short process accounts for up to about a quarter. */
+    bool detached = share > 0.4;
+    struct finding *finding = finding_add(
+        assessment, "outside-counters", share,
+        detached ? "The kernel stops profiling a process that runs a set-uid or unreadable "
+                   "program. Record such a program directly, with sudo in front of truecycle."
+                 : "This is the kernel's work at the very start and end of each process.",
+        "Another %s (%s of the command's resource usage) was spent outside the counters, and is in "
+        "no share.",
+        figure_time(account->outside).text, figure_share(share).text);
+    if (detached)
+        finding->severity = share > 0.5 ? VERDICT_BAD : VERDICT_DEGRADED;
+}
+
+static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
+{
+    uint64_t lost = profile->losses.records;
+    if (lost && profile->is_ours)
+        finding_add(assessment, "records-lost", NO_SHARE, LOSS_REMEDY,
+                    "%s records of mappings, processes or switches were lost, so names and the CPU "
+                    "time of single threads may be wrong.",
+                    figure_count(lost).text)
+            ->severity = VERDICT_DEGRADED;
+    else if (lost)
+        finding_add(assessment, "records-lost", NO_SHARE, "Record with more or larger buffers.",
+                    "Windows lost %s record%s.", figure_count(lost).text, plural(lost));
+
+    if (profile->charges.switches_off_time != NO_TIME)
+        finding_add(assessment, "thread-times-estimated", NO_SHARE,
+                    "The total CPU time and the shares are not affected.",
+                    "At %s switches a second, switch records were turned off after %s to keep the "
+                    "cost down. From there, the CPU time of each thread is estimated from samples.",
+                    figure_count(profile->charges.switch_rate).text,
+                    figure_time(profile->charges.switches_off_time).text);
+}
+
+void assess_time(const Profile *profile, Assessment *assessment)
+{
+    assess_missing_samples(profile, assessment);
+    assess_kernel(profile, assessment);
+    assess_outside(profile, assessment);
+    assess_bookkeeping(profile, assessment);
+}

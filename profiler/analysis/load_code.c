@@ -1,0 +1,226 @@
+#include "profiler/analysis/load_code.h"
+
+#include <inttypes.h>
+
+#include "profiler/analysis/pair_map.h"
+#include "profiler/analysis/stack_breaks.h"
+
+struct code_loader {
+    Profile *profile;
+    GHashTable *modules; /* index by id in the trace */
+    GHashTable *images;  /* index by interned path */
+    GHashTable *strings; /* interned text by id */
+    struct pair_map locations, stacks, functions;
+    AddressSpace *kernel_space;
+    uint32_t breaks[STACK_BREAK_LIMIT];
+};
+
+CodeLoader *code_loader_new(Profile *profile)
+{
+    CodeLoader *code = g_new0(CodeLoader, 1);
+    code->profile = profile;
+    code->modules = g_hash_table_new(NULL, NULL);
+    code->images = g_hash_table_new(NULL, NULL);
+    code->strings = g_hash_table_new(NULL, NULL);
+    code->kernel_space = address_space_new();
+    return code;
+}
+
+void code_loader_free(CodeLoader *code)
+{
+    g_hash_table_unref(code->modules);
+    g_hash_table_unref(code->images);
+    g_hash_table_unref(code->strings);
+    pair_map_clear(&code->locations);
+    pair_map_clear(&code->stacks);
+    pair_map_clear(&code->functions);
+    address_space_free(code->kernel_space);
+    g_free(code);
+}
+
+static uint32_t add_module(CodeLoader *code, const char *path, char separator, const char *problem)
+{
+    const char *last = strrchr(path, separator);
+    struct profile_module module = {last ? last + 1 : path, path, "", "none", "", problem, false};
+    return PROFILE_ADD(code->profile->modules, module);
+}
+
+static void load_module(CodeLoader *code, const struct meta_module *record)
+{
+    uint32_t index =
+        add_module(code, record->path, '/', "the recording ended before its names were written");
+    struct profile_module *module = profile_module(code->profile, index);
+    module->build_id = record->build_id;
+    module->is_kernel = record->id == KERNEL_MODULE_ID;
+    g_hash_table_insert(code->modules, GUINT_TO_POINTER(record->id), GUINT_TO_POINTER(index));
+    if (module->is_kernel)
+        address_space_add(code->kernel_space,
+                          &(struct mapping){KERNEL_BASE, UINT64_MAX, 0, index, true});
+}
+
+uint32_t code_loader_module(const CodeLoader *code, uint32_t id)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(code->modules, GUINT_TO_POINTER(id)));
+}
+
+uint32_t code_loader_image(CodeLoader *code, const char *path, bool is_kernel)
+{
+    path = profile_keep(code->profile, path);
+    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(code->images, path));
+    if (!index) {
+        index = add_module(code, path, '\\', "its names are in a PDB file, which is not read");
+        profile_module(code->profile, index)->is_kernel = is_kernel;
+        g_hash_table_insert(code->images, (void *)path, GUINT_TO_POINTER(index));
+    }
+    return index;
+}
+
+AddressSpace *code_loader_kernel_space(const CodeLoader *code)
+{
+    return code->kernel_space;
+}
+
+static uint32_t location_at(CodeLoader *code, uint32_t module, uint64_t offset)
+{
+    uint32_t *index = pair_map_slot(&code->locations, offset, module);
+    if (!*index)
+        *index = PROFILE_ADD(code->profile->locations, (struct location){offset, module, 0, 0});
+    return *index;
+}
+
+uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace *space,
+                          uint64_t address)
+{
+    const struct mapping *mapping = space ? address_space_find(space, address) : NULL;
+    if (!mapping)
+        mapping = address_space_find(code->kernel_space, address);
+    uint32_t location = mapping && mapping->module
+                            ? location_at(code, mapping->module,
+                                          mapping_file_offset(mapping, address))
+                            : 0;
+
+    uint32_t *index = pair_map_slot(&code->stacks, caller, location);
+    if (!*index)
+        *index = PROFILE_ADD(code->profile->stacks, (struct stack_node){caller, location});
+    return *index;
+}
+
+uint32_t code_loader_break(CodeLoader *code, uint8_t stack_break)
+{
+    if (!code->breaks[stack_break])
+        code->breaks[stack_break] =
+            profile_add_marker(code->profile, stack_break_describe(stack_break)->frame);
+    return code->breaks[stack_break];
+}
+
+static uint32_t function_named(CodeLoader *code, uint32_t module, const char *interned_name,
+                               enum function_kind kind)
+{
+    uint32_t *index = pair_map_slot(&code->functions, (uintptr_t)interned_name, module);
+    if (!*index)
+        *index =
+            PROFILE_ADD(code->profile->functions, (struct function){interned_name, module, kind});
+    return *index;
+}
+
+static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t start)
+{
+    g_autofree char *name = g_strdup_printf(
+        "%s+0x%" PRIx64, profile_module(code->profile, location->module)->name, start);
+    uint32_t function = function_named(code, location->module, profile_keep(code->profile, name),
+                                       FUNCTION_UNNAMED);
+    location->first_frame = PROFILE_ADD(code->profile->frames, (struct frame){function, 0, NULL});
+    location->depth = 1;
+}
+
+static void load_strings(CodeLoader *code, const struct meta_strings *record)
+{
+    struct cursor in = cursor_over(record->text.items, record->text.count);
+    for (uint32_t id = record->first; cursor_left(&in) > 0; id++) {
+        g_autofree char *valid = g_utf8_make_valid(cursor_str(&in), -1);
+        if (id != 0)
+            g_hash_table_insert(code->strings, GUINT_TO_POINTER(id),
+                                (void *)profile_keep(code->profile, valid));
+    }
+}
+
+static const char *string_at(const CodeLoader *code, const struct meta_array *ids, size_t index)
+{
+    return g_hash_table_lookup(code->strings,
+                               GUINT_TO_POINTER(((const uint32_t *)ids->items)[index]));
+}
+
+static struct location *record_location(CodeLoader *code, uint32_t module,
+                                        const struct meta_array *offsets, size_t index)
+{
+    uint32_t location = location_at(code, module, ((const uint64_t *)offsets->items)[index]);
+    return profile_location(code->profile, location);
+}
+
+static void load_symbols(CodeLoader *code, const struct meta_symbols *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    size_t entries = MIN(record->offsets.count, record->depths.count);
+    size_t frames = MIN(record->functions.count, MIN(record->files.count, record->lines.count));
+
+    for (size_t entry = 0, next = 0; module && entry < entries; entry++) {
+        uint32_t depth = ((const uint8_t *)record->depths.items)[entry];
+        uint32_t first_frame = code->profile->frames->len;
+        for (size_t end = next + depth; next < MIN(end, frames); next++) {
+            const char *name = string_at(code, &record->functions, next);
+            if (name)
+                (void)PROFILE_ADD(code->profile->frames,
+                                  (struct frame){function_named(code, module, name, FUNCTION_NAMED),
+                                                 ((const uint32_t *)record->lines.items)[next],
+                                                 string_at(code, &record->files, next)});
+        }
+        /* With a name lost to damage, the others would stand at the wrong depth. */
+        if (code->profile->frames->len - first_frame == depth) {
+            struct location *location = record_location(code, module, &record->offsets, entry);
+            location->first_frame = first_frame;
+            location->depth = depth;
+        }
+    }
+}
+
+static void load_unnamed(CodeLoader *code, const struct meta_unnamed *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    for (size_t i = 0; module && i < MIN(record->offsets.count, record->starts.count); i++)
+        leave_unnamed(code, record_location(code, module, &record->offsets, i),
+                      ((const uint64_t *)record->starts.items)[i]);
+}
+
+static void load_naming(CodeLoader *code, const struct meta_naming *record)
+{
+    uint32_t index = code_loader_module(code, record->module);
+    if (!index)
+        return;
+    struct profile_module *module = profile_module(code->profile, index);
+    module->names_source = record->source;
+    module->names_file = record->file;
+    module->names_problem = record->problem;
+}
+
+void code_loader_apply(CodeLoader *code, const struct meta *meta)
+{
+    if (meta->kind == META_MODULE)
+        load_module(code, &meta->module);
+    else if (meta->kind == META_NAMING)
+        load_naming(code, &meta->naming);
+    else if (meta->kind == META_STRINGS)
+        load_strings(code, &meta->strings);
+    else if (meta->kind == META_SYMBOLS)
+        load_symbols(code, &meta->symbols);
+    else if (meta->kind == META_UNNAMED)
+        load_unnamed(code, &meta->unnamed);
+}
+
+void code_loader_finish(CodeLoader *code)
+{
+    for (guint i = 0; i < code->profile->locations->len; i++) {
+        struct location *location = profile_location(code->profile, i);
+        if (location->depth == 0)
+            leave_unnamed(code, location, location->offset);
+    }
+}

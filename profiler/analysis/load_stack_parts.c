@@ -1,0 +1,145 @@
+#include "profiler/analysis/load_stack_parts.h"
+
+#include "profiler/analysis/pair_map.h"
+
+struct part {
+    uint32_t sample;
+    uint32_t earlier_reference; /* to the same key, + 1, while it awaits its definition */
+    size_t first_frame, depth;
+    bool in_kernel;
+};
+
+struct stack_parts {
+    Profile *profile;
+    CodeLoader *code;
+    TaskLoader *tasks;
+    struct pair_map owners;    /* sample + 1, by time and thread */
+    GHashTable *undefined;     /* the latest referring part + 1, by key */
+    GArray *parts, *frames;
+};
+
+StackParts *stack_parts_new(Profile *profile, CodeLoader *code, TaskLoader *tasks)
+{
+    StackParts *parts = g_new(StackParts, 1);
+    *parts = (StackParts){.profile = profile,
+                          .code = code,
+                          .tasks = tasks,
+                          .undefined = g_hash_table_new(NULL, NULL),
+                          .parts = g_array_new(false, false, sizeof(struct part)),
+                          .frames = g_array_new(false, false, sizeof(uint64_t))};
+    return parts;
+}
+
+void stack_parts_free(StackParts *parts)
+{
+    pair_map_clear(&parts->owners);
+    g_hash_table_unref(parts->undefined);
+    g_array_unref(parts->parts);
+    g_array_unref(parts->frames);
+    g_free(parts);
+}
+
+/* Every CPU's idle thread is tid 0. */
+static uint32_t thread_key(uint32_t tid, uint32_t cpu)
+{
+    return tid ? tid : ~cpu;
+}
+
+void stack_parts_expect(StackParts *parts, uint64_t ticks, uint32_t tid)
+{
+    guint count = parts->profile->samples->len;
+    uint32_t cpu = profile_sample(parts->profile, count - 1)->cpu;
+    *pair_map_slot(&parts->owners, ticks, thread_key(tid, cpu)) = count;
+}
+
+static struct part *part_at(const StackParts *parts, size_t index)
+{
+    return &g_array_index(parts->parts, struct part, index);
+}
+
+static struct part keep_frames(StackParts *parts, const struct etl_stack *stack)
+{
+    struct part part = {.first_frame = parts->frames->len, .depth = stack->depth};
+    if (stack->depth > 0) {
+        g_array_set_size(parts->frames, (guint)(part.first_frame + part.depth));
+        uint64_t *frames = &g_array_index(parts->frames, uint64_t, part.first_frame);
+        etl_stack_frames(stack, frames);
+        part.in_kernel = frames[0] >= (stack->frame_size == 8 ? KERNEL_BASE : 0x80000000);
+    }
+    return part;
+}
+
+/* A definition serves the references before it, and frees the key for another stack. */
+static void define_key(StackParts *parts, const struct etl_stack *stack)
+{
+    void *latest;
+    if (!g_hash_table_steal_extended(parts->undefined, GSIZE_TO_POINTER(stack->key), NULL, &latest))
+        return;
+    struct part defined = keep_frames(parts, stack);
+    for (uint32_t next = GPOINTER_TO_UINT(latest); next;) {
+        struct part *part = part_at(parts, next - 1);
+        next = part->earlier_reference;
+        defined.sample = part->sample;
+        *part = defined;
+    }
+}
+
+void stack_parts_add(StackParts *parts, const struct etl_record *record,
+                     const struct etl_stack *stack)
+{
+    if (record->hook == ETL_HOOK_KEY_DELETE || record->hook == ETL_HOOK_KEY_RUNDOWN) {
+        define_key(parts, stack);
+        return;
+    }
+    uint32_t owner =
+        pair_map_get(&parts->owners, stack->owner_ticks, thread_key(stack->tid, record->cpu));
+    if (!owner)
+        return;
+    task_loader_place_thread(parts->tasks, profile_sample(parts->profile, owner - 1)->thread,
+                             stack->pid);
+
+    struct part part = {0};
+    if (record->hook == ETL_HOOK_STACK) {
+        part = keep_frames(parts, stack);
+    } else {
+        void *key = GSIZE_TO_POINTER(stack->key);
+        part.earlier_reference = GPOINTER_TO_UINT(g_hash_table_lookup(parts->undefined, key));
+        g_hash_table_insert(parts->undefined, key, GUINT_TO_POINTER(parts->parts->len + 1));
+    }
+    part.sample = owner - 1;
+    g_array_append_val(parts->parts, part);
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+    const struct part *a = left;
+    const struct part *b = right;
+    if (a->sample != b->sample)
+        return a->sample < b->sample ? -1 : 1;
+    return b->in_kernel - a->in_kernel;
+}
+
+void stack_parts_join(StackParts *parts)
+{
+    Profile *profile = parts->profile;
+    g_array_sort(parts->parts, compare_parts); /* stable, so time order remains */
+
+    guint left = parts->parts->len;
+    for (guint index = profile->samples->len; index-- > 0;) {
+        struct sample *sample = profile_sample(profile, index);
+        uint32_t process = profile_thread(profile, sample->thread)->process;
+        const AddressSpace *space = task_loader_space(parts->tasks, process, sample->time);
+        sample->process_name = profile_process(profile, process)->name;
+
+        for (; left > 0 && part_at(parts, left - 1)->sample == index; left--) {
+            const struct part *part = part_at(parts, left - 1);
+            for (size_t i = part->depth; i-- > 0;)
+                sample->stack =
+                    code_loader_push(parts->code, sample->stack, space,
+                                     g_array_index(parts->frames, uint64_t, part->first_frame + i));
+        }
+        sample->has_stack = sample->stack != 0;
+        if (!sample->has_stack)
+            sample->stack = code_loader_push(parts->code, 0, space, sample->address);
+    }
+}

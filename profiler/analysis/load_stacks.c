@@ -1,0 +1,95 @@
+#include "profiler/analysis/load_stacks.h"
+
+enum {
+    RECENT_STACKS = 64
+};
+
+struct step {
+    uint64_t address;
+    uint32_t stack;
+};
+
+/* A thread's last stack, root first. The next one mostly shares it, and skips those lookups. */
+struct recent_stack {
+    uint32_t process;
+    uint64_t space_version;
+    uint32_t root;
+    GArray *steps;
+};
+
+struct stack_loader {
+    Profile *profile;
+    CodeLoader *code;
+    TaskLoader *tasks;
+    struct recent_stack recent[RECENT_STACKS];
+    uint64_t frames[UINT16_MAX / sizeof(uint32_t)];
+};
+
+StackLoader *stack_loader_new(Profile *profile, CodeLoader *code, TaskLoader *tasks)
+{
+    StackLoader *stacks = g_new0(StackLoader, 1);
+    stacks->profile = profile;
+    stacks->code = code;
+    stacks->tasks = tasks;
+    for (size_t i = 0; i < RECENT_STACKS; i++)
+        stacks->recent[i].steps = g_array_new(false, false, sizeof(struct step));
+    return stacks;
+}
+
+void stack_loader_free(StackLoader *stacks)
+{
+    for (size_t i = 0; i < RECENT_STACKS; i++)
+        g_array_unref(stacks->recent[i].steps);
+    g_free(stacks);
+}
+
+/* The first frame of the kernel's part and of the user's is a PC; the rest are return addresses. */
+static uint64_t instruction_of(const uint64_t *frames, size_t index)
+{
+    bool is_pc = index == 0 || (frames[index] < KERNEL_BASE && frames[index - 1] >= KERNEL_BASE);
+    return frames[index] - !is_pc;
+}
+
+static uint32_t intern(StackLoader *stacks, const struct sample *sample, uint32_t root, size_t depth)
+{
+    uint32_t process = profile_thread(stacks->profile, sample->thread)->process;
+    const AddressSpace *space = task_loader_space(stacks->tasks, process, sample->time);
+    uint64_t version = task_loader_space_version(stacks->tasks, process);
+
+    struct recent_stack *recent = &stacks->recent[sample->thread % RECENT_STACKS];
+    bool comparable =
+        recent->process == process && recent->space_version == version && recent->root == root;
+    size_t shared = comparable ? recent->steps->len : 0;
+    *recent = (struct recent_stack){process, version, root,
+                                    g_array_set_size(recent->steps, (guint)depth)};
+
+    uint32_t stack = root;
+    for (size_t level = 0; level < depth; level++) {
+        struct step *step = &g_array_index(recent->steps, struct step, level);
+        uint64_t address = instruction_of(stacks->frames, depth - 1 - level);
+        if (level >= shared || step->address != address) {
+            shared = 0;
+            *step = (struct step){address, code_loader_push(stacks->code, stack, space, address)};
+        }
+        stack = step->stack;
+    }
+    return stack;
+}
+
+void stack_loader_resolve(StackLoader *stacks, struct sample *sample, const struct etl_stack *stack)
+{
+    size_t depth = 1;
+    stacks->frames[0] = sample->address;
+    sample->has_stack = stack && stack->depth > 0;
+    if (sample->has_stack) {
+        etl_stack_frames(stack, stacks->frames);
+        depth = stack->depth;
+    }
+
+    uint32_t root = 0;
+    if (depth > 1 && stacks->frames[depth - 1] < STACK_BREAK_LIMIT) {
+        sample->stack_break = (uint8_t)stacks->frames[--depth];
+        root = code_loader_break(stacks->code, sample->stack_break);
+    }
+    sample->stack = intern(stacks, sample, root, depth);
+}

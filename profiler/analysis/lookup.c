@@ -1,0 +1,79 @@
+#include "profiler/analysis/lookup.h"
+
+enum {
+    NAMES_LISTED = 8
+};
+
+static void add_distinct(GPtrArray *names, const char *name)
+{
+    if (names->len <= NAMES_LISTED &&
+        !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, (void *)name);
+}
+
+static char *list_names(const GPtrArray *names)
+{
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++)
+        g_string_append_printf(list, "\n  %s",
+                               i < NAMES_LISTED ? (const char *)names->pdata[i] : "...");
+    return g_string_free(list, false);
+}
+
+static bool lookup_process(const Profile *profile, const char *wanted, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 1; i < profile->processes->len; i++) {
+        if (g_str_equal(profile_process(profile, i)->name, wanted))
+            return true;
+        add_distinct(names, profile_process(profile, i)->name);
+    }
+    /* A process has other names before an exec. */
+    for (guint i = 0; i < profile->samples->len; i++)
+        if (g_str_equal(profile_sample(profile, i)->process_name, wanted))
+            return true;
+
+    g_autofree char *list = list_names(names);
+    g_set_error(error, ANALYSIS_ERROR, 0, "no process is called '%s'. The trace has:%s", wanted,
+                list);
+    return false;
+}
+
+bool lookup_selection(const Profile *profile, const struct selection *selection, GError **error)
+{
+    bool has_pid = selection->pid < 0;
+    bool has_tid = selection->tid < 0;
+    for (guint i = 1; i < profile->processes->len; i++)
+        has_pid |= profile_process(profile, i)->pid == (uint32_t)selection->pid;
+    for (guint i = 1; i < profile->threads->len; i++)
+        has_tid |= profile_thread(profile, i)->tid == (uint32_t)selection->tid;
+
+    if (!has_pid || !has_tid) {
+        g_set_error(error, ANALYSIS_ERROR, 0, "the trace has no %s %d; `report --view %s` lists them",
+                    has_pid ? "thread" : "process", has_pid ? selection->tid : selection->pid,
+                    has_pid ? "threads" : "processes");
+        return false;
+    }
+    return !selection->process || lookup_process(profile, selection->process, error);
+}
+
+const char *lookup_function(const Profile *profile, const char *wanted, GError **error)
+{
+    g_autoptr(GPtrArray) partial = g_ptr_array_new();
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const char *name = profile_function(profile, i)->name;
+        if (g_str_equal(name, wanted))
+            return name;
+        if (i > 0 && strstr(name, wanted))
+            add_distinct(partial, name);
+    }
+    if (partial->len == 1)
+        return partial->pdata[0];
+
+    g_autofree char *list = list_names(partial);
+    if (partial->len == 0)
+        g_set_error(error, ANALYSIS_ERROR, 0, "no sampled function has '%s' in its name", wanted);
+    else
+        g_set_error(error, ANALYSIS_ERROR, 0, "'%s' fits several functions:%s", wanted, list);
+    return NULL;
+}

@@ -1,0 +1,64 @@
+#include "profiler/analysis/profile.h"
+
+#include "profiler/trace/kernel_records.h"
+
+#define ARRAY_OF(type) g_array_new(false, false, sizeof(struct type))
+
+Profile *profile_new(void)
+{
+    Profile *profile = g_new(Profile, 1);
+    *profile = (Profile){
+        .charges = {NO_TIME, 0, NO_TIME, NO_TIME, NO_TIME, 0},
+        .text = g_string_chunk_new(65536),
+        .modules = ARRAY_OF(profile_module),
+        .functions = ARRAY_OF(function),
+        .frames = ARRAY_OF(frame),
+        .locations = ARRAY_OF(location),
+        .stacks = ARRAY_OF(stack_node),
+        .processes = ARRAY_OF(profile_process),
+        .threads = ARRAY_OF(profile_thread),
+        .sources = ARRAY_OF(source),
+        .samples = ARRAY_OF(sample),
+        .gaps = ARRAY_OF(gap),
+    };
+    (void)PROFILE_ADD(profile->modules,
+                      (struct profile_module){"[unknown]", "", "", "none", "",
+                                              "no mapping was recorded at these addresses", false});
+    (void)PROFILE_ADD(profile->processes,
+                      (struct profile_process){.name = "[unknown]",
+                                               .start = NO_TIME,
+                                               .end = NO_TIME,
+                                               .exit_status = ETL_NO_EXIT_STATUS});
+    (void)PROFILE_ADD(profile->threads,
+                      (struct profile_thread){.name = "", .start = NO_TIME, .end = NO_TIME});
+    (void)PROFILE_ADD(profile->sources, (struct source){.id = ETL_SOURCE_TIMER, .name = "timer"});
+    profile_add_marker(profile, "[unknown]");
+    profile_function(profile, 0)->kind = FUNCTION_UNNAMED;
+    return profile;
+}
+
+void profile_free(Profile *profile)
+{
+    GArray *arrays[] = {profile->modules, profile->functions, profile->frames,  profile->locations,
+                        profile->stacks,  profile->processes, profile->threads, profile->sources,
+                        profile->samples, profile->gaps};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_array_unref(arrays[i]);
+    g_string_chunk_free(profile->text);
+    g_free(profile);
+}
+
+const char *profile_keep(Profile *profile, const char *text)
+{
+    return g_string_chunk_insert_const(profile->text, text);
+}
+
+uint32_t profile_add_marker(Profile *profile, const char *name)
+{
+    uint32_t function = PROFILE_ADD(
+        profile->functions, (struct function){profile_keep(profile, name), 0, FUNCTION_MARKER});
+    uint32_t frame = PROFILE_ADD(profile->frames, (struct frame){.function = function});
+    uint32_t location =
+        PROFILE_ADD(profile->locations, (struct location){.first_frame = frame, .depth = 1});
+    return PROFILE_ADD(profile->stacks, (struct stack_node){.location = location});
+}

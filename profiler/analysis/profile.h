@@ -1,0 +1,187 @@
+/*
+ * A trace, loaded: the same model whether Linux or Windows wrote it.
+ *
+ * Things refer to each other by index, and index 0 of each kind means "none" or "unknown". Stacks
+ * form a tree of locations from the root, so a sample holds one number. Times are nanoseconds since
+ * the start of the trace. All text is valid UTF-8, comes from the trace, and must not be trusted.
+ */
+#pragma once
+
+#include "profiler/trace/etl_reader.h"
+#include "profiler/trace/meta.h"
+
+#define NO_TIME UINT64_MAX
+
+struct profile_module {
+    const char *name, *path, *build_id;
+    const char *names_source, *names_file, *names_problem; /* as in struct meta_naming */
+    bool is_kernel;
+};
+
+enum function_kind {
+    FUNCTION_NAMED,
+    FUNCTION_UNNAMED, /* shown as module+offset */
+    FUNCTION_MARKER,  /* no code: says why a stack ends, or why time has no samples */
+};
+
+struct function {
+    const char *name;
+    uint32_t module;
+    enum function_kind kind;
+};
+
+struct frame {
+    uint32_t function;
+    uint32_t line;
+    const char *file; /* NULL if unknown */
+};
+
+/* An instruction. All its frames but the last are inlined. */
+struct location {
+    uint64_t offset;
+    uint32_t module;
+    uint32_t first_frame, depth; /* the innermost first */
+};
+
+struct stack_node {
+    uint32_t caller;
+    uint32_t location;
+};
+
+struct profile_process {
+    uint32_t pid, parent_pid;
+    const char *name;                      /* after its last exec */
+    const char *executable, *command_line; /* NULL if unknown */
+    uint64_t start, end;                   /* NO_TIME if outside the trace */
+    int32_t exit_status;                   /* ETL_NO_EXIT_STATUS if unknown */
+    uint64_t cpu_time;                     /* NO_TIME if unknown */
+    uint64_t samples;
+};
+
+struct profile_thread {
+    uint32_t tid;
+    uint32_t process;
+    const char *name;
+    uint64_t start, end;
+    uint64_t cpu_time;
+    uint64_t samples;
+    uint64_t switched_time;   /* its last total from switch records */
+    uint64_t untimed_samples; /* taken after that total */
+};
+
+struct source {
+    uint32_t id; /* in the trace */
+    const char *name;
+    uint64_t period; /* nanoseconds for the timer, else events; 0 if unknown */
+    uint64_t samples;
+};
+
+#define TIMER_SOURCE 0
+
+struct sample {
+    uint64_t time;
+    uint64_t address;
+    const char *process_name; /* at that time */
+    uint32_t stack;           /* just the leaf, without `has_stack` */
+    uint32_t thread;
+    uint16_t cpu;
+    uint16_t source;
+    uint8_t stack_break;
+    bool has_stack;
+    bool is_idle;
+};
+
+/* The reasons for which CPU time has no samples. */
+enum gap_kind {
+    GAP_SHORT_TASKS,
+    GAP_LOST,
+    GAP_THROTTLED,
+    GAP_KERNEL,
+    GAP_UNEXPLAINED,
+    GAP_KIND_COUNT,
+};
+
+struct gap {
+    uint32_t thread;
+    uint32_t stack; /* one marker */
+    uint64_t time;
+};
+
+struct losses {
+    uint64_t samples, records;
+    uint64_t first_time, last_time;
+    uint64_t throttles, throttled_time;
+};
+
+/* The kernel's own figures, against which the samples are checked. */
+struct charges {
+    uint64_t task_clock; /* NO_TIME if the trace has none */
+    uint64_t untimed_samples;
+    uint64_t user_time, system_time; /* the command's resource usage, or NO_TIME */
+    uint64_t switches_off_time;      /* NO_TIME if they stayed on */
+    uint32_t switch_rate;
+};
+
+/* Where the CPU time went: `sampled` and the gaps add up to `total`. */
+struct account {
+    uint64_t cpu_time; /* what the kernel charged, or failing that what was sampled */
+    uint64_t total;    /* of which shares are taken: `cpu_time`, or `sampled` if that is more */
+    uint64_t sampled;
+    uint64_t gaps[GAP_KIND_COUNT];
+    uint64_t outside; /* in the resource usage, but not in the task clock */
+};
+
+typedef struct profile {
+    bool is_ours; /* else `machine` and `recording` are empty */
+    bool finished;
+    struct log_header header;
+    struct etl_damage damage;
+    struct meta_machine machine;
+    struct meta_recording recording;
+    uint64_t duration;
+    struct losses losses;
+    struct charges charges;
+    struct account account;
+
+    GStringChunk *text;
+    GArray *modules, *functions, *frames, *locations, *stacks;
+    GArray *processes, *threads, *sources, *samples, *gaps;
+} Profile;
+
+Profile *profile_load(const char *path, GError **error);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* With only its "none" entries and the timer. */
+Profile *profile_new(void);
+
+/* A stack of one marker frame. */
+uint32_t profile_add_marker(Profile *profile, const char *name);
+
+const char *profile_keep(Profile *profile, const char *text);
+
+#define PROFILE_ACCESSOR(name, type, array)                                                        \
+    static inline struct type *name(const Profile *profile, size_t index)                          \
+    {                                                                                              \
+        return &g_array_index(profile->array, struct type, index);                                 \
+    }
+PROFILE_ACCESSOR(profile_module, profile_module, modules)
+PROFILE_ACCESSOR(profile_function, function, functions)
+PROFILE_ACCESSOR(profile_frame, frame, frames)
+PROFILE_ACCESSOR(profile_location, location, locations)
+PROFILE_ACCESSOR(profile_stack, stack_node, stacks)
+PROFILE_ACCESSOR(profile_process, profile_process, processes)
+PROFILE_ACCESSOR(profile_thread, profile_thread, threads)
+PROFILE_ACCESSOR(profile_source, source, sources)
+PROFILE_ACCESSOR(profile_sample, sample, samples)
+PROFILE_ACCESSOR(profile_gap, gap, gaps)
+
+/* The innermost frame of a stack. */
+static inline const struct frame *profile_leaf(const Profile *profile, uint32_t stack)
+{
+    uint32_t location = profile_stack(profile, stack)->location;
+    return profile_frame(profile, profile_location(profile, location)->first_frame);
+}
+
+/* Appends an item to one of the profile's arrays, and gives its index. */
+#define PROFILE_ADD(array, ...) (g_array_append_vals(array, &(__VA_ARGS__), 1)->len - 1)

@@ -1,0 +1,53 @@
+/*
+ * Filters, groups, sorts and limits a table, in that order.
+ *
+ * If any output column is aggregated, the others are the keys by which rows are grouped. Aggregates
+ * skip nulls, and one that saw nothing else is null itself.
+ */
+#pragma once
+
+#include "profiler/analysis/table.h"
+
+#define QUERY_MAX_COLUMNS 32
+#define QUERY_MAX_CONDITIONS 8
+
+enum aggregate {
+    AGGREGATE_NONE,
+    AGGREGATE_SUM,
+    AGGREGATE_MIN,
+    AGGREGATE_MAX,
+};
+
+struct query_column {
+    const char *source;
+    const char *title; /* NULL: the same as its source */
+    enum aggregate aggregate;
+    bool as_share; /* divided by the query's `whole` */
+    bool hidden;   /* groups or sorts, but is not in the result */
+};
+
+enum comparison {
+    COMPARE_EQUAL,
+    COMPARE_GREATER,
+};
+
+struct condition {
+    const char *column;
+    enum comparison comparison;
+    struct value value;
+};
+
+/* Each list ends at its first entry without a name. */
+struct query {
+    struct query_column columns[QUERY_MAX_COLUMNS];
+    struct condition conditions[QUERY_MAX_CONDITIONS]; /* all must hold */
+    const char *sort[3]; /* titles; numbers fall and text rises. Ties keep their order */
+    size_t limit;        /* 0: none */
+    double whole;
+};
+
+void query_add_condition(struct query *query, const char *column, enum comparison comparison,
+                         struct value value);
+
+/* A stored table. Fails only if a column does not exist. */
+Table *query_run(const struct query *query, const Table *table, GError **error);

@@ -1,0 +1,36 @@
+#include "profiler/analysis/stack_breaks.h"
+
+#include "profiler/trace/meta.h"
+
+static const struct stack_break_words words[STACK_BREAK_COUNT] = {
+    [STACK_WHOLE] = {"[broken]", "stacks-broken", "end early for a reason this version does not know",
+                     "Read the trace with the version that wrote it."},
+    [STACK_TOO_DEEP] = {"[truncated: stack deeper than 64 KB]", "stacks-truncated",
+                        "are deeper than the 64 KB that the kernel can copy, and lack their root",
+                        "Self shares are right; the totals of outer callers are too low. Move "
+                        "large buffers off the stack, or recurse less deeply."},
+    [STACK_UNREADABLE] = {"[truncated: untouched stack page]", "stacks-truncated",
+                          "end at a stack page that the program had not touched yet",
+                          "The recorder maps such pages when it meets them, so a longer run has "
+                          "fewer of these."},
+    [STACK_NO_RULE] = {"[broken: no unwind information]", "stacks-broken",
+                       "end in code that has no unwind information",
+                       "Build that code with -fasynchronous-unwind-tables, or give its assembly "
+                       ".cfi directives."},
+    [STACK_UNMAPPED] = {"[broken: address outside any code]", "stacks-broken",
+                        "lead to an address at which no code was mapped",
+                        "If records were lost, mend that first. Otherwise the code switches stacks "
+                        "or has wrong unwind information."},
+    [STACK_BAD_FRAME] = {"[broken: impossible frame]", "stacks-broken",
+                         "end where the unwind information gives an impossible frame",
+                         "The code switches stacks, as coroutines do, or has wrong unwind "
+                         "information."},
+    [STACK_32_BIT] = {"[broken: 32-bit process]", "stacks-32-bit",
+                      "belong to 32-bit processes, which are not unwound",
+                      "Self shares are right. For callers, build the program for 64 bits."},
+};
+
+const struct stack_break_words *stack_break_describe(unsigned stack_break)
+{
+    return &words[stack_break < STACK_BREAK_COUNT ? stack_break : STACK_WHOLE];
+}

@@ -1,0 +1,83 @@
+#include "profiler/analysis/table.h"
+
+static Table *table_new(void)
+{
+    Table *table = g_new0(Table, 1);
+    table->columns = g_array_new(false, false, sizeof(struct column));
+    return table;
+}
+
+Table *table_new_computed(const struct column *columns, size_t row_count, void *source,
+                          GDestroyNotify free_source)
+{
+    Table *table = table_new();
+    for (; columns->name; columns++)
+        g_array_append_vals(table->columns, columns, 1);
+    table->row_count = row_count;
+    table->source = source;
+    table->free_source = free_source;
+    return table;
+}
+
+Table *table_new_stored(void)
+{
+    Table *table = table_new();
+    table->cells = g_array_new(false, false, sizeof(struct value));
+    return table;
+}
+
+void table_add_column(Table *table, const char *name, enum unit unit)
+{
+    struct column column = {name, unit, NULL};
+    g_array_append_val(table->columns, column);
+}
+
+void table_add_row(Table *table, const struct value *cells)
+{
+    g_array_append_vals(table->cells, cells, table->columns->len);
+    table->row_count++;
+}
+
+void table_free(Table *table)
+{
+    if (table->free_source)
+        table->free_source(table->source);
+    g_clear_pointer(&table->cells, g_array_unref);
+    g_array_unref(table->columns);
+    g_free(table);
+}
+
+int table_find_column(const Table *table, const char *name)
+{
+    for (guint i = 0; i < table->columns->len; i++)
+        if (g_str_equal(table_column(table, i)->name, name))
+            return (int)i;
+    return -1;
+}
+
+double value_number(struct value value)
+{
+    if (value.type == VALUE_INTEGER)
+        return (double)value.integer;
+    return value.type == VALUE_REAL ? value.real : 0;
+}
+
+int value_compare(struct value a, struct value b)
+{
+    if (a.type == VALUE_TEXT && b.type == VALUE_TEXT)
+        return a.text == b.text ? 0 : strcmp(a.text, b.text);
+    if (a.type == VALUE_INTEGER && b.type == VALUE_INTEGER)
+        return (a.integer > b.integer) - (a.integer < b.integer);
+    if (a.type == VALUE_NULL || b.type == VALUE_NULL || a.type == VALUE_TEXT || b.type == VALUE_TEXT)
+        return (int)a.type - (int)b.type;
+    return (value_number(a) > value_number(b)) - (value_number(a) < value_number(b));
+}
+
+guint value_hash(struct value value)
+{
+    if (value.type == VALUE_TEXT)
+        return g_str_hash(value.text);
+    if (value.type == VALUE_REAL)
+        return g_double_hash(&value.real);
+    return value.type == VALUE_INTEGER ? g_int64_hash(&value.integer) : 0;
+}

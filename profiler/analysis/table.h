@@ -1,0 +1,105 @@
+/*
+ * A table: typed columns over rows that are either computed on demand or stored.
+ *
+ * Every view and export is a query on a table, and a query's result is a table again, so the
+ * output formats know nothing of profiles. Text in a cell belongs to the profile.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define ANALYSIS_ERROR g_quark_from_static_string("analysis")
+
+enum value_type {
+    VALUE_NULL,
+    VALUE_INTEGER,
+    VALUE_REAL,
+    VALUE_TEXT,
+};
+
+struct value {
+    enum value_type type;
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+    };
+};
+
+/* How a column's values are meant, and so how they are shown. */
+enum unit {
+    UNIT_TEXT,
+    UNIT_ID,
+    UNIT_FLAG, /* 0 or 1 */
+    UNIT_COUNT,
+    UNIT_SECONDS,
+    UNIT_SHARE, /* 0 to 1 */
+};
+
+struct column {
+    const char *name;
+    enum unit unit;
+    struct value (*get)(const void *source, size_t row); /* NULL in a stored table */
+};
+
+typedef struct table {
+    GArray *columns;
+    size_t row_count;
+    void *source;
+    GDestroyNotify free_source;
+    GArray *cells; /* of a stored table, row by row */
+} Table;
+
+/* `columns` ends with one that has no name. `free_source` may be NULL. */
+Table *table_new_computed(const struct column *columns, size_t row_count, void *source,
+                          GDestroyNotify free_source);
+
+/* Without columns or rows. Add the columns first. */
+Table *table_new_stored(void);
+void table_add_column(Table *table, const char *name, enum unit unit);
+void table_add_row(Table *table, const struct value *cells);
+
+void table_free(Table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+/* -1 if there is no such column. */
+int table_find_column(const Table *table, const char *name);
+
+static inline const struct column *table_column(const Table *table, size_t index)
+{
+    return &g_array_index(table->columns, struct column, index);
+}
+
+static inline struct value table_cell(const Table *table, size_t row, size_t column)
+{
+    if (table->cells)
+        return g_array_index(table->cells, struct value, row * table->columns->len + column);
+    return table_column(table, column)->get(table->source, row);
+}
+
+#define NULL_VALUE ((struct value){.type = VALUE_NULL})
+
+static inline struct value integer_value(int64_t integer)
+{
+    return (struct value){VALUE_INTEGER, .integer = integer};
+}
+
+static inline struct value real_value(double real)
+{
+    return (struct value){VALUE_REAL, .real = real};
+}
+
+/* Missing and empty text are both null. */
+static inline struct value text_value(const char *text)
+{
+    return text && *text ? (struct value){VALUE_TEXT, .text = text} : NULL_VALUE;
+}
+
+/* 0 unless it is a number. */
+double value_number(struct value value);
+
+/* Null sorts before numbers, and numbers before text. */
+int value_compare(struct value a, struct value b);
+guint value_hash(struct value value);

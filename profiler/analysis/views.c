@@ -1,0 +1,202 @@
+#include "profiler/analysis/views.h"
+
+#include "profiler/analysis/calls.h"
+#include "profiler/analysis/lookup.h"
+#include "profiler/analysis/query.h"
+
+/* Without a limit, the tree leaves out the branches below this share. */
+#define TREE_THRESHOLD 0.005
+
+/* clang-format off */
+#define PLAIN(column) {.source = (column)}
+#define RENAMED(column, name) {.source = (column), .title = (name)}
+#define SUM(column, name) {.source = (column), .title = (name), .aggregate = AGGREGATE_SUM}
+#define SHARE(column, name) {.source = (column), .title = (name), .as_share = true}
+#define SUM_SHARE(column, name) \
+    {.source = (column), .title = (name), .aggregate = AGGREGATE_SUM, .as_share = true}
+/* clang-format on */
+
+static void select_tasks(struct query *query, const struct selection *selection)
+{
+    if (selection->process)
+        query_add_condition(query, "process", COMPARE_EQUAL, text_value(selection->process));
+    if (selection->pid >= 0)
+        query_add_condition(query, "pid", COMPARE_EQUAL, integer_value(selection->pid));
+    if (selection->tid >= 0)
+        query_add_condition(query, "tid", COMPARE_EQUAL, integer_value(selection->tid));
+}
+
+static void select_function(struct query *query, const char *function)
+{
+    if (function)
+        query_add_condition(query, "function", COMPARE_EQUAL, text_value(function));
+}
+
+/* Takes over `table`, which is NULL after an error. */
+static Table *run(const Profile *profile, struct query *query, size_t limit, Table *table,
+                  GError **error)
+{
+    g_autoptr(Table) source = table;
+    query->limit = limit;
+    query->whole = (double)profile->account.total / 1e9;
+    return source ? query_run(query, source, error) : NULL;
+}
+
+static Table *run_on_samples(const Profile *profile, struct query *query,
+                             const struct selection *selection, size_t limit, GError **error)
+{
+    select_tasks(query, selection);
+    query_add_condition(query, "source", COMPARE_EQUAL,
+                        text_value(profile_source(profile, TIMER_SOURCE)->name));
+    query_add_condition(query, "idle", COMPARE_EQUAL, integer_value(false));
+    return run(profile, query, limit, samples_table(profile), error);
+}
+
+static Table *selected_calls(const Profile *profile, const struct selection *selection,
+                             const char *root, GError **error)
+{
+    struct query query = {.columns = {PLAIN("stack_id"), SUM("weight", NULL), SUM("count", NULL)}};
+    g_autoptr(Table) stacks = run_on_samples(profile, &query, selection, 0, error);
+    return stacks ? calls_table(profile, stacks, root) : NULL;
+}
+
+static Table *functions(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {SUM_SHARE("self", "self_share"), SUM_SHARE("function_total", "total_share"),
+                    SUM("self", "self_s"), SUM("function_total", "total_s"), SUM("samples", NULL),
+                    PLAIN("function"), PLAIN("module")},
+        .sort = {"self_s", "total_s", "function"},
+    };
+    select_function(&query, request->function);
+    return run(profile, &query, request->limit,
+               selected_calls(profile, &request->selection, NULL, error), error);
+}
+
+static Table *callers(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {SUM_SHARE("call_total", "total_share"), SUM("call_total", "total_s"),
+                    RENAMED("caller", "function"), RENAMED("caller_module", "module")},
+        .sort = {"total_s", "function"},
+    };
+    select_function(&query, request->function);
+    return run(profile, &query, request->limit,
+               selected_calls(profile, &request->selection, NULL, error), error);
+}
+
+/* The weight that a row of the tree must exceed. A callee is never heavier than its caller. */
+static double tree_threshold(const Table *calls, size_t limit)
+{
+    struct query query = {.columns = {PLAIN("total")}, .sort = {"total"}, .limit = limit + 1};
+    g_autoptr(Table) heaviest = query_run(&query, calls, NULL);
+    if (heaviest->row_count <= limit)
+        return 0;
+    double top = table_cell(heaviest, 0, 0).real;
+    double first_beyond = table_cell(heaviest, limit, 0).real;
+    if (limit == 0)
+        return top * TREE_THRESHOLD;
+    return MIN(first_beyond, top * 0.999); /* a trunk longer than the limit is cut, not dropped */
+}
+
+static Table *tree(const Profile *profile, const struct view_request *request, GError **error)
+{
+    Table *calls = selected_calls(profile, &request->selection, request->function, error);
+    if (!calls)
+        return NULL;
+
+    struct query query = {
+        .columns = {SHARE("total", "total_share"), SHARE("self", "self_share"),
+                    RENAMED("total", "total_s"), RENAMED("self", "self_s"), PLAIN("depth"),
+                    PLAIN("inlined"), PLAIN("function"), PLAIN("module")},
+    };
+    query_add_condition(&query, "total", COMPARE_GREATER,
+                        real_value(tree_threshold(calls, request->limit)));
+    return run(profile, &query, request->limit, calls, error);
+}
+
+static Table *lines(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {SUM_SHARE("weight", "self_share"), SUM("weight", "self_s"),
+                    SUM("count", "samples"), PLAIN("function"), PLAIN("file"), PLAIN("line"),
+                    PLAIN("module")},
+        .sort = {"self_s", "function"},
+    };
+    select_function(&query, request->function);
+    return run_on_samples(profile, &query, &request->selection, request->limit, error);
+}
+
+static Table *modules(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {SUM_SHARE("weight", "self_share"), SUM("weight", "self_s"),
+                    SUM("count", "samples"), RENAMED("module_or_gap", "module"), PLAIN("names"),
+                    PLAIN("names_problem"), PLAIN("build_id"), PLAIN("path")},
+        .sort = {"self_s", "module"},
+    };
+    return run_on_samples(profile, &query, &request->selection, request->limit, error);
+}
+
+static Table *processes(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {SHARE("cpu_time_s", "share"), PLAIN("cpu_time_s"), PLAIN("samples"),
+                    PLAIN("pid"), PLAIN("parent_pid"), PLAIN("start_s"), PLAIN("end_s"),
+                    PLAIN("exit_status"), PLAIN("process"), PLAIN("executable"),
+                    PLAIN("command_line")},
+        .sort = {"cpu_time_s"},
+    };
+    if (request->selection.tid >= 0) {
+        g_set_error(error, ANALYSIS_ERROR, 0, "--tid selects no process; try --view threads");
+        return NULL;
+    }
+    select_tasks(&query, &request->selection);
+    return run(profile, &query, request->limit, processes_table(profile), error);
+}
+
+static Table *threads(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {SHARE("cpu_time_s", "share"), PLAIN("cpu_time_s"), PLAIN("samples"),
+                    PLAIN("tid"), PLAIN("pid"), PLAIN("start_s"), PLAIN("end_s"), PLAIN("thread"),
+                    PLAIN("process")},
+        .sort = {"cpu_time_s"},
+    };
+    select_tasks(&query, &request->selection);
+    return run(profile, &query, request->limit, threads_table(profile), error);
+}
+
+const struct view views[] = {
+    {"functions", FUNCTION_OPTIONAL, functions}, {"callers", FUNCTION_REQUIRED, callers},
+    {"tree", FUNCTION_OPTIONAL, tree},           {"lines", FUNCTION_OPTIONAL, lines},
+    {"processes", FUNCTION_IGNORED, processes},  {"threads", FUNCTION_IGNORED, threads},
+    {"modules", FUNCTION_IGNORED, modules},      {0},
+};
+
+const struct view *view_find(const char *name)
+{
+    for (const struct view *view = views; view->name; view++)
+        if (g_str_equal(view->name, name))
+            return view;
+    return NULL;
+}
+
+Table *view_build(const struct view *view, const Profile *profile,
+                  const struct view_request *request, GError **error)
+{
+    struct view_request exact = *request;
+    if (!lookup_selection(profile, &request->selection, error) ||
+        (request->function && !(exact.function = lookup_function(profile, request->function, error))))
+        return NULL;
+    return view->build(profile, &exact, error);
+}
+
+Table *view_stacks(const Profile *profile, const struct selection *selection, GError **error)
+{
+    struct query query = {.columns = {PLAIN("process"), PLAIN("stack_id"), SUM("count", NULL)}};
+    query_add_condition(&query, "count", COMPARE_GREATER, integer_value(0));
+    return lookup_selection(profile, selection, error)
+               ? run_on_samples(profile, &query, selection, 0, error)
+               : NULL;
+}

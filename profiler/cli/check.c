@@ -1,0 +1,58 @@
+#include "profiler/cli/input.h"
+#include "profiler/output/json.h"
+#include "profiler/output/text_summary.h"
+
+/* NULL after a usage error. */
+static GStrv split_codes(const struct command *command, GStrv lists)
+{
+    g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("");
+    g_auto(GStrv) codes = g_strsplit(joined, ",", -1);
+    for (char **code = codes; *code; code++) {
+        if (!g_strv_contains(finding_codes, g_strstrip(*code))) {
+            g_autofree char *known = g_strjoinv(", ", (char **)finding_codes);
+            cli_usage_error(command, "no finding has the code '%s'; the codes are %s", *code, known);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&codes);
+}
+
+static int run(const struct command *command, char **argv)
+{
+    g_auto(GStrv) allow = NULL;
+    gboolean as_json = false;
+    const GOptionEntry options[] = {
+        {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &allow,
+         "Findings that shall not count in the verdict", "CODE,..."},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
+        {0},
+    };
+    g_auto(Input) input = {0};
+    if (!input_parse(&input, command, options, false, argv))
+        return EXIT_USAGE;
+    g_auto(GStrv) allowed = split_codes(command, allow);
+    if (!allowed)
+        return EXIT_USAGE;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = profile_load(input.path, &error);
+    if (!profile)
+        return cli_fail(error);
+
+    g_autoptr(Assessment) assessment = assess(profile, allowed);
+    struct terminal terminal = terminal_of(stdout);
+    if (as_json)
+        json_print_check(stdout, profile, assessment);
+    else
+        text_summary_print(&terminal, profile, assessment);
+    return cli_finish(assessment->verdict == VERDICT_GOOD ? EXIT_DONE : EXIT_PROBLEM_FOUND);
+}
+
+const struct command command_check = {
+    "check",
+    "[FILE]",
+    "Say whether a trace can be trusted; exit with 3 unless it is good.",
+    "  truecycle check\n"
+    "  truecycle check build.etl --allow short-processes --json\n",
+    run,
+};

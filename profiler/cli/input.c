@@ -1,0 +1,43 @@
+#include "profiler/cli/input.h"
+
+void input_clear(Input *input)
+{
+    g_free(input->path);
+    g_free(input->process);
+    g_free(input->pid);
+    g_free(input->tid);
+}
+
+bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
+                 bool with_selection, char **argv)
+{
+    GOptionEntry common[] = {
+        {"input", 'i', 0, G_OPTION_ARG_FILENAME, &input->path,
+         "The trace, which may also stand alone (default: " DEFAULT_TRACE ")", "FILE"},
+        {"process", 0, 0, G_OPTION_ARG_FILENAME, &input->process, "Only processes of this name",
+         "NAME"},
+        {"pid", 0, 0, G_OPTION_ARG_FILENAME, &input->pid, "Only this process", "N"},
+        {"tid", 0, 0, G_OPTION_ARG_FILENAME, &input->tid, "Only this thread", "N"},
+        {0},
+    };
+    if (!with_selection)
+        common[1] = (GOptionEntry){0};
+
+    g_auto(GStrv) files = cli_parse(command, &(struct cli_syntax){options, common, false}, argv);
+    guint64 pid = 0;
+    guint64 tid = 0;
+    if (!files || !cli_number(command, "--pid", input->pid, 0, G_MAXINT, &pid) ||
+        !cli_number(command, "--tid", input->tid, 0, G_MAXINT, &tid))
+        return false;
+    if (g_strv_length(files) + (input->path != NULL) > 1) {
+        cli_usage_error(command, "%s reads one trace, but got both '%s' and '%s'", command->name,
+                        files[0], input->path ? input->path : files[1]);
+        return false;
+    }
+
+    if (!input->path)
+        input->path = g_strdup(files[0] ? files[0] : DEFAULT_TRACE);
+    input->selection =
+        (struct selection){input->process, input->pid ? (int)pid : -1, input->tid ? (int)tid : -1};
+    return true;
+}

@@ -1,0 +1,83 @@
+#include "profiler/cli/record_progress.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "profiler/analysis/figures.h"
+#include "profiler/cli/input.h"
+
+static void note(void *context, const char *text)
+{
+    struct record_progress *state = context;
+    status_line_hide(&state->line);
+    cli_say("%s", text);
+}
+
+/* "" if all is well. */
+static char *describe_trouble(const struct recorder_progress *progress)
+{
+    GString *text = g_string_new(NULL);
+    double broken = share_of(progress->broken_stacks, progress->samples);
+    if (progress->lost_samples)
+        g_string_append_printf(text, ", %s samples lost", figure_count(progress->lost_samples).text);
+    if (progress->lost_records)
+        g_string_append_printf(text, ", %s records lost", figure_count(progress->lost_records).text);
+    if (progress->throttles)
+        g_string_append(text, ", throttled");
+    if (broken > 0.05)
+        g_string_append_printf(text, ", %s of stacks broken", figure_share(broken).text);
+    return g_string_free(text, false);
+}
+
+static void show(void *context, const struct recorder_progress *progress, bool command_ended)
+{
+    struct record_progress *state = context;
+    if (!progress || state->quiet || (command_ended && !progress->naming)) {
+        status_line_hide(&state->line);
+        return;
+    }
+    g_autofree char *trouble = describe_trouble(progress);
+    g_autofree char *text =
+        command_ended
+            ? g_strdup_printf(" truecycle: naming frames in %s; Ctrl-C skips the rest ",
+                              progress->naming)
+            : g_strdup_printf(" truecycle: recording %s, %s of CPU time, %s samples, %s%s ",
+                              figure_time(progress->elapsed_ns).text,
+                              figure_time(progress->cpu_time_ns).text,
+                              figure_count(progress->samples).text,
+                              figure_bytes(progress->bytes).text, trouble);
+    status_line_show(&state->line, text, *trouble);
+}
+
+struct recording_observer record_progress_observer(struct record_progress *state)
+{
+    return (struct recording_observer){note, show, state};
+}
+
+void record_progress_conclude(const struct record_progress *state,
+                              const struct recording_result *result)
+{
+    const struct recorder_progress *totals = &result->totals;
+    if (state->quiet)
+        return;
+
+    g_autofree char *trouble = describe_trouble(totals);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "wrote %s (%s sample%s, %s%s%s)", result->path,
+                    figure_count(totals->samples).text, plural(totals->samples),
+                    figure_bytes(totals->bytes).text,
+                    result->kernel_sampled ? "" : ", user space only", trouble);
+
+    if (isatty(STDERR_FILENO)) {
+        bool is_default = g_str_equal(result->path, DEFAULT_TRACE);
+        g_autofree char *quoted = g_shell_quote(result->path);
+        g_string_append_printf(text, "\n%s elapsed, %s of CPU time. Next: truecycle %s%s%s",
+                               figure_time(totals->elapsed_ns).text,
+                               figure_time(totals->cpu_time_ns).text,
+                               *trouble || totals->samples == 0 ? "check" : "report",
+                               is_default ? "" : " ", is_default ? "" : quoted);
+        if (result->interrupted_from_terminal)
+            fputc('\n', stderr); /* past the terminal's ^C */
+    }
+    cli_say("%s", text->str);
+}

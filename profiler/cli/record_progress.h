@@ -1,0 +1,16 @@
+/* What `record` tells its user while it runs and when it is done. */
+#pragma once
+
+#include "profiler/output/status_line.h"
+#include "profiler/record/recording.h"
+
+struct record_progress {
+    bool quiet;
+    struct status_line line;
+};
+
+struct recording_observer record_progress_observer(struct record_progress *state);
+
+/* One line for a log, and a summary for a terminal. */
+void record_progress_conclude(const struct record_progress *state,
+                              const struct recording_result *result);

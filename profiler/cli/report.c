@@ -1,0 +1,106 @@
+#include "profiler/analysis/figures.h"
+#include "profiler/analysis/lookup.h"
+#include "profiler/cli/input.h"
+#include "profiler/output/json.h"
+#include "profiler/output/text_summary.h"
+#include "profiler/output/text_table.h"
+
+enum {
+    DEFAULT_TEXT_ROWS = 25
+};
+
+static const struct view *choose_view(const struct command *command, const char *name,
+                                      const char *function)
+{
+    const struct view *view = name ? view_find(name) : views;
+    if (!view) {
+        g_autoptr(GString) known = g_string_new(views->name);
+        for (view = views + 1; view->name; view++)
+            g_string_append_printf(known, ", %s", view->name);
+        cli_usage_error(command, "there is no view '%s'; choose from %s", name, known->str);
+    } else if (view->function_use == FUNCTION_REQUIRED && !function) {
+        cli_usage_error(command, "--view %s needs --function NAME", view->name);
+    } else if (view->function_use == FUNCTION_IGNORED && function) {
+        cli_usage_error(command, "--view %s is not about a function", view->name);
+    } else {
+        return view;
+    }
+    return NULL;
+}
+
+static void print_text(const Profile *profile, const Assessment *assessment,
+                       const struct view *view, const char *function, const Table *rows,
+                       size_t limit)
+{
+    struct terminal terminal = terminal_of(stdout);
+    text_summary_print(&terminal, profile, assessment);
+    if (rows->row_count == 0)
+        return;
+
+    fputc('\n', stdout);
+    if (view->function_use == FUNCTION_REQUIRED)
+        text_summary_line(&terminal, "Callers", "of %s", lookup_function(profile, function, NULL));
+    text_table_print(&terminal, rows, limit);
+    if (rows->row_count > limit) {
+        g_autofree char *more = g_strdup_printf("%s more; --limit 0 shows all.",
+                                                figure_count(rows->row_count - limit).text);
+        terminal_put_wrapped(&terminal, STYLE_FAINT, more, 0, 0);
+    }
+}
+
+static int run(const struct command *command, char **argv)
+{
+    g_autofree char *view_name = NULL;
+    g_autofree char *function = NULL;
+    g_autofree char *limit_text = NULL;
+    gboolean as_json = false;
+    const GOptionEntry options[] = {
+        {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name,
+         "functions (default), callers, tree, lines, processes, threads or modules", "VIEW"},
+        {"function", 0, 0, G_OPTION_ARG_FILENAME, &function,
+         "The function for callers, tree or lines; a unique part will do", "NAME"},
+        {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
+         "At most this many rows; 0 for all (default: 25, in JSON all)", "N"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
+        {0},
+    };
+    g_auto(Input) input = {0};
+    guint64 limit = 0;
+    if (!input_parse(&input, command, options, true, argv) ||
+        !cli_number(command, "--limit", limit_text, 0, G_MAXINT, &limit))
+        return EXIT_USAGE;
+    const struct view *view = choose_view(command, view_name, function);
+    if (!view)
+        return EXIT_USAGE;
+
+    /* Text says how many rows it leaves out. A tree is pruned by weight instead. */
+    bool is_tree = view == view_find("tree");
+    struct view_request request = {input.selection, function, as_json || is_tree ? limit : 0};
+    if (is_tree && limit_text && limit == 0)
+        request.limit = G_MAXINT;
+    if (!limit_text && !is_tree)
+        limit = DEFAULT_TEXT_ROWS;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = profile_load(input.path, &error);
+    g_autoptr(Table) rows = profile ? view_build(view, profile, &request, &error) : NULL;
+    if (!rows)
+        return cli_fail(error);
+
+    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    if (as_json)
+        json_print_report(stdout, profile, assessment, view->name, rows);
+    else
+        print_text(profile, assessment, view, function, rows, limit ? limit : SIZE_MAX);
+    return cli_finish(EXIT_DONE);
+}
+
+const struct command command_report = {
+    "report",
+    "[FILE]",
+    "Show where the time went.",
+    "  truecycle report\n"
+    "  truecycle report --view callers --function malloc\n"
+    "  truecycle report build.etl --view processes --json\n",
+    run,
+};

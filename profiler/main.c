@@ -1,0 +1,54 @@
+#include <fcntl.h>
+#include <locale.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "profiler/cli/cli.h"
+
+static const struct command *const commands[] = {&command_record, &command_report, &command_check,
+                                                 &command_export, &command_dump};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: truecycle COMMAND [OPTION...]\n\n"
+          "A sampling profiler that says when its own data cannot be trusted.\n\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nStart with `truecycle record -- COMMAND`, then `truecycle report`.\n"
+          "`truecycle COMMAND --help` gives options and examples.\n",
+          stream);
+}
+
+/* Else the trace could become descriptor 2 and get our messages. A command still finds it closed. */
+static void occupy_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+int main(int argc, char **argv)
+{
+    occupy_closed_streams();
+    (void)setlocale(LC_CTYPE, ""); /* and no more: numbers must not follow the locale */
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+
+    bool wants_help = g_str_equal(argv[1], "help");
+    const char *name = wants_help && argc > 2 ? argv[2] : argv[1];
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_str_equal(commands[i]->name, name))
+            return commands[i]->run(commands[i], wants_help ? (char *[]){"--help", NULL} : argv + 2);
+
+    if (g_str_equal(name, "--version"))
+        puts(PACKAGE_STRING);
+    else if (g_str_equal(name, "help") || g_str_equal(name, "--help") || g_str_equal(name, "-h"))
+        print_usage(stdout);
+    else
+        return cli_usage_error(NULL, "there is no command '%s'", name);
+    return cli_finish(EXIT_DONE);
+}

@@ -1,0 +1,133 @@
+#include "profiler/output/json.h"
+
+#include "profiler/analysis/metrics.h"
+
+void json_print(FILE *stream, json_t *document, bool indented)
+{
+    json_dumpf(document, stream,
+               (indented ? JSON_INDENT(2) : 0) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY |
+                   JSON_REAL_PRECISION(10));
+    if (indented)
+        fputc('\n', stream);
+    json_decref(document);
+}
+
+json_t *json_text(const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? json_string(valid) : json_null();
+}
+
+static json_t *json_share(double share)
+{
+    return share < 0 ? json_null() : json_real(share);
+}
+
+static json_t *json_cell(struct value value, enum unit unit)
+{
+    switch (value.type) {
+    case VALUE_INTEGER:
+        return unit == UNIT_FLAG ? json_boolean(value.integer) : json_integer(value.integer);
+    case VALUE_REAL:
+        return json_real(value.real);
+    case VALUE_TEXT:
+        return json_text(value.text);
+    default:
+        return json_null();
+    }
+}
+
+static json_t *json_rows(const Table *table)
+{
+    json_t *rows = json_array();
+    for (size_t row = 0; row < table->row_count; row++) {
+        json_t *object = json_object();
+        for (guint i = 0; i < table->columns->len; i++)
+            json_object_set_new(object, table_column(table, i)->name,
+                                json_cell(table_cell(table, row, i), table_column(table, i)->unit));
+        json_array_append_new(rows, object);
+    }
+    return rows;
+}
+
+static json_t *json_metrics(const Profile *profile)
+{
+    struct metrics metrics = metrics_compute(profile);
+    json_t *object = json_object();
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+        const struct metric *metric = &metrics.of[id];
+        json_object_set_new(object, metric_name(id),
+                            json_pack("{s:o, s:o}", "value",
+                                      metric->known ? json_real(metric->value) : json_null(),
+                                      metric->known ? "source" : "reason", json_text(metric->why)));
+    }
+    return object;
+}
+
+static json_t *json_findings(const Assessment *assessment)
+{
+    json_t *findings = json_array();
+    for (guint i = 0; i < assessment->findings->len; i++) {
+        const struct finding *finding = assessment->findings->pdata[i];
+        const char *severity =
+            finding->severity == VERDICT_GOOD ? "note" : verdict_name(finding->severity);
+        json_array_append_new(
+            findings, json_pack("{s:s, s:s, s:o, s:o, s:o, s:b}", "code", finding->code, "severity",
+                                severity, "share", json_share(finding->share), "message",
+                                json_text(finding->message), "remedy", json_text(finding->remedy),
+                                "allowed", finding->allowed));
+    }
+    return findings;
+}
+
+static json_t *json_sources(const Profile *profile)
+{
+    json_t *sources = json_array();
+    for (guint i = 0; i < profile->sources->len; i++) {
+        const struct source *source = profile_source(profile, i);
+        if (source->period)
+            json_array_append_new(sources, json_pack("{s:o, s:I, s:I}", "name",
+                                                     json_text(source->name), "period",
+                                                     (json_int_t)source->period, "samples",
+                                                     (json_int_t)source->samples));
+    }
+    return sources;
+}
+
+static json_t *timer_samples(const Profile *profile)
+{
+    return json_integer((json_int_t)profile_source(profile, TIMER_SOURCE)->samples);
+}
+
+void json_print_report(FILE *stream, const Profile *profile, const Assessment *assessment,
+                       const char *view, const Table *rows)
+{
+    json_t *report = json_object();
+    json_object_set_new(report, "command", json_text(profile->recording.command));
+    json_object_set_new(report, "cpu", json_text(profile->machine.cpu));
+    json_object_set_new(report, "samples", timer_samples(profile));
+    json_object_set_new(report, "simulated", json_boolean(profile->recording.simulated));
+    json_object_set_new(report, "user_space_only",
+                        json_boolean(profile->is_ours && !profile->recording.kernel_sampled));
+    json_object_set_new(report, "sources", json_sources(profile));
+    json_object_set_new(report, "metrics", json_metrics(profile));
+    json_object_set_new(report, "verdict", json_string(verdict_name(assessment->verdict)));
+    json_object_set_new(report, "findings", json_findings(assessment));
+    json_object_set_new(report, "view", json_string(view));
+    json_object_set_new(report, "rows", json_rows(rows));
+    json_print(stream, report, true);
+}
+
+void json_print_check(FILE *stream, const Profile *profile, const Assessment *assessment)
+{
+    json_t *check = json_object();
+    json_object_set_new(check, "verdict", json_string(verdict_name(assessment->verdict)));
+    json_object_set_new(check, "samples", timer_samples(profile));
+    json_object_set_new(
+        check, "lost", json_integer((json_int_t)(profile->losses.samples + profile->losses.records)));
+    json_object_set_new(check, "complete_stacks", json_share(assessment->complete_stacks));
+    json_object_set_new(check, "named_frames", json_share(assessment->named_frames));
+    json_object_set_new(check, "simulated", json_boolean(profile->recording.simulated));
+    json_object_set_new(check, "findings", json_findings(assessment));
+    json_print(stream, check, true);
+}

@@ -1,0 +1,17 @@
+/* The JSON that scripts rely on. Keys may be added, but never changed or taken away. */
+#pragma once
+
+#include <jansson.h>
+
+#include "profiler/analysis/findings.h"
+#include "profiler/analysis/table.h"
+
+void json_print_report(FILE *stream, const Profile *profile, const Assessment *assessment,
+                       const char *view, const Table *rows);
+void json_print_check(FILE *stream, const Profile *profile, const Assessment *assessment);
+
+/* Takes over `document`. The output is ASCII, so no control character reaches a terminal. */
+void json_print(FILE *stream, json_t *document, bool indented);
+
+/* Null for NULL, and with bytes that are not UTF-8 replaced. */
+json_t *json_text(const char *text);

@@ -1,0 +1,16 @@
+/* The head of a report: what ran where, for how long, and whether the samples can be trusted. */
+#pragma once
+
+#include "profiler/analysis/findings.h"
+#include "profiler/output/terminal.h"
+
+void text_summary_print(const struct terminal *terminal, const Profile *profile,
+                        const Assessment *assessment);
+
+/* Those of at least this severity, each behind an empty line. */
+void text_findings_print(const struct terminal *terminal, const Assessment *assessment,
+                         enum verdict least);
+
+/* One line of a summary. */
+G_GNUC_PRINTF(3, 4)
+void text_summary_line(const struct terminal *terminal, const char *label, const char *format, ...);

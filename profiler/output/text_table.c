@@ -1,0 +1,214 @@
+#include "profiler/output/text_table.h"
+
+#include <inttypes.h>
+
+#include "profiler/analysis/figures.h"
+#include "profiler/output/tree_guides.h"
+
+enum {
+    GAP = 2,
+    COMFORTABLE_TEXT = 24,
+    NARROWEST_TEXT = 6,
+};
+
+struct heading {
+    const char *column;
+    const char *title;   /* NULL: never shown as a column */
+    unsigned expendable; /* the highest goes first when room is short; 0 stays */
+    bool faint;
+};
+
+static const struct heading headings[] = {
+    {"self_share", "Self", 0, false},     {"total_share", "Total", 0, false},
+    {"share", "Share", 0, false},         {"self_s", NULL, 0, false},
+    {"total_s", NULL, 0, false},          {"cpu_time_s", "CPU time", 0, false},
+    {"samples", "Samples", 5, true},      {"function", "Function", 0, false},
+    {"module", "Module", 0, true},        {"file", "Line", 0, false},
+    {"line", NULL, 0, false},             {"depth", NULL, 0, false},
+    {"inlined", NULL, 0, false},          {"process", "Process", 0, false},
+    {"thread", "Thread", 0, false},       {"pid", "PID", 0, false},
+    {"tid", "TID", 0, false},             {"parent_pid", "Parent", 2, true},
+    {"start_s", "Start", 4, true},        {"end_s", "End", 4, true},
+    {"exit_status", "Exit", 3, true},     {"executable", NULL, 0, false},
+    {"command_line", "Command line", 1, false}, {"names", "Names", 0, false},
+    {"names_problem", "Why not better", 1, false}, {"build_id", "Build id", 6, true},
+    {"path", "Path", 7, true},
+};
+
+struct text_column {
+    struct heading heading;
+    bool is_text;
+    size_t width;
+    GPtrArray *cells;
+    GPtrArray *guides; /* NULL, or a prefix for each cell that is never shortened */
+};
+
+static void text_column_clear(void *data)
+{
+    struct text_column *column = data;
+    g_ptr_array_unref(column->cells);
+    g_clear_pointer(&column->guides, g_ptr_array_unref);
+}
+
+static struct heading heading_of(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
+        if (g_str_equal(headings[i].column, name))
+            return headings[i];
+    return (struct heading){name, name, 0, false};
+}
+
+static struct value cell_named(const Table *table, size_t row, const char *name)
+{
+    int column = table_find_column(table, name);
+    return column < 0 ? NULL_VALUE : table_cell(table, row, (size_t)column);
+}
+
+static char *format_text(const Table *table, size_t row, const char *name, const char *text)
+{
+    g_autofree char *safe = text_make_safe(text);
+    struct value line = cell_named(table, row, "line");
+    if (g_str_equal(name, "file") && line.type != VALUE_NULL)
+        return g_strdup_printf("%s:%" PRId64, safe, line.integer);
+    if (g_str_equal(name, "function") && value_number(cell_named(table, row, "inlined")) != 0)
+        return g_strconcat(safe, " (inlined)", NULL);
+    return g_steal_pointer(&safe);
+}
+
+static char *format_cell(const Table *table, size_t row, size_t index)
+{
+    const struct column *column = table_column(table, index);
+    struct value value = table_cell(table, row, index);
+    if (value.type == VALUE_NULL)
+        return g_strdup("-");
+    switch (column->unit) {
+    case UNIT_TEXT:
+        return format_text(table, row, column->name, value.text);
+    case UNIT_SHARE:
+        return g_strdup(figure_share(value.real).text);
+    case UNIT_SECONDS:
+        return g_strdup(figure_seconds(value.real).text);
+    case UNIT_COUNT:
+        return g_strdup(figure_count((uint64_t)value_number(value)).text);
+    default:
+        return g_strdup_printf("%" PRId64, value.integer);
+    }
+}
+
+static const char *guide_of(const struct text_column *column, size_t row)
+{
+    return column->guides ? column->guides->pdata[row] : "";
+}
+
+static GArray *format_columns(const struct terminal *terminal, const Table *table, size_t rows)
+{
+    GArray *columns = g_array_new(false, false, sizeof(struct text_column));
+    g_array_set_clear_func(columns, text_column_clear);
+    int depth = table_find_column(table, "depth");
+
+    for (guint i = 0; i < table->columns->len; i++) {
+        struct text_column column = {heading_of(table_column(table, i)->name),
+                                     .is_text = table_column(table, i)->unit == UNIT_TEXT};
+        if (!column.heading.title)
+            continue;
+        column.width = text_width(column.heading.title);
+        column.cells = g_ptr_array_new_with_free_func(g_free);
+        if (depth >= 0 && g_str_equal(column.heading.column, "function"))
+            column.guides = tree_guides(table, (size_t)depth, rows, terminal->unicode);
+        for (size_t row = 0; row < rows; row++) {
+            g_ptr_array_add(column.cells, format_cell(table, row, i));
+            column.width = MAX(column.width, text_width(guide_of(&column, row)) +
+                                                 text_width(column.cells->pdata[row]));
+        }
+        g_array_append_val(columns, column);
+    }
+    return columns;
+}
+
+static struct text_column *column_at(const GArray *columns, guint index)
+{
+    return &g_array_index(columns, struct text_column, index);
+}
+
+static size_t width_with_text_cut_to(const GArray *columns, size_t most)
+{
+    size_t total = 0;
+    for (guint i = 0; i < columns->len; i++) {
+        const struct text_column *column = column_at(columns, i);
+        total += (i ? GAP : 0) + (column->is_text ? MIN(column->width, most) : column->width);
+    }
+    return total;
+}
+
+static bool drop_a_column(GArray *columns)
+{
+    guint worst = 0;
+    for (guint i = 1; i < columns->len; i++)
+        if (column_at(columns, i)->heading.expendable >= column_at(columns, worst)->heading.expendable)
+            worst = i;
+    if (column_at(columns, worst)->heading.expendable == 0)
+        return false;
+    g_array_remove_index(columns, worst);
+    return true;
+}
+
+static void fit(GArray *columns, size_t width)
+{
+    if (width_with_text_cut_to(columns, SIZE_MAX) <= width)
+        return;
+    while (width_with_text_cut_to(columns, COMFORTABLE_TEXT) > width && drop_a_column(columns))
+        continue;
+
+    size_t most = MAX(width, NARROWEST_TEXT);
+    while (most > NARROWEST_TEXT && width_with_text_cut_to(columns, most) > width)
+        most--;
+    for (guint i = 0; i < columns->len; i++)
+        if (column_at(columns, i)->is_text)
+            column_at(columns, i)->width = MIN(column_at(columns, i)->width, most);
+}
+
+static void print_cell(const struct terminal *terminal, const struct text_column *column,
+                       const char *guide, const char *text, enum style style, bool is_last)
+{
+    g_autofree char *fitted_guide = text_shorten(terminal, guide, column->width * 2 / 3);
+    size_t room = column->width - text_width(fitted_guide);
+    g_autofree char *fitted = text_shorten(terminal, text, room);
+    int padding = (int)(room - MIN(room, text_width(fitted)));
+
+    fprintf(terminal->stream, "%*s", column->is_text ? 0 : padding, "");
+    if (*guide)
+        terminal_put(terminal, STYLE_FAINT, fitted_guide);
+    terminal_put(terminal, style, fitted);
+    if (is_last)
+        fputc('\n', terminal->stream);
+    else
+        fprintf(terminal->stream, "%*s", GAP + (column->is_text ? padding : 0), "");
+}
+
+static enum style style_of(const struct text_column *column, const char *cell)
+{
+    if (column->heading.faint)
+        return STYLE_FAINT;
+    bool is_marker = g_str_equal(column->heading.column, "function") && cell[0] == '[' &&
+                     g_str_has_suffix(cell, "]");
+    return is_marker ? STYLE_WARNING : STYLE_PLAIN;
+}
+
+void text_table_print(const struct terminal *terminal, const Table *table, size_t limit)
+{
+    size_t rows = MIN(table->row_count, limit);
+    g_autoptr(GArray) columns = format_columns(terminal, table, rows);
+    fit(columns, terminal->width);
+
+    for (guint i = 0; i < columns->len; i++)
+        print_cell(terminal, column_at(columns, i), "", column_at(columns, i)->heading.title,
+                   STYLE_STRONG, i + 1 == columns->len);
+    for (size_t row = 0; row < rows; row++) {
+        for (guint i = 0; i < columns->len; i++) {
+            const struct text_column *column = column_at(columns, i);
+            const char *cell = column->cells->pdata[row];
+            print_cell(terminal, column, guide_of(column, row), cell, style_of(column, cell),
+                       i + 1 == columns->len);
+        }
+    }
+}

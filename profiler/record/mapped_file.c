@@ -1,0 +1,77 @@
+#include "profiler/record/mapped_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Every 64-bit process has the same vDSO as we do. */
+static int open_vdso(void)
+{
+    const Elf64_Ehdr *header = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
+    int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    if (fd < 0)
+        return -1;
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    if (write(fd, header, size) == (ssize_t)size)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static bool has_build_id(int fd, const struct pmu_mmap *mmap)
+{
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    const void *id;
+    bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)mmap->build_id_size &&
+                memcmp(id, mmap->build_id, mmap->build_id_size) == 0;
+    elf_end(elf);
+    return same;
+}
+
+/* Only the inode is compared: overlayfs and btrfs report another device to stat(). */
+static int open_if_same(const char *path, const struct pmu_mmap *mmap)
+{
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return -1;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0 || (mmap->build_id_size ? has_build_id(fd, mmap) : status.st_ino == mmap->inode))
+        return fd;
+    close(fd);
+    errno = ENOENT;
+    return -1;
+}
+
+int mapped_file_open(uint32_t pid, const struct pmu_mmap *mmap, const char **problem)
+{
+    *problem = "code that no file holds, such as a JIT compiler's";
+    if (g_str_equal(mmap->path, "[vdso]"))
+        return mmap->start > UINT32_MAX ? open_vdso() : -1;
+    if (mmap->path[0] != '/' || mmap->path[1] == '/')
+        return -1;
+
+    g_autofree char *in_its_root = g_strdup_printf("/proc/%u/root%s", pid, mmap->path);
+    g_autofree char *its_program = g_strdup_printf("/proc/%u/exe", pid);
+    g_autofree char *its_mapping = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid,
+                                                   mmap->start, mmap->start + mmap->size);
+    const char *const candidates[] = {mmap->path, in_its_root, its_program, its_mapping};
+
+    *problem = "the file was deleted or replaced before it could be opened";
+    elf_version(EV_CURRENT);
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        errno = 0;
+        int fd = open_if_same(candidates[i], mmap);
+        if (fd >= 0)
+            return fd;
+        if (errno == EMFILE)
+            *problem = "the recorder ran out of file descriptors";
+        else if (i == 0 && errno == EACCES)
+            *problem = "the recorder may not read the file";
+    }
+    return -1;
+}

@@ -1,0 +1,10 @@
+/*
+ * Opens the very file that a process mapped, which its path may no longer name. A candidate counts
+ * only if it has the build id or the inode that the kernel reported.
+ */
+#pragma once
+
+#include "pmu/record.h"
+
+/* A descriptor, or -1 with `problem` set to static text. */
+int mapped_file_open(uint32_t pid, const struct pmu_mmap *mmap, const char **problem);

@@ -1,0 +1,109 @@
+#include "profiler/record/modules.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profiler/record/mapped_file.h"
+#include "symbolize/elf_file.h"
+
+struct modules {
+    EtlWriter *writer;
+    GPtrArray *by_id; /* from id 1 */
+    GHashTable *by_identity;
+};
+
+static void module_free(void *data)
+{
+    struct module *module = data;
+    g_clear_pointer(&module->image, unwind_image_free);
+    elf_end(module->elf);
+    if (module->fd >= 0)
+        close(module->fd);
+    g_free(module->path);
+    g_free(module);
+}
+
+static struct module *add_module(Modules *modules, const char *path, const char *build_id, int fd)
+{
+    struct module *module = g_new(struct module, 1);
+    *module = (struct module){.id = modules->by_id->len + 1, .path = g_strdup(path), .fd = fd};
+    g_ptr_array_add(modules->by_id, module);
+    meta_write(modules->writer, 0,
+               &(struct meta){META_MODULE, .module = {module->id, path, build_id}});
+    return module;
+}
+
+Modules *modules_new(EtlWriter *writer)
+{
+    Modules *modules = g_new(Modules, 1);
+    modules->writer = writer;
+    modules->by_id = g_ptr_array_new_with_free_func(module_free);
+    modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    elf_version(EV_CURRENT);
+    add_module(modules, "[kernel]", "", -1);
+    return modules;
+}
+
+void modules_free(Modules *modules)
+{
+    g_hash_table_unref(modules->by_identity);
+    g_ptr_array_unref(modules->by_id);
+    g_free(modules);
+}
+
+static struct timespec modification_time(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? status.st_mtim : (struct timespec){0};
+}
+
+/* `cp` over a file keeps its inode, and our descriptor then shows the new contents. */
+static bool was_rewritten(const struct module *module)
+{
+    struct timespec now = modification_time(module->fd);
+    return now.tv_sec != module->modified.tv_sec || now.tv_nsec != module->modified.tv_nsec;
+}
+
+static struct module *open_module(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap,
+                                  const char *build_id)
+{
+    const char *problem;
+    int fd = mapped_file_open(pid, mmap, &problem);
+    /* Read, not mapped: a mapped file that someone truncates would kill the recorder. */
+    Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+    g_autofree char *own_build_id = elf && !*build_id ? elf_build_id(elf) : NULL;
+
+    const char *path = g_str_equal(mmap->path, "//anon") ? "[anonymous]" : mmap->path;
+    struct module *module = add_module(modules, path, own_build_id ? own_build_id : build_id, fd);
+    module->elf = elf;
+    module->modified = modification_time(fd);
+    if (elf) {
+        g_autofree char *name = g_path_get_basename(path);
+        module->image = unwind_image_new(elf, fd, g_str_has_prefix(name, "ld-"));
+    } else {
+        meta_write(modules->writer, 0,
+                   &(struct meta){META_NAMING, .naming = {module->id, "none", "", problem}});
+    }
+    return module;
+}
+
+struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap)
+{
+    g_autofree char *build_id = build_id_to_hex(mmap->build_id, mmap->build_id_size);
+    bool is_low_vdso = g_str_equal(mmap->path, "[vdso]") && mmap->start <= UINT32_MAX;
+    g_autofree char *identity =
+        g_strdup_printf("%s %" PRIu64 " %d %s", build_id, mmap->inode, is_low_vdso, mmap->path);
+
+    struct module *module = g_hash_table_lookup(modules->by_identity, identity);
+    if (!module || was_rewritten(module)) {
+        module = open_module(modules, pid, mmap, build_id);
+        g_hash_table_replace(modules->by_identity, g_steal_pointer(&identity), module);
+    }
+    return module;
+}
+
+struct module *modules_get(const Modules *modules, uint32_t id)
+{
+    return modules->by_id->pdata[id - 1];
+}

@@ -1,0 +1,211 @@
+#include "profiler/record/namer.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "profiler/record/namer_helper.h"
+
+struct job {
+    const struct module *module;
+    GHashTable *asked; /* offsets, whether answered yet or not */
+    GArray *waiting;   /* offsets not sent yet */
+    bool queued;
+    bool failed;
+};
+
+struct namer {
+    EtlWriter *writer;
+    int epoll_fd;
+    uint64_t stall_limit;
+    GPtrArray *jobs; /* by module id, with gaps */
+    GQueue queue;
+    struct job *current;
+    uint64_t last_heard;
+    pid_t helper; /* 0 if none runs */
+    int socket;
+    uint32_t helpers_started;
+};
+
+static void job_free(void *data)
+{
+    struct job *job = data;
+    if (!job)
+        return;
+    g_hash_table_unref(job->asked);
+    g_array_unref(job->waiting);
+    g_free(job);
+}
+
+Namer *namer_new(EtlWriter *writer, int epoll_fd, uint64_t stall_limit_ns)
+{
+    Namer *namer = g_new(Namer, 1);
+    *namer = (Namer){.writer = writer,
+                     .epoll_fd = epoll_fd,
+                     .stall_limit = stall_limit_ns,
+                     .jobs = g_ptr_array_new_with_free_func(job_free)};
+    return namer;
+}
+
+static void stop_helper(Namer *namer)
+{
+    if (!namer->helper)
+        return;
+    kill(namer->helper, SIGKILL);
+    close(namer->socket);
+    waitpid(namer->helper, NULL, 0);
+    namer->helper = 0;
+}
+
+void namer_free(Namer *namer)
+{
+    stop_helper(namer);
+    g_queue_clear(&namer->queue);
+    g_ptr_array_unref(namer->jobs);
+    g_free(namer);
+}
+
+/* NULL for a module that cannot be named. */
+static struct job *job_of(Namer *namer, const struct module *module)
+{
+    if (module->fd < 0 && module->id != KERNEL_MODULE_ID)
+        return NULL;
+    if (module->id >= namer->jobs->len)
+        g_ptr_array_set_size(namer->jobs, (gint)module->id + 1);
+
+    struct job *job = namer->jobs->pdata[module->id];
+    if (!job) {
+        job = namer->jobs->pdata[module->id] = g_new0(struct job, 1);
+        job->module = module;
+        job->asked = g_hash_table_new(NULL, NULL);
+        job->waiting = g_array_new(false, false, sizeof(uint64_t));
+    }
+    return job->failed ? NULL : job;
+}
+
+static void enqueue(Namer *namer, struct job *job)
+{
+    if (!job->queued)
+        g_queue_push_tail(&namer->queue, job);
+    job->queued = true;
+}
+
+void namer_want(Namer *namer, const struct module *module, uint64_t file_offset)
+{
+    struct job *job = job_of(namer, module);
+    if (job && g_hash_table_add(job->asked, GSIZE_TO_POINTER(file_offset))) {
+        g_array_append_val(job->waiting, file_offset);
+        enqueue(namer, job);
+    }
+}
+
+void namer_prepare(Namer *namer, const struct module *module)
+{
+    struct job *job = job_of(namer, module);
+    if (job)
+        enqueue(namer, job);
+}
+
+static void fail_job(Namer *namer, struct job *job, const char *reason)
+{
+    job->failed = true;
+    meta_write(namer->writer, 0,
+               &(struct meta){META_NAMING, .naming = {job->module->id, "none", "", reason}});
+}
+
+static void replace_helper(Namer *namer, const char *reason)
+{
+    stop_helper(namer);
+    if (namer->current)
+        fail_job(namer, g_steal_pointer(&namer->current), reason);
+}
+
+static bool start_helper(Namer *namer)
+{
+    int sockets[2];
+    if (namer->helpers_started == NAMER_MAX_HELPERS ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
+        return false;
+
+    pid_t pid = fork();
+    if (pid == 0)
+        namer_helper_main(sockets[1], namer->helpers_started);
+    close(sockets[1]);
+    if (pid < 0) {
+        close(sockets[0]);
+        return false;
+    }
+    namer->helper = pid;
+    namer->socket = sockets[0];
+    namer->helpers_started++;
+    epoll_ctl(namer->epoll_fd, EPOLL_CTL_ADD, namer->socket,
+              &(struct epoll_event){.events = EPOLLIN});
+    return true;
+}
+
+static void send_batch(Namer *namer, struct job *job, uint64_t now)
+{
+    guint count = MIN(job->waiting->len, NAMER_BATCH);
+    guint rest = job->waiting->len - count;
+    const uint64_t *offsets = count ? &g_array_index(job->waiting, uint64_t, rest) : NULL;
+
+    namer->current = job;
+    namer->last_heard = now;
+    if (!(namer->helper || start_helper(namer)) ||
+        !namer_helper_ask(namer->socket, job->module, offsets, count))
+        replace_helper(namer, "the symbol helper could not be started");
+    g_array_set_size(job->waiting, rest);
+    if (rest > 0)
+        enqueue(namer, job);
+}
+
+static void receive_answers(Namer *namer, uint64_t now)
+{
+    uint8_t answer[ETL_MAX_RECORD];
+    while (namer->helper) {
+        ssize_t size = recv(namer->socket, answer, sizeof(answer), MSG_DONTWAIT);
+        if (size < 0 && errno == EAGAIN)
+            return;
+
+        namer->last_heard = now;
+        if (size <= 0) {
+            replace_helper(namer, "the symbol helper crashed on this module");
+        } else if (size < NAMER_SMALLEST_RECORD) {
+            namer->current = NULL;
+        } else {
+            GByteArray *record = g_byte_array_set_size(etl_writer_scratch(namer->writer), 0);
+            g_byte_array_append(record, answer, (guint)size);
+            etl_writer_commit(namer->writer, 0);
+        }
+    }
+}
+
+void namer_pump(Namer *namer, uint64_t now)
+{
+    receive_answers(namer, now);
+    if (namer->current && now > namer->last_heard + namer->stall_limit)
+        replace_helper(namer, "the symbol helper stalled on this module");
+
+    while (!namer->current && !g_queue_is_empty(&namer->queue)) {
+        struct job *job = g_queue_pop_head(&namer->queue);
+        job->queued = false;
+        if (!job->failed)
+            send_batch(namer, job, now);
+    }
+}
+
+const struct module *namer_busy_with(const Namer *namer)
+{
+    return namer->current ? namer->current->module : NULL;
+}
+
+void namer_give_up(Namer *namer, const char *reason)
+{
+    replace_helper(namer, reason);
+    for (struct job *job; (job = g_queue_pop_head(&namer->queue));)
+        if (!job->failed)
+            fail_job(namer, job, reason);
+}

@@ -1,0 +1,30 @@
+/*
+ * Gets each distinct (module, offset) named once, while the recording runs.
+ *
+ * Debug information is slow to load and may be damaged, so a helper process reads it. It works on
+ * one batch from one module at a time, and its answers are finished trace records. If it crashes
+ * or stalls, that module gets no more names and a new helper takes the rest. No call here blocks.
+ */
+#pragma once
+
+#include "profiler/record/modules.h"
+
+typedef struct namer Namer;
+
+/* The epoll instance is woken when answers arrive. */
+Namer *namer_new(EtlWriter *writer, int epoll_fd, uint64_t stall_limit_ns);
+void namer_free(Namer *namer);
+
+void namer_want(Namer *namer, const struct module *module, uint64_t file_offset);
+
+/* Has a module's symbols loaded ahead of need, so that the end of the recording need not wait. */
+void namer_prepare(Namer *namer, const struct module *module);
+
+/* Writes the answers that have arrived, and sends the next batch. */
+void namer_pump(Namer *namer, uint64_t now);
+
+/* The module being worked on, or NULL once everything asked for has been named. */
+const struct module *namer_busy_with(const Namer *namer);
+
+/* Notes in the trace, for each module that still waits, why it gets no more names. */
+void namer_give_up(Namer *namer, const char *reason);

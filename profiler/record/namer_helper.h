@@ -1,0 +1,23 @@
+/*
+ * The process that reads debug information, and its protocol.
+ *
+ * A request is one packet with a module's descriptor attached. The answer is a packet for each
+ * trace record, and then a packet too short to be one.
+ */
+#pragma once
+
+#include "profiler/record/modules.h"
+
+enum {
+    NAMER_BATCH = 512,
+    NAMER_SMALLEST_RECORD = 80,
+    /* Each helper numbers its strings in a range of its own. */
+    NAMER_MAX_HELPERS = 255,
+    NAMER_STRING_BITS = 24,
+};
+
+bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
+                      size_t count);
+
+/* Runs in the child of a fork until the socket closes. */
+G_GNUC_NORETURN void namer_helper_main(int socket, uint32_t generation);

@@ -1,0 +1,160 @@
+#include "profiler/record/process.h"
+
+#include "pmu/backend.h"
+#include "profiler/record/command_line.h"
+
+enum {
+    KERNEL_NAME_LIMIT = 15
+};
+
+static void write_process(const struct process *process, enum etl_hook hook, uint64_t time,
+                          int32_t exit_status)
+{
+    etl_write_process(process->context->writer, hook, time,
+                      &(struct etl_process){.key = process->key,
+                                            .pid = process->pid,
+                                            .parent_pid = process->parent_pid,
+                                            .uid = process->context->uid,
+                                            .exit_status = exit_status,
+                                            .name = process->name,
+                                            .command_line = process->command_line});
+}
+
+static void restate(const struct process *process)
+{
+    write_process(process, ETL_HOOK_PROCESS_DC_START, 0, ETL_NO_EXIT_STATUS);
+}
+
+struct process *process_start(struct process_context *context, uint64_t time, uint32_t pid,
+                              uint32_t parent_pid, const struct process *parent)
+{
+    struct process *process = g_new(struct process, 1);
+    *process = (struct process){
+        .context = context,
+        .key = ++context->last_serial,
+        .pid = pid,
+        .parent_pid = parent_pid,
+        .name = g_strdup(parent ? parent->name : ""),
+        .command_line = g_strdup(parent ? parent->command_line : NULL),
+        .space = parent ? address_space_copy(parent->space) : address_space_new(),
+        .space_id = context->last_serial,
+    };
+    write_process(process, ETL_HOOK_PROCESS_START, time, ETL_NO_EXIT_STATUS);
+    return process;
+}
+
+void process_free(struct process *process)
+{
+    address_space_free(process->space);
+    g_free(process->name);
+    g_free(process->command_line);
+    g_free(process->unconfirmed_line);
+    g_free(process);
+}
+
+static void replace_text(char **place, const char *text)
+{
+    g_free(*place);
+    *place = g_strdup(text);
+}
+
+bool process_confirm_command_line(struct process *process, uint64_t time)
+{
+    if (process->unconfirmed_line && process->read_time <= time) {
+        process->command_line = g_steal_pointer(&process->unconfirmed_line);
+        restate(process);
+    }
+    return !process->unconfirmed_line;
+}
+
+void process_exec(struct process *process, uint64_t time, const char *name,
+                  const char *command_line)
+{
+    process_confirm_command_line(process, time);
+    replace_text(&process->unconfirmed_line, NULL);
+    replace_text(&process->command_line, command_line);
+    replace_text(&process->name, name);
+
+    address_space_free(process->space);
+    process->space = address_space_new();
+    process->space_id = ++process->context->last_serial;
+    process->program_unknown = process->loading = true;
+    meta_write(process->context->writer, time,
+               &(struct meta){META_EXEC, .program = {.pid = process->pid}});
+    restate(process);
+}
+
+static void name_program(struct process *process, const char *executable)
+{
+    process->program_unknown = false;
+    meta_write(process->context->writer, 0,
+               &(struct meta){META_PROGRAM, .program = {process->pid, executable}});
+
+    g_autofree char *whole_name = g_path_get_basename(executable);
+    if (strlen(process->name) == KERNEL_NAME_LIMIT && g_str_has_prefix(whole_name, process->name)) {
+        replace_text(&process->name, whole_name);
+        restate(process);
+    }
+}
+
+/* Windows tools show an address as the image's base plus an offset, here the file offset. */
+static void write_image(const struct process *process, enum etl_hook hook, uint64_t time,
+                        const struct mapping *mapping)
+{
+    const struct module *module = modules_get(process->context->modules, mapping->module);
+    if (module->path[0] != '/' && module->fd < 0)
+        return;
+    uint64_t base = mapping->start - MIN(mapping->file_offset, mapping->start);
+    etl_write_image(process->context->writer, hook, time,
+                    &(struct etl_image){base, mapping->end - base, process->pid, module->path});
+}
+
+static void write_mapping(const struct process *process, uint64_t time, struct mapping *mapping)
+{
+    write_image(process, ETL_HOOK_IMAGE_LOAD, time, mapping);
+    meta_write(process->context->writer, time,
+               &(struct meta){META_MAPPING, .mapping = {.pid = process->pid,
+                                                        .module = mapping->module,
+                                                        .start = mapping->start,
+                                                        .size = mapping->end - mapping->start,
+                                                        .file_offset = mapping->file_offset}});
+    mapping->in_trace = true;
+}
+
+void process_map(struct process *process, uint64_t time, const struct pmu_mmap *mmap)
+{
+    const struct module *module = modules_intern(process->context->modules, process->pid, mmap);
+    struct mapping mapping = {mmap->start, mmap->start + mmap->size, mmap->file_offset, module->id,
+                              false};
+
+    if (address_space_conflicts(process->space, &mapping)) {
+        const struct mapping *old = address_space_find(process->space, mapping.start);
+        if (old && old->in_trace && old->module != mapping.module)
+            write_image(process, ETL_HOOK_IMAGE_UNLOAD, time, old);
+        process->space_id = ++process->context->last_serial;
+    }
+    write_mapping(process, time, &mapping);
+    address_space_add(process->space, &mapping);
+
+    /* The kernel maps the executable first, and sets up the arguments only afterwards. */
+    if (process->program_unknown && module->path[0] == '/')
+        name_program(process, module->path);
+    if (!process->command_line && !process->unconfirmed_line) {
+        process->unconfirmed_line = command_line_read(process->pid);
+        process->read_time = pmu_now();
+    }
+}
+
+void process_end(struct process *process, enum etl_hook hook, uint64_t time, int32_t exit_status)
+{
+    process_confirm_command_line(process, time);
+    write_process(process, hook, time, exit_status);
+}
+
+const struct mapping *process_locate(struct process *process, uint64_t address)
+{
+    struct mapping *mapping = address_space_find(process->space, address);
+    if (mapping && !mapping->in_trace)
+        write_mapping(process, 0, mapping);
+    return mapping;
+}

@@ -1,0 +1,55 @@
+/*
+ * One recorded process: who it is and what it has mapped, and the records that say so.
+ *
+ * A process has one Start and one End. Whenever an exec changes its name or command line, a DCStart
+ * restates it, which other ETL readers take as a renaming.
+ */
+#pragma once
+
+#include "profiler/record/modules.h"
+#include "profiler/trace/address_space.h"
+#include "profiler/trace/kernel_records.h"
+
+/* What all processes of a recording share. */
+struct process_context {
+    EtlWriter *writer;
+    Modules *modules;
+    uint32_t uid;
+    uint64_t last_serial; /* for process keys and address-space ids */
+};
+
+struct process {
+    struct process_context *context;
+    uint64_t key;
+    uint32_t pid, parent_pid;
+    uint32_t thread_count;
+    char *name;
+    char *command_line; /* NULL if unknown */
+    AddressSpace *space;
+    uint64_t space_id;
+    bool program_unknown; /* after an exec, until the first mapping names the executable */
+    bool loading;         /* after an exec, until the new program is seen running */
+
+    /* /proc may show a later exec's line. This one counts if none comes before `read_time`. */
+    char *unconfirmed_line;
+    uint64_t read_time;
+};
+
+/* `parent` is NULL if it was not recorded; otherwise the new process starts as a copy of it. */
+struct process *process_start(struct process_context *context, uint64_t time, uint32_t pid,
+                              uint32_t parent_pid, const struct process *parent);
+void process_free(struct process *process);
+
+/* `command_line` is NULL unless it is known without asking /proc. */
+void process_exec(struct process *process, uint64_t time, const char *name,
+                  const char *command_line);
+void process_map(struct process *process, uint64_t time, const struct pmu_mmap *mmap);
+
+/* All records up to `time` have been seen. False while a command line remains unconfirmed. */
+bool process_confirm_command_line(struct process *process, uint64_t time);
+
+/* `hook` is End, or DCEnd for a process that outlives the recording. */
+void process_end(struct process *process, enum etl_hook hook, uint64_t time, int32_t exit_status);
+
+/* NULL if nothing is mapped there. An inherited mapping goes into the trace at its first use. */
+const struct mapping *process_locate(struct process *process, uint64_t address);

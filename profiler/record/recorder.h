@@ -1,0 +1,46 @@
+/*
+ * Turns the sampler's records into a trace: pmu -> tasks, unwinder and namer -> writer.
+ * It does what it is told; recording.h decides when.
+ */
+#pragma once
+
+#include "pmu/sampler.h"
+#include "profiler/record/launch.h"
+
+struct recorder_options {
+    const struct pmu_sampler_options *sampling;
+    const char *command_line;
+    uid_t uid;
+    bool compress;
+};
+
+/* The figures of a recording so far. */
+struct recorder_progress {
+    uint64_t elapsed_ns, cpu_time_ns;
+    uint64_t samples, broken_stacks;
+    uint64_t lost_samples, lost_records, throttles;
+    uint64_t bytes;
+    const char *naming; /* the module that the symbol helper is reading, or NULL */
+};
+
+typedef struct recorder Recorder;
+
+/* Writes the start of the trace to `fd`. The epoll instance is woken when there is work. */
+Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampler, int fd,
+                       int epoll_fd, GError **error);
+void recorder_free(Recorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
+
+/* Drains the rings, and once a second flushes the trace. False if it can no longer be written. */
+bool recorder_work(Recorder *recorder, GError **error);
+
+/* How long recorder_work() may be put off. */
+int recorder_patience_ms(const Recorder *recorder);
+
+/* Ends sampling. Only names can follow, for as long as `naming` shows in the progress. */
+void recorder_stop(Recorder *recorder, const struct command_exit *exit);
+
+/* Gives up on outstanding names, and marks the trace as finished. */
+bool recorder_finish(Recorder *recorder, GError **error);
+
+struct recorder_progress recorder_progress(Recorder *recorder);

@@ -1,0 +1,36 @@
+/* A recording from start to end: launches the command, and drives the recorder until it exits. */
+#pragma once
+
+#include "profiler/record/recorder.h"
+
+struct recording_options {
+    char *const *argv;
+    const char *path;
+    const char *user; /* NULL: ourselves */
+    bool compress;
+    struct pmu_sampler_options sampling; /* but for the pid */
+};
+
+/* How a recording talks to its user while it runs. */
+struct recording_observer {
+    void (*note)(void *context, const char *text);
+    /* A few times a second, and with NULL when the terminal must be left in order. */
+    void (*progress)(void *context, const struct recorder_progress *progress, bool command_ended);
+    void *context;
+};
+
+struct recording_result {
+    struct command_exit exit;
+    bool interrupted_from_terminal;
+    bool kernel_sampled;
+    struct recorder_progress totals;
+    char *path; /* where the trace is; the caller frees it */
+};
+
+/*
+ * Once the command has started it is never harmed: if the trace can no longer be written, sampling
+ * stops, and the error is returned when the command has ended.
+ */
+bool recording_run(const struct recording_options *options,
+                   const struct recording_observer *observer, struct recording_result *result,
+                   GError **error);

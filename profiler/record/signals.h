@@ -1,0 +1,35 @@
+/*
+ * The recorder's signals while a command runs.
+ *
+ * The recorder outlives every signal that the command may get, and leaves the decision to it. One
+ * from the terminal has reached the command already; one sent to the recorder alone is passed on.
+ */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct signals {
+    int fd; /* readable when one is pending */
+    bool interrupt_ignored;
+    bool interrupted_from_terminal;
+};
+
+struct signal_news {
+    bool asked_to_end;
+    bool asked_to_suspend;
+};
+
+/* Call after the command's fork, so that it inherits none of this. */
+void signals_take_over(struct signals *signals);
+void signals_close(struct signals *signals);
+
+/* Reads what is pending. `command` is 0 once it has ended. */
+struct signal_news signals_dispatch(struct signals *signals, pid_t command);
+
+/* Stops the way Ctrl-Z would have, and returns when continued. */
+void signals_suspend(void);
+
+/* Dies of SIGINT, which is how a shell learns that it should end its loop or script too. */
+void signals_die_interrupted(void);

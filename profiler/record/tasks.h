@@ -1,0 +1,43 @@
+/*
+ * The living processes and threads of a recording, kept up to date from the kernel's records.
+ *
+ * Records must come in time order; a pid that is used again is then simply a new process. A
+ * thread's CPU time is the sum of the spans between its switch records.
+ */
+#pragma once
+
+#include "profiler/record/process.h"
+
+struct thread {
+    uint32_t tid;
+    struct process *process;
+    char name[16];
+    uint64_t running_since; /* 0 while off the CPU */
+    uint64_t cpu_time, cpu_time_written;
+    uint64_t stack_touched; /* when the holes in its stack were last filled */
+};
+
+typedef struct tasks Tasks;
+
+Tasks *tasks_new(EtlWriter *writer, Modules *modules, uint32_t uid);
+void tasks_free(Tasks *tasks);
+
+/* The launched command, which begins with its first exec. Its End waits for tasks_finish(). */
+void tasks_expect_command(Tasks *tasks, uint32_t pid, const char *command_line);
+
+/* Follows a mapping, a name, an exec, a fork, an exit or a switch. */
+void tasks_apply(Tasks *tasks, const struct pmu_record *record);
+
+/* The record's thread. One whose start was lost begins now. */
+struct thread *tasks_thread_of(Tasks *tasks, const struct pmu_record *record);
+
+/* All records up to `time` have been applied. */
+void tasks_caught_up(Tasks *tasks, uint64_t time);
+
+/* Writes the CPU time of the threads that ran since the last call. */
+void tasks_write_cpu_times(Tasks *tasks, uint64_t time);
+
+/* No more switch records will come. */
+void tasks_stop_timing(Tasks *tasks, uint64_t time);
+
+void tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status);

@@ -1,0 +1,240 @@
+#include "profiler/trace/etl_reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profiler/trace/etl_header.h"
+#include "profiler/trace/foreign_file.h"
+#include "profiler/trace/xpress.h"
+
+enum {
+    HEADER_BYTES = sizeof(struct etl_buffer_header),
+    MAX_BUFFER_BYTES = 16 << 20, /* Windows' own limit */
+    MAX_CPUS = 8192,
+};
+
+struct buffer_place {
+    uint64_t position;
+    uint32_t stored_size;
+    uint32_t used_end;
+    bool compressed;
+};
+
+/* One CPU's buffers, and the record that it would yield next. */
+struct stream {
+    GArray *places;
+    guint next_place;
+    uint8_t *bytes;
+    struct cursor records;
+    struct etl_record head;
+};
+
+struct etl_reader {
+    int fd;
+    struct log_header header;
+    struct etl_damage damage;
+    GPtrArray *streams;   /* by CPU, with gaps */
+    GPtrArray *waiting;   /* streams with a head, the latest first */
+    struct stream *taken; /* whose head the caller holds */
+};
+
+static bool read_at(const EtlReader *reader, void *data, size_t size, uint64_t position)
+{
+    return pread(reader->fd, data, size, (off_t)position) == (ssize_t)size;
+}
+
+static void stream_free(void *data)
+{
+    struct stream *stream = data;
+    if (!stream)
+        return;
+    g_array_unref(stream->places);
+    g_free(stream->bytes);
+    g_free(stream);
+}
+
+static struct stream *stream_of(EtlReader *reader, uint32_t cpu)
+{
+    if (cpu >= reader->streams->len)
+        g_ptr_array_set_size(reader->streams, (gint)cpu + 1);
+    if (!reader->streams->pdata[cpu]) {
+        struct stream *stream = g_new0(struct stream, 1);
+        stream->places = g_array_new(false, false, sizeof(struct buffer_place));
+        stream->head.cpu = cpu;
+        reader->streams->pdata[cpu] = stream;
+    }
+    return reader->streams->pdata[cpu];
+}
+
+/* Follows the chain to the end of the file, whatever count the log header gives. */
+static void index_buffers(EtlReader *reader, uint64_t file_size)
+{
+    uint64_t position = 0;
+    struct etl_buffer_header header;
+
+    while (read_at(reader, &header, sizeof(header), position)) {
+        uint32_t cpu = header.flags & ETL_BUFFER_WIDE_CPU ? header.cpu : header.cpu & 0xFF;
+        bool compressed = header.flags & ETL_BUFFER_COMPRESSED;
+        if (header.stored_size < HEADER_BYTES || header.stored_size > MAX_BUFFER_BYTES ||
+            position + header.stored_size > file_size)
+            break;
+
+        if (cpu >= MAX_CPUS || header.used_end < HEADER_BYTES ||
+            header.used_end > (compressed ? reader->header.buffer_size : header.stored_size)) {
+            reader->damage.damaged_buffers++;
+        } else {
+            struct buffer_place place = {position, header.stored_size, header.used_end, compressed};
+            g_array_append_val(stream_of(reader, cpu)->places, place);
+        }
+        reader->damage.buffers++;
+        position += header.stored_size;
+    }
+    reader->damage.unread_bytes = file_size - position;
+}
+
+static bool stream_load(EtlReader *reader, struct stream *stream, const struct buffer_place *place)
+{
+    size_t size = place->used_end - HEADER_BYTES;
+    stream->bytes = g_realloc(stream->bytes, size + 1);
+    stream->records = cursor_over(stream->bytes, size);
+    if (!place->compressed)
+        return read_at(reader, stream->bytes, size, place->position + HEADER_BYTES);
+
+    size_t stored_size = place->stored_size - HEADER_BYTES;
+    g_autofree uint8_t *stored = g_malloc(stored_size + 1);
+    return read_at(reader, stored, stored_size, place->position + HEADER_BYTES) &&
+           xpress_expand(stored, stored_size, stream->bytes, size);
+}
+
+static bool at_buffer_end(struct cursor records)
+{
+    return cursor_left(&records) < 4 || cursor_u32(&records) == UINT32_MAX;
+}
+
+static bool stream_advance(EtlReader *reader, struct stream *stream)
+{
+    for (;;) {
+        bool intact = false;
+        if (!at_buffer_end(stream->records)) {
+            if (etl_record_parse(&stream->records, &stream->head))
+                return true;
+        } else if (stream->next_place < stream->places->len) {
+            guint index = stream->next_place++;
+            intact = stream_load(reader, stream,
+                                 &g_array_index(stream->places, struct buffer_place, index));
+        } else {
+            return false;
+        }
+        if (!intact) {
+            reader->damage.damaged_buffers++;
+            stream->records = (struct cursor){0};
+        }
+    }
+}
+
+/* Records come in runs from one CPU, so the stream usually goes straight back to the end. */
+static void stream_requeue(EtlReader *reader, struct stream *stream)
+{
+    if (!stream_advance(reader, stream))
+        return;
+    guint place = reader->waiting->len;
+    while (place > 0) {
+        const struct stream *other = reader->waiting->pdata[place - 1];
+        if (other->head.ticks >= stream->head.ticks)
+            break;
+        place--;
+    }
+    g_ptr_array_insert(reader->waiting, (gint)place, stream);
+}
+
+static bool read_log_header(EtlReader *reader, const char *path, GError **error)
+{
+    uint8_t start[4096];
+    ssize_t size = pread(reader->fd, start, sizeof(start), 0);
+    struct cursor in = cursor_over(start, (size_t)MAX(size, 0));
+    const uint8_t *first_buffer = cursor_take(&in, HEADER_BYTES);
+    struct etl_record record = {0};
+
+    if (!first_buffer || !etl_record_parse(&in, &record) ||
+        !log_header_parse(&record, &reader->header)) {
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT, "%s is %s", path,
+                    foreign_file_describe(start, in.size));
+        return false;
+    }
+    if (reader->header.buffer_size > MAX_BUFFER_BYTES) {
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT,
+                    "%s has buffers of %u bytes; the limit is 16 MB", path,
+                    reader->header.buffer_size);
+        return false;
+    }
+
+    struct etl_buffer_header header;
+    memcpy(&header, first_buffer, sizeof(header));
+    if (reader->header.mode & ETL_MODE_COMPRESSED && header.state != ETL_ALGORITHM_XPRESS) {
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT,
+                    "%s is compressed with algorithm %u; only XPRESS (3) can be read", path,
+                    header.state);
+        return false;
+    }
+    return true;
+}
+
+EtlReader *etl_reader_open(const char *path, GError **error)
+{
+    g_autoptr(EtlReader) reader = g_new0(EtlReader, 1);
+    reader->streams = g_ptr_array_new_with_free_func(stream_free);
+    reader->waiting = g_ptr_array_new();
+    reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    struct stat status;
+    if (reader->fd < 0 || fstat(reader->fd, &status) < 0) {
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_IO, "cannot open %s: %s", path,
+                    g_strerror(errno));
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_IO, "%s is %s, not a trace file", path,
+                    S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
+        return NULL;
+    }
+    if (!read_log_header(reader, path, error))
+        return NULL;
+
+    index_buffers(reader, (uint64_t)status.st_size);
+    /* Backwards, so that CPU 0 and its log header win ties. */
+    for (guint cpu = reader->streams->len; cpu-- > 0;)
+        if (reader->streams->pdata[cpu])
+            stream_requeue(reader, reader->streams->pdata[cpu]);
+    return g_steal_pointer(&reader);
+}
+
+void etl_reader_free(EtlReader *reader)
+{
+    if (reader->fd >= 0)
+        close(reader->fd);
+    g_ptr_array_unref(reader->streams);
+    g_ptr_array_unref(reader->waiting);
+    g_free(reader);
+}
+
+const struct log_header *etl_reader_header(const EtlReader *reader)
+{
+    return &reader->header;
+}
+
+const struct etl_record *etl_reader_next(EtlReader *reader)
+{
+    if (reader->taken)
+        stream_requeue(reader, g_steal_pointer(&reader->taken));
+    if (reader->waiting->len == 0)
+        return NULL;
+    reader->taken = g_ptr_array_steal_index(reader->waiting, reader->waiting->len - 1);
+    return &reader->taken->head;
+}
+
+const struct etl_damage *etl_reader_damage(const EtlReader *reader)
+{
+    return &reader->damage;
+}

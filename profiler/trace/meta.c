@@ -1,0 +1,202 @@
+#include "profiler/trace/meta.h"
+
+#include "profiler/trace/pack.h"
+#include "profiler/trace/tracelogging.h"
+
+#define PROVIDER_NAME "Truecycle"
+
+/* fef086c2-0b09-5d81-dd47-225adf27a859, hashed from the name as TraceLogging tools expect. */
+static const uint8_t provider_guid[16] = {0xc2, 0x86, 0xf0, 0xfe, 0x09, 0x0b, 0x81, 0x5d,
+                                          0xdd, 0x47, 0x22, 0x5a, 0xdf, 0x27, 0xa8, 0x59};
+
+struct field {
+    const char *name;
+    uint8_t type;
+    size_t place; /* in struct meta */
+};
+
+struct schema {
+    const char *name;
+    struct field fields[16];
+};
+
+/* clang-format off */
+#define MEMBER(member) (((struct meta *)NULL)->member)
+#define FIELD(name, member) \
+    {name, \
+     _Generic(MEMBER(member), uint32_t: TL_U32, int32_t: TL_I32, uint64_t: TL_U64, \
+              const char *: TL_WSTR), \
+     offsetof(struct meta, member)}
+#define ARRAY(name, type, member) {name, (type) | TL_ARRAY, offsetof(struct meta, member)}
+#define BYTES(name, member) {name, TL_BYTES, offsetof(struct meta, member)}
+
+static const struct schema schemas[META_KIND_COUNT] = {
+    [META_FORMAT] = {"Format", {
+        FIELD("Version", format.version),
+        FIELD("Writer", format.writer)}},
+    [META_MACHINE] = {"Machine", {
+        FIELD("Host", machine.host),
+        FIELD("Kernel", machine.kernel),
+        FIELD("Architecture", machine.architecture),
+        FIELD("Vendor", machine.vendor),
+        FIELD("Cpu", machine.cpu),
+        FIELD("Hypervisor", machine.hypervisor),
+        FIELD("Family", machine.family),
+        FIELD("Model", machine.model),
+        FIELD("Stepping", machine.stepping),
+        FIELD("Cpus", machine.cpu_count)}},
+    [META_RECORDING] = {"Recording", {
+        FIELD("Command", recording.command),
+        FIELD("Backend", recording.backend),
+        FIELD("Pid", recording.pid),
+        FIELD("Simulated", recording.simulated),
+        FIELD("KernelSampled", recording.kernel_sampled),
+        FIELD("Paranoid", recording.paranoid),
+        FIELD("StackBytes", recording.stack_bytes),
+        FIELD("RingBytes", recording.ring_bytes),
+        FIELD("WantedRingBytes", recording.wanted_ring_bytes)}},
+    [META_MODULE] = {"Module", {
+        FIELD("Id", module.id),
+        FIELD("Path", module.path),
+        FIELD("BuildId", module.build_id)}},
+    [META_MAPPING] = {"Mapping", {
+        FIELD("Pid", mapping.pid),
+        FIELD("Module", mapping.module),
+        FIELD("Start", mapping.start),
+        FIELD("Size", mapping.size),
+        FIELD("FileOffset", mapping.file_offset)}},
+    [META_EXEC] = {"Exec", {
+        FIELD("Pid", program.pid)}},
+    [META_PROGRAM] = {"Program", {
+        FIELD("Pid", program.pid),
+        FIELD("Executable", program.executable)}},
+    [META_STRINGS] = {"Strings", {
+        FIELD("First", strings.first),
+        BYTES("Text", strings.text)}},
+    [META_SYMBOLS] = {"Symbols", {
+        FIELD("Module", symbols.module),
+        ARRAY("Offsets", TL_U64, symbols.offsets),
+        ARRAY("Depths", TL_U8, symbols.depths),
+        ARRAY("Functions", TL_U32, symbols.functions),
+        ARRAY("Files", TL_U32, symbols.files),
+        ARRAY("Lines", TL_U32, symbols.lines)}},
+    [META_UNNAMED] = {"Unnamed", {
+        FIELD("Module", unnamed.module),
+        ARRAY("Offsets", TL_U64, unnamed.offsets),
+        ARRAY("Starts", TL_U64, unnamed.starts)}},
+    [META_NAMING] = {"Naming", {
+        FIELD("Module", naming.module),
+        FIELD("Source", naming.source),
+        FIELD("File", naming.file),
+        FIELD("Problem", naming.problem)}},
+    [META_CPU_TIME] = {"CpuTime", {
+        FIELD("Total", cpu_time.total)}},
+    [META_THREAD_TIMES] = {"ThreadTimes", {
+        ARRAY("Tids", TL_U32, thread_times.tids),
+        ARRAY("Times", TL_U64, thread_times.times)}},
+    [META_SWITCHES_OFF] = {"SwitchesOff", {
+        FIELD("Rate", switches_off.rate)}},
+    [META_LOSS] = {"Loss", {
+        FIELD("Samples", loss.samples),
+        FIELD("Count", loss.count),
+        FIELD("Duration", loss.duration)}},
+    [META_THROTTLE] = {"Throttle", {
+        FIELD("Source", throttle.source),
+        FIELD("Count", throttle.count),
+        FIELD("Duration", throttle.duration)}},
+    [META_USAGE] = {"Usage", {
+        FIELD("UserTime", usage.user_time),
+        FIELD("SystemTime", usage.system_time)}},
+    [META_FINISHED] = {"Finished", {{0}}},
+};
+/* clang-format on */
+
+static bool is_array(const struct field *field)
+{
+    return field->type & TL_ARRAY || field->type == TL_BYTES;
+}
+
+static void pack_value(GByteArray *out, const struct field *field, const void *value)
+{
+    if (is_array(field)) {
+        const struct meta_array *array = value;
+        size_t item_size = field->type == TL_BYTES ? 1 : tl_type_size(field->type);
+        pack_u16(out, (uint16_t)array->count);
+        pack_bytes(out, array->items, array->count * item_size);
+    } else if (field->type == TL_WSTR) {
+        pack_wstr(out, *(const char *const *)value);
+    } else {
+        pack_bytes(out, value, tl_type_size(field->type));
+    }
+}
+
+void meta_pack(const struct meta *meta, GByteArray *out)
+{
+    const struct schema *schema = &schemas[meta->kind];
+    g_autoptr(GByteArray) fields = g_byte_array_new();
+    for (const struct field *field = schema->fields; field->name; field++) {
+        pack_str(fields, field->name);
+        pack_u8(fields, field->type);
+    }
+
+    tl_event_begin(out, provider_guid, PROVIDER_NAME, schema->name, fields);
+    for (const struct field *field = schema->fields; field->name; field++)
+        pack_value(out, field, (const char *)meta + field->place);
+}
+
+void meta_write(EtlWriter *writer, uint64_t ticks, const struct meta *meta)
+{
+    meta_pack(meta, etl_writer_scratch(writer));
+    etl_writer_commit(writer, ticks);
+}
+
+static const struct field *find_field(const struct schema *schema, const struct tl_field *found)
+{
+    unsigned type = found->type | (found->is_array ? TL_ARRAY : 0);
+    for (const struct field *field = schema->fields; field->name; field++)
+        if (field->type == type && g_str_equal(field->name, found->name))
+            return field;
+    return NULL;
+}
+
+static void store_value(const struct field *field, struct tl_field *found, GStringChunk *text,
+                        GPtrArray *arrays, void *value)
+{
+    if (is_array(field)) {
+        void *aligned = g_memdup2(found->items.data, found->items.size);
+        g_ptr_array_add(arrays, aligned);
+        *(struct meta_array *)value = (struct meta_array){aligned, found->count};
+    } else if (field->type == TL_WSTR) {
+        g_autofree char *decoded = cursor_wstr(&found->items);
+        *(const char **)value = g_string_chunk_insert_const(text, decoded);
+    } else {
+        memcpy(value, found->items.data, found->items.size);
+    }
+}
+
+bool meta_parse(const struct etl_record *record, GStringChunk *text, GPtrArray *arrays,
+                struct meta *meta)
+{
+    struct tl_event event;
+    if (record->kind != ETL_RECORD_EVENT || memcmp(record->guid, provider_guid, 16) != 0 ||
+        !tl_event_open(record, &event))
+        return false;
+
+    memset(meta, 0, sizeof(*meta));
+    while (!g_str_equal(schemas[meta->kind].name, event.name))
+        if (++meta->kind == META_KIND_COUNT)
+            return false;
+
+    const struct schema *schema = &schemas[meta->kind];
+    for (const struct field *field = schema->fields; field->name; field++)
+        if (field->type == TL_WSTR)
+            *(const char **)((char *)meta + field->place) = "";
+
+    struct tl_field found;
+    while (tl_event_next_field(&event, &found)) {
+        const struct field *field = find_field(schema, &found);
+        if (field)
+            store_value(field, &found, text, arrays, (char *)meta + field->place);
+    }
+    return true;
+}

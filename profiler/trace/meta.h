@@ -1,0 +1,189 @@
+/*
+ * Our own records: all that a Linux recording knows and a Windows kernel trace has no place for.
+ *
+ * Each is a TraceLogging event of the provider "Truecycle". Events and fields are matched by name,
+ * so either can be added without a new format version: a reader skips what it does not know, and a
+ * field that a file lacks reads as 0 or "". Times are nanoseconds.
+ */
+#pragma once
+
+#include "profiler/trace/etl_writer.h"
+
+/* Rises only when an older reader would misread a newer file. */
+#define META_FORMAT_VERSION 1
+
+/* The kernel's half of the address space counts as one module, with offsets from here. */
+#define KERNEL_BASE UINT64_C(0xFFFF000000000000)
+#define KERNEL_MODULE_ID 1
+
+/* A stack that did not reach its root ends in one of these in place of an address. */
+enum stack_break {
+    STACK_WHOLE,
+    STACK_TOO_DEEP,
+    STACK_UNREADABLE,
+    STACK_NO_RULE,
+    STACK_UNMAPPED,
+    STACK_BAD_FRAME,
+    STACK_32_BIT,
+    STACK_BREAK_COUNT,
+    STACK_BREAK_LIMIT = 256, /* values below this are reserved for breaks */
+};
+
+struct meta_array {
+    const void *items;
+    size_t count;
+};
+
+struct meta_format {
+    uint32_t version;
+    const char *writer;
+};
+
+struct meta_machine {
+    const char *host, *kernel, *architecture, *vendor, *cpu, *hypervisor;
+    uint32_t family, model, stepping, cpu_count;
+};
+
+struct meta_recording {
+    const char *command, *backend;
+    uint32_t pid;
+    uint32_t simulated, kernel_sampled;
+    int32_t paranoid;
+    uint32_t stack_bytes; /* 0: no stacks */
+    uint32_t ring_bytes, wanted_ring_bytes;
+};
+
+struct meta_module {
+    uint32_t id;
+    const char *path, *build_id;
+};
+
+/* Replaces whatever the process had at these addresses. */
+struct meta_mapping {
+    uint32_t pid, module;
+    uint64_t start, size, file_offset;
+};
+
+/* META_EXEC empties the process's address space; META_PROGRAM then names what it runs. */
+struct meta_program {
+    uint32_t pid;
+    const char *executable;
+};
+
+/* Zero-terminated UTF-8 strings, numbered from `first`. String 0 is "none". */
+struct meta_strings {
+    uint32_t first;
+    struct meta_array text; /* bytes */
+};
+
+/* Offset i has the next depths[i] frames, the innermost inlined one first. */
+struct meta_symbols {
+    uint32_t module;
+    struct meta_array offsets;                 /* uint64_t */
+    struct meta_array depths;                  /* uint8_t */
+    struct meta_array functions, files, lines; /* uint32_t, one a frame */
+};
+
+/* Code without a symbol, and the ELF address at which its function starts. */
+struct meta_unnamed {
+    uint32_t module;
+    struct meta_array offsets, starts; /* uint64_t */
+};
+
+/* Where a module's names come from, or why it has none. A later one replaces an earlier one. */
+struct meta_naming {
+    uint32_t module;
+    const char *source, *file, *problem;
+};
+
+/* CPU time so far: of all recorded tasks together, and of each thread that ran since the last. */
+struct meta_cpu_time {
+    uint64_t total;
+};
+
+struct meta_thread_times {
+    struct meta_array tids;  /* uint32_t */
+    struct meta_array times; /* uint64_t */
+};
+
+/* Switch records were turned off at this rate a second, so thread times stop here. */
+struct meta_switches_off {
+    uint32_t rate;
+};
+
+/* A ring was full. `samples` tells timer samples from all other records. */
+struct meta_loss {
+    uint32_t samples;
+    uint64_t count;
+    uint64_t duration; /* the loss lies within this time before the record */
+};
+
+struct meta_throttle {
+    uint32_t source;
+    uint64_t count, duration;
+};
+
+/* The command's resource usage, as its parent was told. */
+struct meta_usage {
+    uint64_t user_time, system_time;
+};
+
+enum meta_kind {
+    META_FORMAT,
+    META_MACHINE,
+    META_RECORDING,
+    META_MODULE,
+    META_MAPPING,
+    META_EXEC,
+    META_PROGRAM,
+    META_STRINGS,
+    META_SYMBOLS,
+    META_UNNAMED,
+    META_NAMING,
+    META_CPU_TIME,
+    META_THREAD_TIMES,
+    META_SWITCHES_OFF,
+    META_LOSS,
+    META_THROTTLE,
+    META_USAGE,
+    META_FINISHED, /* the last record of a whole trace */
+    META_KIND_COUNT,
+};
+
+struct meta {
+    enum meta_kind kind;
+    union {
+        struct meta_format format;
+        struct meta_machine machine;
+        struct meta_recording recording;
+        struct meta_module module;
+        struct meta_mapping mapping;
+        struct meta_program program;
+        struct meta_strings strings;
+        struct meta_symbols symbols;
+        struct meta_unnamed unnamed;
+        struct meta_naming naming;
+        struct meta_cpu_time cpu_time;
+        struct meta_thread_times thread_times;
+        struct meta_switches_off switches_off;
+        struct meta_loss loss;
+        struct meta_throttle throttle;
+        struct meta_usage usage;
+    };
+};
+
+/* The arrays of one event must stay below this many bytes together. */
+#define META_MAX_ARRAY_BYTES 60000
+
+/* Packs a whole record, ready for etl_writer_commit(). */
+void meta_pack(const struct meta *meta, GByteArray *out);
+
+/* `ticks` 0 means right after the record before. */
+void meta_write(EtlWriter *writer, uint64_t ticks, const struct meta *meta);
+
+/*
+ * False unless the record is an event of ours that this version knows. Text is kept in `text`;
+ * arrays are allocated and added to `arrays`, which must free with g_free().
+ */
+bool meta_parse(const struct etl_record *record, GStringChunk *text, GPtrArray *arrays,
+                struct meta *meta);

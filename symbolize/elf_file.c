@@ -1,0 +1,79 @@
+#include "symbolize/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+ElfFile *elf_file_adopt(int fd, const char *path)
+{
+    g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
+    file->fd = fd;
+    file->path = g_strdup(path);
+
+    struct stat status;
+    elf_version(EV_CURRENT);
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    return file->elf && elf_kind(file->elf) == ELF_K_ELF ? g_steal_pointer(&file) : NULL;
+}
+
+ElfFile *elf_file_open(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return fd < 0 ? NULL : elf_file_adopt(fd, path);
+}
+
+void elf_file_free(ElfFile *file)
+{
+    elf_end(file->elf);
+    close(file->fd);
+    g_free(file->path);
+    g_free(file);
+}
+
+Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(file->elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+            g_strcmp0(elf_strptr(file->elf, names, header->sh_name), name) == 0)
+            return section;
+    return NULL;
+}
+
+bool elf_file_has_dwarf(const ElfFile *file)
+{
+    GElf_Shdr header;
+    return elf_file_section(file, ".debug_info", &header) ||
+           elf_file_section(file, ".zdebug_info", &header);
+}
+
+bool elf_file_address(const ElfFile *file, uint64_t file_offset, uint64_t *address)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && file_offset - segment.p_offset < segment.p_filesz) {
+            *address = file_offset - segment.p_offset + segment.p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+char *build_id_to_hex(const uint8_t *bytes, size_t size)
+{
+    GString *hex = g_string_sized_new(2 * size);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", bytes[i]);
+    return g_string_free(hex, false);
+}
+
+char *elf_build_id(Elf *elf)
+{
+    const void *bytes;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    return size > 0 ? build_id_to_hex(bytes, (size_t)size) : NULL;
+}

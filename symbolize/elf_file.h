@@ -1,0 +1,34 @@
+/* An open ELF file: a module, or the separate file with its debug information. */
+#pragma once
+
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct elf_file {
+    int fd;
+    char *path;
+    Elf *elf;
+} ElfFile;
+
+/* Takes over `fd`, also on failure. NULL unless it is an ELF file. */
+ElfFile *elf_file_adopt(int fd, const char *path);
+
+/* NULL unless `path` is a regular ELF file. Never blocks on a FIFO. */
+ElfFile *elf_file_open(const char *path);
+
+void elf_file_free(ElfFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
+
+/* The named section, if it has contents in this file. */
+Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
+
+bool elf_file_has_dwarf(const ElfFile *file);
+
+/* The link-time address of a file offset. False if no segment loads it. */
+bool elf_file_address(const ElfFile *file, uint64_t file_offset, uint64_t *address);
+
+/* In hex, or NULL if the file has none. */
+char *elf_build_id(Elf *elf);
+
+char *build_id_to_hex(const uint8_t *bytes, size_t size);

@@ -1,0 +1,149 @@
+#include "symbolize/symbolizer.h"
+
+#include "symbolize/debug_file.h"
+#include "symbolize/debug_info.h"
+#include "symbolize/elf_file.h"
+#include "symbolize/function_ranges.h"
+#include "symbolize/kallsyms.h"
+#include "symbolize/symbol_table.h"
+
+struct symbolizer {
+    struct symbol_origin origin;
+    GStringChunk *text;
+    ElfFile *file, *debug_file;
+    uint64_t kernel_base;
+    SymbolTable *symbols;
+    DebugInfo *debug_info;
+    GArray *function_ranges; /* read at the first address without a symbol */
+};
+
+static Symbolizer *symbolizer_new(const char *path)
+{
+    Symbolizer *symbolizer = g_new0(Symbolizer, 1);
+    symbolizer->text = g_string_chunk_new(4096);
+    symbolizer->symbols = symbol_table_new();
+    symbolizer->origin =
+        (struct symbol_origin){"none", g_string_chunk_insert(symbolizer->text, path), ""};
+    return symbolizer;
+}
+
+static void load_names(Symbolizer *symbolizer)
+{
+    ElfFile *file = symbolizer->file;
+    ElfFile *debug = symbolizer->debug_file;
+    struct symbol_origin *origin = &symbolizer->origin;
+
+    if (debug && symbol_table_add_elf(symbolizer->symbols, debug->elf, SHT_SYMTAB)) {
+        origin->source = "symtab";
+        origin->file = debug->path;
+    } else if (symbol_table_add_elf(symbolizer->symbols, file->elf, SHT_SYMTAB)) {
+        origin->source = "symtab";
+    } else if (symbol_table_add_elf(symbolizer->symbols, file->elf, SHT_DYNSYM)) {
+        origin->source = "dynsym";
+    }
+
+    ElfFile *with_dwarf = debug ? debug : file;
+    symbolizer->debug_info = debug_info_open(with_dwarf->elf);
+    if (symbolizer->debug_info) {
+        origin->source = "dwarf";
+        origin->file = with_dwarf->path;
+    } else if (g_str_equal(origin->source, "symtab")) {
+        origin->problem = "built without -g, so no lines or inlined frames";
+    } else {
+        origin->problem = "stripped, and no matching debug file was found";
+    }
+}
+
+Symbolizer *symbolizer_open_elf(int fd, const char *path)
+{
+    Symbolizer *symbolizer = symbolizer_new(path);
+    symbolizer->file = elf_file_adopt(fd, path);
+    if (!symbolizer->file) {
+        symbolizer->origin.problem = "not an ELF file";
+        return symbolizer;
+    }
+    if (!elf_file_has_dwarf(symbolizer->file))
+        symbolizer->debug_file = debug_file_find(symbolizer->file);
+    load_names(symbolizer);
+    return symbolizer;
+}
+
+Symbolizer *symbolizer_open_kernel(const char *kallsyms_path, uint64_t base)
+{
+    Symbolizer *symbolizer = symbolizer_new(kallsyms_path);
+    g_autoptr(GError) error = NULL;
+    symbolizer->kernel_base = base;
+    if (kallsyms_load(kallsyms_path, symbolizer->symbols, symbolizer->text, &error))
+        symbolizer->origin.source = "kallsyms";
+    else
+        symbolizer->origin.problem = g_string_chunk_insert(symbolizer->text, error->message);
+    return symbolizer;
+}
+
+void symbolizer_free(Symbolizer *symbolizer)
+{
+    g_clear_pointer(&symbolizer->function_ranges, g_array_unref);
+    g_clear_pointer(&symbolizer->debug_info, debug_info_free);
+    g_clear_pointer(&symbolizer->debug_file, elf_file_free);
+    g_clear_pointer(&symbolizer->file, elf_file_free);
+    symbol_table_free(symbolizer->symbols);
+    g_string_chunk_free(symbolizer->text);
+    g_free(symbolizer);
+}
+
+const struct symbol_origin *symbolizer_origin(const Symbolizer *symbolizer)
+{
+    return &symbolizer->origin;
+}
+
+/* The start of the .eh_frame entry that covers `address`. */
+static bool find_function_start(Symbolizer *symbolizer, uint64_t address, uint64_t *start)
+{
+    if (!symbolizer->file)
+        return false;
+    if (!symbolizer->function_ranges)
+        symbolizer->function_ranges = function_ranges_read(symbolizer->file);
+    const struct range *range = ranges_find(symbolizer->function_ranges, address);
+    if (range)
+        *start = range->start;
+    return range;
+}
+
+static const char *find_symbol(Symbolizer *symbolizer, uint64_t address, uint64_t *start)
+{
+    struct symbol_match match;
+    bool found = symbol_table_find(symbolizer->symbols, address, &match);
+    if (found && match.has_size)
+        return match.name;
+
+    /* Assembly often leaves the size out. Such a symbol ends where another function starts. */
+    bool in_function = find_function_start(symbolizer, address, start);
+    if (!found)
+        return NULL;
+    return (in_function ? *start <= match.start : match.table_is_complete) ? match.name : NULL;
+}
+
+void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symbolized *result)
+{
+    uint64_t address = symbolizer->kernel_base + file_offset;
+    result->depth = 0;
+    result->start = file_offset;
+    if (symbolizer->file) {
+        if (!elf_file_address(symbolizer->file, file_offset, &address))
+            return;
+        result->start = address;
+    }
+
+    const char *symbol = find_symbol(symbolizer, address, &result->start);
+    if (symbolizer->debug_info)
+        result->depth = debug_info_frames(symbolizer->debug_info, address, result->frames);
+    if (result->depth == 0)
+        result->frames[result->depth++] = (struct source_frame){0};
+
+    /* The symbol is the name that people know: malloc, where DWARF has __libc_malloc. */
+    struct source_frame *outermost = &result->frames[result->depth - 1];
+    if (symbol)
+        outermost->function = symbol;
+    if (!outermost->function)
+        result->depth = 0;
+}

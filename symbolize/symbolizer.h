@@ -1,0 +1,48 @@
+/*
+ * Names the code of one module: file offset -> function, source file, line and inlined frames.
+ *
+ * An address gets a name only from a symbol that covers it. Code between symbols stays unnamed
+ * and is reported with the start of its function, so that its samples can still be grouped.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SYMBOLIZE_MAX_DEPTH 128
+
+struct source_frame {
+    const char *function; /* demangled, without parameters */
+    const char *file;     /* NULL if unknown */
+    uint32_t line;
+};
+
+struct symbolized {
+    size_t depth;   /* 0: no name */
+    uint64_t start; /* then the ELF address of its function, or its own where none is known */
+    struct source_frame frames[SYMBOLIZE_MAX_DEPTH]; /* the innermost inlined frame first */
+};
+
+/* Where the names come from. */
+struct symbol_origin {
+    const char *source;  /* "dwarf", "symtab", "dynsym", "kallsyms" or "none" */
+    const char *file;    /* the file that holds them */
+    const char *problem; /* why there are no better ones, or "" */
+};
+
+typedef struct symbolizer Symbolizer;
+
+/* Takes over `fd`. `path` is where the file was found, for the search for its debug file. */
+Symbolizer *symbolizer_open_elf(int fd, const char *path);
+
+/* Offsets count from `base`. */
+Symbolizer *symbolizer_open_kernel(const char *kallsyms_path, uint64_t base);
+
+void symbolizer_free(Symbolizer *symbolizer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
+
+const struct symbol_origin *symbolizer_origin(const Symbolizer *symbolizer);
+
+/* The text in `result` lasts as long as the symbolizer. */
+void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symbolized *result);

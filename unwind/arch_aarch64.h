@@ -1,0 +1,37 @@
+/* arm64: a call leaves the return address in x30, where a leaf function may keep it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARCH_ELF_MACHINE EM_AARCH64
+
+enum {
+    ARCH_FP = 29,
+    ARCH_RETURN_ADDRESS = 30,
+    ARCH_SP = 31,
+    ARCH_PC = 32,
+    ARCH_REGISTER_COUNT = 33,
+    ARCH_SAVED_COUNT = 12,
+    ARCH_HAS_LINK_REGISTER = 1,
+};
+
+/* The return address, then what a callee must preserve. */
+static const uint8_t arch_saved_registers[ARCH_SAVED_COUNT] = {30, 29, 19, 20, 21, 22,
+                                                               23, 24, 25, 26, 27, 28};
+
+/* mov x8, #139; svc #0 */
+static const uint8_t arch_sigreturn_code[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
+
+/* Where the kernel saved an interrupted register, counted from SP in the trampoline. */
+static inline size_t arch_signal_slot(unsigned number)
+{
+    /* A siginfo, a ucontext up to its mcontext, the fault address, then x0 to x30, sp and pc. */
+    return 128 + 176 + 8 + (size_t)number * 8;
+}
+
+/* Pointer authentication signs a return address in the bits above the 48 in use. */
+static inline uint64_t arch_code_address(uint64_t return_address)
+{
+    return return_address & ((UINT64_C(1) << 48) - 1);
+}

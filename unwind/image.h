@@ -1,0 +1,31 @@
+/*
+ * The unwind information of one ELF file, and the rules learned from it so far.
+ *
+ * Rules are kept by file offset, so all processes that map the file share them. Nothing is read
+ * until the first rule is asked for.
+ */
+#pragma once
+
+#include <glib.h>
+#include <libelf.h>
+
+#include "unwind/remote.h"
+#include "unwind/rule.h"
+
+typedef struct unwind_image UnwindImage;
+
+/*
+ * `elf` must outlive the image. The entry code of a dynamic loader has no unwind information and
+ * is a root nonetheless, hence `is_loader`.
+ */
+UnwindImage *unwind_image_new(Elf *elf, int fd, bool is_loader);
+void unwind_image_free(UnwindImage *image);
+
+/* The rule for the instruction at `file_offset`. It lasts as long as the image. */
+const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_t file_offset);
+
+/* The tables for libunwind, or NULL if the file has no .eh_frame_hdr that it can search. */
+const struct eh_tables *unwind_image_tables(UnwindImage *image);
+
+/* The link-time address of a file offset. False if no segment loads it. */
+bool unwind_image_address(UnwindImage *image, uint64_t file_offset, uint64_t *address);

@@ -1,0 +1,220 @@
+#include "unwind/remote.h"
+
+#include <glib.h>
+
+/* Exported by libunwind for this very purpose, but declared in no header. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+extern int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+                               unw_proc_info_t *info, int need_unwind_info, void *argument);
+
+/*
+ * A rule is learned by applying the row to made-up registers. Each holds a tag of its own, and each
+ * stack word holds its own address with a mark, so every result shows where it came from.
+ */
+#define TAG_SPACING (UINT64_C(1) << 40)
+#define FROM_MEMORY (UINT64_C(1) << 62)
+
+struct remote {
+    unw_addr_space_t space;
+    /* What the accessors see during one call. */
+    const struct eh_tables *tables;
+    const struct stack_copy *stack; /* NULL while learning */
+    struct registers registers;
+    uint64_t address;
+    bool read_tables;
+    uint64_t missed;
+    void *row;
+};
+
+static uint64_t tag_of(unsigned number)
+{
+    return (number + 1) * TAG_SPACING;
+}
+
+static bool region_read(const struct eh_region *region, uint64_t address, uint64_t *value)
+{
+    /* libunwind reads aligned words, so the first may start before the region. */
+    if (address + sizeof(*value) <= region->address || address >= region->address + region->size)
+        return false;
+    size_t lead = address < region->address ? region->address - address : 0;
+    size_t offset = address + lead - region->address;
+    memcpy((uint8_t *)value + lead, region->bytes + offset,
+           MIN(sizeof(*value) - lead, region->size - offset));
+    return true;
+}
+
+bool eh_tables_read(const struct eh_tables *tables, uint64_t address, uint64_t *value)
+{
+    *value = 0;
+    bool in_header = region_read(&tables->header, address, value);
+    return region_read(&tables->frames, address, value) || in_header;
+}
+
+int eh_tables_search(const struct eh_tables *tables, uint64_t bias, unw_addr_space_t space,
+                     uint64_t address, unw_proc_info_t *info, int need_unwind_info, void *argument)
+{
+    unw_dyn_info_t table = {
+        .start_ip = address,
+        .end_ip = address + 1,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = tables->header.address + bias,
+                  .table_data = tables->index_address + bias,
+                  .table_len = tables->index_bytes / sizeof(unw_word_t)},
+    };
+    int status = search_unwind_table(space, address, &table, info, need_unwind_info, argument);
+    /* On UNW_ENOINFO libunwind would go on to guess. */
+    return status == -UNW_ENOINFO ? -UNW_ESTOPUNWIND : status;
+}
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+                          int need_unwind_info, void *argument)
+{
+    const Remote *remote = argument;
+    return eh_tables_search(remote->tables, 0, space, ip, info, need_unwind_info, argument);
+}
+
+static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                      void *argument)
+{
+    Remote *remote = argument;
+    if (remote->stack && stack_copy_read(remote->stack, address, value))
+        return 0;
+    if (eh_tables_read(remote->tables, address, value)) {
+        remote->read_tables = true;
+        return 0;
+    }
+    if (remote->stack) {
+        remote->missed = address;
+        return -UNW_EINVAL;
+    }
+    /* Below the tags lies only the pointer to a C++ personality routine, which we do not need. */
+    *value = address >= TAG_SPACING / 2 ? address | FROM_MEMORY : 0;
+    return 0;
+}
+
+static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                      void *argument)
+{
+    const Remote *remote = argument;
+    if (write || number < 0 || number >= ARCH_REGISTER_COUNT)
+        return -UNW_EBADREG;
+    *value = remote->registers.value[number];
+    return 0;
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *argument)
+{
+    /* libunwind frees what its own search allocated. */
+}
+
+static int no_dynamic_info(unw_addr_space_t space, unw_word_t *list, void *argument)
+{
+    *list = 0;
+    return -UNW_ENOINFO;
+}
+
+Remote *remote_new(void)
+{
+    unw_accessors_t accessors = {.find_proc_info = find_proc_info,
+                                 .put_unwind_info = put_unwind_info,
+                                 .get_dyn_info_list_addr = no_dynamic_info,
+                                 .access_mem = access_mem,
+                                 .access_reg = access_reg};
+    Remote *remote = g_new0(Remote, 1);
+    remote->space = unw_create_addr_space(&accessors, 0);
+    g_assert(remote->space);
+    return remote;
+}
+
+void remote_free(Remote *remote)
+{
+    unw_destroy_addr_space(remote->space);
+    g_free(remote);
+}
+
+static int keep_row(void *argument, void *row, size_t size, unw_word_t start, unw_word_t end)
+{
+    Remote *remote = argument;
+    if (remote->address < start || remote->address >= end)
+        return 0;
+    remote->row = g_memdup2(row, size);
+    return -UNW_ESTOPUNWIND;
+}
+
+static bool read_cfa(unw_cursor_t *cursor, struct rule *rule, uint64_t *cfa)
+{
+    if (unw_get_reg(cursor, ARCH_SP, cfa) < 0)
+        return false;
+    uint64_t number = (*cfa + TAG_SPACING / 2) / TAG_SPACING - 1;
+    if (number >= ARCH_REGISTER_COUNT)
+        return false;
+    int64_t offset = (int64_t)(*cfa - tag_of((unsigned)number));
+    rule->cfa_register = (uint8_t)number;
+    rule->cfa_offset = (int32_t)offset;
+    return offset == rule->cfa_offset;
+}
+
+/* Reads a simple rule off a cursor to which the row has been applied. */
+static bool read_simple_rule(unw_cursor_t *cursor, struct rule *rule)
+{
+    uint64_t cfa;
+    if (!read_cfa(cursor, rule, &cfa))
+        return false;
+
+    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++) {
+        unsigned number = arch_saved_registers[i];
+        uint64_t value;
+        bool undefined = unw_get_reg(cursor, (int)number, &value) < 0;
+        if (undefined || value == tag_of(number))
+            rule->slot[i] = RULE_UNCHANGED;
+        else if (!(value & FROM_MEMORY) ||
+                 !rule_set_slot(rule, i, (int64_t)((value & ~FROM_MEMORY) - cfa)))
+            return false;
+    }
+    return true;
+}
+
+bool remote_learn_rule(Remote *remote, const struct eh_tables *tables, uint64_t address,
+                       struct rule *rule)
+{
+    unw_cursor_t cursor;
+    *remote = (Remote){.space = remote->space, .tables = tables, .address = address};
+    remote->registers.value[ARCH_PC] = address;
+    if (unw_init_remote(&cursor, remote->space, remote) < 0)
+        return false;
+    unw_reg_states_iterate(&cursor, keep_row, remote);
+    g_autofree void *row = g_steal_pointer(&remote->row);
+
+    for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
+        remote->registers.value[number] = tag_of(number);
+    if (!row || unw_init_remote(&cursor, remote->space, remote) < 0)
+        return false;
+
+    remote->read_tables = false; /* applying a row reads them only to run an expression */
+    int status = unw_apply_reg_state(&cursor, row);
+    *rule = (struct rule){.kind = status == 0 ? RULE_ROOT : RULE_SIMPLE};
+    if (status < 0 || (status > 0 && (remote->read_tables || !read_simple_rule(&cursor, rule))))
+        *rule = (struct rule){.kind = RULE_COMPLEX, .row = g_steal_pointer(&row)};
+    return true;
+}
+
+bool remote_apply_row(Remote *remote, const struct eh_tables *tables, void *row,
+                      const struct stack_copy *stack, struct registers *registers, uint64_t *missed)
+{
+    unw_cursor_t cursor;
+    *remote =
+        (Remote){.space = remote->space, .tables = tables, .stack = stack, .registers = *registers};
+    if (unw_init_remote(&cursor, remote->space, remote) < 0 ||
+        unw_apply_reg_state(&cursor, row) < 0 ||
+        unw_get_reg(&cursor, ARCH_SP, &registers->value[ARCH_SP]) < 0) {
+        *missed = remote->missed;
+        return false;
+    }
+    /* An epilogue may have restored a register already; its slot is then below SP. */
+    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++) {
+        uint64_t value;
+        if (unw_get_reg(&cursor, arch_saved_registers[i], &value) == 0)
+            registers->value[arch_saved_registers[i]] = value;
+    }
+    return true;
+}
