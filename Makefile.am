@@ -7,6 +7,8 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-p
 LDADD = libtruecycle.a $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) $(UNWIND_LIBS) $(JANSSON_LIBS) \
 	$(ZLIB_LIBS) -liberty -lm
 
+ARFLAGS = cr
+
 bin_PROGRAMS = truecycle
 truecycle_SOURCES = \
 	profiler/cli/check.c \
@@ -121,3 +123,46 @@ libtruecycle_a_SOURCES += pmu/arch_x86_64.c
 else
 libtruecycle_a_SOURCES += pmu/arch_aarch64.c
 endif
+
+check_PROGRAMS = tests/bench/unwind_compare
+tests_bench_unwind_compare_SOURCES = tests/bench/unwind_compare.c \
+	tests/bench/plain_walk.c tests/bench/plain_walk.h
+
+if CAN_TEST
+check_PROGRAMS += tests/unit/unit_tests
+endif
+tests_unit_unit_tests_LDADD = $(LDADD) $(CUNIT_LIBS)
+tests_unit_unit_tests_SOURCES = \
+	tests/unit/main.c \
+	tests/unit/scratch_trace.c \
+	tests/unit/test_address_space.c \
+	tests/unit/test_findings.c \
+	tests/unit/test_namer.c \
+	tests/unit/test_perf_record.c \
+	tests/unit/test_pmu.c \
+	tests/unit/test_query.c \
+	tests/unit/test_ring.c \
+	tests/unit/test_round_trip.c \
+	tests/unit/test_symbols.c \
+	tests/unit/test_tasks.c \
+	tests/unit/test_text.c \
+	tests/unit/test_windows.c \
+	tests/unit/test_xpress.c \
+	tests/unit/unit.h
+
+test-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
+
+check-local: test-programs
+	@test -z "$(MISSING_FOR_TESTS)" || \
+		{ echo "Install$(MISSING_FOR_TESTS) and run configure again." >&2; exit 1; }
+	$(srcdir)/tests/run $(abs_builddir)
+
+# For `./dev lint`.
+print-flags:
+	@echo $(DEFS) -I$(abs_builddir) -I$(abs_srcdir) $(AM_CPPFLAGS)
+
+.PHONY: test-programs print-flags
+
+dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
+	docs/architecture.md docs/performance.md
+EXTRA_DIST = dev tests/run tests/cli tests/workloads tests/bench/bench.py

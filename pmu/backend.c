@@ -14,8 +14,8 @@ const struct pmu_backend *pmu_backend_find(const char *name, GError **error)
             return backends[i];
         g_string_append_printf(known, "%s%s", i ? ", " : "", backends[i]->name);
     }
-    g_set_error(error, PMU_ERROR, PMU_ERROR_UNSUPPORTED, "no backend is called '%s'; choose from %s",
-                name, known->str);
+    g_set_error(error, PMU_ERROR, PMU_ERROR_UNSUPPORTED,
+                "no backend is called '%s'; choose from %s", name, known->str);
     return NULL;
 }
 

@@ -59,6 +59,7 @@ static struct perf_event_attr timer_event(const PmuSampler *sampler)
     if (sampler->options.stacks) {
         attr.sample_type |= PMU_SAMPLE_STACKS;
         attr.exclude_callchain_user = 1;
+        attr.exclude_callchain_kernel = attr.exclude_kernel; /* or recent kernels refuse */
         attr.sample_regs_user = pmu_arch.register_mask;
         attr.sample_stack_user = PMU_STACK_BYTES;
     }
@@ -109,11 +110,12 @@ static void explain_no_ring_memory(const PmuSampler *sampler, GError **error)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    g_set_error(error, PMU_ERROR, PMU_ERROR_RESOURCES,
-                "cannot lock even %zu KB for the sample buffers: the locked-memory limit is %ju KB,\n"
-                "and your other recordings share kernel.perf_event_mlock_kb. End one of them, or "
-                "raise `ulimit -l`.",
-                2 * SMALLEST_RING_BYTES * sampler->cpus->len / KB, (uintmax_t)limit.rlim_cur / KB);
+    g_set_error(
+        error, PMU_ERROR, PMU_ERROR_RESOURCES,
+        "cannot lock even %zu KB for the sample buffers: the locked-memory limit is %ju KB,\n"
+        "and your other recordings share kernel.perf_event_mlock_kb. End one of them, or "
+        "raise `ulimit -l`.",
+        2 * SMALLEST_RING_BYTES * sampler->cpus->len / KB, (uintmax_t)limit.rlim_cur / KB);
 }
 
 static bool fail(int failure, GError **error)

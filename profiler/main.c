@@ -21,7 +21,8 @@ static void print_usage(FILE *stream)
           stream);
 }
 
-/* Else the trace could become descriptor 2 and get our messages. A command still finds it closed. */
+/* Else the trace could become descriptor 2 and get our messages. A command still finds it closed.
+ */
 static void occupy_closed_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -42,7 +43,8 @@ int main(int argc, char **argv)
     const char *name = wants_help && argc > 2 ? argv[2] : argv[1];
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (g_str_equal(commands[i]->name, name))
-            return commands[i]->run(commands[i], wants_help ? (char *[]){"--help", NULL} : argv + 2);
+            return commands[i]->run(commands[i],
+                                    wants_help ? (char *[]){"--help", NULL} : argv + 2);
 
     if (g_str_equal(name, "--version"))
         puts(PACKAGE_STRING);

@@ -9,8 +9,8 @@ static GPtrArray *list_places(const ElfFile *module, const char *build_id, const
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
     if (build_id && strlen(build_id) > 2)
-        g_ptr_array_add(places, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id,
-                                                build_id + 2));
+        g_ptr_array_add(
+            places, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2));
     if (link) {
         g_autofree char *directory = g_path_get_dirname(module->path);
         g_autofree char *name = g_path_get_basename(link);

@@ -128,8 +128,8 @@ static bool find_inlined(Dwarf_Die *scope, uint64_t address, unsigned nesting, D
         }
         /* A block without addresses of its own can still hold calls. */
         bool may_hold = tag == DW_TAG_lexical_block &&
-                        (dwarf_haspc(&die, address) > 0 || !(dwarf_hasattr(&die, DW_AT_low_pc) ||
-                                                             dwarf_hasattr(&die, DW_AT_ranges)));
+                        (dwarf_haspc(&die, address) > 0 ||
+                         !(dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)));
         if (may_hold && find_inlined(&die, address, nesting + 1, inlined))
             return true;
     } while (dwarf_siblingof(&die, &die) == 0);

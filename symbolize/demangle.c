@@ -12,7 +12,7 @@ bool is_mangled(const char *symbol)
 
 static void cut_suffixes(char *name)
 {
-    static const char *const suffixes[] = {".cold",     ".constprop.", ".isra.",     ".part.",
+    static const char *const suffixes[] = {".cold",      ".constprop.", ".isra.",     ".part.",
                                            ".lto_priv.", ".llvm.",      ".localalias"};
     char *version = strchr(name, '@');
     if (version && version != name)

@@ -68,9 +68,8 @@ static void add_elf_symbol(SymbolTable *table, Elf *elf, const GElf_Sym *entry, 
         !(section.sh_flags & SHF_EXECINSTR))
         return;
 
-    struct symbol symbol = {.raw_name = name,
-                            .binding = GELF_ST_BIND(entry->st_info),
-                            .has_size = entry->st_size > 0};
+    struct symbol symbol = {
+        .raw_name = name, .binding = GELF_ST_BIND(entry->st_info), .has_size = entry->st_size > 0};
     add(table, symbol, entry->st_value,
         symbol.has_size ? entry->st_value + entry->st_size : section.sh_addr + section.sh_size);
 }
@@ -117,7 +116,8 @@ static const struct range *best_range(const SymbolTable *table, uint64_t address
 {
     const struct range *best = NULL;
     guint index = ranges_count_up_to(table->ranges, address);
-    uint64_t nearest_start = index ? g_array_index(table->ranges, struct range, index - 1).start : 0;
+    uint64_t nearest_start =
+        index ? g_array_index(table->ranges, struct range, index - 1).start : 0;
 
     for (guint passed = 0; index > 0 && passed < MAX_NESTED;) {
         const struct range *range = &g_array_index(table->ranges, struct range, --index);
@@ -146,7 +146,7 @@ bool symbol_table_find(SymbolTable *table, uint64_t address, struct symbol_match
     struct symbol *symbol = symbol_of(table, range);
     if (!symbol->name)
         symbol->name = demangle(symbol->raw_name);
-    *match = (struct symbol_match){symbol->name, range->start, symbol->has_size,
-                                   !table->dynamic_only};
+    *match =
+        (struct symbol_match){symbol->name, range->start, symbol->has_size, !table->dynamic_only};
     return true;
 }

@@ -187,8 +187,8 @@ static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offse
 
     if (image->is_loader && address - image->entry < LOADER_ENTRY_BYTES)
         return (struct rule){.kind = RULE_ROOT};
-    return (struct rule){.kind = is_near_sigreturn(image, file_offset, 1) ? RULE_SIGNAL
-                                                                          : RULE_NONE};
+    return (struct rule){.kind =
+                             is_near_sigreturn(image, file_offset, 1) ? RULE_SIGNAL : RULE_NONE};
 }
 
 const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_t file_offset)

@@ -10,7 +10,7 @@ enum {
 static const char *const gap_names[GAP_KIND_COUNT] = {
     [GAP_SHORT_TASKS] = "[short processes]",  [GAP_LOST] = "[samples lost]",
     [GAP_THROTTLED] = "[throttled]",          [GAP_KERNEL] = "[kernel: not sampled]",
-    [GAP_UNEXPLAINED] = "[not sampled]",
+    [GAP_UNREAD] = "[missing from the file]", [GAP_UNEXPLAINED] = "[not sampled]",
 };
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -81,8 +81,8 @@ static uint64_t short_time(const Profile *profile, const struct profile_thread *
     uint64_t unsampled = unsampled_time(profile, thread);
     if (unsampled == 0 || thread->cpu_time >= SHORT_TASK_PERIODS * period)
         return 0;
-    bool has_other_causes = !profile->recording.kernel_sampled || profile->losses.samples ||
-                            profile->losses.throttles;
+    bool has_other_causes =
+        !profile->recording.kernel_sampled || profile->losses.samples || profile->losses.throttles;
     return has_other_causes ? MIN(unsampled, thread->cpu_time % period) : unsampled;
 }
 
@@ -106,6 +106,7 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
         [GAP_LOST] = profile->losses.samples * period_of(profile),
         [GAP_THROTTLED] = profile->losses.throttled_time,
         [GAP_KERNEL] = most_kernel_time(profile),
+        [GAP_UNREAD] = !profile->finished || profile->damage.damaged_buffers ? UINT64_MAX : 0,
         [GAP_UNEXPLAINED] = UINT64_MAX,
     };
     for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++) {
@@ -141,8 +142,8 @@ void account_settle(Profile *profile)
     uint64_t period = period_of(profile);
 
     account->sampled = profile_source(profile, TIMER_SOURCE)->samples * period;
-    account->cpu_time =
-        (charges->task_clock == NO_TIME ? 0 : charges->task_clock) + charges->untimed_samples * period;
+    account->cpu_time = (charges->task_clock == NO_TIME ? 0 : charges->task_clock) +
+                        charges->untimed_samples * period;
     account->total = MAX(account->cpu_time, account->sampled);
     if (charges->user_time != NO_TIME)
         account->outside = excess(charges->user_time + charges->system_time, account->cpu_time);

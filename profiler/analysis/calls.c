@@ -30,16 +30,18 @@ static uint32_t descend(struct tree *tree, struct pair_map *known, uint32_t call
 {
     for (uint32_t level = location->depth; level-- > 0;) {
         uint32_t function = profile_frame(tree->profile, location->first_frame + level)->function;
-        if (caller == 0 && root && !g_str_equal(profile_function(tree->profile, function)->name, root))
+        if (caller == 0 && root &&
+            !g_str_equal(profile_function(tree->profile, function)->name, root))
             continue;
 
         bool inlined = level + 1 < location->depth;
         uint32_t *callee = pair_map_slot(known, (uint64_t)caller << 1 | inlined, function);
         if (!*callee)
-            *callee = PROFILE_ADD(tree->calls, (struct call){.caller = caller,
-                                                             .function = function,
-                                                             .depth = call_at(tree, caller)->depth + 1,
-                                                             .inlined = inlined});
+            *callee =
+                PROFILE_ADD(tree->calls, (struct call){.caller = caller,
+                                                       .function = function,
+                                                       .depth = call_at(tree, caller)->depth + 1,
+                                                       .inlined = inlined});
         caller = *callee;
     }
     return caller;

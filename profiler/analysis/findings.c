@@ -1,12 +1,24 @@
 #include "profiler/analysis/finding_rules.h"
 
 const char *const finding_codes[] = {
-    "no-samples",       "unfinished",       "damaged",
-    "samples-lost",     "records-lost",     "throttled",
-    "short-processes",  "time-unexplained", "user-space-only",
-    "outside-counters", "few-samples",      "round-rate",
-    "rings-shrunk",     "stacks-truncated", "thread-times-estimated",
-    "stacks-broken",    "stacks-32-bit",    "symbols-missing",
+    "no-samples",
+    "unfinished",
+    "damaged",
+    "samples-lost",
+    "records-lost",
+    "throttled",
+    "short-processes",
+    "time-unexplained",
+    "user-space-only",
+    "outside-counters",
+    "few-samples",
+    "round-rate",
+    "rings-shrunk",
+    "stacks-truncated",
+    "thread-times-estimated",
+    "stacks-broken",
+    "stacks-32-bit",
+    "symbols-missing",
     NULL,
 };
 

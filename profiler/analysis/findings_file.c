@@ -22,14 +22,15 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
         why = g_strdup("all were lost");
         remedy = "See samples-lost.";
     } else if (profile->is_ours && account->gaps[GAP_KERNEL] > account->total / 2) {
-        why = g_strdup_printf("its %s of CPU time were spent in the kernel, which may not be sampled",
-                              figure_time(account->cpu_time).text);
+        why =
+            g_strdup_printf("its %s of CPU time were spent in the kernel, which may not be sampled",
+                            figure_time(account->cpu_time).text);
         remedy = "See user-space-only.";
     } else if (profile->is_ours && account->gaps[GAP_UNEXPLAINED] <= account->total / 2) {
-        why = g_strdup_printf(
-            "the command used %s of CPU time in %s, and no thread ran for the %s between two samples",
-            figure_time(account->cpu_time).text, figure_time(profile->duration).text,
-            figure_time(period).text);
+        why = g_strdup_printf("the command used %s of CPU time in %s, and no thread ran for the %s "
+                              "between two samples",
+                              figure_time(account->cpu_time).text,
+                              figure_time(profile->duration).text, figure_time(period).text);
         remedy = "Give the command more work, or sample faster with -F. A command that mostly "
                  "waits has no CPU time to show.";
     } else {
@@ -57,10 +58,10 @@ static void assess_wholeness(const Profile *profile, Assessment *assessment)
             ->severity = VERDICT_DEGRADED;
 
     if (damage->damaged_buffers || (damage->unread_bytes && (profile->finished || was_cut)))
-        finding_add(assessment, "damaged", NO_SHARE, "Copy the file again, or record anew.",
-                    "The file is damaged: %u of its %u buffers and its last %s bytes cannot be read.",
-                    damage->damaged_buffers, damage->buffers,
-                    figure_count(damage->unread_bytes).text)
+        finding_add(
+            assessment, "damaged", NO_SHARE, "Copy the file again, or record anew.",
+            "The file is damaged: %u of its %u buffers and its last %s bytes cannot be read.",
+            damage->damaged_buffers, damage->buffers, figure_count(damage->unread_bytes).text)
             ->severity = VERDICT_DEGRADED;
 }
 

@@ -87,10 +87,9 @@ static void list_worst_modules(const Profile *profile, uint64_t *unnamed, uint64
         if (listed > 0 && share < NOTABLE_SHARE)
             return;
         const struct profile_module *module = profile_module(profile, index);
-        g_string_append_printf(list, "%s%s in %s (%s)", listed ? "; " : "", figure_share(share).text,
-                               module->name,
-                               *module->names_problem ? module->names_problem
-                                                      : "no symbol covers that code");
+        g_string_append_printf(
+            list, "%s%s in %s (%s)", listed ? "; " : "", figure_share(share).text, module->name,
+            *module->names_problem ? module->names_problem : "no symbol covers that code");
         unnamed[index] = 0;
     }
 }

@@ -213,6 +213,9 @@ static void finish_windows_trace(Loader *loader)
     profile->losses.records = profile->header.events_lost;
     profile->finished = profile->header.end_time != 0 && profile->damage.buffers > 1 &&
                         profile->damage.buffers >= profile->header.buffers_written;
+    /* The rundown is written after the trace's end. */
+    if (profile->finished && profile->header.end_time > profile->header.start_time)
+        profile->duration = (profile->header.end_time - profile->header.start_time) * 100;
     stack_parts_join(loader->parts);
 }
 

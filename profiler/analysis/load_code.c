@@ -94,10 +94,10 @@ uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace 
     const struct mapping *mapping = space ? address_space_find(space, address) : NULL;
     if (!mapping)
         mapping = address_space_find(code->kernel_space, address);
-    uint32_t location = mapping && mapping->module
-                            ? location_at(code, mapping->module,
-                                          mapping_file_offset(mapping, address))
-                            : 0;
+    uint32_t location =
+        mapping && mapping->module
+            ? location_at(code, mapping->module, mapping_file_offset(mapping, address))
+            : 0;
 
     uint32_t *index = pair_map_slot(&code->stacks, caller, location);
     if (!*index)
@@ -127,8 +127,8 @@ static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t 
 {
     g_autofree char *name = g_strdup_printf(
         "%s+0x%" PRIx64, profile_module(code->profile, location->module)->name, start);
-    uint32_t function = function_named(code, location->module, profile_keep(code->profile, name),
-                                       FUNCTION_UNNAMED);
+    uint32_t function =
+        function_named(code, location->module, profile_keep(code->profile, name), FUNCTION_UNNAMED);
     location->first_frame = PROFILE_ADD(code->profile->frames, (struct frame){function, 0, NULL});
     location->depth = 1;
 }

@@ -13,8 +13,8 @@ struct stack_parts {
     Profile *profile;
     CodeLoader *code;
     TaskLoader *tasks;
-    struct pair_map owners;    /* sample + 1, by time and thread */
-    GHashTable *undefined;     /* the latest referring part + 1, by key */
+    struct pair_map owners; /* sample + 1, by time and thread */
+    GHashTable *undefined;  /* the latest referring part + 1, by key */
     GArray *parts, *frames;
 };
 

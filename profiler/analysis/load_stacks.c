@@ -50,7 +50,8 @@ static uint64_t instruction_of(const uint64_t *frames, size_t index)
     return frames[index] - !is_pc;
 }
 
-static uint32_t intern(StackLoader *stacks, const struct sample *sample, uint32_t root, size_t depth)
+static uint32_t intern(StackLoader *stacks, const struct sample *sample, uint32_t root,
+                       size_t depth)
 {
     uint32_t process = profile_thread(stacks->profile, sample->thread)->process;
     const AddressSpace *space = task_loader_space(stacks->tasks, process, sample->time);

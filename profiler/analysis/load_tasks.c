@@ -80,9 +80,9 @@ static uint32_t process_with(TaskLoader *tasks, uint32_t pid)
 
 static uint32_t open_thread(TaskLoader *tasks, uint32_t tid, uint64_t start)
 {
-    uint32_t index =
-        PROFILE_ADD(tasks->profile->threads,
-                    (struct profile_thread){.tid = tid, .name = "", .start = start, .end = NO_TIME});
+    uint32_t index = PROFILE_ADD(
+        tasks->profile->threads,
+        (struct profile_thread){.tid = tid, .name = "", .start = start, .end = NO_TIME});
     g_hash_table_insert(tasks->threads, GUINT_TO_POINTER(tid), GUINT_TO_POINTER(index));
     return index;
 }

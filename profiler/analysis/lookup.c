@@ -49,7 +49,8 @@ bool lookup_selection(const Profile *profile, const struct selection *selection,
         has_tid |= profile_thread(profile, i)->tid == (uint32_t)selection->tid;
 
     if (!has_pid || !has_tid) {
-        g_set_error(error, ANALYSIS_ERROR, 0, "the trace has no %s %d; `report --view %s` lists them",
+        g_set_error(error, ANALYSIS_ERROR, 0,
+                    "the trace has no %s %d; `report --view %s` lists them",
                     has_pid ? "thread" : "process", has_pid ? selection->tid : selection->pid,
                     has_pid ? "threads" : "processes");
         return false;

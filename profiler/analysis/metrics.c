@@ -38,9 +38,9 @@ struct metrics metrics_compute(const Profile *profile)
     for (enum metric_id id = METRIC_WAIT_TIME; id <= METRIC_SPIN_TIME; id++)
         metrics.of[id] = unknown("waits were not recorded");
 
-    metrics.of[METRIC_ELAPSED] =
-        seconds(profile->duration, profile->finished ? "the trace's clock"
-                                                     : "the trace's clock, as far as it was written");
+    metrics.of[METRIC_ELAPSED] = seconds(
+        profile->duration,
+        profile->finished ? "the trace's clock" : "the trace's clock, as far as it was written");
     metrics.of[METRIC_CPU_TIME] = cpu_time(profile);
     return metrics;
 }

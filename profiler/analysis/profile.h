@@ -97,6 +97,7 @@ enum gap_kind {
     GAP_LOST,
     GAP_THROTTLED,
     GAP_KERNEL,
+    GAP_UNREAD, /* the file is unfinished or damaged */
     GAP_UNEXPLAINED,
     GAP_KIND_COUNT,
 };

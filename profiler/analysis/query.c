@@ -115,7 +115,8 @@ static void accumulate(struct value *total, struct value next, enum aggregate ag
 {
     if (aggregate == AGGREGATE_NONE || next.type == VALUE_NULL)
         return;
-    if (total->type == VALUE_NULL || (aggregate == AGGREGATE_MIN && value_compare(next, *total) < 0) ||
+    if (total->type == VALUE_NULL ||
+        (aggregate == AGGREGATE_MIN && value_compare(next, *total) < 0) ||
         (aggregate == AGGREGATE_MAX && value_compare(next, *total) > 0))
         *total = next;
     else if (aggregate == AGGREGATE_SUM && total->type == VALUE_INTEGER)

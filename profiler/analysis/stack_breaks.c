@@ -3,7 +3,8 @@
 #include "profiler/trace/meta.h"
 
 static const struct stack_break_words words[STACK_BREAK_COUNT] = {
-    [STACK_WHOLE] = {"[broken]", "stacks-broken", "end early for a reason this version does not know",
+    [STACK_WHOLE] = {"[broken]", "stacks-broken",
+                     "end early for a reason this version does not know",
                      "Read the trace with the version that wrote it."},
     [STACK_TOO_DEEP] = {"[truncated: stack deeper than 64 KB]", "stacks-truncated",
                         "are deeper than the 64 KB that the kernel can copy, and lack their root",

@@ -68,7 +68,8 @@ int value_compare(struct value a, struct value b)
         return a.text == b.text ? 0 : strcmp(a.text, b.text);
     if (a.type == VALUE_INTEGER && b.type == VALUE_INTEGER)
         return (a.integer > b.integer) - (a.integer < b.integer);
-    if (a.type == VALUE_NULL || b.type == VALUE_NULL || a.type == VALUE_TEXT || b.type == VALUE_TEXT)
+    if (a.type == VALUE_NULL || b.type == VALUE_NULL || a.type == VALUE_TEXT ||
+        b.type == VALUE_TEXT)
         return (int)a.type - (int)b.type;
     return (value_number(a) > value_number(b)) - (value_number(a) < value_number(b));
 }

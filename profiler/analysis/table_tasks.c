@@ -11,10 +11,10 @@ static void add_columns(Table *table, const struct column *columns, size_t count
 Table *processes_table(const Profile *profile)
 {
     static const struct column columns[] = {
-        {"process", UNIT_TEXT, NULL},    {"pid", UNIT_ID, NULL},
-        {"parent_pid", UNIT_ID, NULL},   {"executable", UNIT_TEXT, NULL},
-        {"command_line", UNIT_TEXT, NULL}, {"start_s", UNIT_SECONDS, NULL},
-        {"end_s", UNIT_SECONDS, NULL},   {"exit_status", UNIT_ID, NULL},
+        {"process", UNIT_TEXT, NULL},       {"pid", UNIT_ID, NULL},
+        {"parent_pid", UNIT_ID, NULL},      {"executable", UNIT_TEXT, NULL},
+        {"command_line", UNIT_TEXT, NULL},  {"start_s", UNIT_SECONDS, NULL},
+        {"end_s", UNIT_SECONDS, NULL},      {"exit_status", UNIT_ID, NULL},
         {"cpu_time_s", UNIT_SECONDS, NULL}, {"samples", UNIT_COUNT, NULL},
     };
     Table *table = table_new_stored();

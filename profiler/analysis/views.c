@@ -187,7 +187,8 @@ Table *view_build(const struct view *view, const Profile *profile,
 {
     struct view_request exact = *request;
     if (!lookup_selection(profile, &request->selection, error) ||
-        (request->function && !(exact.function = lookup_function(profile, request->function, error))))
+        (request->function &&
+         !(exact.function = lookup_function(profile, request->function, error))))
         return NULL;
     return view->build(profile, &exact, error);
 }

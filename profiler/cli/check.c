@@ -10,7 +10,8 @@ static GStrv split_codes(const struct command *command, GStrv lists)
     for (char **code = codes; *code; code++) {
         if (!g_strv_contains(finding_codes, g_strstrip(*code))) {
             g_autofree char *known = g_strjoinv(", ", (char **)finding_codes);
-            cli_usage_error(command, "no finding has the code '%s'; the codes are %s", *code, known);
+            cli_usage_error(command, "no finding has the code '%s'; the codes are %s", *code,
+                            known);
             return NULL;
         }
     }

@@ -48,7 +48,8 @@ int cli_finish(int status)
 static bool takes_value(const GOptionEntry *options, const char *word)
 {
     for (const GOptionEntry *option = options; option && option->long_name; option++)
-        if (word[1] == '-' ? g_str_equal(word + 2, option->long_name) : word[1] == option->short_name)
+        if (word[1] == '-' ? g_str_equal(word + 2, option->long_name)
+                           : word[1] == option->short_name)
             return option->arg != G_OPTION_ARG_NONE;
     return false;
 }
@@ -65,7 +66,8 @@ static void separate(const struct cli_syntax *syntax, char **argv, GStrvBuilder 
         } else if (options_ended || word[0] != '-' || !word[1]) {
             g_strv_builder_add(words, word);
             options_ended |= syntax->command_follows;
-        } else if (!takes_value(syntax->options, word) && !takes_value(syntax->more_options, word)) {
+        } else if (!takes_value(syntax->options, word) &&
+                   !takes_value(syntax->more_options, word)) {
             g_strv_builder_add(options, word);
         } else if (word[1] != '-' && word[2]) {
             g_strv_builder_add(options, (char[]){'-', word[1], '\0'});

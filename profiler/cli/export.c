@@ -40,7 +40,8 @@ static int run(const struct command *command, char **argv)
     g_autofree char *format = NULL;
     g_autofree char *output = NULL;
     const GOptionEntry options[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "folded (default: OUT's ending)", "FORMAT"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "folded (default: OUT's ending)",
+         "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Write to this file (default: standard output)", "OUT"},
         {0},

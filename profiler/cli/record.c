@@ -73,9 +73,10 @@ static int run(const struct command *command, char **argv)
          "Timer samples a second of CPU time (default: 997)", "HZ"},
         {"count", 'c', 0, G_OPTION_ARG_FILENAME, &period, "The same as a period, in nanoseconds",
          "PERIOD"},
-        {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &no_stacks, "Record only the innermost address", NULL},
-        {"plain", 0, 0, G_OPTION_ARG_NONE, &plain, "Do not compress, for readers that cannot expand",
+        {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &no_stacks, "Record only the innermost address",
          NULL},
+        {"plain", 0, 0, G_OPTION_ARG_NONE, &plain,
+         "Do not compress, for readers that cannot expand", NULL},
         {"user", 0, 0, G_OPTION_ARG_FILENAME, &user, "Run the command as this user (needs root)",
          "NAME"},
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend, "Where events come from (default: perf)",
@@ -92,7 +93,8 @@ static int run(const struct command *command, char **argv)
     if (!words || !choose_period(command, rate, period, &options.sampling.timer_period_ns))
         return EXIT_USAGE;
     if (!words[0])
-        return cli_usage_error(command, "name a command to record, as in `truecycle record -- make`");
+        return cli_usage_error(command,
+                               "name a command to record, as in `truecycle record -- make`");
 
     g_autoptr(GError) error = NULL;
     options.sampling.backend = pmu_backend_find(backend ? backend : "perf", &error);

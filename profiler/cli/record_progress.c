@@ -19,9 +19,11 @@ static char *describe_trouble(const struct recorder_progress *progress)
     GString *text = g_string_new(NULL);
     double broken = share_of(progress->broken_stacks, progress->samples);
     if (progress->lost_samples)
-        g_string_append_printf(text, ", %s samples lost", figure_count(progress->lost_samples).text);
+        g_string_append_printf(text, ", %s samples lost",
+                               figure_count(progress->lost_samples).text);
     if (progress->lost_records)
-        g_string_append_printf(text, ", %s records lost", figure_count(progress->lost_records).text);
+        g_string_append_printf(text, ", %s records lost",
+                               figure_count(progress->lost_records).text);
     if (progress->throttles)
         g_string_append(text, ", throttled");
     if (broken > 0.05)

@@ -44,7 +44,8 @@ void dump_records(FILE *stream, EtlReader *reader, bool as_json)
         double time = (double)log_header_elapsed_ns(etl_reader_header(reader), record->ticks) / 1e9;
         g_autofree char *type = record_type_name(record);
         fputs(as_json ? separator : "", stream);
-        (as_json ? print_as_json : print_as_text)(stream, time, record, type, record_fields(record));
+        (as_json ? print_as_json : print_as_text)(stream, time, record, type,
+                                                  record_fields(record));
         separator = ",\n";
     }
     fputs(as_json ? "\n]\n" : "", stream);

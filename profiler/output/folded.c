@@ -32,7 +32,8 @@ static void append_stack(GString *line, const Profile *profile, GHashTable *name
         g_array_append_val(path, profile_stack(profile, stack)->location);
 
     for (guint i = path->len; i-- > 0;) {
-        const struct location *location = profile_location(profile, g_array_index(path, uint32_t, i));
+        const struct location *location =
+            profile_location(profile, g_array_index(path, uint32_t, i));
         for (uint32_t level = location->depth; level-- > 0;) {
             uint32_t function = profile_frame(profile, location->first_frame + level)->function;
             g_string_append_c(line, ';');

@@ -71,11 +71,11 @@ static json_t *json_findings(const Assessment *assessment)
         const struct finding *finding = assessment->findings->pdata[i];
         const char *severity =
             finding->severity == VERDICT_GOOD ? "note" : verdict_name(finding->severity);
-        json_array_append_new(
-            findings, json_pack("{s:s, s:s, s:o, s:o, s:o, s:b}", "code", finding->code, "severity",
-                                severity, "share", json_share(finding->share), "message",
-                                json_text(finding->message), "remedy", json_text(finding->remedy),
-                                "allowed", finding->allowed));
+        json_array_append_new(findings,
+                              json_pack("{s:s, s:s, s:o, s:o, s:o, s:b}", "code", finding->code,
+                                        "severity", severity, "share", json_share(finding->share),
+                                        "message", json_text(finding->message), "remedy",
+                                        json_text(finding->remedy), "allowed", finding->allowed));
     }
     return findings;
 }
@@ -86,10 +86,10 @@ static json_t *json_sources(const Profile *profile)
     for (guint i = 0; i < profile->sources->len; i++) {
         const struct source *source = profile_source(profile, i);
         if (source->period)
-            json_array_append_new(sources, json_pack("{s:o, s:I, s:I}", "name",
-                                                     json_text(source->name), "period",
-                                                     (json_int_t)source->period, "samples",
-                                                     (json_int_t)source->samples));
+            json_array_append_new(sources,
+                                  json_pack("{s:o, s:I, s:I}", "name", json_text(source->name),
+                                            "period", (json_int_t)source->period, "samples",
+                                            (json_int_t)source->samples));
     }
     return sources;
 }
@@ -124,7 +124,8 @@ void json_print_check(FILE *stream, const Profile *profile, const Assessment *as
     json_object_set_new(check, "verdict", json_string(verdict_name(assessment->verdict)));
     json_object_set_new(check, "samples", timer_samples(profile));
     json_object_set_new(
-        check, "lost", json_integer((json_int_t)(profile->losses.samples + profile->losses.records)));
+        check, "lost",
+        json_integer((json_int_t)(profile->losses.samples + profile->losses.records)));
     json_object_set_new(check, "complete_stacks", json_share(assessment->complete_stacks));
     json_object_set_new(check, "named_frames", json_share(assessment->named_frames));
     json_object_set_new(check, "simulated", json_boolean(profile->recording.simulated));

@@ -66,7 +66,8 @@ static void print_times(const struct terminal *terminal, const struct metrics *m
 static void print_sources(const struct terminal *terminal, const Profile *profile)
 {
     const struct source *timer = profile_source(profile, TIMER_SOURCE);
-    const char *scope = profile->recording.kernel_sampled ? ", user and kernel" : ", user space only";
+    const char *scope =
+        profile->recording.kernel_sampled ? ", user and kernel" : ", user space only";
     if (timer->period)
         text_summary_line(terminal, "Samples", "%s from the timer at %.0f Hz%s",
                           figure_count(timer->samples).text, 1e9 / (double)timer->period,
@@ -80,7 +81,8 @@ static void print_stacks(const struct terminal *terminal, const Profile *profile
         return;
     g_autoptr(GString) text = g_string_new(NULL);
     if (assessment->complete_stacks >= 0)
-        g_string_printf(text, "%s reach their root; ", figure_share(assessment->complete_stacks).text);
+        g_string_printf(text, "%s reach their root; ",
+                        figure_share(assessment->complete_stacks).text);
     else if (profile->is_ours)
         g_string_assign(text, "not recorded; ");
     text_summary_line(terminal, "Stacks", "%s%s of frames are named", text->str,

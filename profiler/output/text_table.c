@@ -19,19 +19,32 @@ struct heading {
 };
 
 static const struct heading headings[] = {
-    {"self_share", "Self", 0, false},     {"total_share", "Total", 0, false},
-    {"share", "Share", 0, false},         {"self_s", NULL, 0, false},
-    {"total_s", NULL, 0, false},          {"cpu_time_s", "CPU time", 0, false},
-    {"samples", "Samples", 5, true},      {"function", "Function", 0, false},
-    {"module", "Module", 0, true},        {"file", "Line", 0, false},
-    {"line", NULL, 0, false},             {"depth", NULL, 0, false},
-    {"inlined", NULL, 0, false},          {"process", "Process", 0, false},
-    {"thread", "Thread", 0, false},       {"pid", "PID", 0, false},
-    {"tid", "TID", 0, false},             {"parent_pid", "Parent", 2, true},
-    {"start_s", "Start", 4, true},        {"end_s", "End", 4, true},
-    {"exit_status", "Exit", 3, true},     {"executable", NULL, 0, false},
-    {"command_line", "Command line", 1, false}, {"names", "Names", 0, false},
-    {"names_problem", "Why not better", 1, false}, {"build_id", "Build id", 6, true},
+    {"self_share", "Self", 0, false},
+    {"total_share", "Total", 0, false},
+    {"share", "Share", 0, false},
+    {"self_s", NULL, 0, false},
+    {"total_s", NULL, 0, false},
+    {"cpu_time_s", "CPU time", 0, false},
+    {"samples", "Samples", 5, true},
+    {"function", "Function", 0, false},
+    {"module", "Module", 0, true},
+    {"file", "Line", 0, false},
+    {"line", NULL, 0, false},
+    {"depth", NULL, 0, false},
+    {"inlined", NULL, 0, false},
+    {"process", "Process", 0, false},
+    {"thread", "Thread", 0, false},
+    {"pid", "PID", 0, false},
+    {"tid", "TID", 0, false},
+    {"parent_pid", "Parent", 2, true},
+    {"start_s", "Start", 4, true},
+    {"end_s", "End", 4, true},
+    {"exit_status", "Exit", 3, true},
+    {"executable", NULL, 0, false},
+    {"command_line", "Command line", 1, false},
+    {"names", "Names", 0, false},
+    {"names_problem", "Why not better", 1, false},
+    {"build_id", "Build id", 6, true},
     {"path", "Path", 7, true},
 };
 
@@ -144,7 +157,8 @@ static bool drop_a_column(GArray *columns)
 {
     guint worst = 0;
     for (guint i = 1; i < columns->len; i++)
-        if (column_at(columns, i)->heading.expendable >= column_at(columns, worst)->heading.expendable)
+        if (column_at(columns, i)->heading.expendable >=
+            column_at(columns, worst)->heading.expendable)
             worst = i;
     if (column_at(columns, worst)->heading.expendable == 0)
         return false;

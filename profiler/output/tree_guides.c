@@ -34,9 +34,9 @@ GPtrArray *tree_guides(const Table *table, size_t depth_column, size_t rows, boo
 
         g_ptr_array_add(guides,
                         g_strconcat(above, branches ? shapes[unicode][!has_later[row]] : "", NULL));
-        g_ptr_array_add(inherited, g_strconcat(above,
-                                               branches ? shapes[unicode][2 + !has_later[row]] : "",
-                                               NULL));
+        g_ptr_array_add(
+            inherited,
+            g_strconcat(above, branches ? shapes[unicode][2 + !has_later[row]] : "", NULL));
     }
     return guides;
 }

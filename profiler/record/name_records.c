@@ -33,12 +33,12 @@ struct name_records {
 NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, void *context)
 {
     NameRecords *records = g_new(NameRecords, 1);
-    *records = (NameRecords){.sink = sink,
-                             .context = context,
-                             .string_ids =
-                                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                             .next_string_id = first_string_id,
-                             .first_unsent_id = first_string_id};
+    *records =
+        (NameRecords){.sink = sink,
+                      .context = context,
+                      .string_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .next_string_id = first_string_id,
+                      .first_unsent_id = first_string_id};
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         records->columns[i] = g_byte_array_new();
     return records;
@@ -79,11 +79,10 @@ static void flush_all(NameRecords *records, uint32_t module)
 {
     flush_strings(records);
     flush(records, OFFSETS, LINES,
-          (struct meta){META_SYMBOLS, .symbols = {module, array_of(records, OFFSETS, 8),
-                                                  array_of(records, DEPTHS, 1),
-                                                  array_of(records, FUNCTIONS, 4),
-                                                  array_of(records, FILES, 4),
-                                                  array_of(records, LINES, 4)}});
+          (struct meta){META_SYMBOLS,
+                        .symbols = {module, array_of(records, OFFSETS, 8),
+                                    array_of(records, DEPTHS, 1), array_of(records, FUNCTIONS, 4),
+                                    array_of(records, FILES, 4), array_of(records, LINES, 4)}});
     flush(records, UNNAMED_OFFSETS, UNNAMED_STARTS,
           (struct meta){META_UNNAMED, .unnamed = {module, array_of(records, UNNAMED_OFFSETS, 8),
                                                   array_of(records, UNNAMED_STARTS, 8)}});

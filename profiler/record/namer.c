@@ -9,10 +9,14 @@
 
 #include "profiler/record/namer_helper.h"
 
+/* Offsets are gathered for this long, since a few large records compress better than many. */
+#define GATHER_NS UINT64_C(200000000)
+
 struct job {
     const struct module *module;
     GHashTable *asked; /* offsets, whether answered yet or not */
     GArray *waiting;   /* offsets not sent yet */
+    uint64_t due;
     bool queued;
     bool failed;
 };
@@ -24,6 +28,7 @@ struct namer {
     GPtrArray *jobs; /* by module id, with gaps */
     GQueue queue;
     struct job *current;
+    bool in_a_hurry;
     uint64_t last_heard;
     pid_t helper; /* 0 if none runs */
     int socket;
@@ -158,6 +163,7 @@ static void send_batch(Namer *namer, struct job *job, uint64_t now)
         !namer_helper_ask(namer->socket, job->module, offsets, count))
         replace_helper(namer, "the symbol helper could not be started");
     g_array_set_size(job->waiting, rest);
+    job->due = rest > 0 ? now : now + GATHER_NS;
     if (rest > 0)
         enqueue(namer, job);
 }
@@ -189,12 +195,19 @@ void namer_pump(Namer *namer, uint64_t now)
     if (namer->current && now > namer->last_heard + namer->stall_limit)
         replace_helper(namer, "the symbol helper stalled on this module");
 
-    while (!namer->current && !g_queue_is_empty(&namer->queue)) {
+    for (guint left = namer->queue.length; !namer->current && left > 0; left--) {
         struct job *job = g_queue_pop_head(&namer->queue);
         job->queued = false;
-        if (!job->failed)
+        if (!job->failed && (namer->in_a_hurry || now >= job->due))
             send_batch(namer, job, now);
+        else if (!job->failed)
+            enqueue(namer, job);
     }
+}
+
+void namer_hurry(Namer *namer)
+{
+    namer->in_a_hurry = true;
 }
 
 const struct module *namer_busy_with(const Namer *namer)

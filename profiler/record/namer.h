@@ -23,7 +23,10 @@ void namer_prepare(Namer *namer, const struct module *module);
 /* Writes the answers that have arrived, and sends the next batch. */
 void namer_pump(Namer *namer, uint64_t now);
 
-/* The module being worked on, or NULL once everything asked for has been named. */
+/* No more will be wanted, so from now on nothing waits for a fuller batch. */
+void namer_hurry(Namer *namer);
+
+/* The module being worked on. In a hurry, NULL means that everything has been named. */
 const struct module *namer_busy_with(const Namer *namer);
 
 /* Notes in the trace, for each module that still waits, why it gets no more names. */

@@ -19,9 +19,9 @@ static void write_machine(EtlWriter *writer, const struct pmu_cpu *cpu, uint32_t
     uname(&system);
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 
-    etl_write_cpu_config(writer,
-                         &(struct etl_cpu_config){megahertz(cpu), cpu_count, (uint32_t)(memory >> 20),
-                                                  (uint32_t)getpagesize(), system.nodename});
+    etl_write_cpu_config(
+        writer, &(struct etl_cpu_config){megahertz(cpu), cpu_count, (uint32_t)(memory >> 20),
+                                         (uint32_t)getpagesize(), system.nodename});
     meta_write(writer, 0,
                &(struct meta){META_MACHINE, .machine = {.host = system.nodename,
                                                         .kernel = system.release,

@@ -30,7 +30,7 @@ struct recorder {
     bool kernel_names_due;
 
     uint64_t switches, switch_window_start;
-    uint64_t *throttled_since; /* by CPU */
+    uint64_t *throttled_since;     /* by CPU */
     struct meta_throttle throttle; /* not yet written */
 };
 
@@ -160,8 +160,11 @@ static uint64_t follow_command(Recorder *recorder, bool flush_due)
     uint64_t now = pmu_sampler_drain(recorder->sampler, handle, recorder);
     tasks_caught_up(recorder->tasks, now);
     limit_switch_records(recorder, now);
-    if (flush_due)
+    if (flush_due) {
+        /* The totals must not reach the disk ahead of the samples that they count. */
+        etl_writer_flush(recorder->writer, NULL);
         write_totals(recorder, now, cpu_time);
+    }
 
     if (recorder->kernel_names_due && now - recorder->start_time > KERNEL_NAMES_AFTER) {
         namer_prepare(recorder->namer, modules_get(recorder->modules, KERNEL_MODULE_ID));
@@ -198,6 +201,7 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit)
                &(struct meta){META_USAGE, .usage = {exit->user_ns, exit->system_ns}});
     tasks_finish(recorder->tasks, now, exit->status);
     etl_write_collection(recorder->writer, ETL_HOOK_COLLECTION_END, now, &recorder->timer);
+    namer_hurry(recorder->namer);
     namer_pump(recorder->namer, now);
 }
 

@@ -66,9 +66,9 @@ static bool open_events(Recording *recording, GError **error)
     raise_descriptor_limit();
     signals_take_over(&recording->signals);
     recording->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-    if (recording->epoll_fd < 0 || epoll_ctl(recording->epoll_fd, EPOLL_CTL_ADD,
-                                             recording->signals.fd,
-                                             &(struct epoll_event){.events = EPOLLIN}) < 0) {
+    if (recording->epoll_fd < 0 ||
+        epoll_ctl(recording->epoll_fd, EPOLL_CTL_ADD, recording->signals.fd,
+                  &(struct epoll_event){.events = EPOLLIN}) < 0) {
         g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED,
                     "cannot get a file descriptor: %s. Raise `ulimit -n`.", g_strerror(EMFILE));
         return false;

@@ -8,8 +8,8 @@ enum {
 
 struct tasks {
     struct process_context context;
-    GHashTable *processes; /* by pid */
-    GHashTable *threads;   /* by tid */
+    GHashTable *processes;   /* by pid */
+    GHashTable *threads;     /* by tid */
     GHashTable *unconfirmed; /* processes that wait for their command line */
     uint32_t command_pid;
     char *command_line; /* until the command's first exec */

@@ -94,10 +94,9 @@ static void write_stream(EtlWriter *writer, uint32_t cpu, uint16_t flags)
     };
     size_t compressed_size = SIZE_MAX;
     if (compresses(writer))
-        compressed_size =
-            HEADER_BYTES + xpress_compress(stream->buffer + HEADER_BYTES,
-                                           stream->used_end - HEADER_BYTES,
-                                           writer->compressed + HEADER_BYTES);
+        compressed_size = HEADER_BYTES + xpress_compress(stream->buffer + HEADER_BYTES,
+                                                         stream->used_end - HEADER_BYTES,
+                                                         writer->compressed + HEADER_BYTES);
 
     if (compressed_size < ETL_BUFFER_SIZE) {
         header.stored_size = (uint32_t)compressed_size;

@@ -1,0 +1,113 @@
+# Shared by the command-line tests. Each test runs in an empty directory that any user may use.
+bats_require_minimum_version 1.5.0
+
+WORKLOADS=$(realpath "$BATS_TEST_DIRNAME/../workloads")
+export WORKLOADS
+
+setup() {
+    SCRATCH=$(mktemp -d /tmp/truecycle-test.XXXXXX)
+    chmod 777 "$SCRATCH"
+    cd "$SCRATCH" || return
+    PATH=$TRUECYCLE_BUILD:$PATH
+    unset SUDO_UID SUDO_GID
+}
+
+teardown() {
+    pkill -KILL -f "^$SCRATCH/" || true
+    cd / && rm -rf "$SCRATCH"
+}
+
+# compile SOURCE OUTPUT [FLAG...]: as release code is built, without frame pointers.
+compile() {
+    local source=$WORKLOADS/$1 output=$2 compiler=cc
+    shift 2
+    [[ $source != *.cpp ]] || compiler=c++
+    "$compiler" -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -pthread "$source" -o "$output" "$@"
+}
+
+record() {
+    truecycle record -q "$@"
+}
+
+# holds FILTER [JQ OPTION...]: the JSON on standard input must satisfy the filter.
+holds() {
+    local json filter=$1
+    shift
+    json=$(cat)
+    # jq 1.6 succeeds on no input at all.
+    # shellcheck disable=SC2016
+    [[ -n $json ]] && jq -e "$@" 'def near($wanted; $margin): (. - $wanted | fabs) <= $margin;
+        def row($name): first(.rows[] | select(.function == $name)) // {};
+        def finding($code): first(.findings[] | select(.code == $code)) // null;
+        '"$filter" <<<"$json" >/dev/null && return
+    echo "does not hold: $filter"
+    head -c 6000 <<<"$json"
+    return 1
+}
+
+# report_holds FILTER [REPORT OPTION...]
+report_holds() {
+    local filter=$1
+    shift
+    truecycle report --json "$@" | holds "$filter"
+}
+
+check_holds() {
+    truecycle check --json | holds "$1"
+}
+
+# share_of_stacks PATTERN LEAST [MOST]: in percent of the samples, by their folded lines.
+share_of_stacks() {
+    truecycle export --format folded >stacks.folded
+    PATTERN=$1 awk -v least="$2" -v most="${3:-100}" '
+        { all += $NF } $0 ~ ENVIRON["PATTERN"] { found += $NF }
+        END { share = 100 * found / all; print share " % match " ENVIRON["PATTERN"]
+              exit !(share >= least && share <= most) }' stacks.folded && return
+    awk '{ print $NF, $0 }' stacks.folded | sort -rn | head -8 | cut -c1-600
+    return 1
+}
+
+# wait_until COMMAND...: gives up after 30 s.
+wait_until() {
+    local tries
+    for ((tries = 0; tries < 600; tries++)); do
+        "$@" >/dev/null 2>&1 && return
+        sleep 0.05
+    done
+    echo "never came true: $*"
+    return 1
+}
+
+has_samples() {
+    report_holds ".samples >= $1"
+}
+
+need_root() {
+    ((EUID == 0)) || skip "needs root"
+}
+
+need_mount_namespace() {
+    need_root
+    unshare -m true || skip "needs a mount namespace"
+}
+
+need_samples() {
+    [[ -n ${TRUECYCLE_SAMPLES:-} ]] || skip "TRUECYCLE_SAMPLES is not set"
+}
+
+need_paranoid_2() {
+    [[ $(</proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "needs perf_event_paranoid 2"
+    cp "$TRUECYCLE_BUILD/truecycle" . # the build directory may be closed to other users
+}
+
+unprivileged() {
+    if ((EUID == 0)); then
+        setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+    else
+        "$@"
+    fi
+}
+
+on_terminal() {
+    env -u NO_COLOR /usr/bin/python3 "$BATS_TEST_DIRNAME/terminal.py" "$@"
+}

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# Frames get their own name or none, and the trace keeps it.
+load helpers
+
+split_off_debug_file() {
+    objcopy --only-keep-debug busy busy.debug
+    objcopy --strip-all --add-gnu-debuglink=busy.debug busy
+}
+
+@test "a trace reports the same after its program is rebuilt or deleted" {
+    compile busy.c busy
+    record ./busy
+    truecycle report --view lines >before
+    grep -q 'spin\.h:[0-9]' before
+    compile recursion.c busy
+    truecycle report --view lines | cmp - before
+    rm busy
+    truecycle report --view lines | cmp - before
+}
+
+@test "a program that is replaced during the recording keeps both sets of names" {
+    compile busy.c busy -DBUSY=first_build -Wl,--build-id=none
+    compile busy.c other -DBUSY=second_build -Wl,--build-id=none
+    record sh -c './busy 0.6; cp other busy; ./busy; rm busy'
+    report_holds '(row("first_build").total_share | near(0.66; 0.05))
+        and (row("second_build").total_share | near(0.33; 0.05))'
+}
+
+@test "stripped code is grouped by function, never under its neighbour's name" {
+    compile busy.c busy -rdynamic
+    start=$(nm busy | awk '$3 == "busy" { sub(/^0+/, "", $1); print $1 }')
+    strip busy
+    record ./busy
+    report_holds ".rows[0].function == \"busy+0x$start\" and .rows[0].self_share > 0.9
+        and row(\"work\").self_share == 0 and row(\"work\").total_share > 0.9
+        and (finding(\"symbols-missing\").message | contains(\"in busy (stripped\"))"
+    check_holds '.verdict == "good" and .named_frames < 0.9'
+}
+
+@test "a debug file is found by its link, with or without a build id" {
+    for kind in sha1 none; do
+        compile busy.c busy -Wl,--build-id=$kind
+        split_off_debug_file
+        record ./busy
+        share_of_stacks ';main;work;busy;spin_\[i\]' 95
+    done
+}
+
+@test "a debug file of another build is not used" {
+    for kind in sha1 none; do
+        compile busy.c busy -Wl,--build-id=$kind
+        split_off_debug_file
+        compile busy.c busy.debug -DBUSY=impostor -Wl,--build-id=$kind
+        record ./busy
+        share_of_stacks ';busy\+0x[0-9a-f]+' 95
+        share_of_stacks 'impostor' 0 0
+    done
+}
+
+@test "a debug file is found by its build id" {
+    need_mount_namespace
+    compile busy.c busy -Wl,--build-id=0xabcdef0123456789
+    mkdir -p lib/debug/.build-id/ab work
+    objcopy --only-keep-debug busy lib/debug/.build-id/ab/cdef0123456789.debug
+    strip busy
+    unshare -m mount -t overlay overlay -o lowerdir=lib:/usr/lib /usr/lib || skip "needs overlayfs"
+    unshare -m sh -c 'mount -t overlay overlay -o lowerdir=lib:/usr/lib /usr/lib &&
+        truecycle record -q ./busy'
+    report_holds '.rows[0] | .names == "dwarf" and .build_id == "abcdef0123456789"' --view modules
+    share_of_stacks ';main;work;busy;spin_\[i\]' 95
+}

@@ -1,0 +1,120 @@
+#include "tests/unit/unit.h"
+
+/* A recording with 1,000 ms of CPU time, at a sample a millisecond. */
+struct story {
+    bool user_only;
+    uint32_t processes; /* that share the time evenly; 0 means 1 */
+    uint32_t samples, too_deep;
+    uint64_t lost, throttled_ms, system_ms;
+};
+
+static Profile *tell(struct story story)
+{
+    g_auto(ScratchTrace) trace = scratch_trace_begin(true, !story.user_only);
+    EtlWriter *writer = trace.writer;
+    uint32_t processes = MAX(story.processes, 1);
+    for (uint32_t pid = 1; pid <= processes; pid++)
+        scratch_trace_add_process(&trace, pid);
+
+    const uint64_t frames[] = {0x1000, STACK_TOO_DEEP};
+    for (uint32_t i = 0; i < story.samples; i++)
+        etl_write_sample(writer, 0, i * MS, 1, &(struct etl_sample){frames[0], 1}, frames,
+                         i < story.too_deep ? 2 : 1);
+    for (uint32_t pid = 1; pid <= processes; pid++) {
+        uint64_t time = 1000 * MS / processes;
+        meta_write(writer, 0,
+                   &(struct meta){META_THREAD_TIMES, .thread_times = {{&pid, 1}, {&time, 1}}});
+    }
+    if (story.lost)
+        meta_write(writer, 0, &(struct meta){META_LOSS, .loss = {true, story.lost}});
+    if (story.throttled_ms)
+        meta_write(writer, 0,
+                   &(struct meta){META_THROTTLE, .throttle = {0, 9, story.throttled_ms * MS}});
+    meta_write(writer, 0, &(struct meta){META_CPU_TIME, .cpu_time = {1000 * MS}});
+    meta_write(
+        writer, 0,
+        &(struct meta){META_USAGE, .usage = {(1000 - story.system_ms) * MS, story.system_ms * MS}});
+    return scratch_trace_load(&trace);
+}
+
+static void expect(struct story story, enum verdict verdict, const char *code, double share)
+{
+    g_autoptr(Profile) profile = tell(story);
+    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    const struct finding *finding = finding_with_code(assessment, code);
+    REQUIRE(finding);
+    CU_ASSERT_EQUAL(assessment->verdict, verdict);
+    CU_ASSERT_DOUBLE_EQUAL(finding->share, share, 0.002);
+    CU_ASSERT(*finding->remedy);
+
+    uint64_t accounted = profile->account.sampled;
+    for (guint i = 0; i < profile->gaps->len; i++)
+        accounted += profile_gap(profile, i)->time;
+    CU_ASSERT_DOUBLE_EQUAL((double)accounted, 1e9, 1e4);
+}
+
+static void lost_samples_degrade_a_trace_above_five_percent(void)
+{
+    expect((struct story){.samples = 960, .lost = 40}, VERDICT_GOOD, "samples-lost", 0.04);
+    expect((struct story){.samples = 940, .lost = 60}, VERDICT_DEGRADED, "samples-lost", 0.06);
+}
+
+static void small_causes_count_together(void)
+{
+    expect((struct story){.samples = 920, .lost = 40, .throttled_ms = 40}, VERDICT_DEGRADED,
+           "throttled", 0.04);
+}
+
+static void samples_that_stop_without_a_word_are_noticed(void)
+{
+    expect((struct story){.samples = 800}, VERDICT_DEGRADED, "time-unexplained", 0.2);
+    expect((struct story){.samples = 300}, VERDICT_BAD, "time-unexplained", 0.7);
+}
+
+static void unsampled_kernel_time_is_a_note_up_to_a_half(void)
+{
+    expect((struct story){.user_only = true, .samples = 630, .system_ms = 370}, VERDICT_GOOD,
+           "user-space-only", 0.37);
+    expect((struct story){.user_only = true, .samples = 340, .system_ms = 660}, VERDICT_DEGRADED,
+           "user-space-only", 0.66);
+}
+
+static void the_kernel_is_not_blamed_for_time_it_did_not_take(void)
+{
+    expect((struct story){.user_only = true, .samples = 200}, VERDICT_BAD, "time-unexplained",
+           0.67);
+}
+
+static void processes_shorter_than_a_period_are_accounted_for(void)
+{
+    expect((struct story){.processes = 2000}, VERDICT_BAD, "short-processes", 1);
+    expect((struct story){.processes = 2000, .user_only = true, .system_ms = 900}, VERDICT_BAD,
+           "short-processes", 1);
+}
+
+static void broken_stacks_degrade_a_trace_above_five_percent(void)
+{
+    expect((struct story){.samples = 1000, .too_deep = 50}, VERDICT_GOOD, "stacks-truncated", 0.05);
+    expect((struct story){.samples = 1000, .too_deep = 51}, VERDICT_DEGRADED, "stacks-truncated",
+           0.051);
+}
+
+static void an_allowed_finding_stays_but_does_not_count(void)
+{
+    g_autoptr(Profile) profile = tell((struct story){.samples = 780, .lost = 200});
+    g_autoptr(Assessment) assessment = assess(profile, (char *[]){"samples-lost", NULL});
+    CU_ASSERT_EQUAL(assessment->verdict, VERDICT_GOOD);
+    CU_ASSERT_PTR_NOT_NULL(finding_with_code(assessment, "samples-lost"));
+}
+
+CU_TestInfo findings_tests[] = {
+    TEST(lost_samples_degrade_a_trace_above_five_percent),
+    TEST(small_causes_count_together),
+    TEST(samples_that_stop_without_a_word_are_noticed),
+    TEST(unsampled_kernel_time_is_a_note_up_to_a_half),
+    TEST(the_kernel_is_not_blamed_for_time_it_did_not_take),
+    TEST(processes_shorter_than_a_period_are_accounted_for),
+    TEST(broken_stacks_degrade_a_trace_above_five_percent),
+    TEST(an_allowed_finding_stays_but_does_not_count),
+    CU_TEST_INFO_NULL,
+};

@@ -1,0 +1,96 @@
+#include "profiler/record/tasks.h"
+#include "tests/unit/unit.h"
+
+/* Above the kernel's limit, so that /proc knows none of them. */
+enum {
+    SHELL = 5000000,
+    CHILD,
+    WORKER,
+};
+
+/* Plays the records, a millisecond apart, and loads what was written. */
+static Profile *play(struct pmu_record *records, size_t count)
+{
+    g_auto(ScratchTrace) trace = scratch_trace_begin(true, true);
+    Modules *modules = modules_new(trace.writer);
+    Tasks *tasks = tasks_new(trace.writer, modules, 0);
+    tasks_expect_command(tasks, SHELL, "sh -c x");
+
+    for (size_t i = 0; i < count; i++) {
+        records[i].time = (i + 1) * MS;
+        tasks_apply(tasks, &records[i]);
+    }
+    tasks_write_cpu_times(tasks, (count + 1) * MS);
+    tasks_finish(tasks, (count + 1) * MS, 3);
+    tasks_free(tasks);
+    modules_free(modules);
+    return scratch_trace_load(&trace);
+}
+
+static void a_reused_pid_is_a_new_process(void)
+{
+    struct pmu_record records[] = {
+        {PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {PMU_MMAP, .pid = SHELL, .tid = SHELL, .mmap = {0x1000, 0x1000, 0, "/gone/sh"}},
+        {PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {PMU_EXEC, .pid = CHILD, .tid = CHILD, .name = "a-very-long-nam"},
+        {PMU_MMAP, .pid = CHILD, .tid = CHILD,
+         .mmap = {0x1000, 0x1000, 0, "/gone/a-very-long-name"}},
+        {PMU_EXIT, .pid = CHILD, .tid = CHILD},
+        {PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+    };
+    g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
+    REQUIRE(profile->processes->len == 4);
+    const struct profile_process *shell = profile_process(profile, 1);
+    const struct profile_process *first = profile_process(profile, 2);
+    const struct profile_process *second = profile_process(profile, 3);
+
+    CU_ASSERT(shell->exit_status == 3 && g_str_equal(shell->command_line, "sh -c x"));
+    CU_ASSERT(first->pid == CHILD && first->parent_pid == SHELL);
+    CU_ASSERT(first->start / MS == 3 && first->end / MS == 6);
+    CU_ASSERT_STRING_EQUAL(first->name, "a-very-long-name");
+    CU_ASSERT(!first->command_line && first->exit_status == ETL_NO_EXIT_STATUS);
+
+    CU_ASSERT(second->pid == CHILD && second->end == NO_TIME);
+    CU_ASSERT_STRING_EQUAL(second->executable, "/gone/sh");
+    CU_ASSERT_STRING_EQUAL(second->command_line, "sh -c x");
+}
+
+static void switches_add_up_to_each_threads_time(void)
+{
+    struct pmu_record records[] = {
+        {PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {PMU_FORK, .pid = SHELL, .tid = WORKER, .parent = {SHELL, SHELL}},
+        {PMU_SWITCH_OUT, .pid = SHELL, .tid = SHELL},
+        {PMU_SWITCH_IN, .pid = SHELL, .tid = WORKER},
+        {PMU_NAME, .pid = SHELL, .tid = WORKER, .name = "worker"},
+        {PMU_SWITCH_IN, .pid = SHELL, .tid = SHELL},
+        {PMU_EXIT, .pid = SHELL, .tid = WORKER},
+    };
+    g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
+    REQUIRE(profile->threads->len == 3);
+    CU_ASSERT_EQUAL(profile_thread(profile, 1)->switched_time, 4 * MS);
+    CU_ASSERT_EQUAL(profile_thread(profile, 2)->switched_time, 3 * MS);
+    CU_ASSERT_STRING_EQUAL(profile_thread(profile, 2)->name, "worker");
+}
+
+static void a_lost_exit_does_not_merge_two_processes(void)
+{
+    struct pmu_record records[] = {
+        {PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {PMU_EXEC, .pid = CHILD, .tid = CHILD, .name = "first"},
+        {PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+    };
+    g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
+    REQUIRE(profile->processes->len == 4);
+    CU_ASSERT_STRING_EQUAL(profile_process(profile, 2)->name, "first");
+    CU_ASSERT_STRING_EQUAL(profile_process(profile, 3)->name, "sh");
+}
+
+CU_TestInfo tasks_tests[] = {
+    TEST(a_reused_pid_is_a_new_process),
+    TEST(switches_add_up_to_each_threads_time),
+    TEST(a_lost_exit_does_not_merge_two_processes),
+    CU_TEST_INFO_NULL,
+};

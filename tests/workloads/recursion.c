@@ -1,0 +1,23 @@
+/* recursion DEPTH SECONDS: spins below DEPTH frames of 256 bytes. */
+#include <stdlib.h>
+
+#include "spin.h"
+
+OWN_FRAME static void descend(long depth, double seconds)
+{
+    char frame[248];
+    __asm__ volatile("" : : "r"(frame) : "memory");
+    if (depth > 1)
+        descend(depth - 1, seconds);
+    else
+        spin(seconds);
+    __asm__ volatile("" : : "r"(frame) : "memory");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    descend(strtol(argv[1], NULL, 10), strtod(argv[2], NULL));
+    return 0;
+}
