@@ -1,7 +1,9 @@
 #include "unwind/unwinder.h"
 
 enum {
-    CACHE_BITS = 15
+    CACHE_BITS = 15,
+    CACHE_LINE = 64,
+    PREFETCH_BYTES = 2048,
 };
 
 /* The part of a rule that a walk with SP and FP alone needs, in half a cache line. */
@@ -124,6 +126,19 @@ static void stop_unmapped(struct walk *walk)
     stop(walk, UNWIND_UNMAPPED);
 }
 
+/*
+ * Another CPU wrote the copy, and each load depends on the one before, so without this the walk
+ * mostly waits for memory. Returns how much of the copy has been asked for.
+ */
+static inline size_t prefetch_stack(const struct stack_copy *stack, uint64_t sp, size_t done)
+{
+    size_t here = sp - stack->start;
+    size_t end = MIN(here + PREFETCH_BYTES, stack->size);
+    for (done = MAX(done, here); done < end; done += CACHE_LINE)
+        __builtin_prefetch(stack->bytes + done);
+    return done;
+}
+
 /* Walks with SP, FP and the return address alone. False if a frame needs other registers. */
 static bool walk_quickly(struct walk *walk, const struct registers *registers)
 {
@@ -132,8 +147,10 @@ static bool walk_quickly(struct walk *walk, const struct registers *registers)
     uint64_t fp = registers->value[ARCH_FP];
     uint64_t return_address = registers->value[ARCH_RETURN_ADDRESS];
     uint64_t frame = registers->value[ARCH_PC];
+    size_t prefetched = 0;
 
     for (uint64_t address = frame; push_frame(walk, frame); address = frame - 1) {
+        prefetched = prefetch_stack(walk->stack, sp, prefetched);
         size_t index = (address ^ address >> CACHE_BITS ^ space_id) & ((1 << CACHE_BITS) - 1);
         struct cached_rule *rule = &walk->unwinder->cache[index];
         if (G_UNLIKELY(rule->address != address || rule->space_id != space_id) &&

@@ -130,7 +130,7 @@ static GPtrArray *collect_rows(const struct plan *plan)
     size_t size = sizeof(struct row) + plan->column_count * sizeof(struct value);
     GPtrArray *rows = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_keys, keys_equal);
-    g_autofree struct row *next = g_malloc(size);
+    g_autofree struct row *next = g_malloc0(size);
     next->plan = plan;
 
     for (size_t index = 0; index < plan->table->row_count; index++) {

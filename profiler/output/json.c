@@ -120,12 +120,11 @@ void json_print_report(FILE *stream, const Profile *profile, const Assessment *a
 
 void json_print_check(FILE *stream, const Profile *profile, const Assessment *assessment)
 {
+    uint64_t lost = profile->losses.samples + profile->losses.records;
     json_t *check = json_object();
     json_object_set_new(check, "verdict", json_string(verdict_name(assessment->verdict)));
     json_object_set_new(check, "samples", timer_samples(profile));
-    json_object_set_new(
-        check, "lost",
-        json_integer((json_int_t)(profile->losses.samples + profile->losses.records)));
+    json_object_set_new(check, "lost", json_integer((json_int_t)lost));
     json_object_set_new(check, "complete_stacks", json_share(assessment->complete_stacks));
     json_object_set_new(check, "named_frames", json_share(assessment->named_frames));
     json_object_set_new(check, "simulated", json_boolean(profile->recording.simulated));

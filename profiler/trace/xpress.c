@@ -156,9 +156,9 @@ static void copy_match(uint8_t *to, size_t distance, size_t length)
     memcpy(to, from, length);
 }
 
-bool xpress_expand(const uint8_t *in, size_t size, uint8_t *out, size_t out_size)
+bool xpress_expand(const uint8_t *in, size_t in_size, uint8_t *out, size_t out_size)
 {
-    struct cursor stream = cursor_over(in, size);
+    struct cursor stream = cursor_over(in, in_size);
     uint32_t flags = 0;
     unsigned flags_left = 0;
     int spare_nibble = -1;

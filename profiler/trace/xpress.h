@@ -17,4 +17,4 @@
 size_t xpress_compress(const uint8_t *in, size_t size, uint8_t *out);
 
 /* True if the stream is well formed and yields `out_size` bytes. */
-bool xpress_expand(const uint8_t *in, size_t size, uint8_t *out, size_t out_size);
+bool xpress_expand(const uint8_t *in, size_t in_size, uint8_t *out, size_t out_size);

@@ -50,8 +50,8 @@ load helpers
 @test "under sudo the trace is the invoking user's, and --user runs the command as another" {
     need_root
     compile busy.c busy
-    SUDO_UID=4321 SUDO_GID=4322 record --user nobody sh -c 'echo "$(id -u) $USER"; ./busy' >who
-    [[ $(<who) == "$(id -u nobody) nobody" ]]
+    SUDO_UID=4321 SUDO_GID=4322 record --user nobody sh -c 'echo "$(id -u) $USER"; ./busy' >identity
+    [[ $(<identity) == "$(id -u nobody) nobody" ]]
     [[ $(stat -c '%u:%g %a' trace.etl) == '4321:4322 600' ]]
     report_holds 'row("busy").total_share > 0.9 and .user_space_only == false'
 }

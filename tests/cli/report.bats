@@ -79,10 +79,10 @@ VIEWS=(functions 'callers --function work' tree lines processes threads modules)
         truecycle report --view $view
     done >shown
     { truecycle dump && truecycle report --json --view threads; } >>shown
-    truecycle export --format folded >folded
-    run -1 grep -c $'\033' shown folded
+    truecycle export --format folded >stacks
+    run -1 grep -c $'\033' shown stacks
     grep -qF 'a\x1b[2J;b\x0ac' shown
-    run -1 grep -Ev '^a\\x1b\[2J:b\\x0ac[^;]*;.* [0-9]+$' folded
+    run -1 grep -Ev '^a\\x1b\[2J:b\\x0ac[^;]*;.* [0-9]+$' stacks
 }
 
 @test "folded stacks add up to the samples, and a file is named when written" {

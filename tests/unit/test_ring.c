@@ -40,7 +40,7 @@ static void expect(struct fake *fake, uint32_t type, uint16_t size)
 static void records_are_whole_wherever_they_wrap(void)
 {
     for (uint64_t start = 0; start < RING_BYTES; start += 8) {
-        for (uint16_t size = 8; size <= RING_BYTES - 16; size += 8) {
+        for (uint16_t size = 8; size <= (uint16_t)(RING_BYTES - 16); size += 8) {
             struct fake fake;
             fake_init(&fake, start + UINT32_MAX - 255);
             produce(&fake, 1, size);
