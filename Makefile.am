@@ -5,7 +5,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-p
 	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(WERROR) $(SANITIZERS)
 LDADD = libtruecycle.a $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) $(UNWIND_LIBS) $(JANSSON_LIBS) \
-	$(ZLIB_LIBS) -liberty -lm
+	$(ZLIB_LIBS) -lpfm -liberty -lm
 
 ARFLAGS = cr
 
@@ -13,13 +13,18 @@ bin_PROGRAMS = truecycle
 truecycle_SOURCES = \
 	profiler/cli/check.c \
 	profiler/cli/cli.c profiler/cli/cli.h \
+	profiler/cli/compare.c \
 	profiler/cli/destination.c profiler/cli/destination.h \
+	profiler/cli/doctor.c \
 	profiler/cli/dump.c \
+	profiler/cli/events.c profiler/cli/events.h \
 	profiler/cli/export.c \
 	profiler/cli/input.c profiler/cli/input.h \
+	profiler/cli/list.c \
 	profiler/cli/record.c \
 	profiler/cli/record_progress.c profiler/cli/record_progress.h \
 	profiler/cli/report.c \
+	profiler/cli/stat.c \
 	profiler/main.c
 
 # All but the command line, so that the tests can link it too.
@@ -28,23 +33,46 @@ libtruecycle_a_SOURCES = \
 	pmu/arch.h \
 	pmu/backend.c pmu/backend.h \
 	pmu/backend_perf.c \
+	pmu/backend_sim.c \
 	pmu/channel.c pmu/channel.h \
+	pmu/contention.c pmu/contention.h \
 	pmu/cpu.c pmu/cpu.h \
+	pmu/diagnosis.c pmu/diagnosis.h \
+	pmu/event.h \
+	pmu/generation.c pmu/generation.h \
+	pmu/libpfm.c pmu/libpfm.h \
+	pmu/machine.c pmu/machine.h \
+	pmu/plan.c pmu/plan.h \
+	pmu/portable.c pmu/portable.h \
+	pmu/probe.c pmu/probe.h \
 	pmu/record.c pmu/record.h \
 	pmu/refusal.c pmu/refusal.h \
+	pmu/resolve.c pmu/resolve.h \
 	pmu/ring.c pmu/ring.h \
 	pmu/sampler.c pmu/sampler.h \
 	pmu/settings.c pmu/settings.h \
+	pmu/suggest.c pmu/suggest.h \
+	pmu/sysfs_event.c pmu/sysfs_event.h \
+	pmu/tally.c pmu/tally.h \
 	profiler/analysis/account.c profiler/analysis/account.h \
 	profiler/analysis/calls.c profiler/analysis/calls.h \
+	profiler/analysis/compare_functions.c \
+	profiler/analysis/compare_metrics.c \
+	profiler/analysis/compare_warnings.c \
+	profiler/analysis/comparison.c profiler/analysis/comparison.h \
+	profiler/analysis/comparison_parts.h \
+	profiler/analysis/counts.c profiler/analysis/counts.h \
 	profiler/analysis/figures.c profiler/analysis/figures.h \
 	profiler/analysis/finding_rules.h \
 	profiler/analysis/findings.c profiler/analysis/findings.h \
+	profiler/analysis/findings_counters.c \
 	profiler/analysis/findings_file.c \
 	profiler/analysis/findings_stacks.c \
 	profiler/analysis/findings_time.c \
+	profiler/analysis/function_cpi.c profiler/analysis/function_cpi.h \
 	profiler/analysis/load.c \
 	profiler/analysis/load_code.c profiler/analysis/load_code.h \
+	profiler/analysis/load_counters.c profiler/analysis/load_counters.h \
 	profiler/analysis/load_stack_parts.c profiler/analysis/load_stack_parts.h \
 	profiler/analysis/load_stacks.c profiler/analysis/load_stacks.h \
 	profiler/analysis/load_tasks.c profiler/analysis/load_tasks.h \
@@ -54,13 +82,23 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/profile.c profiler/analysis/profile.h \
 	profiler/analysis/query.c profiler/analysis/query.h \
 	profiler/analysis/stack_breaks.c profiler/analysis/stack_breaks.h \
+	profiler/analysis/statistics.c profiler/analysis/statistics.h \
 	profiler/analysis/table.c profiler/analysis/table.h \
+	profiler/analysis/table_counters.c \
 	profiler/analysis/table_samples.c \
 	profiler/analysis/table_tasks.c \
 	profiler/analysis/tables.h \
 	profiler/analysis/views.c profiler/analysis/views.h \
+	profiler/host/doctor.c profiler/host/doctor.h \
+	profiler/host/event_list.c profiler/host/event_list.h \
+	profiler/output/checkup.c profiler/output/checkup.h \
+	profiler/output/comparison.h \
+	profiler/output/comparison_json.c \
+	profiler/output/comparison_text.c \
 	profiler/output/dump.c profiler/output/dump.h \
 	profiler/output/folded.c profiler/output/folded.h \
+	profiler/output/generations.c profiler/output/generations.h \
+	profiler/output/intervals.c profiler/output/intervals.h \
 	profiler/output/json.c profiler/output/json.h \
 	profiler/output/record_fields.c profiler/output/record_fields.h \
 	profiler/output/status_line.c profiler/output/status_line.h \
@@ -69,6 +107,8 @@ libtruecycle_a_SOURCES = \
 	profiler/output/text_table.c profiler/output/text_table.h \
 	profiler/output/tree_guides.c profiler/output/tree_guides.h \
 	profiler/record/command_line.c profiler/record/command_line.h \
+	profiler/record/counter_log.c profiler/record/counter_log.h \
+	profiler/record/counting.c profiler/record/counting.h \
 	profiler/record/error.h \
 	profiler/record/launch.c profiler/record/launch.h \
 	profiler/record/mapped_file.c profiler/record/mapped_file.h \
@@ -83,6 +123,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/samples.c profiler/record/samples.h \
 	profiler/record/signals.c profiler/record/signals.h \
 	profiler/record/tasks.c profiler/record/tasks.h \
+	profiler/record/throttles.c profiler/record/throttles.h \
 	profiler/record/trace_file.c profiler/record/trace_file.h \
 	profiler/trace/address_space.c profiler/trace/address_space.h \
 	profiler/trace/cursor.c profiler/trace/cursor.h \

@@ -40,8 +40,9 @@ NEED_MODULE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
 NEED_MODULE([ELF], [libelf], [libelf-dev])
 NEED_MODULE([DW], [libdw], [libdw-dev])
 NEED_MODULE([UNWIND], [libunwind-generic], [libunwind-dev])
-NEED_MODULE([JANSSON], [jansson >= 2.11], [libjansson-dev])
+NEED_MODULE([JANSSON], [jansson >= 2.13], [libjansson-dev])
 NEED_MODULE([ZLIB], [zlib], [zlib1g-dev])
+NEED_LIBRARY([perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev])
 NEED_LIBRARY([libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
 AS_IF([test -n "$missing"],
   [AC_MSG_ERROR([libraries are missing. On Debian and Ubuntu:

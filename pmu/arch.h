@@ -20,3 +20,6 @@ extern const struct pmu_arch pmu_arch;
 bool pmu_arch_is_leaving(const uint64_t *registers);
 
 void pmu_arch_identify(struct pmu_cpu *cpu);
+
+/* Runs exactly this many instructions, an even number, at about two a cycle. */
+void pmu_arch_run_instructions(uint64_t count);

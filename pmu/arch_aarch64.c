@@ -49,10 +49,17 @@ void pmu_arch_identify(struct pmu_cpu *cpu)
     cpu->stepping = (midr >> 16 & 0xF0) | (midr & 0xF);
 
     const char *name = cpu->family == IMPLEMENTER_ARM ? arm_part_name(cpu->model) : NULL;
-    g_strlcpy(cpu->vendor, cpu->family == IMPLEMENTER_ARM ? "ARM" : "", sizeof(cpu->vendor));
+    g_strlcpy(cpu->vendor, "ARM", sizeof(cpu->vendor)); /* all share its common events */
+    cpu->fixed_counters = 1;
+    cpu->general_counters = name ? 6 : 0; /* user space cannot ask */
     if (name)
         g_snprintf(cpu->name, sizeof(cpu->name), "Arm %s", name);
     else
         g_snprintf(cpu->name, sizeof(cpu->name), "arm64 implementer 0x%02x part 0x%03x",
                    cpu->family, cpu->model);
+}
+
+void pmu_arch_run_instructions(uint64_t count)
+{
+    __asm__ volatile("1: subs %0, %0, 2; b.ne 1b" : "+r"(count) : : "cc");
 }

@@ -6,6 +6,7 @@
 #include <x86intrin.h>
 
 #include "pmu/backend.h"
+#include "pmu/generation.h"
 
 enum {
     DWARF_RCX = 2,
@@ -77,6 +78,24 @@ static uint64_t measure_tsc_hz(void)
     return (uint64_t)((double)(end.tsc - start.tsc) * 1e9 / (double)(end.ns - start.ns));
 }
 
+static void count_counters(struct pmu_cpu *cpu, uint32_t highest_leaf)
+{
+    enum {
+        AMD_EXTENDED_COUNTERS = 1 << 23
+    };
+    if (pmu_vendor_of(cpu) == PMU_VENDOR_AMD) {
+        cpu->general_counters = cpuid(0x80000001).ecx & AMD_EXTENDED_COUNTERS ? 6 : 4;
+    } else if (highest_leaf >= 0xA) {
+        struct leaf pmu = cpuid(0xA);
+        unsigned version = pmu.eax & 0xFF;
+        cpu->general_counters = pmu.eax >> 8 & 0xFF;
+        cpu->fixed_counters = version > 1 ? pmu.edx & 0x1F : 0;
+        /* Some Core 2 CPUs do not report theirs. The kernel assumes the same. */
+        if (version > 1 && !*cpu->hypervisor)
+            cpu->fixed_counters = MAX(cpu->fixed_counters, 3);
+    }
+}
+
 void pmu_arch_identify(struct pmu_cpu *cpu)
 {
     struct leaf basic = cpuid(0);
@@ -98,4 +117,10 @@ void pmu_arch_identify(struct pmu_cpu *cpu)
         copy_text(cpu->hypervisor, sizeof(cpu->hypervisor), name, sizeof(name));
     }
     cpu->nominal_hz = measure_tsc_hz();
+    count_counters(cpu, basic.eax);
+}
+
+void pmu_arch_run_instructions(uint64_t count)
+{
+    __asm__ volatile("1: sub $2, %0; jnz 1b" : "+r"(count) : : "cc");
 }

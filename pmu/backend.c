@@ -4,28 +4,33 @@
 #include <time.h>
 #include <unistd.h>
 
-static const struct pmu_backend *const backends[] = {&pmu_backend_perf};
-
-const struct pmu_backend *pmu_backend_find(const char *name, GError **error)
+bool pmu_backend_init(struct pmu_backend *backend, const char *name, GError **error)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
-        if (g_str_equal(backends[i]->name, name))
-            return backends[i];
-        g_string_append_printf(known, "%s%s", i ? ", " : "", backends[i]->name);
+    const struct pmu_backend *found = &pmu_backend_perf;
+    g_autoptr(GString) known = g_string_new(found->name);
+    for (size_t i = 0; name && i < PMU_SIMULATED_BACKENDS; i++) {
+        g_string_append_printf(known, ", %s", pmu_backends_simulated[i].name);
+        if (g_str_equal(pmu_backends_simulated[i].name, name))
+            found = &pmu_backends_simulated[i];
     }
-    g_set_error(error, PMU_ERROR, PMU_ERROR_UNSUPPORTED,
-                "no backend is called '%s'; choose from %s", name, known->str);
-    return NULL;
+    if (name && !g_str_equal(found->name, name)) {
+        g_set_error(error, PMU_ERROR, PMU_ERROR_SYNTAX, "no backend is called '%s'; choose from %s",
+                    name, known->str);
+        return false;
+    }
+    *backend = *found;
+    backend->machine = backend->describe();
+    backend->created = pmu_now();
+    return true;
 }
 
 int pmu_counter_open(struct pmu_counter *counter, const struct pmu_backend *backend,
                      const struct perf_event_attr *attr, struct pmu_scope scope)
 {
-    *counter = (struct pmu_counter){0};
+    *counter = (struct pmu_counter){.backend = backend};
     int failure = backend->open(counter, attr, scope);
-    if (!failure)
-        counter->backend = backend;
+    if (failure)
+        counter->backend = NULL;
     return failure;
 }
 

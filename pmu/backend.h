@@ -13,12 +13,15 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "pmu/machine.h"
+
 #define PMU_ERROR g_quark_from_static_string("pmu")
 
 enum pmu_error {
     PMU_ERROR_REFUSED,
     PMU_ERROR_UNSUPPORTED,
     PMU_ERROR_RESOURCES,
+    PMU_ERROR_SYNTAX,
 };
 
 struct pmu_count {
@@ -28,28 +31,42 @@ struct pmu_count {
 };
 
 struct pmu_counter {
-    const struct pmu_backend *backend;
+    const struct pmu_backend *backend; /* NULL unless it is open */
     int fd;
+    unsigned read_words; /* that PERF_SAMPLE_READ puts in each sample, if it was granted */
+    bool is_simulated;
+    double events_per_ns; /* of a simulated one */
 };
 
 struct pmu_scope {
     pid_t pid;
-    int cpu; /* -1: any */
+    int cpu;                          /* -1: any */
+    const struct pmu_counter *leader; /* of its group, or NULL */
+    bool with_stacks;                 /* some source of this recording collects them */
 };
 
 struct pmu_backend {
     const char *name;
     bool simulated;
+    struct pmu_machine (*describe)(void);
     /* Returns 0 or an errno. */
     int (*open)(struct pmu_counter *counter, const struct perf_event_attr *attr,
                 struct pmu_scope scope);
     /* False if the counter has nothing to say, as an evicted one does. */
     bool (*read)(struct pmu_counter *counter, struct pmu_count *count);
+    /* A simulation's own model: events for each nanosecond of CPU time. Else NULL. */
+    double (*modelled_rate)(enum pmu_role role);
+
+    /* Filled by pmu_backend_init(). */
+    struct pmu_machine machine;
+    uint64_t created;
 };
 
-extern const struct pmu_backend pmu_backend_perf;
+#define PMU_SIMULATED_BACKENDS 3
+extern const struct pmu_backend pmu_backend_perf, pmu_backends_simulated[PMU_SIMULATED_BACKENDS];
 
-const struct pmu_backend *pmu_backend_find(const char *name, GError **error);
+/* `name` is NULL for the real one. */
+bool pmu_backend_init(struct pmu_backend *backend, const char *name, GError **error);
 
 /* Returns 0 or an errno. */
 int pmu_counter_open(struct pmu_counter *counter, const struct pmu_backend *backend,

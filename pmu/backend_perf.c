@@ -11,8 +11,8 @@
 static int try_open(struct pmu_counter *counter, struct perf_event_attr *attr,
                     struct pmu_scope scope)
 {
-    counter->fd =
-        (int)syscall(SYS_perf_event_open, attr, scope.pid, scope.cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    counter->fd = (int)syscall(SYS_perf_event_open, attr, scope.pid, scope.cpu,
+                               scope.leader ? scope.leader->fd : -1, PERF_FLAG_FD_CLOEXEC);
     return counter->fd < 0 ? errno : 0;
 }
 
@@ -26,6 +26,10 @@ static int perf_open(struct pmu_counter *counter, const struct perf_event_attr *
         PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | FORMAT_LOST;
 
     int failure = try_open(counter, &attr, scope);
+    if (failure == EINVAL && attr.sample_type & PERF_SAMPLE_READ) {
+        attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+        failure = try_open(counter, &attr, scope);
+    }
     if (failure == EINVAL) {
         attr.read_format &= ~FORMAT_LOST;
         failure = try_open(counter, &attr, scope);
@@ -34,6 +38,8 @@ static int perf_open(struct pmu_counter *counter, const struct perf_event_attr *
         attr.build_id = 0;
         failure = try_open(counter, &attr, scope);
     }
+    if (attr.sample_type & PERF_SAMPLE_READ)
+        counter->read_words = attr.read_format & FORMAT_LOST ? 4 : 3;
     return failure;
 }
 
@@ -43,4 +49,10 @@ static bool perf_read(struct pmu_counter *counter, struct pmu_count *count)
     return read(counter->fd, count, sizeof(*count)) >= (ssize_t)offsetof(struct pmu_count, lost);
 }
 
-const struct pmu_backend pmu_backend_perf = {.name = "perf", .open = perf_open, .read = perf_read};
+static struct pmu_machine perf_describe(void)
+{
+    struct pmu_cpu cpu = pmu_cpu_identify();
+    return pmu_machine_read(PMU_SYSFS, &cpu);
+}
+
+const struct pmu_backend pmu_backend_perf = {"perf", false, perf_describe, perf_open, perf_read};

@@ -8,7 +8,7 @@ struct member {
     struct pmu_counter *counter;
     uint64_t id;
     uint32_t source;
-    bool has_stacks;
+    struct pmu_layout layout;
 };
 
 static struct member *member_at(const struct channel *channel, guint index)
@@ -16,11 +16,11 @@ static struct member *member_at(const struct channel *channel, guint index)
     return &g_array_index(channel->members, struct member, index);
 }
 
-void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds_timer)
+void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds_samples)
 {
     *channel = (struct channel){.cpu = cpu,
                                 .size = size,
-                                .holds_timer = holds_timer,
+                                .holds_samples = holds_samples,
                                 .members = g_array_new(false, false, sizeof(struct member)),
                                 .last_time = pmu_now()};
 }
@@ -35,7 +35,8 @@ int channel_open(struct channel *channel, struct pmu_counter *counter,
     if (failure)
         return failure;
 
-    struct member member = {counter, 0, source, attr.sample_type & PERF_SAMPLE_STACK_USER};
+    struct member member = {
+        counter, 0, source, {counter->read_words, attr.sample_type & PERF_SAMPLE_STACK_USER}};
     ioctl(counter->fd, PERF_EVENT_IOC_ID, &member.id);
     g_array_append_val(channel->members, member);
     if (channel->members->len > 1)
@@ -72,7 +73,7 @@ void channel_disable(struct channel *channel)
 static void complete_loss(struct channel *channel, struct pmu_record *record)
 {
     record->lost.since = MIN(channel->last_time, record->time);
-    record->lost.timer_samples = channel->holds_timer;
+    record->lost.samples = channel->holds_samples;
     channel->lost_reported += record->lost.count;
 }
 
@@ -108,7 +109,7 @@ static void deliver(struct channel *channel, pmu_handler *handler, void *context
 {
     const struct member *member = member_with_id(channel, pmu_record_event_id(channel->next));
     struct pmu_record record;
-    if (pmu_record_decode(channel->next, member->has_stacks, &record)) {
+    if (pmu_record_decode(channel->next, member->layout, &record)) {
         record.cpu = channel->cpu;
         record.source = member->source;
         if (record.kind == PMU_LOST)

@@ -8,7 +8,7 @@
 struct channel {
     uint32_t cpu;
     size_t size;
-    bool holds_timer;
+    bool holds_samples;
     bool map_failed;
     struct ring ring;
     GArray *members; /* the first owns the ring */
@@ -18,7 +18,7 @@ struct channel {
     uint64_t next_time;
 };
 
-void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds_timer);
+void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds_samples);
 
 /*
  * Opens an event that writes here, and whose samples will carry `source`. `counter` must stay in

@@ -10,6 +10,7 @@ struct pmu_cpu {
     char hypervisor[16];              /* "" if none shows itself */
     uint32_t family, model, stepping; /* on arm64: implementer, part, variant and revision */
     uint64_t nominal_hz;              /* the rate of reference cycles; 0 if unknown */
+    unsigned general_counters, fixed_counters; /* of one thread; 0 general ones if unknown */
 };
 
 struct pmu_cpu pmu_cpu_identify(void);

@@ -93,7 +93,7 @@ static void decode_stacks(struct words *in, struct pmu_sample *sample)
     }
 }
 
-static bool decode_sample(const struct perf_event_header *raw, bool has_stacks,
+static bool decode_sample(const struct perf_event_header *raw, struct pmu_layout layout,
                           struct pmu_record *record)
 {
     struct words in = body_of(raw);
@@ -102,11 +102,12 @@ static bool decode_sample(const struct perf_event_header *raw, bool has_stacks,
     record->sample = (struct pmu_sample){
         .address = word(&in),
         .in_kernel = (raw->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
-        .has_stacks = has_stacks,
+        .has_stacks = layout.has_stacks,
     };
     pair(&in, &record->pid, &record->tid);
     record->time = word(&in);
-    if (has_stacks)
+    take(&in, layout.read_words);
+    if (layout.has_stacks)
         decode_stacks(&in, &record->sample);
     return !in.overrun;
 }
@@ -130,11 +131,11 @@ static void decode_mmap(struct words *in, uint16_t misc, struct pmu_mmap *mmap)
     }
 }
 
-bool pmu_record_decode(const struct perf_event_header *raw, bool has_stacks,
+bool pmu_record_decode(const struct perf_event_header *raw, struct pmu_layout layout,
                        struct pmu_record *record)
 {
     if (raw->type == PERF_RECORD_SAMPLE)
-        return decode_sample(raw, has_stacks, record);
+        return decode_sample(raw, layout, record);
 
     struct words in = body_of(raw);
     if (in.end - in.next < TRAILER_WORDS)

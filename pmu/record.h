@@ -13,6 +13,9 @@
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 #define PMU_SAMPLE_STACKS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
+/* The most that the kernel copies. */
+#define PMU_STACK_BYTES 65528
+
 enum pmu_record_kind {
     PMU_SAMPLE,
     PMU_MMAP,
@@ -56,15 +59,15 @@ struct pmu_mmap {
 
 struct pmu_lost {
     uint64_t count;
-    uint64_t since;     /* the time of the ring's last record before the loss */
-    bool timer_samples; /* else records of the ring for everything else */
+    uint64_t since; /* the time of the ring's last record before the loss */
+    bool samples;   /* else records of the ring for everything else */
 };
 
 struct pmu_record {
     enum pmu_record_kind kind;
     uint64_t time;
     uint32_t cpu, pid, tid;
-    uint32_t source; /* of a sample or a throttle: 0 is the timer */
+    uint32_t source; /* of a sample or a throttle: 0 is the timer, else its index in the plan + 1 */
     union {
         struct pmu_sample sample;
         struct pmu_mmap mmap;
@@ -76,6 +79,12 @@ struct pmu_record {
     };
 };
 
+/* What an event's samples hold beside the basics. */
+struct pmu_layout {
+    unsigned read_words;
+    bool has_stacks;
+};
+
 typedef void pmu_handler(void *context, const struct pmu_record *record);
 
 /* 0 for a record too short to have one. */
@@ -83,5 +92,5 @@ uint64_t pmu_record_time(const struct perf_event_header *raw);
 uint64_t pmu_record_event_id(const struct perf_event_header *raw);
 
 /* Fills all but `cpu` and `source`. False for a malformed record or a kind that we do not use. */
-bool pmu_record_decode(const struct perf_event_header *raw, bool has_stacks,
+bool pmu_record_decode(const struct perf_event_header *raw, struct pmu_layout layout,
                        struct pmu_record *record);

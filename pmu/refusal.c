@@ -77,3 +77,29 @@ void pmu_explain_failure(int failure, const struct pmu_circumstances *circumstan
     }
     g_set_error_literal(error, PMU_ERROR, (int)code, text->str);
 }
+
+bool pmu_fail(int failure, GError **error)
+{
+    struct pmu_circumstances circumstances = pmu_circumstances_now();
+    pmu_explain_failure(failure, &circumstances, error);
+    return false;
+}
+
+char *pmu_explain_missing(int failure, const struct pmu_machine *machine,
+                          const struct pmu_event *event)
+{
+    if (failure == EACCES || failure == EPERM)
+        return g_strdup_printf("it is not permitted at kernel.perf_event_paranoid %d; counting the "
+                               "kernel takes 1, or sudo",
+                               pmu_circumstances_now().paranoid);
+    if (machine->core_count == 0 && pmu_machine_is_core_event(machine, &event->encoding))
+        return g_strdup(*machine->cpu.hypervisor ? "this virtual machine has no PMU"
+                                                 : "the kernel has found no PMU on this machine");
+    if (failure == ENOENT)
+        return g_strdup("this CPU does not offer it");
+    if (event->precise && (failure == EOPNOTSUPP || failure == EINVAL))
+        return g_strdup("this CPU cannot sample it that precisely; drop a :p");
+    if (failure == EOPNOTSUPP || (failure == EINVAL && event->period))
+        return g_strdup("the kernel cannot sample it so; `truecycle stat` may count it");
+    return g_strdup_printf("the kernel rejects it (%s)", g_strerror(failure));
+}

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "pmu/machine.h"
+
 struct pmu_circumstances {
     int paranoid;
     bool in_container;
@@ -15,3 +17,10 @@ struct pmu_circumstances pmu_circumstances_now(void);
 /* Sets a PMU_ERROR for the errno of an event that every kernel offers. */
 void pmu_explain_failure(int failure, const struct pmu_circumstances *circumstances,
                          GError **error);
+
+/* The same for the present circumstances. Returns false. */
+bool pmu_fail(int failure, GError **error);
+
+/* Why one event does not open where others do, as a clause. */
+char *pmu_explain_missing(int failure, const struct pmu_machine *machine,
+                          const struct pmu_event *event);

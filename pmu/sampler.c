@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/resource.h>
-#include <time.h>
 
 #include "pmu/channel.h"
 #include "pmu/refusal.h"
@@ -20,7 +19,8 @@ struct cpu_events {
 struct pmu_sampler {
     struct pmu_sampler_options options;
     struct pmu_sampler_facts facts;
-    struct pmu_counter task_clock;
+    PmuTally *tally;
+    struct pmu_counter anchor;
     GArray *cpus;
     struct cpu_events *events;
     struct channel *channels; /* for each CPU, the large ring and then the small one */
@@ -36,33 +36,21 @@ size_t pmu_wanted_ring_bytes(uint32_t cpu_count, bool stacks)
 
 static struct perf_event_attr software_event(const PmuSampler *sampler, uint64_t config)
 {
-    /* inherit_stat is left out on purpose: with it, exit records vanish unannounced. */
-    return (struct perf_event_attr){
-        .type = PERF_TYPE_SOFTWARE,
-        .config = config,
-        .sample_type = PMU_SAMPLE_BASICS,
-        .disabled = 1,
-        .enable_on_exec = 1,
-        .inherit = 1,
-        .exclude_kernel = !sampler->facts.kernel_sampled,
-        .exclude_hv = 1,
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-    };
+    return pmu_plan_software_attr(sampler->options.plan, config, sampler->options.start);
 }
 
 static struct perf_event_attr timer_event(const PmuSampler *sampler)
 {
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_CPU_CLOCK);
-    attr.sample_period = sampler->options.timer_period_ns;
-    if (sampler->options.stacks) {
-        attr.sample_type |= PMU_SAMPLE_STACKS;
-        attr.exclude_callchain_user = 1;
-        attr.exclude_callchain_kernel = attr.exclude_kernel; /* or recent kernels refuse */
-        attr.sample_regs_user = pmu_arch.register_mask;
-        attr.sample_stack_user = PMU_STACK_BYTES;
-    }
+    attr.sample_period = sampler->options.plan->timer_period_ns;
+    /*
+     * When it switches between a parent and its child, the kernel swaps their events to save work,
+     * and the parent's part-used period then dies with the child. This flag, which Linux 6.12 and
+     * later accept here, forbids the swap. The values themselves are not used.
+     */
+    attr.sample_type |= PERF_SAMPLE_READ;
+    if (sampler->options.plan->timer_stacks)
+        pmu_attr_add_stacks(&attr);
     return attr;
 }
 
@@ -74,9 +62,21 @@ static struct perf_event_attr tasks_event(const PmuSampler *sampler)
     return attr;
 }
 
+struct destination {
+    struct channel *channel;
+    const struct pmu_backend *backend;
+};
+
+static int open_planned(void *context, struct pmu_counter *counter, struct perf_event_attr attr,
+                        struct pmu_scope scope, size_t index)
+{
+    const struct destination *to = context;
+    return channel_open(to->channel, counter, to->backend, attr, scope, (uint32_t)index + 1);
+}
+
 static int open_cpu(PmuSampler *sampler, size_t index, bool *out_of_ring_memory)
 {
-    const struct pmu_backend *backend = sampler->options.backend;
+    const struct pmu_backend *backend = sampler->options.plan->backend;
     struct pmu_scope scope = {sampler->options.pid, g_array_index(sampler->cpus, int, index)};
     struct cpu_events *events = &sampler->events[index];
     struct channel *large = &sampler->channels[2 * index];
@@ -92,8 +92,12 @@ static int open_cpu(PmuSampler *sampler, size_t index, bool *out_of_ring_memory)
     int failure = channel_open(large, &events->timer, backend, timer_event(sampler), scope, 0);
     if (!failure)
         failure = channel_open(small, &events->tasks, backend, tasks_event(sampler), scope, 0);
-    if (!failure)
+    if (!failure && sampler->options.switches)
         failure = channel_open(small, &events->switches, backend, switches, scope, 0);
+    if (!failure)
+        failure = pmu_tally_open_cpu(sampler->tally, scope.cpu, open_planned,
+                                     &(struct destination){large, backend});
+    sampler->facts.own_periods = events->timer.read_words > 0;
     *out_of_ring_memory = large->map_failed || small->map_failed;
     return failure;
 }
@@ -104,6 +108,8 @@ static void close_cpus(PmuSampler *sampler)
         channel_close(&sampler->channels[2 * i]);
         channel_close(&sampler->channels[2 * i + 1]);
     }
+    if (sampler->tally)
+        pmu_tally_reset(sampler->tally);
 }
 
 static void explain_no_ring_memory(const PmuSampler *sampler, GError **error)
@@ -118,13 +124,6 @@ static void explain_no_ring_memory(const PmuSampler *sampler, GError **error)
         2 * SMALLEST_RING_BYTES * sampler->cpus->len / KB, (uintmax_t)limit.rlim_cur / KB);
 }
 
-static bool fail(int failure, GError **error)
-{
-    struct pmu_circumstances circumstances = pmu_circumstances_now();
-    pmu_explain_failure(failure, &circumstances, error);
-    return false;
-}
-
 /* What may be locked depends on the user's other recordings too, so only trying tells. */
 static bool open_cpus(PmuSampler *sampler, GError **error)
 {
@@ -134,25 +133,13 @@ static bool open_cpus(PmuSampler *sampler, GError **error)
         for (size_t i = 0; i < sampler->cpus->len && !failure; i++)
             failure = open_cpu(sampler, i, &out_of_ring_memory);
         if (!out_of_ring_memory)
-            return !failure || fail(failure, error);
+            return !failure || pmu_fail(failure, error);
 
         close_cpus(sampler);
         if (sampler->facts.ring_bytes == SMALLEST_RING_BYTES) {
             explain_no_ring_memory(sampler, error);
             return false;
         }
-    }
-}
-
-/* The task clock counts kernel time even where samples of the kernel are forbidden. */
-static bool open_task_clock(PmuSampler *sampler, GError **error)
-{
-    for (sampler->facts.kernel_sampled = true;; sampler->facts.kernel_sampled = false) {
-        struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_TASK_CLOCK);
-        int failure = pmu_counter_open(&sampler->task_clock, sampler->options.backend, &attr,
-                                       (struct pmu_scope){sampler->options.pid, -1});
-        if (!failure || !sampler->facts.kernel_sampled || (failure != EACCES && failure != EPERM))
-            return !failure || fail(failure, error);
     }
 }
 
@@ -167,18 +154,27 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->channels = g_new0(struct channel, (size_t)count * 2);
     sampler->facts.cpu_count = count;
     sampler->facts.cpu_limit = (uint32_t)g_array_index(sampler->cpus, int, count - 1) + 1;
-    sampler->facts.wanted_ring_bytes = pmu_wanted_ring_bytes(count, options->stacks);
+    sampler->facts.wanted_ring_bytes = pmu_wanted_ring_bytes(count, options->plan->any_stacks);
     sampler->facts.ring_bytes = sampler->facts.wanted_ring_bytes;
 
-    if (!open_task_clock(sampler, error) || !open_cpus(sampler, error))
+    sampler->tally = pmu_tally_new(options->plan, options->pid, options->start, error);
+    if (!sampler->tally || !open_cpus(sampler, error))
         return NULL;
+
+    /* On older kernels, an event that is not inherited forbids the swap for the first process. */
+    struct perf_event_attr anchor = software_event(sampler, PERF_COUNT_SW_DUMMY);
+    anchor.inherit = 0;
+    if (!sampler->facts.own_periods)
+        pmu_counter_open(&sampler->anchor, options->plan->backend, &anchor,
+                         (struct pmu_scope){options->pid, -1});
     return g_steal_pointer(&sampler);
 }
 
 void pmu_sampler_free(PmuSampler *sampler)
 {
     close_cpus(sampler);
-    pmu_counter_close(&sampler->task_clock);
+    pmu_counter_close(&sampler->anchor);
+    g_clear_pointer(&sampler->tally, pmu_tally_free);
     g_array_unref(sampler->cpus);
     g_free(sampler->events);
     g_free(sampler->channels);
@@ -212,7 +208,7 @@ uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *con
 {
     for (size_t i = 0; i < channel_count(sampler); i++)
         channel_disable(&sampler->channels[i]);
-    pmu_counter_disable(&sampler->task_clock);
+    pmu_tally_stop(sampler->tally);
 
     uint64_t now = pmu_sampler_drain(sampler, handler, context);
     for (size_t i = 0; i < channel_count(sampler); i++)
@@ -226,9 +222,7 @@ void pmu_sampler_stop_switches(PmuSampler *sampler)
         pmu_counter_disable(&sampler->events[i].switches);
 }
 
-uint64_t pmu_sampler_cpu_time(PmuSampler *sampler)
+PmuTally *pmu_sampler_tally(const PmuSampler *sampler)
 {
-    struct pmu_count count;
-    pmu_counter_read(&sampler->task_clock, &count);
-    return count.value;
+    return sampler->tally;
 }

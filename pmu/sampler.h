@@ -1,28 +1,24 @@
 /*
  * Samples a process and all that it starts, and delivers the records of all CPUs in time order.
  *
- * Each CPU has two rings: a large one for the timer's samples, and a small one for everything
- * else, so that stacks never push out a mapping, an exit or a switch. The task clock is counted
- * apart from both, as the check on the samples.
+ * Each CPU has two rings: a large one for samples, and a small one for everything
+ * else, so that stacks never push out a mapping, an exit or a switch. Totals are kept by a tally.
  */
 #pragma once
 
-#include "pmu/backend.h"
 #include "pmu/record.h"
-
-/* The most that the kernel copies. */
-#define PMU_STACK_BYTES 65528
+#include "pmu/tally.h"
 
 struct pmu_sampler_options {
-    const struct pmu_backend *backend;
-    pid_t pid; /* sampled from its next exec on */
-    uint64_t timer_period_ns;
-    bool stacks;
+    const PmuPlan *plan;
+    pid_t pid;
+    enum pmu_start start;
+    bool switches; /* a record for each switch in and out */
 };
 
 /* What the kernel granted. */
 struct pmu_sampler_facts {
-    bool kernel_sampled;
+    bool own_periods;   /* a process that forks cannot lose its part-used period */
     uint32_t cpu_limit; /* the highest CPU number + 1 */
     uint32_t cpu_count;
     size_t ring_bytes, wanted_ring_bytes; /* of one large ring */
@@ -50,8 +46,7 @@ uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *con
 
 void pmu_sampler_stop_switches(PmuSampler *sampler);
 
-/* The CPU time of all sampled tasks so far, living or not. */
-uint64_t pmu_sampler_cpu_time(PmuSampler *sampler);
+PmuTally *pmu_sampler_tally(const PmuSampler *sampler);
 
 /* The size that a large ring should have, within the budget for all CPUs together. */
 size_t pmu_wanted_ring_bytes(uint32_t cpu_count, bool stacks);

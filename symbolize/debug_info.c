@@ -191,7 +191,8 @@ size_t debug_info_frames(DebugInfo *info, uint64_t address, struct source_frame 
 
     frames[0] = (struct source_frame){0};
     for (size_t i = 0; i < depth; i++) {
-        frames[i] = (struct source_frame){.function = name_of(info, &scopes[depth - 1 - i])};
+        frames[i] = (struct source_frame){.function = name_of(info, &scopes[depth - 1 - i]),
+                                          .home = die_home(&scopes[depth - 1 - i])};
         if (i > 0)
             set_call_site(info, unit, &scopes[depth - i], &frames[i]);
         if (!frames[i].function && i + 1 < depth)

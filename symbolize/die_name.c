@@ -31,26 +31,40 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* Entries have no link to their parent, but lie between it and its next sibling. */
-static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *target)
+static bool is_unnamed_type(Dwarf_Die *die)
+{
+    int tag = dwarf_tag(die);
+    return (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) && !dwarf_diename(die);
+}
+
+/*
+ * Entries have no link to their parent, but lie between it and its next sibling. The unnamed types
+ * passed on the way are counted, since nothing else tells one lambda from the next.
+ */
+static bool descend_towards(Dwarf_Die *scope, const Dwarf_Die *target, unsigned *unnamed_types)
 {
     Dwarf_Die next;
     if (dwarf_child(scope, scope) != 0)
         return false;
-    while (dwarf_siblingof(scope, &next) == 0 && (char *)next.addr <= (char *)target->addr)
+    while (dwarf_siblingof(scope, &next) == 0 && (char *)next.addr <= (char *)target->addr) {
+        *unnamed_types += is_unnamed_type(scope);
         *scope = next;
+    }
     return scope->addr != target->addr;
 }
 
 static char *nested_name(Dwarf_Die *function, unsigned nesting);
 
-static void append_scope(GString *name, Dwarf_Die *scope, bool is_call_operator, unsigned nesting)
+static void append_scope(GString *name, Dwarf_Die *scope, const char *kind, unsigned *unnamed_types,
+                         unsigned nesting)
 {
     const char *own = dwarf_diename(scope);
+    int line;
     switch (dwarf_tag(scope)) {
     case DW_TAG_subprogram: {
         g_autofree char *outer = nested_name(scope, nesting + 1);
         g_string_printf(name, "%s::", outer ? outer : "?");
+        *unnamed_types = 0;
         break;
     }
     case DW_TAG_namespace:
@@ -59,9 +73,12 @@ static void append_scope(GString *name, Dwarf_Die *scope, bool is_call_operator,
     case DW_TAG_class_type:
     case DW_TAG_structure_type:
     case DW_TAG_union_type:
-        if (!own)
-            own = is_call_operator ? "{lambda}" : "{unnamed type}";
-        g_string_append_printf(name, "%s::", own);
+        if (own)
+            g_string_append_printf(name, "%s::", own);
+        else if (dwarf_decl_line(scope, &line) == 0)
+            g_string_append_printf(name, "{%s:%d}::", kind, line);
+        else
+            g_string_append_printf(name, "{%s#%u}::", kind, *unnamed_types + 1);
         break;
     default:
         break;
@@ -84,9 +101,11 @@ static char *nested_name(Dwarf_Die *function, unsigned nesting)
     g_autoptr(GString) name = g_string_new(NULL);
     Dwarf_Die declaration = die_declaration(function);
     Dwarf_Die scope;
+    unsigned unnamed_types = 0;
+    const char *kind = g_str_has_prefix(own, "operator()") ? "lambda" : "unnamed type";
     if (nesting < MAX_LOCAL_NESTING && dwarf_diecu(&declaration, &scope, NULL, NULL))
-        while (descend_towards(&scope, &declaration))
-            append_scope(name, &scope, g_str_has_prefix(own, "operator()"), nesting);
+        while (descend_towards(&scope, &declaration, &unnamed_types))
+            append_scope(name, &scope, kind, &unnamed_types, nesting);
     g_string_append(name, own);
     return g_utf8_make_valid(name->str, -1);
 }
@@ -94,4 +113,11 @@ static char *nested_name(Dwarf_Die *function, unsigned nesting)
 char *die_name(Dwarf_Die *function)
 {
     return nested_name(function, 0);
+}
+
+const char *die_home(Dwarf_Die *function)
+{
+    const char *file =
+        dwarf_hasattr_integrate(function, DW_AT_external) ? NULL : dwarf_decl_file(function);
+    return file && strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
 }

@@ -8,3 +8,6 @@ Dwarf_Die die_declaration(Dwarf_Die *function);
 
 /* NULL if it has none. */
 char *die_name(Dwarf_Die *function);
+
+/* The name of the file that defines it, without its directory. NULL unless it is local to one. */
+const char *die_home(Dwarf_Die *function);

@@ -109,18 +109,16 @@ static bool find_function_start(Symbolizer *symbolizer, uint64_t address, uint64
     return range;
 }
 
-static const char *find_symbol(Symbolizer *symbolizer, uint64_t address, uint64_t *start)
+static bool find_symbol(Symbolizer *symbolizer, uint64_t address, struct symbol_match *match,
+                        uint64_t *start)
 {
-    struct symbol_match match;
-    bool found = symbol_table_find(symbolizer->symbols, address, &match);
-    if (found && match.has_size)
-        return match.name;
+    bool found = symbol_table_find(symbolizer->symbols, address, match);
+    if (found && match->has_size)
+        return true;
 
     /* Assembly often leaves the size out. Such a symbol ends where another function starts. */
     bool in_function = find_function_start(symbolizer, address, start);
-    if (!found)
-        return NULL;
-    return (in_function ? *start <= match.start : match.table_is_complete) ? match.name : NULL;
+    return found && (in_function ? *start <= match->start : match->table_is_complete);
 }
 
 void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symbolized *result)
@@ -134,16 +132,20 @@ void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symb
         result->start = address;
     }
 
-    const char *symbol = find_symbol(symbolizer, address, &result->start);
+    struct symbol_match symbol;
+    bool has_symbol = find_symbol(symbolizer, address, &symbol, &result->start);
     if (symbolizer->debug_info)
         result->depth = debug_info_frames(symbolizer->debug_info, address, result->frames);
     if (result->depth == 0)
         result->frames[result->depth++] = (struct source_frame){0};
 
-    /* The symbol is the name that people know: malloc, where DWARF has __libc_malloc. */
+    /*
+     * In C the symbol is the name that people know: malloc, where DWARF has __libc_malloc. In C++
+     * it may be spelt differently from the same function's inlined copies.
+     */
     struct source_frame *outermost = &result->frames[result->depth - 1];
-    if (symbol)
-        outermost->function = symbol;
+    if (has_symbol && !(symbol.is_mangled && outermost->function))
+        outermost->function = symbol.name;
     if (!outermost->function)
         result->depth = 0;
 }

@@ -16,6 +16,7 @@ struct source_frame {
     const char *function; /* demangled, without parameters */
     const char *file;     /* NULL if unknown */
     uint32_t line;
+    const char *home; /* the file that defines a local function, whose name others may have too */
 };
 
 struct symbolized {

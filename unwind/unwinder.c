@@ -4,6 +4,7 @@ enum {
     CACHE_BITS = 15,
     CACHE_LINE = 64,
     PREFETCH_BYTES = 2048,
+    RED_ZONE_AND_SIGNAL_FRAME = 32768, /* at most, with the largest vector registers */
 };
 
 /* The part of a rule that a walk with SP and FP alone needs, in half a cache line. */
@@ -29,6 +30,7 @@ struct walk {
     uint64_t *frames;
     size_t capacity;
     struct unwind_result result;
+    bool left_stack;
 };
 
 Unwinder *unwinder_new(void)
@@ -213,6 +215,7 @@ static bool step_signal(struct walk *walk, struct registers *registers)
     for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
         if (!read_stack(walk, sp + arch_signal_slot(number), &registers->value[number]))
             return false;
+    walk->left_stack = registers->value[ARCH_SP] - sp > RED_ZONE_AND_SIGNAL_FRAME;
     return true;
 }
 
@@ -263,6 +266,8 @@ struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space
     if (!walk_quickly(&walk, registers)) {
         walk.result = (struct unwind_result){0};
         walk_with_all_registers(&walk, *registers);
+        if (walk.left_stack && walk.result.end != UNWIND_ROOT)
+            walk.result.end = UNWIND_OTHER_STACK;
     }
     return walk.result;
 }

@@ -13,6 +13,7 @@ enum unwind_end {
     UNWIND_ROOT,
     UNWIND_OUT_OF_STACK, /* the next frame lies outside the copy */
     UNWIND_OUT_OF_ROOM,  /* more frames than the caller has room for */
+    UNWIND_OTHER_STACK,  /* a signal handler runs on a stack of its own */
     UNWIND_NO_RULE,
     UNWIND_UNMAPPED,
     UNWIND_BAD_FRAME, /* a rule led to a frame that cannot be */

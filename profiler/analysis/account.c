@@ -140,6 +140,10 @@ void account_settle(Profile *profile)
     const struct charges *charges = &profile->charges;
     struct account *account = &profile->account;
     uint64_t period = period_of(profile);
+    if (profile->recording.counting_only) {
+        sum_processes(profile);
+        return;
+    }
 
     account->sampled = profile_source(profile, TIMER_SOURCE)->samples * period;
     account->cpu_time = (charges->task_clock == NO_TIME ? 0 : charges->task_clock) +

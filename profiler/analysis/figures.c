@@ -51,6 +51,17 @@ struct figure figure_share(double fraction)
     return figure;
 }
 
+struct figure figure_large(double count)
+{
+    static const char *const units[] = {"", "k", "M", "G", "T"};
+    size_t unit = 0;
+    for (; count >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        count /= 1000;
+    struct figure figure = three_digits(count, units[unit]);
+    g_strchomp(figure.text);
+    return figure;
+}
+
 struct figure figure_bytes(uint64_t bytes)
 {
     static const char *const units[] = {"KB", "MB", "GB"};

@@ -11,6 +11,7 @@ struct figure figure_count(uint64_t count);      /* 12,345 */
 struct figure figure_seconds(double seconds);    /* 1.23 s, 45.6 ms */
 struct figure figure_time(uint64_t nanoseconds); /* the same */
 struct figure figure_share(double fraction);     /* 12.3 % */
+struct figure figure_large(double count);        /* 51.7 G */
 struct figure figure_bytes(uint64_t bytes);      /* 1.2 MB */
 
 static inline double share_of(uint64_t part, uint64_t whole)

@@ -18,5 +18,6 @@ struct finding *finding_add(Assessment *assessment, const char *code, double sha
 double findings_total_share(const Assessment *assessment, guint first);
 
 void assess_file(const Profile *profile, Assessment *assessment);
+void assess_counters(const Profile *profile, Assessment *assessment);
 void assess_time(const Profile *profile, Assessment *assessment);
 void assess_stacks(const Profile *profile, Assessment *assessment);

@@ -19,6 +19,24 @@ const char *const finding_codes[] = {
     "stacks-broken",
     "stacks-32-bit",
     "symbols-missing",
+    "processes-outlived",
+    "counter-dead",
+    "counter-stopped",
+    "pmu-starved",
+    "ref-rate",
+    "multiplexed",
+    "counter-silent",
+    "counter-samples-off",
+    "counter-missing",
+    "steal-time",
+    "cgroup-throttled",
+    "simulated",
+    "counter-wrong",
+    "refused",
+    "single-run",
+    "mixed-side",
+    "meaning-differs",
+    "scope-differs",
     NULL,
 };
 
@@ -46,6 +64,8 @@ struct finding *finding_add(Assessment *assessment, const char *code, double sha
     *finding = (struct finding){
         .code = code,
         .share = share,
+        .from = NO_TIME,
+        .until = NO_TIME,
         .message = g_strdup_vprintf(format, arguments),
         .remedy = g_strdup(remedy),
         .allowed = assessment->allowed_codes &&
@@ -73,23 +93,34 @@ static int gravest_first(const void *left, const void *right)
     return (int)b->severity - (int)a->severity;
 }
 
-Assessment *assess(const Profile *profile, char *const *allowed_codes)
+Assessment *assessment_new(char *const *allowed_codes)
 {
     Assessment *assessment = g_new0(Assessment, 1);
     assessment->findings = g_ptr_array_new_with_free_func(finding_free);
     assessment->allowed_codes = allowed_codes;
+    return assessment;
+}
 
+Assessment *assess(const Profile *profile, char *const *allowed_codes)
+{
+    Assessment *assessment = assessment_new(allowed_codes);
     assess_file(profile, assessment);
+    assess_counters(profile, assessment);
     assess_time(profile, assessment);
     assess_stacks(profile, assessment);
 
+    assessment_conclude(assessment);
+    return assessment;
+}
+
+void assessment_conclude(Assessment *assessment)
+{
     g_ptr_array_sort(assessment->findings, gravest_first);
     for (guint i = 0; i < assessment->findings->len; i++) {
         const struct finding *finding = assessment->findings->pdata[i];
         if (!finding->allowed)
             assessment->verdict = MAX(assessment->verdict, finding->severity);
     }
-    return assessment;
 }
 
 void assessment_free(Assessment *assessment)

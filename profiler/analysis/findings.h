@@ -16,6 +16,7 @@ struct finding {
     const char *code;
     enum verdict severity;
     double share; /* of the CPU time, stacks or frames, as the message says; else negative */
+    uint64_t from, until; /* when it happened, or NO_TIME */
     char *message, *remedy;
     bool allowed;
 };
@@ -30,6 +31,11 @@ typedef struct assessment {
 
 /* Findings whose code is in `allowed_codes`, which may be NULL, do not count in the verdict. */
 Assessment *assess(const Profile *profile, char *const *allowed_codes);
+
+/* For those who add findings of their own: an empty one, and then its order and verdict. */
+Assessment *assessment_new(char *const *allowed_codes);
+void assessment_conclude(Assessment *assessment);
+
 void assessment_free(Assessment *assessment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assessment, assessment_free)
 

@@ -5,6 +5,14 @@ enum {
     FEW_SAMPLES = 100
 };
 
+static uint64_t longest_thread_time(const Profile *profile)
+{
+    uint64_t longest = 0;
+    for (guint i = 0; i < profile->threads->len; i++)
+        longest = MAX(longest, profile_thread(profile, i)->switched_time);
+    return longest;
+}
+
 static void explain_no_samples(const Profile *profile, Assessment *assessment)
 {
     uint64_t period = profile_source(profile, TIMER_SOURCE)->period;
@@ -26,7 +34,7 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
             g_strdup_printf("its %s of CPU time were spent in the kernel, which may not be sampled",
                             figure_time(account->cpu_time).text);
         remedy = "See user-space-only.";
-    } else if (profile->is_ours && account->gaps[GAP_UNEXPLAINED] <= account->total / 2) {
+    } else if (profile->is_ours && longest_thread_time(profile) < 3 * period) {
         why = g_strdup_printf("the command used %s of CPU time in %s, and no thread ran for the %s "
                               "between two samples",
                               figure_time(account->cpu_time).text,
@@ -65,6 +73,21 @@ static void assess_wholeness(const Profile *profile, Assessment *assessment)
             ->severity = VERDICT_DEGRADED;
 }
 
+static void assess_survivors(const Profile *profile, Assessment *assessment)
+{
+    const char *name = NULL;
+    unsigned count = 0;
+    for (guint i = 1; profile->is_ours && profile->finished && i < profile->processes->len; i++)
+        if (profile_process(profile, i)->end == NO_TIME && count++ == 0)
+            name = profile_process(profile, i)->name;
+    if (count)
+        finding_add(assessment, "processes-outlived", NO_SHARE,
+                    "To record all of their work, make the command wait for them.",
+                    "The recording ended with the command, while %u process%s that it had started "
+                    "(%s%s) ran on.",
+                    count, count == 1 ? "" : "es", name, count == 1 ? "" : ", ...");
+}
+
 static void assess_settings(const Profile *profile, Assessment *assessment)
 {
     const struct meta_recording *recording = &profile->recording;
@@ -85,6 +108,9 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
 void assess_file(const Profile *profile, Assessment *assessment)
 {
     uint64_t samples = profile_source(profile, TIMER_SOURCE)->samples;
+    assess_wholeness(profile, assessment);
+    if (profile->recording.counting_only)
+        return;
     if (samples == 0)
         explain_no_samples(profile, assessment);
     else if (samples < FEW_SAMPLES)
@@ -92,6 +118,6 @@ void assess_file(const Profile *profile, Assessment *assessment)
                     "Give the command more work, or sample faster with -F.",
                     "With %s sample%s, shares can be off by 10 points or more.",
                     figure_count(samples).text, plural(samples));
-    assess_wholeness(profile, assessment);
+    assess_survivors(profile, assessment);
     assess_settings(profile, assessment);
 }

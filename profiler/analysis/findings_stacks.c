@@ -59,7 +59,7 @@ static void assess_breaks(const Profile *profile, Assessment *assessment)
 
     guint first = assessment->findings->len;
     for (unsigned reason = STACK_WHOLE + 1; reason < STACK_BREAK_LIMIT; reason++)
-        if (by_reason[reason] > 0)
+        if (share_of(by_reason[reason], stacks) >= NOTABLE_SHARE)
             add_break(profile, assessment, reason, share_of(by_reason[reason], stacks));
 
     double broken = findings_total_share(assessment, first);

@@ -50,8 +50,12 @@ static void add_unexplained(const Profile *profile, Assessment *assessment)
                     figure_time(profile_source(profile, TIMER_SOURCE)->period).text);
     if (is_notable(profile, GAP_UNEXPLAINED))
         finding_add(assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
-                    "The timer skips a sample when interrupts are off or a hypervisor takes the "
-                    "CPU. Record on a quieter machine, or more slowly with -F.",
+                    profile->recording.own_periods || profile->processes->len <= 2
+                        ? "The timer skips a sample when interrupts are off or a hypervisor takes "
+                          "the CPU. Record on a quieter machine, or more slowly with -F."
+                        : "Before Linux 6.12, a process that forks can lose samples to its "
+                          "children; sample faster with -F. The timer also skips one when a "
+                          "hypervisor takes the CPU.",
                     "%s of the CPU time (%s) has no samples, and no record says why.",
                     figure_share(gap_share(profile, GAP_UNEXPLAINED)).text,
                     figure_time(gaps[GAP_UNEXPLAINED]).text);
@@ -78,6 +82,15 @@ static void assess_kernel(const Profile *profile, Assessment *assessment)
 {
     if (!profile->is_ours || profile->recording.kernel_sampled)
         return;
+    if (profile->recording.counting_only) {
+        finding_add(
+            assessment, "user-space-only", NO_SHARE,
+            "For the kernel too, run `sudo sysctl kernel.perf_event_paranoid=1`, or use sudo.",
+            "Events are counted in user space only, as kernel.perf_event_paranoid is %d. "
+            "CPU time includes the kernel.",
+            profile->recording.paranoid);
+        return;
+    }
     double share = gap_share(profile, GAP_KERNEL);
     struct finding *finding = finding_add(
         assessment, "user-space-only", share,

@@ -1,5 +1,6 @@
 /* Reads a trace into a profile, in one pass over its records. */
 #include "profiler/analysis/account.h"
+#include "profiler/analysis/load_counters.h"
 #include "profiler/analysis/load_stack_parts.h"
 #include "profiler/analysis/load_stacks.h"
 
@@ -155,8 +156,8 @@ static void load_totals(Profile *profile, const struct meta *meta, uint64_t time
         load_loss(&profile->losses, &meta->loss, time);
         break;
     case META_THROTTLE:
-        profile->losses.throttles += meta->throttle.count;
-        profile->losses.throttled_time += meta->throttle.duration;
+        profile->losses.throttles += meta->throttle.source ? 0 : meta->throttle.count;
+        profile->losses.throttled_time += meta->throttle.source ? 0 : meta->throttle.duration;
         break;
     case META_FINISHED:
         profile->finished = true;
@@ -184,6 +185,7 @@ static bool load_meta(Loader *loader, const struct etl_record *record, uint64_t 
     profile->is_ours |= profile->samples->len == 0;
     code_loader_apply(loader->code, &meta);
     task_loader_apply_meta(loader->tasks, &meta);
+    load_counters_apply(profile, &meta, time);
     load_totals(profile, &meta, time);
     return true;
 }
@@ -244,6 +246,7 @@ Profile *profile_load(const char *path, GError **error)
     if (!profile->is_ours)
         finish_windows_trace(&loader);
     code_loader_finish(loader.code);
+    load_counters_finish(profile);
     account_settle(profile);
     return g_steal_pointer(&profile);
 }

@@ -10,7 +10,7 @@ struct code_loader {
     GHashTable *modules; /* index by id in the trace */
     GHashTable *images;  /* index by interned path */
     GHashTable *strings; /* interned text by id */
-    struct pair_map locations, stacks, functions;
+    struct pair_map locations, stacks, functions, homes;
     AddressSpace *kernel_space;
     uint32_t breaks[STACK_BREAK_LIMIT];
 };
@@ -34,6 +34,7 @@ void code_loader_free(CodeLoader *code)
     pair_map_clear(&code->locations);
     pair_map_clear(&code->stacks);
     pair_map_clear(&code->functions);
+    pair_map_clear(&code->homes);
     address_space_free(code->kernel_space);
     g_free(code);
 }
@@ -113,13 +114,15 @@ uint32_t code_loader_break(CodeLoader *code, uint8_t stack_break)
     return code->breaks[stack_break];
 }
 
-static uint32_t function_named(CodeLoader *code, uint32_t module, const char *interned_name,
-                               enum function_kind kind)
+/* Names and homes are interned, so their addresses identify them. */
+static uint32_t function_like(CodeLoader *code, struct function function)
 {
-    uint32_t *index = pair_map_slot(&code->functions, (uintptr_t)interned_name, module);
+    uint32_t *home = pair_map_slot(&code->homes, (uintptr_t)function.home, function.module);
+    if (!*home)
+        *home = (uint32_t)code->homes.count;
+    uint32_t *index = pair_map_slot(&code->functions, (uintptr_t)function.name, *home);
     if (!*index)
-        *index =
-            PROFILE_ADD(code->profile->functions, (struct function){interned_name, module, kind});
+        *index = PROFILE_ADD(code->profile->functions, function);
     return *index;
 }
 
@@ -127,8 +130,8 @@ static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t 
 {
     g_autofree char *name = g_strdup_printf(
         "%s+0x%" PRIx64, profile_module(code->profile, location->module)->name, start);
-    uint32_t function =
-        function_named(code, location->module, profile_keep(code->profile, name), FUNCTION_UNNAMED);
+    uint32_t function = function_like(code, (struct function){profile_keep(code->profile, name),
+                                                              location->module, FUNCTION_UNNAMED});
     location->first_frame = PROFILE_ADD(code->profile->frames, (struct frame){function, 0, NULL});
     location->depth = 1;
 }
@@ -168,9 +171,12 @@ static void load_symbols(CodeLoader *code, const struct meta_symbols *record)
         uint32_t first_frame = code->profile->frames->len;
         for (size_t end = next + depth; next < MIN(end, frames); next++) {
             const char *name = string_at(code, &record->functions, next);
+            const char *home =
+                next < record->homes.count ? string_at(code, &record->homes, next) : NULL;
+            struct function function = {name, module, FUNCTION_NAMED, home};
             if (name)
                 (void)PROFILE_ADD(code->profile->frames,
-                                  (struct frame){function_named(code, module, name, FUNCTION_NAMED),
+                                  (struct frame){function_like(code, function),
                                                  ((const uint32_t *)record->lines.items)[next],
                                                  string_at(code, &record->files, next)});
         }
@@ -216,8 +222,28 @@ void code_loader_apply(CodeLoader *code, const struct meta *meta)
         load_unnamed(code, &meta->unnamed);
 }
 
+/* Static functions of one name from several files are shown with their file. */
+static void tell_namesakes_apart(Profile *profile)
+{
+    struct pair_map uses = {0};
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const struct function *function = profile_function(profile, i);
+        ++*pair_map_slot(&uses, (uintptr_t)function->name, function->module);
+    }
+    for (guint i = 0; i < profile->functions->len; i++) {
+        struct function *function = profile_function(profile, i);
+        if (function->home &&
+            pair_map_get(&uses, (uintptr_t)function->name, function->module) > 1) {
+            g_autofree char *name = g_strdup_printf("%s (%s)", function->name, function->home);
+            function->name = profile_keep(profile, name);
+        }
+    }
+    pair_map_clear(&uses);
+}
+
 void code_loader_finish(CodeLoader *code)
 {
+    tell_namesakes_apart(code->profile);
     for (guint i = 0; i < code->profile->locations->len; i++) {
         struct location *location = profile_location(code->profile, i);
         if (location->depth == 0)

@@ -1,5 +1,7 @@
 #include "profiler/analysis/lookup.h"
 
+#include "profiler/analysis/counts.h"
+
 enum {
     NAMES_LISTED = 8
 };
@@ -77,4 +79,28 @@ const char *lookup_function(const Profile *profile, const char *wanted, GError *
     else
         g_set_error(error, ANALYSIS_ERROR, 0, "'%s' fits several functions:%s", wanted, list);
     return NULL;
+}
+
+bool lookup_source(const Profile *profile, const char *wanted, uint32_t *source, GError **error)
+{
+    enum pmu_role role = wanted ? pmu_role_named(wanted) : PMU_ROLE_CLOCK;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (*source = 0; *source < profile->sources->len; ++*source) {
+        const char *name = profile_source(profile, *source)->name;
+        if (role == PMU_ROLE_CLOCK || g_ascii_strcasecmp(name, wanted) == 0)
+            return true;
+        add_distinct(names, name);
+    }
+
+    int index = role ? counter_with_role(profile, role) : -1;
+    const struct counter *counter = index < 0 ? NULL : profile_counter(profile, (size_t)index);
+    if (counter && counter->source) {
+        *source = counter->source;
+        return true;
+    }
+    g_autofree char *list = list_names(names);
+    bool has_reason = counter && *counter->about.problem;
+    g_set_error(error, ANALYSIS_ERROR, 0, "'%s' was not sampled%s%s. The trace has:%s", wanted,
+                has_reason ? ": " : "", has_reason ? counter->about.problem : "", list);
+    return false;
 }

@@ -1,46 +1,182 @@
 #include "profiler/analysis/metrics.h"
 
+#include "profiler/analysis/counts.h"
+#include "profiler/analysis/figures.h"
+#include "profiler/analysis/statistics.h"
+
 const char *metric_name(enum metric_id id)
 {
     static const char *const names[METRIC_COUNT] = {
-        "elapsed_s", "cpu_time_s",      "cycles",      "ref_cycles",      "instructions",
-        "cpi",       "frequency_ratio", "wait_time_s", "inactive_time_s", "spin_time_s"};
+        "elapsed_s",       "cpu_time_s",    "cycles",      "ref_cycles",      "instructions", "cpi",
+        "frequency_ratio", "frequency_ghz", "wait_time_s", "inactive_time_s", "spin_time_s"};
     return names[id];
 }
 
-static struct metric seconds(uint64_t nanoseconds, const char *source)
+static G_GNUC_PRINTF(3, 4) struct metric metric(bool known, double value, const char *format, ...)
 {
-    return (struct metric){true, (double)nanoseconds / 1e9, source};
+    struct metric result = {known, value, -1, ""};
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(result.why, sizeof(result.why), format, arguments);
+    va_end(arguments);
+    return result;
 }
 
-static struct metric unknown(const char *reason)
+#define KNOWN(value, ...) metric(true, value, __VA_ARGS__)
+#define UNKNOWN(...) metric(false, 0, __VA_ARGS__)
+
+static struct metric sampled_cpu_time(const Profile *profile)
 {
-    return (struct metric){.why = reason};
+    double seconds = (double)profile->account.cpu_time / 1e9;
+    if (profile->charges.task_clock != NO_TIME)
+        return KNOWN(seconds, "task clock%s",
+                     profile->charges.untimed_samples ? ", and timer samples after its last reading"
+                                                      : "");
+    return seconds > 0 ? KNOWN(seconds, "timer samples")
+                       : UNKNOWN("the trace has neither a task clock reading nor timer samples");
 }
 
-static struct metric cpu_time(const Profile *profile)
+/* A role's counter in one run. */
+struct input {
+    const char *role;
+    int index;
+    const struct counter *counter; /* NULL if the plan has none */
+    struct count count;
+};
+
+static struct input input_of(const Profile *profile, const struct run *run, enum pmu_role role)
 {
-    const struct charges *charges = &profile->charges;
-    uint64_t time = profile->account.cpu_time;
-    if (charges->task_clock != NO_TIME)
-        return seconds(time, charges->untimed_samples
-                                 ? "task clock, and timer samples after its last reading"
-                                 : "task clock");
-    return time ? seconds(time, "timer samples")
-                : unknown("the trace has neither a task clock reading nor timer samples");
+    struct input input = {pmu_role_name(role),
+                          run ? counter_with_role(profile, role) : -1,
+                          NULL,
+                          {.reason = "it was not recorded"}};
+    if (input.index >= 0) {
+        input.counter = profile_counter(profile, (size_t)input.index);
+        input.count = count_of(profile, run, (size_t)input.index);
+    }
+    return input;
+}
+
+static struct metric lacking(const struct input *input)
+{
+    return UNKNOWN("no %s: %s", input->role, input->count.reason);
+}
+
+static struct metric total(const Profile *profile, const struct input *input)
+{
+    if (!input->count.known)
+        return UNKNOWN("%s", input->count.reason);
+    g_autofree char *scaling = input->count.scaled
+                                   ? g_strdup_printf(", scaled from %s of the time",
+                                                     figure_share(input->count.coverage).text)
+                                   : g_strdup("");
+    return KNOWN(input->count.value, "%s%s, %s%s", profile->recording.simulated ? "simulated " : "",
+                 input->counter->about.name, counter_scope(input->counter), scaling);
+}
+
+static struct metric quotient(const Profile *profile, const struct input *over,
+                              const struct input *under)
+{
+    if (!over->count.known || !under->count.known)
+        return lacking(over->count.known ? under : over);
+    if (counter_scope(over->counter) != counter_scope(under->counter))
+        return UNKNOWN("%s are %s, but %s are %s", over->role, counter_scope(over->counter),
+                       under->role, counter_scope(under->counter));
+
+    double coverage = MIN(over->count.coverage, under->count.coverage);
+    g_autofree char *scaling =
+        over->count.scaled || under->count.scaled
+            ? g_strdup_printf(", over %s of the time", figure_share(coverage).text)
+            : g_strdup("");
+    return KNOWN(over->count.value / under->count.value, "%s%s / %s%s%s",
+                 profile->recording.simulated ? "simulated " : "", over->role, under->role,
+                 over->counter->about.kernel ? "" : ", user space only", scaling);
+}
+
+static struct metric frequency(const Profile *profile, const struct run *run,
+                               const struct input *cycles)
+{
+    if (!cycles->count.known)
+        return lacking(cycles);
+    uint64_t time = counter_scope_time(profile, run, cycles->counter);
+    if (time == NO_TIME || time == 0)
+        return UNKNOWN("cycles are %s, and the time spent there is not known well enough",
+                       counter_scope(cycles->counter));
+    return KNOWN(cycles->count.value / (double)time, "%scycles / %s",
+                 profile->recording.simulated ? "simulated " : "",
+                 cycles->counter->about.kernel ? "CPU time" : "user time");
+}
+
+/*
+ * Where the CPU has no usable reference cycles, the clock stands in for them. Where it has them and
+ * they fail, the PMU is in doubt, and nothing stands in.
+ */
+static struct metric frequency_ratio(const Profile *profile, const struct run *run,
+                                     const struct input *cycles, const struct input *reference)
+{
+    bool wrong_rate =
+        reference->counter && counter_has_wrong_rate(profile, run, (size_t)reference->index);
+    if (reference->counter && !*reference->counter->about.problem && !wrong_rate)
+        return quotient(profile, cycles, reference);
+
+    struct metric gigahertz = frequency(profile, run, cycles);
+    const char *why = wrong_rate ? "ref-cycles have the wrong rate" : "there are no ref-cycles";
+    if (!gigahertz.known)
+        return gigahertz;
+    if (profile->machine.nominal_hz == 0)
+        return UNKNOWN("%s, and the nominal clock rate is unknown", why);
+    return KNOWN(gigahertz.value * 1e9 / (double)profile->machine.nominal_hz,
+                 "%s / the nominal rate, since %s", gigahertz.why, why);
+}
+
+size_t metrics_run_count(const Profile *profile)
+{
+    return MAX(profile->runs->len, 1);
+}
+
+struct metrics metrics_of_run(const Profile *profile, size_t run_index)
+{
+    const struct run *run = profile->runs->len ? profile_run(profile, run_index) : NULL;
+    struct input cycles = input_of(profile, run, PMU_ROLE_CYCLES);
+    struct input reference = input_of(profile, run, PMU_ROLE_REF_CYCLES);
+    struct input instructions = input_of(profile, run, PMU_ROLE_INSTRUCTIONS);
+    struct metrics metrics;
+
+    if (profile->recording.counting_only && run) {
+        metrics.of[METRIC_ELAPSED] =
+            KNOWN((double)(run->end - run->start) / 1e9, "monotonic clock");
+        metrics.of[METRIC_CPU_TIME] = KNOWN((double)run->cpu_time / 1e9, "task clock");
+    } else {
+        metrics.of[METRIC_ELAPSED] = KNOWN((double)profile->duration / 1e9, "the trace's clock%s",
+                                           profile->finished ? "" : ", as far as it was written");
+        metrics.of[METRIC_CPU_TIME] = sampled_cpu_time(profile);
+    }
+    metrics.of[METRIC_CYCLES] = total(profile, &cycles);
+    metrics.of[METRIC_REF_CYCLES] = total(profile, &reference);
+    metrics.of[METRIC_INSTRUCTIONS] = total(profile, &instructions);
+    metrics.of[METRIC_CPI] = quotient(profile, &cycles, &instructions);
+    metrics.of[METRIC_FREQUENCY_RATIO] = frequency_ratio(profile, run, &cycles, &reference);
+    metrics.of[METRIC_FREQUENCY] = frequency(profile, run, &cycles);
+    for (enum metric_id id = METRIC_WAIT_TIME; id <= METRIC_SPIN_TIME; id++)
+        metrics.of[id] = UNKNOWN("waits were not recorded");
+    return metrics;
 }
 
 struct metrics metrics_compute(const Profile *profile)
 {
-    struct metrics metrics;
-    for (enum metric_id id = METRIC_CYCLES; id <= METRIC_FREQUENCY_RATIO; id++)
-        metrics.of[id] = unknown("no hardware counter was recorded");
-    for (enum metric_id id = METRIC_WAIT_TIME; id <= METRIC_SPIN_TIME; id++)
-        metrics.of[id] = unknown("waits were not recorded");
-
-    metrics.of[METRIC_ELAPSED] = seconds(
-        profile->duration,
-        profile->finished ? "the trace's clock" : "the trace's clock, as far as it was written");
-    metrics.of[METRIC_CPU_TIME] = cpu_time(profile);
-    return metrics;
+    struct metrics mean = metrics_of_run(profile, 0);
+    struct series series[METRIC_COUNT] = {0};
+    for (size_t run = 0; run < metrics_run_count(profile); run++) {
+        struct metrics metrics = metrics_of_run(profile, run);
+        for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+            series_add(&series[id], metrics.of[id].value);
+            if (mean.of[id].known && !metrics.of[id].known)
+                mean.of[id] = metrics.of[id];
+        }
+    }
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+        mean.of[id].value = series[id].mean;
+        mean.of[id].margin = mean.of[id].known ? series_margin(&series[id]) : -1;
+    }
+    return mean;
 }

@@ -11,6 +11,7 @@ enum metric_id {
     METRIC_INSTRUCTIONS,
     METRIC_CPI,
     METRIC_FREQUENCY_RATIO,
+    METRIC_FREQUENCY,
     METRIC_WAIT_TIME,
     METRIC_INACTIVE_TIME,
     METRIC_SPIN_TIME,
@@ -20,13 +21,19 @@ enum metric_id {
 struct metric {
     bool known;
     double value;
-    const char *why; /* the source, or the reason */
+    double margin; /* half the width of a mean's 95 % interval; negative for a single run */
+    char why[256]; /* the source, or the reason */
 };
 
 struct metrics {
     struct metric of[METRIC_COUNT];
 };
 
+/* At least 1, also for a trace that has no readings. */
+size_t metrics_run_count(const Profile *profile);
+struct metrics metrics_of_run(const Profile *profile, size_t run);
+
+/* The mean over the runs. A figure that any of them lacks is unknown. */
 struct metrics metrics_compute(const Profile *profile);
 
 /* Its key in JSON. */

@@ -20,6 +20,9 @@ Profile *profile_new(void)
         .sources = ARRAY_OF(source),
         .samples = ARRAY_OF(sample),
         .gaps = ARRAY_OF(gap),
+        .counters = ARRAY_OF(counter),
+        .runs = ARRAY_OF(run),
+        .intervals = ARRAY_OF(interval),
     };
     (void)PROFILE_ADD(profile->modules,
                       (struct profile_module){"[unknown]", "", "", "none", "",
@@ -39,9 +42,13 @@ Profile *profile_new(void)
 
 void profile_free(Profile *profile)
 {
-    GArray *arrays[] = {profile->modules, profile->functions, profile->frames,  profile->locations,
-                        profile->stacks,  profile->processes, profile->threads, profile->sources,
-                        profile->samples, profile->gaps};
+    GArray *arrays[] = {profile->modules,   profile->functions, profile->frames,
+                        profile->locations, profile->stacks,    profile->processes,
+                        profile->threads,   profile->sources,   profile->samples,
+                        profile->gaps,      profile->counters,  profile->runs,
+                        profile->intervals};
+    for (guint i = 0; i < profile->runs->len; i++)
+        g_free(profile_run(profile, i)->diagnoses);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_string_chunk_free(profile->text);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "pmu/diagnosis.h"
 #include "profiler/trace/etl_reader.h"
 #include "profiler/trace/meta.h"
 
@@ -28,6 +29,7 @@ struct function {
     const char *name;
     uint32_t module;
     enum function_kind kind;
+    const char *home; /* the source file of a local function, or NULL */
 };
 
 struct frame {
@@ -74,6 +76,29 @@ struct source {
     const char *name;
     uint64_t period; /* nanoseconds for the timer, else events; 0 if unknown */
     uint64_t samples;
+    double weight; /* of one sample: seconds for the timer, else events */
+};
+
+struct counter {
+    struct meta_counter about;
+    enum pmu_role role;
+    uint32_t source; /* of its samples; 0 if it was only counted */
+    uint64_t throttles, throttled_time;
+};
+
+/* One run of the command. A recording has one, and `stat -r` several. */
+struct run {
+    uint64_t start, end;
+    uint64_t cpu_time;               /* at the last reading */
+    struct meta_usage usage;         /* all NO_TIME if unknown */
+    struct pmu_diagnosis *diagnoses; /* by counter */
+};
+
+/* The totals at the end of one interval of `stat -I`. */
+struct interval {
+    uint32_t run;
+    uint64_t end; /* since the start of the run */
+    struct pmu_totals totals;
 };
 
 #define TIMER_SOURCE 0
@@ -143,10 +168,12 @@ typedef struct profile {
     struct losses losses;
     struct charges charges;
     struct account account;
+    struct meta_contention contention;
 
     GStringChunk *text;
     GArray *modules, *functions, *frames, *locations, *stacks;
     GArray *processes, *threads, *sources, *samples, *gaps;
+    GArray *counters, *runs, *intervals;
 } Profile;
 
 Profile *profile_load(const char *path, GError **error);
@@ -176,6 +203,9 @@ PROFILE_ACCESSOR(profile_thread, profile_thread, threads)
 PROFILE_ACCESSOR(profile_source, source, sources)
 PROFILE_ACCESSOR(profile_sample, sample, samples)
 PROFILE_ACCESSOR(profile_gap, gap, gaps)
+PROFILE_ACCESSOR(profile_counter, counter, counters)
+PROFILE_ACCESSOR(profile_run, run, runs)
+PROFILE_ACCESSOR(profile_interval, interval, intervals)
 
 /* The innermost frame of a stack. */
 static inline const struct frame *profile_leaf(const Profile *profile, uint32_t stack)

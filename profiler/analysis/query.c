@@ -16,14 +16,14 @@ struct row {
     struct value cells[];
 };
 
-void query_add_condition(struct query *query, const char *column, enum comparison comparison,
+void query_add_condition(struct query *query, const char *column, enum relation relation,
                          struct value value)
 {
     size_t count = 0;
     while (query->conditions[count].column)
         count++;
     g_assert(count + 1 < QUERY_MAX_CONDITIONS);
-    query->conditions[count] = (struct condition){column, comparison, value};
+    query->conditions[count] = (struct condition){column, relation, value};
 }
 
 static const char *title_of(const struct query_column *column)
@@ -80,7 +80,7 @@ static bool row_matches(const struct plan *plan, size_t row)
     for (size_t i = 0; i < plan->condition_count; i++) {
         const struct condition *condition = &plan->query->conditions[i];
         int order = value_compare(table_cell(plan->table, row, plan->tested[i]), condition->value);
-        if (condition->comparison == COMPARE_EQUAL ? order != 0 : order <= 0)
+        if (condition->relation == COMPARE_EQUAL ? order != 0 : order <= 0)
             return false;
     }
     return true;
@@ -193,7 +193,7 @@ Table *query_run(const struct query *query, const Table *table, GError **error)
     if (plan.sort_count > 0)
         g_ptr_array_sort(rows, compare_rows);
 
-    Table *result = table_new_stored();
+    Table *result = table_new_stored(NULL);
     for (size_t i = 0; i < plan.column_count; i++) {
         const struct query_column *column = &query->columns[i];
         if (!column->hidden)

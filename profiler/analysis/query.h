@@ -26,14 +26,14 @@ struct query_column {
     bool hidden;   /* groups or sorts, but is not in the result */
 };
 
-enum comparison {
+enum relation {
     COMPARE_EQUAL,
     COMPARE_GREATER,
 };
 
 struct condition {
     const char *column;
-    enum comparison comparison;
+    enum relation relation;
     struct value value;
 };
 
@@ -46,7 +46,7 @@ struct query {
     double whole;
 };
 
-void query_add_condition(struct query *query, const char *column, enum comparison comparison,
+void query_add_condition(struct query *query, const char *column, enum relation relation,
                          struct value value);
 
 /* A stored table. Fails only if a column does not exist. */

@@ -26,6 +26,11 @@ static const struct stack_break_words words[STACK_BREAK_COUNT] = {
                          "end where the unwind information gives an impossible frame",
                          "The code switches stacks, as coroutines do, or has wrong unwind "
                          "information."},
+    [STACK_SIGNAL_STACK] = {"[truncated: signal handler on its own stack]", "stacks-truncated",
+                            "are in a handler on an alternate signal stack, and lack the callers "
+                            "of the interrupted function",
+                            "The kernel copies only the stack in use. Without SA_ONSTACK they "
+                            "would be whole."},
     [STACK_32_BIT] = {"[broken: 32-bit process]", "stacks-32-bit",
                       "belong to 32-bit processes, which are not unwound",
                       "Self shares are right. For callers, build the program for 64 bits."},

@@ -1,27 +1,28 @@
 #include "profiler/analysis/table.h"
 
-static Table *table_new(void)
+static Table *table_new(const struct column *columns)
 {
     Table *table = g_new0(Table, 1);
     table->columns = g_array_new(false, false, sizeof(struct column));
+    table->own_text = g_ptr_array_new_with_free_func(g_free);
+    for (; columns && columns->name; columns++)
+        g_array_append_vals(table->columns, columns, 1);
     return table;
 }
 
 Table *table_new_computed(const struct column *columns, size_t row_count, void *source,
                           GDestroyNotify free_source)
 {
-    Table *table = table_new();
-    for (; columns->name; columns++)
-        g_array_append_vals(table->columns, columns, 1);
+    Table *table = table_new(columns);
     table->row_count = row_count;
     table->source = source;
     table->free_source = free_source;
     return table;
 }
 
-Table *table_new_stored(void)
+Table *table_new_stored(const struct column *columns)
 {
-    Table *table = table_new();
+    Table *table = table_new(columns);
     table->cells = g_array_new(false, false, sizeof(struct value));
     return table;
 }
@@ -38,8 +39,15 @@ void table_add_row(Table *table, const struct value *cells)
     table->row_count++;
 }
 
+struct value table_take_text(Table *table, char *text)
+{
+    g_ptr_array_add(table->own_text, text);
+    return text_value(text);
+}
+
 void table_free(Table *table)
 {
+    g_ptr_array_unref(table->own_text);
     if (table->free_source)
         table->free_source(table->source);
     g_clear_pointer(&table->cells, g_array_unref);

@@ -36,6 +36,7 @@ enum unit {
     UNIT_COUNT,
     UNIT_SECONDS,
     UNIT_SHARE, /* 0 to 1 */
+    UNIT_RATIO,
 };
 
 struct column {
@@ -50,16 +51,20 @@ typedef struct table {
     void *source;
     GDestroyNotify free_source;
     GArray *cells; /* of a stored table, row by row */
+    GPtrArray *own_text;
 } Table;
 
 /* `columns` ends with one that has no name. `free_source` may be NULL. */
 Table *table_new_computed(const struct column *columns, size_t row_count, void *source,
                           GDestroyNotify free_source);
 
-/* Without columns or rows. Add the columns first. */
-Table *table_new_stored(void);
+/* Without rows. `columns` is as above, or NULL to add them one by one. */
+Table *table_new_stored(const struct column *columns);
 void table_add_column(Table *table, const char *name, enum unit unit);
 void table_add_row(Table *table, const struct value *cells);
+
+/* A cell for text that the table will free. A query's result must then not outlive the table. */
+struct value table_take_text(Table *table, char *text);
 
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)

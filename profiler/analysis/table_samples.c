@@ -83,6 +83,11 @@ static struct value get_source(const void *profile, size_t row)
     return text_value(source_in(profile, row)->name);
 }
 
+static struct value get_source_id(const void *profile, size_t row)
+{
+    return integer_value(sample_in(profile, row) ? sample_in(profile, row)->source : TIMER_SOURCE);
+}
+
 static struct value get_idle(const void *profile, size_t row)
 {
     return integer_value(sample_in(profile, row) && sample_in(profile, row)->is_idle);
@@ -150,8 +155,7 @@ static struct value get_weight(const void *profile, size_t row)
     const struct sample *sample = sample_in(profile, row);
     if (!sample)
         return seconds_value(gap_in(profile, row)->time);
-    uint64_t period = source_in(profile, row)->period;
-    return sample->source == TIMER_SOURCE ? seconds_value(period) : real_value((double)period);
+    return real_value(source_in(profile, row)->weight);
 }
 
 Table *samples_table(const Profile *profile)
@@ -164,6 +168,7 @@ Table *samples_table(const Profile *profile)
         {"tid", UNIT_ID, get_tid},
         {"thread", UNIT_TEXT, get_thread},
         {"source", UNIT_TEXT, get_source},
+        {"source_id", UNIT_ID, get_source_id},
         {"idle", UNIT_FLAG, get_idle},
         {"module", UNIT_TEXT, get_module},
         {"module_or_gap", UNIT_TEXT, get_module_or_gap},

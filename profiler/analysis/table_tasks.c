@@ -2,27 +2,26 @@
 #include "profiler/analysis/tables.h"
 #include "profiler/trace/kernel_records.h"
 
-static void add_columns(Table *table, const struct column *columns, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        table_add_column(table, columns[i].name, columns[i].unit);
-}
-
 Table *processes_table(const Profile *profile)
 {
     static const struct column columns[] = {
-        {"process", UNIT_TEXT, NULL},       {"pid", UNIT_ID, NULL},
-        {"parent_pid", UNIT_ID, NULL},      {"executable", UNIT_TEXT, NULL},
-        {"command_line", UNIT_TEXT, NULL},  {"start_s", UNIT_SECONDS, NULL},
-        {"end_s", UNIT_SECONDS, NULL},      {"exit_status", UNIT_ID, NULL},
-        {"cpu_time_s", UNIT_SECONDS, NULL}, {"samples", UNIT_COUNT, NULL},
+        {"process", UNIT_TEXT},
+        {"pid", UNIT_ID},
+        {"parent_pid", UNIT_ID},
+        {"executable", UNIT_TEXT},
+        {"command_line", UNIT_TEXT},
+        {"start_s", UNIT_SECONDS},
+        {"end_s", UNIT_SECONDS},
+        {"exit_status", UNIT_ID},
+        {"cpu_time_s", UNIT_SECONDS},
+        {"samples", UNIT_COUNT},
+        {0},
     };
-    Table *table = table_new_stored();
-    add_columns(table, columns, G_N_ELEMENTS(columns));
+    Table *table = table_new_stored(columns);
 
     for (guint i = 1; i < profile->processes->len; i++) {
         const struct profile_process *process = profile_process(profile, i);
-        const struct value cells[G_N_ELEMENTS(columns)] = {
+        const struct value cells[] = {
             text_value(process->name),
             integer_value(process->pid),
             process->parent_pid ? integer_value(process->parent_pid) : NULL_VALUE,
@@ -43,18 +42,22 @@ Table *processes_table(const Profile *profile)
 Table *threads_table(const Profile *profile)
 {
     static const struct column columns[] = {
-        {"thread", UNIT_TEXT, NULL},        {"tid", UNIT_ID, NULL},
-        {"process", UNIT_TEXT, NULL},       {"pid", UNIT_ID, NULL},
-        {"start_s", UNIT_SECONDS, NULL},    {"end_s", UNIT_SECONDS, NULL},
-        {"cpu_time_s", UNIT_SECONDS, NULL}, {"samples", UNIT_COUNT, NULL},
+        {"thread", UNIT_TEXT},
+        {"tid", UNIT_ID},
+        {"process", UNIT_TEXT},
+        {"pid", UNIT_ID},
+        {"start_s", UNIT_SECONDS},
+        {"end_s", UNIT_SECONDS},
+        {"cpu_time_s", UNIT_SECONDS},
+        {"samples", UNIT_COUNT},
+        {0},
     };
-    Table *table = table_new_stored();
-    add_columns(table, columns, G_N_ELEMENTS(columns));
+    Table *table = table_new_stored(columns);
 
     for (guint i = 1; i < profile->threads->len; i++) {
         const struct profile_thread *thread = profile_thread(profile, i);
         const struct profile_process *process = profile_process(profile, thread->process);
-        const struct value cells[G_N_ELEMENTS(columns)] = {
+        const struct value cells[] = {
             text_value(thread->name),
             integer_value(thread->tid),
             text_value(process->name),

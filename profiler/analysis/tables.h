@@ -12,6 +12,7 @@ Table *samples_table(const Profile *profile);
 
 Table *processes_table(const Profile *profile);
 Table *threads_table(const Profile *profile);
+Table *counters_table(const Profile *profile);
 
 static inline struct value seconds_value(uint64_t nanoseconds)
 {

@@ -1,8 +1,8 @@
 #include "profiler/analysis/views.h"
 
 #include "profiler/analysis/calls.h"
+#include "profiler/analysis/function_cpi.h"
 #include "profiler/analysis/lookup.h"
-#include "profiler/analysis/query.h"
 
 /* Without a limit, the tree leaves out the branches below this share. */
 #define TREE_THRESHOLD 0.005
@@ -32,31 +32,62 @@ static void select_function(struct query *query, const char *function)
         query_add_condition(query, "function", COMPARE_EQUAL, text_value(function));
 }
 
-/* Takes over `table`, which is NULL after an error. */
-static Table *run(const Profile *profile, struct query *query, size_t limit, Table *table,
-                  GError **error)
+/* A counter's weights are events, and its columns say so. */
+static void retitle_for_events(struct query *query)
 {
-    g_autoptr(Table) source = table;
-    query->limit = limit;
-    query->whole = (double)profile->account.total / 1e9;
-    return source ? query_run(query, source, error) : NULL;
+    static const char *const titles[][2] = {{"self_s", "self_events"}, {"total_s", "total_events"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++) {
+        for (struct query_column *column = query->columns; column->source; column++)
+            if (g_strcmp0(column->title, titles[i][0]) == 0)
+                column->title = titles[i][1];
+        for (size_t k = 0; k < G_N_ELEMENTS(query->sort); k++)
+            if (g_strcmp0(query->sort[k], titles[i][0]) == 0)
+                query->sort[k] = titles[i][1];
+    }
 }
 
-static Table *run_on_samples(const Profile *profile, struct query *query,
-                             const struct selection *selection, size_t limit, GError **error)
+/* Takes over `table`, which is NULL after an error. */
+static Table *run(const Profile *profile, struct query *query, const struct selection *selection,
+                  Table *table, GError **error)
+{
+    g_autoptr(Table) rows = table;
+    const struct source *source = profile_source(profile, selection->source);
+    query->whole = (double)profile->account.total / 1e9;
+    if (selection->source != TIMER_SOURCE) {
+        query->whole = (double)source->samples * source->weight;
+        retitle_for_events(query);
+    }
+    return rows ? query_run(query, rows, error) : NULL;
+}
+
+Table *view_query_samples(const Profile *profile, struct query *query,
+                          const struct selection *selection, GError **error)
 {
     select_tasks(query, selection);
-    query_add_condition(query, "source", COMPARE_EQUAL,
-                        text_value(profile_source(profile, TIMER_SOURCE)->name));
+    query_add_condition(query, "source_id", COMPARE_EQUAL, integer_value(selection->source));
     query_add_condition(query, "idle", COMPARE_EQUAL, integer_value(false));
-    return run(profile, query, limit, samples_table(profile), error);
+    return run(profile, query, selection, samples_table(profile), error);
+}
+
+/* Tasks have CPU time, whatever the source. */
+static Table *run_on_tasks(const Profile *profile, struct query *query,
+                           const struct view_request *request, Table *table, GError **error)
+{
+    if (request->selection.source != TIMER_SOURCE) {
+        g_set_error(
+            error, ANALYSIS_ERROR, 0,
+            "this view shows CPU time; for one task's events, give --pid or --tid to another");
+        g_clear_pointer(&table, table_free);
+    }
+    select_tasks(query, &request->selection);
+    return run(profile, query, &request->selection, table, error);
 }
 
 static Table *selected_calls(const Profile *profile, const struct selection *selection,
                              const char *root, GError **error)
 {
     struct query query = {.columns = {PLAIN("stack_id"), SUM("weight", NULL), SUM("count", NULL)}};
-    g_autoptr(Table) stacks = run_on_samples(profile, &query, selection, 0, error);
+    g_autoptr(Table) stacks = view_query_samples(profile, &query, selection, error);
     return stacks ? calls_table(profile, stacks, root) : NULL;
 }
 
@@ -67,10 +98,12 @@ static Table *functions(const Profile *profile, const struct view_request *reque
                     SUM("self", "self_s"), SUM("function_total", "total_s"), SUM("samples", NULL),
                     PLAIN("function"), PLAIN("module")},
         .sort = {"self_s", "total_s", "function"},
+        .limit = request->limit,
     };
     select_function(&query, request->function);
-    return run(profile, &query, request->limit,
-               selected_calls(profile, &request->selection, NULL, error), error);
+    Table *rows = run(profile, &query, &request->selection,
+                      selected_calls(profile, &request->selection, NULL, error), error);
+    return rows ? function_cpi_add(profile, &request->selection, rows) : NULL;
 }
 
 static Table *callers(const Profile *profile, const struct view_request *request, GError **error)
@@ -79,9 +112,10 @@ static Table *callers(const Profile *profile, const struct view_request *request
         .columns = {SUM_SHARE("call_total", "total_share"), SUM("call_total", "total_s"),
                     RENAMED("caller", "function"), RENAMED("caller_module", "module")},
         .sort = {"total_s", "function"},
+        .limit = request->limit,
     };
     select_function(&query, request->function);
-    return run(profile, &query, request->limit,
+    return run(profile, &query, &request->selection,
                selected_calls(profile, &request->selection, NULL, error), error);
 }
 
@@ -110,9 +144,10 @@ static Table *tree(const Profile *profile, const struct view_request *request, G
                     RENAMED("total", "total_s"), RENAMED("self", "self_s"), PLAIN("depth"),
                     PLAIN("inlined"), PLAIN("function"), PLAIN("module")},
     };
+    query.limit = request->limit;
     query_add_condition(&query, "total", COMPARE_GREATER,
                         real_value(tree_threshold(calls, request->limit)));
-    return run(profile, &query, request->limit, calls, error);
+    return run(profile, &query, &request->selection, calls, error);
 }
 
 static Table *lines(const Profile *profile, const struct view_request *request, GError **error)
@@ -122,9 +157,10 @@ static Table *lines(const Profile *profile, const struct view_request *request, 
                     SUM("count", "samples"), PLAIN("function"), PLAIN("file"), PLAIN("line"),
                     PLAIN("module")},
         .sort = {"self_s", "function"},
+        .limit = request->limit,
     };
     select_function(&query, request->function);
-    return run_on_samples(profile, &query, &request->selection, request->limit, error);
+    return view_query_samples(profile, &query, &request->selection, error);
 }
 
 static Table *modules(const Profile *profile, const struct view_request *request, GError **error)
@@ -134,8 +170,9 @@ static Table *modules(const Profile *profile, const struct view_request *request
                     SUM("count", "samples"), RENAMED("module_or_gap", "module"), PLAIN("names"),
                     PLAIN("names_problem"), PLAIN("build_id"), PLAIN("path")},
         .sort = {"self_s", "module"},
+        .limit = request->limit,
     };
-    return run_on_samples(profile, &query, &request->selection, request->limit, error);
+    return view_query_samples(profile, &query, &request->selection, error);
 }
 
 static Table *processes(const Profile *profile, const struct view_request *request, GError **error)
@@ -146,13 +183,13 @@ static Table *processes(const Profile *profile, const struct view_request *reque
                     PLAIN("exit_status"), PLAIN("process"), PLAIN("executable"),
                     PLAIN("command_line")},
         .sort = {"cpu_time_s"},
+        .limit = request->limit,
     };
     if (request->selection.tid >= 0) {
         g_set_error(error, ANALYSIS_ERROR, 0, "--tid selects no process; try --view threads");
         return NULL;
     }
-    select_tasks(&query, &request->selection);
-    return run(profile, &query, request->limit, processes_table(profile), error);
+    return run_on_tasks(profile, &query, request, processes_table(profile), error);
 }
 
 static Table *threads(const Profile *profile, const struct view_request *request, GError **error)
@@ -162,16 +199,26 @@ static Table *threads(const Profile *profile, const struct view_request *request
                     PLAIN("tid"), PLAIN("pid"), PLAIN("start_s"), PLAIN("end_s"), PLAIN("thread"),
                     PLAIN("process")},
         .sort = {"cpu_time_s"},
+        .limit = request->limit,
     };
-    select_tasks(&query, &request->selection);
-    return run(profile, &query, request->limit, threads_table(profile), error);
+    return run_on_tasks(profile, &query, request, threads_table(profile), error);
+}
+
+static Table *counters(const Profile *profile, const struct view_request *request, GError **error)
+{
+    return counters_table(profile);
 }
 
 const struct view views[] = {
-    {"functions", FUNCTION_OPTIONAL, functions}, {"callers", FUNCTION_REQUIRED, callers},
-    {"tree", FUNCTION_OPTIONAL, tree},           {"lines", FUNCTION_OPTIONAL, lines},
-    {"processes", FUNCTION_IGNORED, processes},  {"threads", FUNCTION_IGNORED, threads},
-    {"modules", FUNCTION_IGNORED, modules},      {0},
+    {"functions", FUNCTION_OPTIONAL, functions},
+    {"callers", FUNCTION_REQUIRED, callers},
+    {"tree", FUNCTION_OPTIONAL, tree},
+    {"lines", FUNCTION_OPTIONAL, lines},
+    {"processes", FUNCTION_IGNORED, processes},
+    {"threads", FUNCTION_IGNORED, threads},
+    {"modules", FUNCTION_IGNORED, modules},
+    {"counters", FUNCTION_IGNORED, counters},
+    {0},
 };
 
 const struct view *view_find(const char *name)
@@ -198,6 +245,6 @@ Table *view_stacks(const Profile *profile, const struct selection *selection, GE
     struct query query = {.columns = {PLAIN("process"), PLAIN("stack_id"), SUM("count", NULL)}};
     query_add_condition(&query, "count", COMPARE_GREATER, integer_value(0));
     return lookup_selection(profile, selection, error)
-               ? run_on_samples(profile, &query, selection, 0, error)
+               ? view_query_samples(profile, &query, selection, error)
                : NULL;
 }

@@ -36,7 +36,7 @@ static int run(const struct command *command, char **argv)
         return EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = profile_load(input.path, &error);
+    g_autoptr(Profile) profile = input_load(&input, &error);
     if (!profile)
         return cli_fail(error);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "profiler/analysis/figures.h"
 #include "profiler/output/terminal.h"
 
 void cli_say(const char *format, ...)
@@ -115,4 +116,38 @@ bool cli_number(const struct command *command, const char *option, const char *t
                     ", not '%s'",
                     option, least, most, text);
     return false;
+}
+
+bool cli_time(const struct command *command, const char *option, const char *text,
+              uint64_t least_ns, uint64_t *ns)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
+    if (!text)
+        return true;
+
+    char *unit;
+    double number = g_ascii_strtod(text, &unit);
+    for (size_t i = 0; unit != text && i < G_N_ELEMENTS(units); i++) {
+        double time = number * units[i].ns;
+        if (g_str_equal(unit + (*unit == ' '), units[i].name) && time >= (double)least_ns &&
+            time < 1e18) {
+            *ns = (uint64_t)time;
+            return true;
+        }
+    }
+    cli_usage_error(command,
+                    "%s takes a time of at least %s with its unit (us, ms, s, m, h), not '%s'",
+                    option, figure_time(least_ns).text, text);
+    return false;
+}
+
+bool cli_backend(const struct command *command, const char *name, struct pmu_backend *backend)
+{
+    g_autoptr(GError) error = NULL;
+    if (!pmu_backend_init(backend, name, &error))
+        cli_usage_error(command, "%s", error->message);
+    return !error;
 }

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "pmu/backend.h"
+
 enum exit_status {
     EXIT_DONE = 0,
     EXIT_FAILED = 1,
@@ -24,7 +26,7 @@ struct command {
 };
 
 extern const struct command command_record, command_report, command_check, command_export,
-    command_dump;
+    command_dump, command_stat, command_doctor, command_list, command_compare;
 
 /* To standard error, behind our name, with further lines indented and all of it made safe. */
 G_GNUC_PRINTF(1, 2) void cli_say(const char *format, ...);
@@ -50,3 +52,10 @@ GStrv cli_parse(const struct command *command, const struct cli_syntax *syntax, 
 /* Parses the text of a numeric option if it was given. False after a usage error. */
 bool cli_number(const struct command *command, const char *option, const char *text, guint64 least,
                 guint64 most, guint64 *number);
+
+/* The same for a time with its unit: us, ms, s, m or h. */
+bool cli_time(const struct command *command, const char *option, const char *text,
+              uint64_t least_ns, uint64_t *ns);
+
+/* The same for --backend, whose default is the real one. */
+bool cli_backend(const struct command *command, const char *name, struct pmu_backend *backend);

@@ -55,10 +55,14 @@ static int run(const struct command *command, char **argv)
         return cli_usage_error(command, "'%s' is the trace itself; choose another name", output);
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = profile_load(input.path, &error);
+    g_autoptr(Profile) profile = input_load(&input, &error);
     g_autoptr(Table) stacks = profile ? view_stacks(profile, &input.selection, &error) : NULL;
     if (!stacks)
         return cli_fail(error);
+    if (profile->recording.counting_only) {
+        cli_say("%s holds counts from `stat`, and no stacks", input.path);
+        return EXIT_FAILED;
+    }
     warn_if_doubtful(profile);
     return destination_write(output, write_folded, &(struct folded_export){profile, stacks});
 }

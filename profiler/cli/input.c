@@ -1,11 +1,14 @@
 #include "profiler/cli/input.h"
 
+#include "profiler/analysis/lookup.h"
+
 void input_clear(Input *input)
 {
     g_free(input->path);
     g_free(input->process);
     g_free(input->pid);
     g_free(input->tid);
+    g_free(input->source);
 }
 
 bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
@@ -18,6 +21,8 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
          "NAME"},
         {"pid", 0, 0, G_OPTION_ARG_FILENAME, &input->pid, "Only this process", "N"},
         {"tid", 0, 0, G_OPTION_ARG_FILENAME, &input->tid, "Only this thread", "N"},
+        {"source", 0, 0, G_OPTION_ARG_FILENAME, &input->source,
+         "The samples of this event (default: timer)", "EVENT"},
         {0},
     };
     if (!with_selection)
@@ -40,4 +45,12 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
     input->selection =
         (struct selection){input->process, input->pid ? (int)pid : -1, input->tid ? (int)tid : -1};
     return true;
+}
+
+Profile *input_load(Input *input, GError **error)
+{
+    g_autoptr(Profile) profile = profile_load(input->path, error);
+    if (!profile || !lookup_source(profile, input->source, &input->selection.source, error))
+        return NULL;
+    return g_steal_pointer(&profile);
 }

@@ -10,7 +10,7 @@
 typedef struct input {
     char *path;
     struct selection selection;
-    char *process, *pid, *tid;
+    char *process, *pid, *tid, *source;
 } Input;
 
 void input_clear(Input *input);
@@ -19,3 +19,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 /* Parses a command's own `options` together with these. False after a usage error. */
 bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
                  bool with_selection, char **argv);
+
+/* Loads the trace, and completes the selection. */
+Profile *input_load(Input *input, GError **error);

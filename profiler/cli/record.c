@@ -1,6 +1,9 @@
+#include "pmu/resolve.h"
+#include "profiler/cli/events.h"
 #include "profiler/cli/input.h"
 #include "profiler/cli/record_progress.h"
-#include "profiler/record/signals.h"
+
+#define DEFAULT_EVENTS "cycles,instructions,ref-cycles"
 
 enum {
     DEFAULT_HZ = 997, /* a prime, so that it does not fall into step with the program */
@@ -23,22 +26,32 @@ static bool choose_period(const struct command *command, const char *rate_text,
     guint64 period = NS_PER_SECOND / rate;
     if (!cli_number(command, "-c", period_text, NS_PER_SECOND / MAX_HZ, NS_PER_SECOND, &period))
         return false;
-    *period_ns = (period + ETL_TICK_NS / 2) / ETL_TICK_NS * ETL_TICK_NS;
+    *period_ns = period;
     return true;
 }
 
-static int failure_status(const GError *error)
+/* The timer is always sampled, so a clock among the events only gives it its settings. */
+static void settle_sources(struct pmu_plan_request *request, GArray *events, uint64_t event_period)
 {
-    cli_fail(error);
-    if (g_error_matches(error, RECORD_ERROR, RECORD_ERROR_NOT_FOUND))
-        return EXIT_NOT_FOUND;
-    return g_error_matches(error, RECORD_ERROR, RECORD_ERROR_NOT_EXECUTABLE) ? EXIT_NOT_EXECUTABLE
-                                                                             : EXIT_OUR_FAILURE;
+    for (guint i = events->len; i-- > 0;) {
+        struct pmu_event *event = &g_array_index(events, struct pmu_event, i);
+        if (!event->period)
+            event->period = event_period;
+        if (event->role != PMU_ROLE_CLOCK)
+            continue;
+        if (event->period)
+            request->timer_period_ns = MAX(event->period, NS_PER_SECOND / MAX_HZ);
+        if (event->stacks != PMU_UNSAID)
+            request->timer_stacks = event->stacks == PMU_YES;
+        g_array_remove_index(events, i);
+    }
+    request->timer_period_ns =
+        (request->timer_period_ns + ETL_TICK_NS / 2) / ETL_TICK_NS * ETL_TICK_NS;
 }
 
 static int record(const struct recording_options *options, bool quiet)
 {
-    struct record_progress progress = {.quiet = quiet};
+    struct record_progress progress = {.quiet = quiet, .plan = options->plan};
     struct recording_observer observer = record_progress_observer(&progress);
     struct recording_result result;
     g_autoptr(GError) error = NULL;
@@ -47,11 +60,7 @@ static int record(const struct recording_options *options, bool quiet)
     if (recorded)
         record_progress_conclude(&progress, &result);
     g_free(result.path);
-    if (!recorded)
-        return failure_status(error);
-    if (result.interrupted_from_terminal && result.exit.signal == SIGINT)
-        signals_die_interrupted();
-    return result.exit.status;
+    return recorded ? events_exit_like(&result.exit) : events_fail(error);
 }
 
 static int run(const struct command *command, char **argv)
@@ -60,7 +69,8 @@ static int run(const struct command *command, char **argv)
     g_autofree char *rate = NULL;
     g_autofree char *period = NULL;
     g_autofree char *user = NULL;
-    g_autofree char *backend = NULL;
+    g_autofree char *backend_name = NULL;
+    g_auto(GStrv) lists = NULL;
     g_autofree char *call_graph = NULL;
     gboolean no_stacks = false;
     gboolean plain = false;
@@ -71,16 +81,16 @@ static int run(const struct command *command, char **argv)
          "The trace to write (default: " DEFAULT_TRACE ")", "FILE"},
         {"freq", 'F', 0, G_OPTION_ARG_FILENAME, &rate,
          "Timer samples a second of CPU time (default: 997)", "HZ"},
-        {"count", 'c', 0, G_OPTION_ARG_FILENAME, &period, "The same as a period, in nanoseconds",
-         "PERIOD"},
+        {"event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &lists, EVENTS_HELP, "EVENT,..."},
+        {"count", 'c', 0, G_OPTION_ARG_FILENAME, &period,
+         "The period of those events, or else of the timer in nanoseconds", "PERIOD"},
         {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &no_stacks, "Record only the innermost address",
          NULL},
         {"plain", 0, 0, G_OPTION_ARG_NONE, &plain,
          "Do not compress, for readers that cannot expand", NULL},
         {"user", 0, 0, G_OPTION_ARG_FILENAME, &user, "Run the command as this user (needs root)",
          "NAME"},
-        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend, "Where events come from (default: perf)",
-         "NAME"},
+        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, BACKEND_HELP, "NAME"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "No status line and no summary", NULL},
         /* perf's habits. Stacks are on anyway. */
         {"stacks", 'g', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &ignored, NULL, NULL},
@@ -88,19 +98,29 @@ static int run(const struct command *command, char **argv)
         {0},
     };
     g_auto(GStrv) words = cli_parse(command, &(struct cli_syntax){entries, NULL, true}, argv);
-    struct recording_options options = {words, output ? output : DEFAULT_TRACE, user, !plain,
-                                        .sampling = {.stacks = !no_stacks}};
-    if (!words || !choose_period(command, rate, period, &options.sampling.timer_period_ns))
+    struct pmu_plan_request request = {.timer_stacks = !no_stacks, .event_stacks = !no_stacks};
+    struct pmu_backend backend;
+    guint64 event_period = 0;
+    if (!words || !choose_period(command, rate, lists ? NULL : period, &request.timer_period_ns) ||
+        !cli_number(command, "-c", lists ? period : NULL, 1, PMU_MAX_PERIOD, &event_period) ||
+        !cli_backend(command, backend_name, &backend))
         return EXIT_USAGE;
     if (!words[0])
         return cli_usage_error(command,
                                "name a command to record, as in `truecycle record -- make`");
 
+    g_autoptr(GArray) events = pmu_events_new();
+    int status = events_resolve(command, &backend, lists, DEFAULT_EVENTS, events);
+    if (status)
+        return status;
+    settle_sources(&request, events, event_period);
+    request.events = events;
+
     g_autoptr(GError) error = NULL;
-    options.sampling.backend = pmu_backend_find(backend ? backend : "perf", &error);
-    if (!options.sampling.backend)
-        return cli_usage_error(command, "%s", error->message);
-    return record(&options, quiet);
+    g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &request, &error);
+    struct recording_options options = {
+        {words, user}, plan, output ? output : DEFAULT_TRACE, !plain};
+    return plan ? record(&options, quiet) : events_fail(error);
 }
 
 const struct command command_record = {
@@ -109,6 +129,7 @@ const struct command command_record = {
     "Run a command, and sample it with all its threads and children.",
     "  truecycle record -- ./server --port 8080\n"
     "  truecycle record -F 9973 -o build.etl -- make -j8\n"
+    "  truecycle record -e cycles,cache-misses:period=10007 -- ./solver\n"
     "  sudo truecycle record --user \"$USER\" -- python3 job.py\n",
     run,
 };

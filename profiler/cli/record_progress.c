@@ -18,12 +18,21 @@ static char *describe_trouble(const struct recorder_progress *progress)
 {
     GString *text = g_string_new(NULL);
     double broken = share_of(progress->broken_stacks, progress->samples);
+    const struct counter_alarm *alarm = &progress->alarm;
+    if (alarm->event)
+        g_string_append_printf(text, ", %s %s", alarm->event, alarm->what);
     if (progress->lost_samples)
-        g_string_append_printf(text, ", %s samples lost",
-                               figure_count(progress->lost_samples).text);
+        g_string_append_printf(text, ", %s sample%s lost",
+                               figure_count(progress->lost_samples).text,
+                               plural(progress->lost_samples));
     if (progress->lost_records)
-        g_string_append_printf(text, ", %s records lost",
-                               figure_count(progress->lost_records).text);
+        g_string_append_printf(text, ", %s record%s lost",
+                               figure_count(progress->lost_records).text,
+                               plural(progress->lost_records));
+    if (alarm->steal)
+        g_string_append(text, ", the hypervisor steals time");
+    if (alarm->quota)
+        g_string_append(text, ", held back by a cgroup's quota");
     if (progress->throttles)
         g_string_append(text, ", throttled");
     if (broken > 0.05)
@@ -39,16 +48,21 @@ static void show(void *context, const struct recorder_progress *progress, bool c
         return;
     }
     g_autofree char *trouble = describe_trouble(progress);
-    g_autofree char *text =
-        command_ended
-            ? g_strdup_printf(" truecycle: naming frames in %s; Ctrl-C skips the rest ",
-                              progress->naming)
-            : g_strdup_printf(" truecycle: recording %s, %s of CPU time, %s samples, %s%s ",
-                              figure_time(progress->elapsed_ns).text,
-                              figure_time(progress->cpu_time_ns).text,
-                              figure_count(progress->samples).text,
-                              figure_bytes(progress->bytes).text, trouble);
-    status_line_show(&state->line, text, *trouble);
+    const char *simulated = state->plan->backend->simulated ? " (simulated)" : "";
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, " truecycle%s: ", simulated);
+    if (command_ended)
+        g_string_append_printf(text, "naming frames in %s; Ctrl-C skips the rest ",
+                               progress->naming);
+    else if (*trouble) /* which must not be what a narrow terminal cuts off */
+        g_string_append_printf(text, "%s%s ", figure_time(progress->elapsed_ns).text, trouble);
+    else
+        g_string_append_printf(text, "recording %s, %s of CPU time, %s sample%s, %s ",
+                               figure_time(progress->elapsed_ns).text,
+                               figure_time(progress->cpu_time_ns).text,
+                               figure_count(progress->samples).text, plural(progress->samples),
+                               figure_bytes(progress->bytes).text);
+    status_line_show(&state->line, text->str, *trouble);
 }
 
 struct recording_observer record_progress_observer(struct record_progress *state)
@@ -65,10 +79,14 @@ void record_progress_conclude(const struct record_progress *state,
 
     g_autofree char *trouble = describe_trouble(totals);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "wrote %s (%s sample%s, %s%s%s)", result->path,
+    g_string_printf(text, "wrote %s (%s sample%s, %s%s%s%s)", result->path,
                     figure_count(totals->samples).text, plural(totals->samples),
                     figure_bytes(totals->bytes).text,
-                    result->kernel_sampled ? "" : ", user space only", trouble);
+                    state->plan->backend->simulated ? ", simulated counters" : "",
+                    state->plan->kernel_permitted ? "" : ", user space only", trouble);
+    if (totals->survivors)
+        g_string_append_printf(text, "\n%u process%s outlived the command, and went on unrecorded.",
+                               totals->survivors, totals->survivors == 1 ? "" : "es");
 
     if (isatty(STDERR_FILENO)) {
         bool is_default = g_str_equal(result->path, DEFAULT_TRACE);
@@ -78,7 +96,7 @@ void record_progress_conclude(const struct record_progress *state,
                                figure_time(totals->cpu_time_ns).text,
                                *trouble || totals->samples == 0 ? "check" : "report",
                                is_default ? "" : " ", is_default ? "" : quoted);
-        if (result->interrupted_from_terminal)
+        if (result->exit.interrupted_from_terminal)
             fputc('\n', stderr); /* past the terminal's ^C */
     }
     cli_say("%s", text->str);

@@ -6,6 +6,7 @@
 
 struct record_progress {
     bool quiet;
+    const PmuPlan *plan;
     struct status_line line;
 };
 

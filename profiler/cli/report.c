@@ -29,8 +29,8 @@ static const struct view *choose_view(const struct command *command, const char 
 }
 
 static void print_text(const Profile *profile, const Assessment *assessment,
-                       const struct view *view, const char *function, const Table *rows,
-                       size_t limit)
+                       const struct view *view, const struct view_request *request,
+                       const Table *rows, size_t limit)
 {
     struct terminal terminal = terminal_of(stdout);
     text_summary_print(&terminal, profile, assessment);
@@ -38,8 +38,12 @@ static void print_text(const Profile *profile, const Assessment *assessment,
         return;
 
     fputc('\n', stdout);
+    if (request->selection.source != TIMER_SOURCE)
+        text_summary_line(&terminal, "Shares", "of %s",
+                          profile_source(profile, request->selection.source)->name);
     if (view->function_use == FUNCTION_REQUIRED)
-        text_summary_line(&terminal, "Callers", "of %s", lookup_function(profile, function, NULL));
+        text_summary_line(&terminal, "Callers", "of %s",
+                          lookup_function(profile, request->function, NULL));
     text_table_print(&terminal, rows, limit);
     if (rows->row_count > limit) {
         g_autofree char *more = g_strdup_printf("%s more; --limit 0 shows all.",
@@ -56,7 +60,8 @@ static int run(const struct command *command, char **argv)
     gboolean as_json = false;
     const GOptionEntry options[] = {
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name,
-         "functions (default), callers, tree, lines, processes, threads or modules", "VIEW"},
+         "functions (default), callers, tree, lines, processes, threads, modules or counters",
+         "VIEW"},
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &function,
          "The function for callers, tree or lines; a unique part will do", "NAME"},
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
@@ -82,7 +87,10 @@ static int run(const struct command *command, char **argv)
         limit = DEFAULT_TEXT_ROWS;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = profile_load(input.path, &error);
+    g_autoptr(Profile) profile = input_load(&input, &error);
+    if (profile && profile->recording.counting_only && !view_name)
+        view = view_find("counters");
+    request.selection = input.selection;
     g_autoptr(Table) rows = profile ? view_build(view, profile, &request, &error) : NULL;
     if (!rows)
         return cli_fail(error);
@@ -91,7 +99,7 @@ static int run(const struct command *command, char **argv)
     if (as_json)
         json_print_report(stdout, profile, assessment, view->name, rows);
     else
-        print_text(profile, assessment, view, function, rows, limit ? limit : SIZE_MAX);
+        print_text(profile, assessment, view, &request, rows, limit ? limit : SIZE_MAX);
     return cli_finish(EXIT_DONE);
 }
 

@@ -51,11 +51,20 @@ void dump_records(FILE *stream, EtlReader *reader, bool as_json)
     fputs(as_json ? "\n]\n" : "", stream);
 }
 
+static bool says_simulated(const struct etl_record *record)
+{
+    json_t *fields = record_fields(record);
+    bool simulated = json_integer_value(json_object_get(fields, "Simulated"));
+    json_decref(fields);
+    return simulated;
+}
+
 static json_t *take_census(EtlReader *reader)
 {
     g_autofree uint64_t *by_hook = g_new0(uint64_t, UINT16_MAX + 1);
     json_t *events = json_object();
     json_int_t total = 0;
+    bool simulated = false;
 
     for (const struct etl_record *record; (record = etl_reader_next(reader)); total++) {
         if (record->kind == ETL_RECORD_KERNEL) {
@@ -64,6 +73,7 @@ static json_t *take_census(EtlReader *reader)
             g_autofree char *type = record_type_name(record);
             json_int_t before = json_integer_value(json_object_get(events, type));
             json_object_set_new(events, type, json_integer(before + 1));
+            simulated |= g_str_equal(type, "Truecycle/Recording") && says_simulated(record);
         }
     }
 
@@ -73,7 +83,8 @@ static json_t *take_census(EtlReader *reader)
         if (by_hook[hook] && g_snprintf(key, sizeof(key), "0x%04X", hook))
             json_object_set_new(hooks, key, json_integer((json_int_t)by_hook[hook]));
     }
-    return json_pack("{s:I, s:o, s:o}", "records", total, "hooks", hooks, "events", events);
+    return json_pack("{s:I, s:b, s:o, s:o}", "records", total, "simulated", simulated, "hooks",
+                     hooks, "events", events);
 }
 
 void dump_counts(FILE *stream, EtlReader *reader, bool as_json)
@@ -97,7 +108,8 @@ void dump_counts(FILE *stream, EtlReader *reader, bool as_json)
         g_autofree char *safe = text_make_safe(key);
         fprintf(stream, "%10lld  %s\n", json_integer_value(count), safe);
     }
-    fprintf(stream, "%10lld  records in all\n",
-            json_integer_value(json_object_get(census, "records")));
+    fprintf(stream, "%10lld  records in all%s\n",
+            json_integer_value(json_object_get(census, "records")),
+            json_is_true(json_object_get(census, "simulated")) ? ", with simulated counters" : "");
     json_decref(census);
 }

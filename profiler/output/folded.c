@@ -62,6 +62,7 @@ void folded_print(FILE *stream, const Profile *profile, const Table *stacks)
     /* Stacks that differ only in addresses fold into one line. */
     for (size_t row = 0; row < stacks->row_count; row++) {
         g_string_assign(text, folded_name(names, table_cell(stacks, row, 0).text));
+        g_string_append(text, profile->recording.simulated ? " [simulated]" : "");
         append_stack(text, profile, names, (uint32_t)table_cell(stacks, row, 1).integer);
 
         guint number = GPOINTER_TO_UINT(g_hash_table_lookup(known, text->str));

@@ -1,5 +1,8 @@
 #include "profiler/output/json.h"
 
+#include <linux/perf_event.h>
+
+#include "profiler/analysis/counts.h"
 #include "profiler/analysis/metrics.h"
 
 void json_print(FILE *stream, json_t *document, bool indented)
@@ -18,9 +21,9 @@ json_t *json_text(const char *text)
     return valid ? json_string(valid) : json_null();
 }
 
-static json_t *json_share(double share)
+json_t *json_unless_negative(double number)
 {
-    return share < 0 ? json_null() : json_real(share);
+    return number < 0 ? json_null() : json_real(number);
 }
 
 static json_t *json_cell(struct value value, enum unit unit)
@@ -37,7 +40,7 @@ static json_t *json_cell(struct value value, enum unit unit)
     }
 }
 
-static json_t *json_rows(const Table *table)
+json_t *json_rows(const Table *table)
 {
     json_t *rows = json_array();
     for (size_t row = 0; row < table->row_count; row++) {
@@ -60,22 +63,29 @@ static json_t *json_metrics(const Profile *profile)
                             json_pack("{s:o, s:o}", "value",
                                       metric->known ? json_real(metric->value) : json_null(),
                                       metric->known ? "source" : "reason", json_text(metric->why)));
+        if (metric->margin >= 0)
+            json_object_set_new(json_object_get(object, metric_name(id)), "margin",
+                                json_real(metric->margin));
     }
     return object;
 }
 
-static json_t *json_findings(const Assessment *assessment)
+json_t *json_findings(const Assessment *assessment)
 {
     json_t *findings = json_array();
     for (guint i = 0; i < assessment->findings->len; i++) {
         const struct finding *finding = assessment->findings->pdata[i];
         const char *severity =
             finding->severity == VERDICT_GOOD ? "note" : verdict_name(finding->severity);
-        json_array_append_new(findings,
-                              json_pack("{s:s, s:s, s:o, s:o, s:o, s:b}", "code", finding->code,
-                                        "severity", severity, "share", json_share(finding->share),
-                                        "message", json_text(finding->message), "remedy",
-                                        json_text(finding->remedy), "allowed", finding->allowed));
+        json_array_append_new(
+            findings, json_pack("{s:s, s:s, s:o, s:o, s:o, s:b}", "code", finding->code, "severity",
+                                severity, "share", json_unless_negative(finding->share), "message",
+                                json_text(finding->message), "remedy", json_text(finding->remedy),
+                                "allowed", finding->allowed));
+        if (finding->from != NO_TIME)
+            json_object_update_new(json_array_get(findings, i),
+                                   json_pack("{s:f, s:f}", "from_s", (double)finding->from / 1e9,
+                                             "until_s", (double)finding->until / 1e9));
     }
     return findings;
 }
@@ -94,6 +104,39 @@ static json_t *json_sources(const Profile *profile)
     return sources;
 }
 
+static json_t *json_interval(const Profile *profile, const struct interval *before,
+                             const struct interval *now)
+{
+    json_t *counts = json_array();
+    for (guint i = 0; i < profile->counters->len; i++) {
+        const struct meta_counter *about = &profile_counter(profile, i)->about;
+        struct count count = count_between(&before->totals, &now->totals, i,
+                                           about->type == PERF_TYPE_SOFTWARE, about->one_core_type);
+        if (!*about->problem)
+            json_array_append_new(
+                counts, json_pack("{s:o, s:o, s:b}", "event", json_text(about->name), "count",
+                                  count.known ? json_integer((json_int_t)count.value) : json_null(),
+                                  "scaled", count.scaled));
+    }
+    return json_pack("{s:I, s:f, s:f, s:o}", "run", (json_int_t)now->run, "end_s",
+                     (double)now->end / 1e9, "cpu_time_s",
+                     (double)(now->totals.cpu_time - before->totals.cpu_time) / 1e9, "counts",
+                     counts);
+}
+
+static json_t *json_intervals(const Profile *profile)
+{
+    static const struct interval start;
+    json_t *intervals = json_array();
+    for (guint i = 0; i < profile->intervals->len; i++) {
+        const struct interval *now = profile_interval(profile, i);
+        json_array_append_new(
+            intervals,
+            json_interval(profile, i > 0 && now[-1].run == now->run ? now - 1 : &start, now));
+    }
+    return intervals;
+}
+
 static json_t *timer_samples(const Profile *profile)
 {
     return json_integer((json_int_t)profile_source(profile, TIMER_SOURCE)->samples);
@@ -110,11 +153,14 @@ void json_print_report(FILE *stream, const Profile *profile, const Assessment *a
     json_object_set_new(report, "user_space_only",
                         json_boolean(profile->is_ours && !profile->recording.kernel_sampled));
     json_object_set_new(report, "sources", json_sources(profile));
+    json_object_set_new(report, "runs", json_integer((json_int_t)metrics_run_count(profile)));
     json_object_set_new(report, "metrics", json_metrics(profile));
     json_object_set_new(report, "verdict", json_string(verdict_name(assessment->verdict)));
     json_object_set_new(report, "findings", json_findings(assessment));
     json_object_set_new(report, "view", json_string(view));
     json_object_set_new(report, "rows", json_rows(rows));
+    if (profile->intervals->len)
+        json_object_set_new(report, "intervals", json_intervals(profile));
     json_print(stream, report, true);
 }
 
@@ -125,8 +171,9 @@ void json_print_check(FILE *stream, const Profile *profile, const Assessment *as
     json_object_set_new(check, "verdict", json_string(verdict_name(assessment->verdict)));
     json_object_set_new(check, "samples", timer_samples(profile));
     json_object_set_new(check, "lost", json_integer((json_int_t)lost));
-    json_object_set_new(check, "complete_stacks", json_share(assessment->complete_stacks));
-    json_object_set_new(check, "named_frames", json_share(assessment->named_frames));
+    json_object_set_new(check, "complete_stacks",
+                        json_unless_negative(assessment->complete_stacks));
+    json_object_set_new(check, "named_frames", json_unless_negative(assessment->named_frames));
     json_object_set_new(check, "simulated", json_boolean(profile->recording.simulated));
     json_object_set_new(check, "findings", json_findings(assessment));
     json_print(stream, check, true);

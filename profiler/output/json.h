@@ -15,3 +15,9 @@ void json_print(FILE *stream, json_t *document, bool indented);
 
 /* Null for NULL, and with bytes that are not UTF-8 replaced. */
 json_t *json_text(const char *text);
+
+/* Null for a negative number, which stands for "none". */
+json_t *json_unless_negative(double number);
+
+json_t *json_rows(const Table *table);
+json_t *json_findings(const Assessment *assessment);

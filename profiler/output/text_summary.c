@@ -1,7 +1,9 @@
 #include "profiler/output/text_summary.h"
 
+#include "profiler/analysis/counts.h"
 #include "profiler/analysis/figures.h"
 #include "profiler/analysis/metrics.h"
+#include "profiler/trace/kernel_records.h"
 
 enum {
     LABEL_WIDTH = 9,
@@ -49,18 +51,68 @@ static void print_origin(const struct terminal *terminal, const Profile *profile
                           *machine->hypervisor ? ", virtual" : "", machine->kernel);
 }
 
+/* " +- 1.2 %", or nothing for a single run. */
+static struct figure margin_of(const struct terminal *terminal, const struct metric *metric)
+{
+    struct figure figure = {""};
+    if (metric->margin >= 0 && metric->value > 0)
+        g_snprintf(figure.text, sizeof(figure.text), " %s %s", terminal->unicode ? "±" : "+-",
+                   figure_share(metric->margin / metric->value).text);
+    return figure;
+}
+
+static void print_ending(const struct terminal *terminal, const Profile *profile)
+{
+    if (profile->runs->len > 1)
+        text_summary_line(terminal, "Runs",
+                          "%u; figures are means with their 95 %% confidence intervals",
+                          profile->runs->len);
+    for (guint i = 1; profile->is_ours && i < profile->processes->len; i++) {
+        int32_t status = profile_process(profile, i)->exit_status;
+        if (status != 0 && status != ETL_NO_EXIT_STATUS)
+            text_summary_line(terminal, "Status", "%d%s%s", status,
+                              status > 128 ? ", as after the signal: " : "",
+                              status > 128 ? g_strsignal(status - 128) : "");
+    }
+}
+
 static void print_times(const struct terminal *terminal, const struct metrics *metrics)
 {
     const struct metric *elapsed = &metrics->of[METRIC_ELAPSED];
     const struct metric *cpu_time = &metrics->of[METRIC_CPU_TIME];
 
-    text_summary_line(terminal, "Elapsed", "%s", figure_seconds(elapsed->value).text);
+    text_summary_line(terminal, "Elapsed", "%s%s", figure_seconds(elapsed->value).text,
+                      margin_of(terminal, elapsed).text);
     if (cpu_time->known)
-        text_summary_line(terminal, "CPU time", "%s, or %.2f CPUs busy (%s)",
-                          figure_seconds(cpu_time->value).text,
+        text_summary_line(terminal, "CPU time", "%s%s, or %.2f CPUs busy (%s)",
+                          figure_seconds(cpu_time->value).text, margin_of(terminal, cpu_time).text,
                           elapsed->value > 0 ? cpu_time->value / elapsed->value : 0, cpu_time->why);
     else
         text_summary_line(terminal, "CPU time", "unknown: %s", cpu_time->why);
+}
+
+static void print_ratio(const struct terminal *terminal, const char *label, const char *lead,
+                        const struct metric *metric)
+{
+    if (metric->known)
+        text_summary_line(terminal, label, "%s%.3f%s (%s)", lead, metric->value,
+                          margin_of(terminal, metric).text, metric->why);
+    else
+        text_summary_line(terminal, label, "%sunknown: %s", lead, metric->why);
+}
+
+/* Without a PMU, a finding says it once for all. */
+static void print_ratios(const struct terminal *terminal, const Profile *profile,
+                         const struct metrics *metrics)
+{
+    bool any = false;
+    for (guint i = 0; i < profile->counters->len; i++)
+        any |= pmu_role_always_counts(profile_counter(profile, i)->role) &&
+               !*profile_counter(profile, i)->about.problem;
+    if (!any)
+        return;
+    print_ratio(terminal, "CPI", "", &metrics->of[METRIC_CPI]);
+    print_ratio(terminal, "Clock", "frequency ratio ", &metrics->of[METRIC_FREQUENCY_RATIO]);
 }
 
 static void print_sources(const struct terminal *terminal, const Profile *profile)
@@ -72,6 +124,11 @@ static void print_sources(const struct terminal *terminal, const Profile *profil
         text_summary_line(terminal, "Samples", "%s from the timer at %.0f Hz%s",
                           figure_count(timer->samples).text, 1e9 / (double)timer->period,
                           profile->is_ours ? scope : ", idle ones left out");
+    for (guint i = TIMER_SOURCE + 1; i < profile->sources->len; i++) {
+        const struct source *source = profile_source(profile, i);
+        text_summary_line(terminal, "", "%s from %s, one in %s", figure_count(source->samples).text,
+                          source->name, figure_count(source->period).text);
+    }
 }
 
 static void print_stacks(const struct terminal *terminal, const Profile *profile,
@@ -117,12 +174,18 @@ void text_summary_print(const struct terminal *terminal, const Profile *profile,
 {
     struct metrics metrics = metrics_compute(profile);
     print_origin(terminal, profile);
+    print_ending(terminal, profile);
     print_times(terminal, &metrics);
+    print_ratios(terminal, profile, &metrics);
     print_sources(terminal, profile);
     print_stacks(terminal, profile, assessment);
+    text_verdict_print(terminal, assessment);
+    text_findings_print(terminal, assessment, VERDICT_GOOD);
+}
 
+void text_verdict_print(const struct terminal *terminal, const Assessment *assessment)
+{
     put_label(terminal, "Verdict");
     terminal_put(terminal, verdict_styles[assessment->verdict], verdict_name(assessment->verdict));
     fputc('\n', terminal->stream);
-    text_findings_print(terminal, assessment, VERDICT_GOOD);
 }

@@ -7,6 +7,8 @@
 void text_summary_print(const struct terminal *terminal, const Profile *profile,
                         const Assessment *assessment);
 
+void text_verdict_print(const struct terminal *terminal, const Assessment *assessment);
+
 /* Those of at least this severity, each behind an empty line. */
 void text_findings_print(const struct terminal *terminal, const Assessment *assessment,
                          enum verdict least);

@@ -9,6 +9,7 @@ enum {
     GAP = 2,
     COMFORTABLE_TEXT = 24,
     NARROWEST_TEXT = 6,
+    WIDEST_HEADING = 48,
 };
 
 struct heading {
@@ -16,6 +17,7 @@ struct heading {
     const char *title;   /* NULL: never shown as a column */
     unsigned expendable; /* the highest goes first when room is short; 0 stays */
     bool faint;
+    bool only_if_filled;
 };
 
 static const struct heading headings[] = {
@@ -46,6 +48,30 @@ static const struct heading headings[] = {
     {"names_problem", "Why not better", 1, false},
     {"build_id", "Build id", 6, true},
     {"path", "Path", 7, true},
+    {"self_events", NULL},
+    {"total_events", NULL},
+    {"cpi", "CPI", 0, false, true},
+    {"count", "Count"},
+    {"margin_share", "+-", 0, false, true},
+    {"event", "Event"},
+    {"note", "Note"},
+    {"scaled", NULL},
+    {"running_share", NULL},
+    {"reason", NULL},
+    {"scope", NULL},
+    {"definition", NULL},
+    {"meaning", "Meaning", 1},
+    {"fixed_counter", "Fixed", 2, true, true},
+    {"interval", "Interval"},
+    {"encoding", "Code", 3, true, true},
+    {"counts", NULL},
+    {"status", "Status"},
+    {"mode", "Mode"},
+    {"expected", "Expected", 0, false, true},
+    {"observed", "Observed", 0, false, true},
+    {"samples_due", "Due"},
+    {"samples_taken", "Samples"},
+    {"result", "Result"},
 };
 
 struct text_column {
@@ -101,6 +127,8 @@ static char *format_cell(const Table *table, size_t row, size_t index)
         return g_strdup(figure_share(value.real).text);
     case UNIT_SECONDS:
         return g_strdup(figure_seconds(value.real).text);
+    case UNIT_RATIO:
+        return g_strdup_printf("%.2f", value.real);
     case UNIT_COUNT:
         return g_strdup(figure_count((uint64_t)value_number(value)).text);
     default:
@@ -113,6 +141,14 @@ static const char *guide_of(const struct text_column *column, size_t row)
     return column->guides ? column->guides->pdata[row] : "";
 }
 
+static bool is_filled(const Table *table, size_t column, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        if (table_cell(table, row, column).type != VALUE_NULL)
+            return true;
+    return false;
+}
+
 static GArray *format_columns(const struct terminal *terminal, const Table *table, size_t rows)
 {
     GArray *columns = g_array_new(false, false, sizeof(struct text_column));
@@ -122,9 +158,9 @@ static GArray *format_columns(const struct terminal *terminal, const Table *tabl
     for (guint i = 0; i < table->columns->len; i++) {
         struct text_column column = {heading_of(table_column(table, i)->name),
                                      .is_text = table_column(table, i)->unit == UNIT_TEXT};
-        if (!column.heading.title)
+        if (!column.heading.title || (column.heading.only_if_filled && !is_filled(table, i, rows)))
             continue;
-        column.width = text_width(column.heading.title);
+        column.width = MIN(text_width(column.heading.title), WIDEST_HEADING);
         column.cells = g_ptr_array_new_with_free_func(g_free);
         if (depth >= 0 && g_str_equal(column.heading.column, "function"))
             column.guides = tree_guides(table, (size_t)depth, rows, terminal->unicode);

@@ -62,8 +62,10 @@ static G_GNUC_NORETURN void run_child(char *const *argv, const struct passwd *ac
     _exit(125);
 }
 
-Launch *launch_prepare(char *const *argv, const char *user, GError **error)
+Launch *launch_prepare(const struct launch_options *options, GError **error)
 {
+    char *const *argv = options->argv;
+    const char *user = options->user;
     const struct passwd *account = user ? find_user(user, error) : NULL;
     if (user && !account)
         return NULL;
@@ -76,6 +78,8 @@ Launch *launch_prepare(char *const *argv, const char *user, GError **error)
         return NULL;
     }
     close(gate[pid == 0 ? 0 : 1]);
+    if (pid == 0 && options->output_to_stderr)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     if (pid == 0)
         run_child(argv, account, gate[1]);
 
@@ -140,6 +144,7 @@ bool launch_reap(Launch *launch, struct command_exit *exit)
         .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
         .user_ns = nanoseconds(usage.ru_utime),
         .system_ns = nanoseconds(usage.ru_stime),
+        .switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
     };
     return true;
 }

@@ -15,12 +15,19 @@ struct command_exit {
     int status; /* as a shell gives it: the exit code, or 128 + the signal */
     int signal; /* 0 if it exited by itself */
     uint64_t user_ns, system_ns;
+    uint64_t switches;
+    bool interrupted_from_terminal; /* for whoever follows the signals to fill in */
 };
 
 typedef struct launch Launch;
 
-/* `user` is a name or a number, or NULL for ourselves. */
-Launch *launch_prepare(char *const *argv, const char *user, GError **error);
+struct launch_options {
+    char *const *argv;
+    const char *user;      /* a name or a number, or NULL for ourselves */
+    bool output_to_stderr; /* so that standard output is ours alone */
+};
+
+Launch *launch_prepare(const struct launch_options *options, GError **error);
 
 /* A command that was never started is dismissed. One that runs is left running. */
 void launch_free(Launch *launch);

@@ -1,13 +1,21 @@
 #include "profiler/record/modules.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "profiler/record/mapped_file.h"
 #include "symbolize/elf_file.h"
 
+enum {
+    LARGEST_SNAPSHOT = 4 << 20,
+    SNAPSHOT_BUDGET = 32 << 20,
+};
+
 struct modules {
+    size_t snapshot_bytes;
     EtlWriter *writer;
     GPtrArray *by_id; /* from id 1 */
     GHashTable *by_identity;
@@ -20,6 +28,8 @@ static void module_free(void *data)
     elf_end(module->elf);
     if (module->fd >= 0)
         close(module->fd);
+    if (module->original_fd != module->fd)
+        close(module->original_fd);
     g_free(module->path);
     g_free(module);
 }
@@ -27,7 +37,8 @@ static void module_free(void *data)
 static struct module *add_module(Modules *modules, const char *path, const char *build_id, int fd)
 {
     struct module *module = g_new(struct module, 1);
-    *module = (struct module){.id = modules->by_id->len + 1, .path = g_strdup(path), .fd = fd};
+    *module = (struct module){
+        .id = modules->by_id->len + 1, .path = g_strdup(path), .fd = fd, .original_fd = fd};
     g_ptr_array_add(modules->by_id, module);
     meta_write(modules->writer, 0,
                &(struct meta){META_MODULE, .module = {module->id, path, build_id}});
@@ -36,7 +47,7 @@ static struct module *add_module(Modules *modules, const char *path, const char 
 
 Modules *modules_new(EtlWriter *writer)
 {
-    Modules *modules = g_new(Modules, 1);
+    Modules *modules = g_new0(Modules, 1);
     modules->writer = writer;
     modules->by_id = g_ptr_array_new_with_free_func(module_free);
     modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -61,15 +72,42 @@ static struct timespec modification_time(int fd)
 /* `cp` over a file keeps its inode, and our descriptor then shows the new contents. */
 static bool was_rewritten(const struct module *module)
 {
-    struct timespec now = modification_time(module->fd);
+    struct timespec now = modification_time(module->original_fd);
     return now.tv_sec != module->modified.tv_sec || now.tv_nsec != module->modified.tv_nsec;
+}
+
+bool module_is_stale(const struct module *module)
+{
+    return module->fd == module->original_fd && was_rewritten(module);
+}
+
+/* A copy of a small file that a build might overwrite before it is named, or else `fd` itself. */
+static int snapshot(Modules *modules, int fd, const char *path)
+{
+    struct stat status;
+    if (path[0] != '/' || g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib") ||
+        fstat(fd, &status) < 0 || status.st_size > LARGEST_SNAPSHOT ||
+        modules->snapshot_bytes + (size_t)status.st_size > SNAPSHOT_BUDGET)
+        return fd;
+
+    int copy = memfd_create("snapshot", MFD_CLOEXEC);
+    if (copy < 0)
+        return fd;
+    if (sendfile(copy, fd, &(off_t){0}, (size_t)status.st_size) != status.st_size) {
+        close(copy);
+        return fd;
+    }
+    modules->snapshot_bytes += (size_t)status.st_size;
+    return copy;
 }
 
 static struct module *open_module(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap,
                                   const char *build_id)
 {
     const char *problem;
-    int fd = mapped_file_open(pid, mmap, &problem);
+    int original_fd = mapped_file_open(pid, mmap, &problem);
+    struct timespec modified = modification_time(original_fd);
+    int fd = snapshot(modules, original_fd, mmap->path);
     /* Read, not mapped: a mapped file that someone truncates would kill the recorder. */
     Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
     g_autofree char *own_build_id = elf && !*build_id ? elf_build_id(elf) : NULL;
@@ -77,7 +115,8 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct p
     const char *path = g_str_equal(mmap->path, "//anon") ? "[anonymous]" : mmap->path;
     struct module *module = add_module(modules, path, own_build_id ? own_build_id : build_id, fd);
     module->elf = elf;
-    module->modified = modification_time(fd);
+    module->original_fd = original_fd;
+    module->modified = modified;
     if (elf) {
         g_autofree char *name = g_path_get_basename(path);
         module->image = unwind_image_new(elf, fd, g_str_has_prefix(name, "ld-"));

@@ -14,6 +14,7 @@ struct module {
     int fd;             /* -1 if there is no file to read */
     Elf *elf;           /* NULL unless it is an ELF file */
     UnwindImage *image; /* likewise */
+    int original_fd;    /* differs from `fd` where that is a snapshot */
     struct timespec modified;
 };
 
@@ -27,3 +28,6 @@ void modules_free(Modules *modules);
 struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap);
 
 struct module *modules_get(const Modules *modules, uint32_t id);
+
+/* Whether `fd` shows other contents than were mapped, as it does after `cp` over the file. */
+bool module_is_stale(const struct module *module);

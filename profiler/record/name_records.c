@@ -6,7 +6,7 @@
 
 enum {
     MAX_NAME_BYTES = 4096, /* template names can run to megabytes */
-    FRAME_BYTES = 3 * sizeof(uint32_t),
+    FRAME_BYTES = 4 * sizeof(uint32_t),
     LARGEST_ENTRY = sizeof(uint64_t) + 1 + (size_t)SYMBOLIZE_MAX_DEPTH * FRAME_BYTES,
 };
 
@@ -17,6 +17,7 @@ enum column {
     FUNCTIONS,
     FILES,
     LINES,
+    HOMES,
     UNNAMED_OFFSETS,
     UNNAMED_STARTS,
     COLUMN_COUNT,
@@ -78,11 +79,12 @@ static void flush_strings(NameRecords *records)
 static void flush_all(NameRecords *records, uint32_t module)
 {
     flush_strings(records);
-    flush(records, OFFSETS, LINES,
+    flush(records, OFFSETS, HOMES,
           (struct meta){META_SYMBOLS,
                         .symbols = {module, array_of(records, OFFSETS, 8),
                                     array_of(records, DEPTHS, 1), array_of(records, FUNCTIONS, 4),
-                                    array_of(records, FILES, 4), array_of(records, LINES, 4)}});
+                                    array_of(records, FILES, 4), array_of(records, LINES, 4),
+                                    array_of(records, HOMES, 4)}});
     flush(records, UNNAMED_OFFSETS, UNNAMED_STARTS,
           (struct meta){META_UNNAMED, .unnamed = {module, array_of(records, UNNAMED_OFFSETS, 8),
                                                   array_of(records, UNNAMED_STARTS, 8)}});
@@ -122,6 +124,7 @@ static void add_entry(NameRecords *records, uint64_t offset, const struct symbol
         pack_u32(columns[FUNCTIONS], string_id(records, found->frames[i].function));
         pack_u32(columns[FILES], string_id(records, found->frames[i].file));
         pack_u32(columns[LINES], found->frames[i].line);
+        pack_u32(columns[HOMES], string_id(records, found->frames[i].home));
     }
 }
 

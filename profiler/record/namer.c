@@ -12,6 +12,8 @@
 /* Offsets are gathered for this long, since a few large records compress better than many. */
 #define GATHER_NS UINT64_C(200000000)
 
+#define OVERWRITTEN "the file was overwritten before it had been named"
+
 struct job {
     const struct module *module;
     GHashTable *asked; /* offsets, whether answered yet or not */
@@ -178,7 +180,11 @@ static void receive_answers(Namer *namer, uint64_t now)
 
         namer->last_heard = now;
         if (size <= 0) {
-            replace_helper(namer, "the symbol helper crashed on this module");
+            replace_helper(namer, namer->current && module_is_stale(namer->current->module)
+                                      ? OVERWRITTEN
+                                      : "the symbol helper crashed on this module");
+        } else if (namer->current && module_is_stale(namer->current->module)) {
+            replace_helper(namer, OVERWRITTEN);
         } else if (size < NAMER_SMALLEST_RECORD) {
             namer->current = NULL;
         } else {

@@ -1,9 +1,16 @@
-/* The start of a trace: its format, the machine, and how the recording is made. */
+/* The start of a trace: its format, the machine, and what is recorded how. */
 #pragma once
 
-#include "profiler/record/recorder.h"
+#include "pmu/sampler.h"
 #include "profiler/trace/etl_writer.h"
 
-EtlWriter *preamble_write(const struct recorder_options *options,
-                          const struct pmu_sampler_facts *facts, int fd, uint64_t now,
-                          GError **error);
+struct preamble {
+    const PmuPlan *plan;
+    const char *command_line;
+    pid_t pid;
+    bool compress;
+};
+
+/* `facts` is NULL where nothing is sampled. */
+EtlWriter *preamble_write(const struct preamble *preamble, const struct pmu_sampler_facts *facts,
+                          int fd, GError **error);

@@ -1,7 +1,7 @@
 #include "profiler/record/recorder.h"
 
-#include "profiler/record/preamble.h"
 #include "profiler/record/samples.h"
+#include "profiler/record/throttles.h"
 
 #define MS UINT64_C(1000000)
 #define FLUSH_INTERVAL (1000 * MS)
@@ -24,43 +24,65 @@ struct recorder {
     Tasks *tasks;
     Namer *namer;
     Samples *samples;
-    struct etl_collection timer;
+    CounterLog *counters;
+    Throttles *throttles;
+    const PmuPlan *plan;
     struct recorder_progress progress;
     uint64_t start_time, end_time, flush_time, last_exec_time;
     bool kernel_names_due;
 
     uint64_t switches, switch_window_start;
-    uint64_t *throttled_since;     /* by CPU */
-    struct meta_throttle throttle; /* not yet written */
 };
+
+static uint64_t read_cpu_time(const Recorder *recorder)
+{
+    return pmu_tally_cpu_time(pmu_sampler_tally(recorder->sampler));
+}
+
+static void write_collections(Recorder *recorder, enum etl_hook hook, uint64_t time)
+{
+    const PmuPlan *plan = recorder->plan;
+    etl_write_collection(recorder->writer, hook, time,
+                         &(struct etl_collection){
+                             ETL_SOURCE_TIMER, (uint32_t)(plan->timer_period_ns / 100), "Timer"});
+    for (uint32_t i = 0; i < plan->count; i++) {
+        const struct pmu_event *event = &plan->events[i].event;
+        if (!plan->events[i].problem)
+            etl_write_collection(recorder->writer, hook, time,
+                                 &(struct etl_collection){FIRST_COUNTER_SOURCE + i,
+                                                          (uint32_t)event->period, event->name});
+    }
+}
 
 Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampler, int fd,
                        int epoll_fd, GError **error)
 {
     const struct pmu_sampler_facts *facts = pmu_sampler_facts(sampler);
-    uint64_t now = pmu_now();
-    EtlWriter *writer = preamble_write(options, facts, fd, now, error);
+    const PmuPlan *plan = options->preamble.plan;
+    EtlWriter *writer = preamble_write(&options->preamble, facts, fd, error);
     if (!writer)
         return NULL;
 
+    uint64_t now = pmu_now();
     Recorder *recorder = g_new0(Recorder, 1);
+    recorder->plan = plan;
     recorder->sampler = sampler;
     recorder->writer = writer;
     recorder->modules = modules_new(writer);
     recorder->tasks = tasks_new(writer, recorder->modules, options->uid);
     recorder->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT);
     recorder->samples =
-        samples_new(writer, recorder->modules, recorder->namer, facts->kernel_sampled);
-    recorder->timer = (struct etl_collection){
-        ETL_SOURCE_TIMER, (uint32_t)(options->sampling->timer_period_ns / 100), "Timer"};
+        samples_new(writer, recorder->modules, recorder->namer, plan->kernel_permitted);
+    recorder->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
     recorder->start_time = recorder->flush_time = recorder->switch_window_start = now;
     recorder->last_exec_time = now;
-    recorder->kernel_names_due = facts->kernel_sampled;
-    recorder->throttled_since = g_new0(uint64_t, facts->cpu_limit);
+    recorder->kernel_names_due = plan->kernel_permitted;
 
-    etl_write_collection(writer, ETL_HOOK_COLLECTION_START, 0, &recorder->timer);
+    write_collections(recorder, ETL_HOOK_COLLECTION_START, 0);
     etl_write_rundown_complete(writer);
-    tasks_expect_command(recorder->tasks, (uint32_t)options->sampling->pid, options->command_line);
+    tasks_expect_command(recorder->tasks, (uint32_t)options->preamble.pid,
+                         options->preamble.command_line);
+    recorder->counters = counter_log_start(writer, plan, pmu_sampler_tally(sampler));
     pmu_sampler_watch(sampler, epoll_fd);
     if (!etl_writer_flush(writer, error))
         g_clear_pointer(&recorder, recorder_free);
@@ -74,39 +96,30 @@ void recorder_free(Recorder *recorder)
     tasks_free(recorder->tasks);
     modules_free(recorder->modules);
     etl_writer_free(recorder->writer);
-    g_free(recorder->throttled_since);
+    throttles_free(recorder->throttles);
+    counter_log_free(recorder->counters);
     g_free(recorder);
 }
 
 static void handle_sample(Recorder *recorder, const struct pmu_record *record)
 {
     struct thread *thread = tasks_thread_of(recorder->tasks, record);
-    recorder->progress.samples++;
-    recorder->progress.broken_stacks +=
-        samples_write(recorder->samples, thread, record) != STACK_WHOLE;
+    enum stack_break end = samples_write(recorder->samples, thread, record);
+    recorder->progress.samples += record->source == 0;
+    recorder->progress.broken_stacks += record->source == 0 && end != STACK_WHOLE;
 }
 
 static void handle_loss(Recorder *recorder, const struct pmu_record *record)
 {
     const struct pmu_lost *lost = &record->lost;
-    if (lost->timer_samples)
+    if (lost->samples)
         recorder->progress.lost_samples += lost->count;
     else
         recorder->progress.lost_records += lost->count;
     etl_writer_count_lost(recorder->writer, record->cpu, lost->count);
     meta_write(recorder->writer, record->time,
-               &(struct meta){META_LOSS, .loss = {lost->timer_samples, lost->count,
-                                                  record->time - lost->since}});
-}
-
-static void handle_throttle(Recorder *recorder, const struct pmu_record *record)
-{
-    uint64_t *since = &recorder->throttled_since[record->cpu];
-    if (*since && record->kind == PMU_UNTHROTTLE)
-        recorder->throttle.duration += record->time - MIN(*since, record->time);
-    *since = record->kind == PMU_THROTTLE ? record->time : 0;
-    recorder->throttle.count += record->kind == PMU_THROTTLE;
-    recorder->progress.throttles += record->kind == PMU_THROTTLE;
+               &(struct meta){META_LOSS,
+                              .loss = {lost->samples, lost->count, record->time - lost->since}});
 }
 
 static void handle(void *context, const struct pmu_record *record)
@@ -117,10 +130,11 @@ static void handle(void *context, const struct pmu_record *record)
     else if (record->kind == PMU_LOST)
         handle_loss(recorder, record);
     else if (record->kind == PMU_THROTTLE || record->kind == PMU_UNTHROTTLE)
-        handle_throttle(recorder, record);
+        throttles_apply(recorder->throttles, record);
     else
         tasks_apply(recorder->tasks, record);
 
+    recorder->progress.throttles += record->kind == PMU_THROTTLE;
     recorder->switches += record->kind == PMU_SWITCH_OUT;
     if (record->kind == PMU_FORK || record->kind == PMU_EXEC)
         recorder->last_exec_time = record->time;
@@ -146,20 +160,18 @@ static void limit_switch_records(Recorder *recorder, uint64_t now)
 /* What a reader needs to account for the time up to here, should the recording end abruptly. */
 static void write_totals(Recorder *recorder, uint64_t now, uint64_t cpu_time)
 {
-    if (recorder->throttle.count || recorder->throttle.duration)
-        meta_write(recorder->writer, now,
-                   &(struct meta){META_THROTTLE, .throttle = recorder->throttle});
-    recorder->throttle = (struct meta_throttle){0};
+    throttles_write(recorder->throttles, recorder->writer, now);
     tasks_write_cpu_times(recorder->tasks, now);
     meta_write(recorder->writer, now, &(struct meta){META_CPU_TIME, .cpu_time = {cpu_time}});
 }
 
 static uint64_t follow_command(Recorder *recorder, bool flush_due)
 {
-    uint64_t cpu_time = flush_due ? pmu_sampler_cpu_time(recorder->sampler) : 0;
+    uint64_t cpu_time = flush_due ? read_cpu_time(recorder) : 0;
     uint64_t now = pmu_sampler_drain(recorder->sampler, handle, recorder);
     tasks_caught_up(recorder->tasks, now);
     limit_switch_records(recorder, now);
+    counter_log_poll(recorder->counters, now, recorder->progress.samples);
     if (flush_due) {
         /* The totals must not reach the disk ahead of the samples that they count. */
         etl_writer_flush(recorder->writer, NULL);
@@ -196,11 +208,10 @@ int recorder_patience_ms(const Recorder *recorder)
 void recorder_stop(Recorder *recorder, const struct command_exit *exit)
 {
     uint64_t now = recorder->end_time = pmu_sampler_finish(recorder->sampler, handle, recorder);
-    write_totals(recorder, now, pmu_sampler_cpu_time(recorder->sampler));
-    meta_write(recorder->writer, now,
-               &(struct meta){META_USAGE, .usage = {exit->user_ns, exit->system_ns}});
-    tasks_finish(recorder->tasks, now, exit->status);
-    etl_write_collection(recorder->writer, ETL_HOOK_COLLECTION_END, now, &recorder->timer);
+    write_totals(recorder, now, read_cpu_time(recorder));
+    counter_log_finish(recorder->counters, now, recorder->progress.samples, exit);
+    recorder->progress.survivors = tasks_finish(recorder->tasks, now, exit->status);
+    write_collections(recorder, ETL_HOOK_COLLECTION_END, now);
     namer_hurry(recorder->namer);
     namer_pump(recorder->namer, now);
 }
@@ -208,12 +219,7 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit)
 bool recorder_finish(Recorder *recorder, GError **error)
 {
     namer_give_up(recorder->namer, "the recording was interrupted before it had been named");
-
-    /* In the last buffer of all, so that a file cut anywhere lacks it. */
-    if (!etl_writer_flush_all(recorder->writer, error))
-        return false;
-    meta_write(recorder->writer, 0, &(struct meta){.kind = META_FINISHED});
-    return etl_writer_flush_all(recorder->writer, error);
+    return meta_write_finished(recorder->writer, error);
 }
 
 struct recorder_progress recorder_progress(Recorder *recorder)
@@ -222,8 +228,9 @@ struct recorder_progress recorder_progress(Recorder *recorder)
     const struct module *naming = namer_busy_with(recorder->namer);
     progress.elapsed_ns =
         (recorder->end_time ? recorder->end_time : pmu_now()) - recorder->start_time;
-    progress.cpu_time_ns = pmu_sampler_cpu_time(recorder->sampler);
+    progress.cpu_time_ns = read_cpu_time(recorder);
     progress.bytes = etl_writer_size(recorder->writer);
+    progress.alarm = counter_log_alarm(recorder->counters);
     progress.naming = naming ? naming->path : NULL;
     return progress;
 }

@@ -5,13 +5,12 @@
 #pragma once
 
 #include "pmu/sampler.h"
-#include "profiler/record/launch.h"
+#include "profiler/record/counter_log.h"
+#include "profiler/record/preamble.h"
 
 struct recorder_options {
-    const struct pmu_sampler_options *sampling;
-    const char *command_line;
+    struct preamble preamble;
     uid_t uid;
-    bool compress;
 };
 
 /* The figures of a recording so far. */
@@ -20,6 +19,8 @@ struct recorder_progress {
     uint64_t samples, broken_stacks;
     uint64_t lost_samples, lost_records, throttles;
     uint64_t bytes;
+    unsigned survivors; /* processes that outlived the command */
+    struct counter_alarm alarm;
     const char *naming; /* the module that the symbol helper is reading, or NULL */
 };
 

@@ -14,7 +14,6 @@
 typedef struct recording {
     const struct recording_options *options;
     const struct recording_observer *observer;
-    struct pmu_sampler_options sampling;
     Launch *launch;
     struct signals signals;
     int epoll_fd;
@@ -32,7 +31,7 @@ static void recording_clear(Recording *recording)
     g_clear_pointer(&recording->file, trace_file_free);
     g_clear_pointer(&recording->launch, launch_free);
     g_clear_error(&recording->write_error);
-    signals_close(&recording->signals);
+    signals_give_back(&recording->signals);
     close(recording->epoll_fd);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recording, recording_clear)
@@ -74,8 +73,9 @@ static bool open_events(Recording *recording, GError **error)
         return false;
     }
 
-    recording->sampling.pid = launch_pid(recording->launch);
-    recording->sampler = pmu_sampler_open(&recording->sampling, error);
+    struct pmu_sampler_options sampling = {recording->options->plan, launch_pid(recording->launch),
+                                           PMU_START_AT_EXEC, .switches = true};
+    recording->sampler = pmu_sampler_open(&sampling, error);
     if (!recording->sampler)
         return false;
 
@@ -95,9 +95,10 @@ static bool start(Recording *recording, GError **error)
     if (!recording->file)
         return false;
 
-    g_autofree char *command_line = command_line_join(options->argv);
-    struct recorder_options what = {&recording->sampling, command_line,
-                                    launch_uid(recording->launch), options->compress};
+    g_autofree char *command_line = command_line_join(options->launch.argv);
+    struct recorder_options what = {
+        {options->plan, command_line, launch_pid(recording->launch), options->compress},
+        launch_uid(recording->launch)};
     recording->recorder = recorder_new(&what, recording->sampler, trace_file_fd(recording->file),
                                        recording->epoll_fd, error);
     if (!recording->recorder) {
@@ -156,10 +157,8 @@ static void finish(Recording *recording, struct recording_result *result)
            take_turn(recording, true))
         continue;
 
-    if (recording->recorder && recorder_finish(recording->recorder, &recording->write_error)) {
+    if (recording->recorder && recorder_finish(recording->recorder, &recording->write_error))
         result->totals = recorder_progress(recording->recorder);
-        result->kernel_sampled = pmu_sampler_facts(recording->sampler)->kernel_sampled;
-    }
 }
 
 bool recording_run(const struct recording_options *options,
@@ -168,11 +167,10 @@ bool recording_run(const struct recording_options *options,
 {
     g_auto(Recording) recording = {.options = options,
                                    .observer = observer,
-                                   .sampling = options->sampling,
-                                   .signals = {.fd = -1},
+
                                    .epoll_fd = -1};
     *result = (struct recording_result){0};
-    recording.launch = launch_prepare(options->argv, options->user, error);
+    recording.launch = launch_prepare(&options->launch, error);
     if (!recording.launch || !open_events(&recording, error) || !start(&recording, error))
         return false;
 
@@ -183,7 +181,7 @@ bool recording_run(const struct recording_options *options,
         finish(&recording, result);
     hide_progress(&recording);
 
-    result->interrupted_from_terminal = recording.signals.interrupted_from_terminal;
+    result->exit.interrupted_from_terminal = recording.signals.interrupted_from_terminal;
     result->path = g_strdup(trace_file_path(recording.file));
     if (recording.write_error)
         g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED,

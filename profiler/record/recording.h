@@ -4,11 +4,10 @@
 #include "profiler/record/recorder.h"
 
 struct recording_options {
-    char *const *argv;
+    struct launch_options launch;
+    const PmuPlan *plan;
     const char *path;
-    const char *user; /* NULL: ourselves */
     bool compress;
-    struct pmu_sampler_options sampling; /* but for the pid */
 };
 
 /* How a recording talks to its user while it runs. */
@@ -21,8 +20,6 @@ struct recording_observer {
 
 struct recording_result {
     struct command_exit exit;
-    bool interrupted_from_terminal;
-    bool kernel_sampled;
     struct recorder_progress totals;
     char *path; /* where the trace is; the caller frees it */
 };

@@ -120,6 +120,8 @@ static enum stack_break add_user_frames(Samples *samples, struct thread *thread,
     switch (result.end) {
     case UNWIND_ROOT:
         return STACK_WHOLE;
+    case UNWIND_OTHER_STACK:
+        return STACK_SIGNAL_STACK;
     case UNWIND_NO_RULE:
         return STACK_NO_RULE;
     case UNWIND_UNMAPPED:
@@ -152,7 +154,10 @@ enum stack_break samples_write(Samples *samples, struct thread *thread,
     if (end != STACK_WHOLE)
         samples->frames[samples->depth++] = end;
 
-    struct etl_sample written = {samples->frames[0], record->tid, (uint16_t)record->source, 0};
+    struct etl_sample written = {
+        samples->frames[0], record->tid,
+        record->source ? (uint16_t)(FIRST_COUNTER_SOURCE + record->source - 1) : ETL_SOURCE_TIMER,
+        0};
     etl_write_sample(samples->writer, record->cpu, record->time, record->pid, &written,
                      samples->frames, sample->has_stacks ? samples->depth : 0);
     return end;

@@ -4,29 +4,39 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+static const int changed[SIGNALS_CHANGED] = {SIGCHLD, SIGPIPE, SIGXFSZ};
+
 void signals_take_over(struct signals *signals)
 {
-    static const int watched[] = {SIGINT,  SIGQUIT, SIGTERM, SIGHUP,
-                                  SIGUSR1, SIGUSR2, SIGTSTP, SIGCHLD};
+    static const int watched[] = {SIGINT,  SIGQUIT, SIGTERM, SIGHUP, SIGUSR1,
+                                  SIGUSR2, SIGTSTP, SIGCONT, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < G_N_ELEMENTS(watched); i++)
         sigaddset(&set, watched[i]);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-
     struct sigaction interrupt;
     sigaction(SIGINT, NULL, &interrupt);
-    *signals = (struct signals){.fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC),
+    *signals = (struct signals){.taken = true,
+                                .fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC),
                                 .interrupt_ignored = interrupt.sa_handler == SIG_IGN};
 
-    (void)signal(SIGCHLD, SIG_DFL); /* if ignored, the exit status would be thrown away */
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
+    sigprocmask(SIG_BLOCK, &set, &signals->old_mask);
+
+    /* With SIGCHLD ignored, the exit status would be thrown away. */
+    for (size_t i = 0; i < G_N_ELEMENTS(changed); i++)
+        signals->old_handlers[i] = signal(changed[i], changed[i] == SIGCHLD ? SIG_DFL : SIG_IGN);
 }
 
-void signals_close(struct signals *signals)
+void signals_give_back(struct signals *signals)
 {
+    if (!signals->taken)
+        return;
+    signals_dispatch(signals, 0);
     close(signals->fd);
+    for (size_t i = 0; i < G_N_ELEMENTS(changed); i++)
+        (void)signal(changed[i], signals->old_handlers[i]);
+    sigprocmask(SIG_SETMASK, &signals->old_mask, NULL);
+    signals->taken = false;
 }
 
 static bool command_has_it(const struct signalfd_siginfo *info, pid_t command)

@@ -10,7 +10,13 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#define SIGNALS_CHANGED 3
+
+/* Starts zeroed. */
 struct signals {
+    bool taken;
+    sigset_t old_mask;
+    sighandler_t old_handlers[SIGNALS_CHANGED];
     int fd; /* readable when one is pending */
     bool interrupt_ignored;
     bool interrupted_from_terminal;
@@ -23,7 +29,7 @@ struct signal_news {
 
 /* Call after the command's fork, so that it inherits none of this. */
 void signals_take_over(struct signals *signals);
-void signals_close(struct signals *signals);
+void signals_give_back(struct signals *signals);
 
 /* Reads what is pending. `command` is 0 once it has ended. */
 struct signal_news signals_dispatch(struct signals *signals, pid_t command);

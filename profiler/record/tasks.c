@@ -268,7 +268,7 @@ void tasks_stop_timing(Tasks *tasks, uint64_t time)
         ((struct thread *)threads->pdata[i])->running_since = 0;
 }
 
-void tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
+unsigned tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
 {
     struct process *command = find(tasks->processes, tasks->command_pid);
     if (command)
@@ -277,4 +277,5 @@ void tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
     g_autoptr(GList) survivors = g_hash_table_get_values(tasks->processes);
     for (GList *item = survivors; item; item = item->next)
         end_process(tasks, item->data, ETL_HOOK_PROCESS_DC_END, time, ETL_NO_EXIT_STATUS);
+    return g_list_length(survivors);
 }

@@ -40,4 +40,5 @@ void tasks_write_cpu_times(Tasks *tasks, uint64_t time);
 /* No more switch records will come. */
 void tasks_stop_timing(Tasks *tasks, uint64_t time);
 
-void tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status);
+/* Returns the number of processes that are still running. */
+unsigned tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status);

@@ -47,7 +47,7 @@ static const char *open_for_writing(TraceFile *file)
         return "its backup's name, with .old, is taken by a directory";
 
     g_autofree char *temporary = g_strconcat(file->path, ".XXXXXX", NULL);
-    file->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+    file->fd = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0600);
     if (file->fd < 0)
         return g_strerror(errno);
     file->temporary = g_steal_pointer(&temporary);
@@ -86,6 +86,12 @@ void trace_file_free(TraceFile *file)
 int trace_file_fd(const TraceFile *file)
 {
     return file->fd;
+}
+
+bool trace_file_is_regular(const TraceFile *file)
+{
+    struct stat status;
+    return fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 bool trace_file_publish(TraceFile *file, GError **error)

@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceFile, trace_file_free)
 
 int trace_file_fd(const TraceFile *file);
 
+/* False for a device such as /dev/null, which cannot be read back. */
+bool trace_file_is_regular(const TraceFile *file);
+
 /* Moves it into place, and what was there to PATH.old. On failure it keeps its temporary name. */
 bool trace_file_publish(TraceFile *file, GError **error);
 

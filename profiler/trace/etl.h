@@ -8,6 +8,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <zlib.h>
 
 #include "profiler/trace/cursor.h"
 
@@ -32,7 +33,10 @@ struct etl_buffer_header {
     uint32_t used_end; /* where the records end once expanded: the one length to trust */
     uint16_t flags;
     uint16_t type;
-    uint8_t unused[16];
+    /* Windows leaves stale pointers here, so every reader ignores these bytes. */
+    uint64_t checksum_mark;
+    uint32_t checksum; /* CRC-32 of the header before the mark, and of the stored bytes behind it */
+    uint32_t unused;
 };
 static_assert(sizeof(struct etl_buffer_header) == 72, "on-disk size");
 
@@ -121,6 +125,15 @@ struct etl_record {
     const uint8_t *guid;
     struct cursor payload;
 };
+
+#define ETL_CHECKSUM_MARK UINT64_C(0x3233637263657274) /* "trecrc32" */
+
+static inline uint32_t etl_checksum(const struct etl_buffer_header *header, const uint8_t *body)
+{
+    uLong sum =
+        crc32_z(0, (const Bytef *)header, offsetof(struct etl_buffer_header, checksum_mark));
+    return (uint32_t)crc32_z(sum, body, header->stored_size - sizeof(*header));
+}
 
 /* Unix time zero as a FILETIME, which counts 100 ns since 1601. */
 #define ETL_FILETIME_OF_UNIX_EPOCH UINT64_C(116444736000000000)

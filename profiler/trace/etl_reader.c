@@ -17,9 +17,7 @@ enum {
 
 struct buffer_place {
     uint64_t position;
-    uint32_t stored_size;
-    uint32_t used_end;
-    bool compressed;
+    struct etl_buffer_header header;
 };
 
 /* One CPU's buffers, and the record that it would yield next. */
@@ -85,7 +83,7 @@ static void index_buffers(EtlReader *reader, uint64_t file_size)
             header.used_end > (compressed ? reader->header.buffer_size : header.stored_size)) {
             reader->damage.damaged_buffers++;
         } else {
-            struct buffer_place place = {position, header.stored_size, header.used_end, compressed};
+            struct buffer_place place = {position, header};
             g_array_append_val(stream_of(reader, cpu)->places, place);
         }
         reader->damage.buffers++;
@@ -96,16 +94,20 @@ static void index_buffers(EtlReader *reader, uint64_t file_size)
 
 static bool stream_load(EtlReader *reader, struct stream *stream, const struct buffer_place *place)
 {
-    size_t size = place->used_end - HEADER_BYTES;
-    stream->bytes = g_realloc(stream->bytes, size + 1);
-    stream->records = cursor_over(stream->bytes, size);
-    if (!place->compressed)
-        return read_at(reader, stream->bytes, size, place->position + HEADER_BYTES);
-
-    size_t stored_size = place->stored_size - HEADER_BYTES;
+    const struct etl_buffer_header *header = &place->header;
+    size_t stored_size = header->stored_size - HEADER_BYTES;
     g_autofree uint8_t *stored = g_malloc(stored_size + 1);
-    return read_at(reader, stored, stored_size, place->position + HEADER_BYTES) &&
-           xpress_expand(stored, stored_size, stream->bytes, size);
+    if (!read_at(reader, stored, stored_size, place->position + HEADER_BYTES) ||
+        (header->checksum_mark == ETL_CHECKSUM_MARK &&
+         header->checksum != etl_checksum(header, stored)))
+        return false;
+
+    size_t size = header->used_end - HEADER_BYTES;
+    g_free(stream->bytes);
+    stream->bytes =
+        header->flags & ETL_BUFFER_COMPRESSED ? g_malloc(size + 1) : g_steal_pointer(&stored);
+    stream->records = cursor_over(stream->bytes, size);
+    return !stored || xpress_expand(stored, stored_size, stream->bytes, size);
 }
 
 static bool at_buffer_end(struct cursor records)

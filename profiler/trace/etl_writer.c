@@ -17,6 +17,7 @@ enum {
     KERNEL_EVENT_VERSION = 70,
     GROUPS_PROCESS_THREAD_IMAGE = 0x7,
     GROUP_TIMER_SAMPLES = 0x2,
+    GROUP_COUNTER_SAMPLES = 0x400,
 };
 
 struct stream {
@@ -64,6 +65,10 @@ static void append_buffer(EtlWriter *writer, uint8_t *buffer, struct etl_buffer_
     header.logger_id = LOGGER_ID;
     header.state = ETL_STATE_FLUSHED;
     header.flags |= ETL_BUFFER_WIDE_CPU;
+    if (header.type != ETL_BUFFER_TYPE_HEADER) { /* that one is rewritten as the file grows */
+        header.checksum_mark = ETL_CHECKSUM_MARK;
+        header.checksum = etl_checksum(&header, buffer + HEADER_BYTES);
+    }
     memcpy(buffer, &header, sizeof(header));
 
     if (!write_at(writer, buffer, header.stored_size, writer->size)) {
@@ -112,7 +117,7 @@ static void write_stream(EtlWriter *writer, uint32_t cpu, uint16_t flags)
         writer->context_unwritten = false;
 }
 
-static void write_first_buffer(EtlWriter *writer)
+static void write_first_buffer(EtlWriter *writer, bool counter_samples)
 {
     size_t size = compresses(writer) ? SHORT_FIRST_BUFFER : ETL_BUFFER_SIZE;
     g_autofree uint8_t *buffer = g_malloc(size);
@@ -122,7 +127,7 @@ static void write_first_buffer(EtlWriter *writer)
     GByteArray *masks = writer->scratch;
     etl_begin_system(masks, ETL_HOOK_GROUP_MASKS, 2, 0, 0);
     pack_u32(masks, GROUPS_PROCESS_THREAD_IMAGE);
-    pack_u32(masks, GROUP_TIMER_SAMPLES);
+    pack_u32(masks, GROUP_TIMER_SAMPLES | (counter_samples ? GROUP_COUNTER_SAMPLES : 0));
     pack_zeros(masks, 6 * sizeof(uint32_t));
     pack_u32(masks, KERNEL_EVENT_VERSION);
     etl_record_seal(masks, writer->header.start_ticks);
@@ -168,7 +173,7 @@ EtlWriter *etl_writer_new(int fd, const struct etl_writer_options *options, GErr
         .start_time = start_time,
         .boot_time = start_time - options->start_ticks / 100,
     };
-    write_first_buffer(writer);
+    write_first_buffer(writer, options->counter_samples);
     return check_written(writer, error) ? g_steal_pointer(&writer) : NULL;
 }
 

@@ -15,6 +15,7 @@
 
 struct etl_writer_options {
     bool compress;
+    bool counter_samples;
     uint32_t cpu_count; /* highest CPU index + 1 */
     uint32_t cpu_mhz;
     uint64_t start_ticks;

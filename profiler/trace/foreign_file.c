@@ -14,6 +14,7 @@ static const struct {
     {0, "\3757zXZ", "compressed with xz; unpack it first"},
     {0, "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
     {0, "\177ELF", "a program, not a trace; record it with `truecycle record -- PROGRAM`"},
+    {0, "{", "JSON, not a trace; `truecycle stat -o FILE` keeps counts for `compare`"},
     {74, "\x02\xc0", "an ETL trace whose header is cut short or damaged"},
 };
 

@@ -44,7 +44,9 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Family", machine.family),
         FIELD("Model", machine.model),
         FIELD("Stepping", machine.stepping),
-        FIELD("Cpus", machine.cpu_count)}},
+        FIELD("Cpus", machine.cpu_count),
+        FIELD("Generation", machine.generation),
+        FIELD("NominalHz", machine.nominal_hz)}},
     [META_RECORDING] = {"Recording", {
         FIELD("Command", recording.command),
         FIELD("Backend", recording.backend),
@@ -54,7 +56,9 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Paranoid", recording.paranoid),
         FIELD("StackBytes", recording.stack_bytes),
         FIELD("RingBytes", recording.ring_bytes),
-        FIELD("WantedRingBytes", recording.wanted_ring_bytes)}},
+        FIELD("WantedRingBytes", recording.wanted_ring_bytes),
+        FIELD("OwnPeriods", recording.own_periods),
+        FIELD("CountingOnly", recording.counting_only)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),
@@ -79,7 +83,8 @@ static const struct schema schemas[META_KIND_COUNT] = {
         ARRAY("Depths", TL_U8, symbols.depths),
         ARRAY("Functions", TL_U32, symbols.functions),
         ARRAY("Files", TL_U32, symbols.files),
-        ARRAY("Lines", TL_U32, symbols.lines)}},
+        ARRAY("Lines", TL_U32, symbols.lines),
+        ARRAY("Homes", TL_U32, symbols.homes)}},
     [META_UNNAMED] = {"Unnamed", {
         FIELD("Module", unnamed.module),
         ARRAY("Offsets", TL_U64, unnamed.offsets),
@@ -106,7 +111,32 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Duration", throttle.duration)}},
     [META_USAGE] = {"Usage", {
         FIELD("UserTime", usage.user_time),
-        FIELD("SystemTime", usage.system_time)}},
+        FIELD("SystemTime", usage.system_time),
+        FIELD("Switches", usage.switches)}},
+    [META_COUNTER] = {"Counter", {
+        FIELD("Name", counter.name),
+        FIELD("Role", counter.role),
+        FIELD("Meaning", counter.meaning),
+        FIELD("Problem", counter.problem),
+        FIELD("Type", counter.type),
+        FIELD("Config", counter.config),
+        FIELD("User", counter.user),
+        FIELD("Kernel", counter.kernel),
+        FIELD("Source", counter.source),
+        FIELD("TakesTurns", counter.takes_turns),
+        FIELD("OneCoreType", counter.one_core_type),
+        FIELD("FixedCounter", counter.fixed_counter)}},
+    [META_RUN] = {"Run", {{0}}},
+    [META_COUNTS] = {"Counts", {
+        FIELD("CpuTime", counts.cpu_time),
+        ARRAY("Values", TL_U64, counts.values),
+        ARRAY("Running", TL_U64, counts.running),
+        FIELD("EndsInterval", counts.ends_interval)}},
+    [META_CONTENTION] = {"Contention", {
+        FIELD("Busy", contention.busy),
+        FIELD("Steal", contention.steal),
+        FIELD("Throttled", contention.throttled),
+        FIELD("ThrottledPeriods", contention.throttled_periods)}},
     [META_FINISHED] = {"Finished", {{0}}},
 };
 /* clang-format on */
@@ -148,6 +178,14 @@ void meta_write(EtlWriter *writer, uint64_t ticks, const struct meta *meta)
 {
     meta_pack(meta, etl_writer_scratch(writer));
     etl_writer_commit(writer, ticks);
+}
+
+bool meta_write_finished(EtlWriter *writer, GError **error)
+{
+    if (!etl_writer_flush_all(writer, error))
+        return false;
+    meta_write(writer, 0, &(struct meta){.kind = META_FINISHED});
+    return etl_writer_flush_all(writer, error);
 }
 
 static const struct field *find_field(const struct schema *schema, const struct tl_field *found)

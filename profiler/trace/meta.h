@@ -12,6 +12,9 @@
 /* Rises only when an older reader would misread a newer file. */
 #define META_FORMAT_VERSION 1
 
+/* Counter samples carry a source number from here on, clear of those that Windows has named. */
+#define FIRST_COUNTER_SOURCE 64
+
 /* The kernel's half of the address space counts as one module, with offsets from here. */
 #define KERNEL_BASE UINT64_C(0xFFFF000000000000)
 #define KERNEL_MODULE_ID 1
@@ -25,6 +28,7 @@ enum stack_break {
     STACK_UNMAPPED,
     STACK_BAD_FRAME,
     STACK_32_BIT,
+    STACK_SIGNAL_STACK,
     STACK_BREAK_COUNT,
     STACK_BREAK_LIMIT = 256, /* values below this are reserved for breaks */
 };
@@ -40,8 +44,9 @@ struct meta_format {
 };
 
 struct meta_machine {
-    const char *host, *kernel, *architecture, *vendor, *cpu, *hypervisor;
+    const char *host, *kernel, *architecture, *vendor, *cpu, *hypervisor, *generation;
     uint32_t family, model, stepping, cpu_count;
+    uint64_t nominal_hz;
 };
 
 struct meta_recording {
@@ -51,6 +56,32 @@ struct meta_recording {
     int32_t paranoid;
     uint32_t stack_bytes; /* 0: no stacks */
     uint32_t ring_bytes, wanted_ring_bytes;
+    uint32_t own_periods;   /* as in struct pmu_sampler_facts */
+    uint32_t counting_only; /* written by `stat` */
+};
+
+/* One event of the plan. They are numbered in the order of these records. */
+struct meta_counter {
+    const char *name, *role, *meaning;
+    const char *problem; /* why it is missing, or "" */
+    uint32_t type;
+    uint64_t config;
+    uint32_t user, kernel;
+    uint32_t source; /* of its samples; 0 if it is only counted */
+    uint32_t takes_turns, one_core_type;
+    int32_t fixed_counter;
+};
+
+/* A reading of all counters, each with its total and its running time so far. */
+struct meta_counts {
+    uint64_t cpu_time;
+    struct meta_array values, running; /* uint64_t */
+    uint32_t ends_interval;            /* of `stat -I` */
+};
+
+/* CPU time withheld during the run: by the hypervisor from the machine, and by cgroup quotas. */
+struct meta_contention {
+    uint64_t busy, steal, throttled, throttled_periods;
 };
 
 struct meta_module {
@@ -82,6 +113,7 @@ struct meta_symbols {
     struct meta_array offsets;                 /* uint64_t */
     struct meta_array depths;                  /* uint8_t */
     struct meta_array functions, files, lines; /* uint32_t, one a frame */
+    struct meta_array homes; /* likewise: the file to which a local function belongs */
 };
 
 /* Code without a symbol, and the ELF address at which its function starts. */
@@ -126,6 +158,7 @@ struct meta_throttle {
 /* The command's resource usage, as its parent was told. */
 struct meta_usage {
     uint64_t user_time, system_time;
+    uint64_t switches;
 };
 
 enum meta_kind {
@@ -146,6 +179,10 @@ enum meta_kind {
     META_LOSS,
     META_THROTTLE,
     META_USAGE,
+    META_COUNTER,
+    META_RUN, /* starts one; `stat -r` writes several, each with totals from 0 */
+    META_COUNTS,
+    META_CONTENTION,
     META_FINISHED, /* the last record of a whole trace */
     META_KIND_COUNT,
 };
@@ -169,6 +206,9 @@ struct meta {
         struct meta_loss loss;
         struct meta_throttle throttle;
         struct meta_usage usage;
+        struct meta_counter counter;
+        struct meta_counts counts;
+        struct meta_contention contention;
     };
 };
 
@@ -180,6 +220,9 @@ void meta_pack(const struct meta *meta, GByteArray *out);
 
 /* `ticks` 0 means right after the record before. */
 void meta_write(EtlWriter *writer, uint64_t ticks, const struct meta *meta);
+
+/* Writes all that is pending, and then Finished, so that a file cut anywhere lacks it. */
+bool meta_write_finished(EtlWriter *writer, GError **error);
 
 /*
  * False unless the record is an event of ours that this version knows. Text is kept in `text`;

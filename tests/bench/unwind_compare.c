@@ -83,14 +83,15 @@ static void keep(void *context, const struct pmu_record *record)
 
 static bool capture_command(struct capture *capture, char **argv, GError **error)
 {
-    g_autoptr(Launch) launch = launch_prepare(argv, NULL, error);
-    if (!launch)
+    g_autoptr(Launch) launch = launch_prepare(&(struct launch_options){argv}, error);
+    struct pmu_backend backend;
+    pmu_backend_init(&backend, NULL, NULL);
+    struct pmu_plan_request request = {.timer_period_ns = 1003000, .timer_stacks = true};
+    g_autoptr(PmuPlan) plan = launch ? pmu_plan_new(&backend, &request, error) : NULL;
+    if (!plan)
         return false;
-    struct pmu_sampler_options options = {.backend = &pmu_backend_perf,
-                                          .pid = launch_pid(launch),
-                                          .timer_period_ns = 1003000,
-                                          .stacks = true};
-    g_autoptr(PmuSampler) sampler = pmu_sampler_open(&options, error);
+    g_autoptr(PmuSampler) sampler =
+        pmu_sampler_open(&(struct pmu_sampler_options){plan, launch_pid(launch)}, error);
     if (!sampler || !launch_start(launch, error))
         return false;
 

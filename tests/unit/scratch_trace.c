@@ -28,9 +28,7 @@ void scratch_trace_clear(ScratchTrace *trace)
 
 Profile *scratch_trace_load(ScratchTrace *trace)
 {
-    REQUIRE(etl_writer_flush_all(trace->writer, NULL));
-    meta_write(trace->writer, 0, &(struct meta){.kind = META_FINISHED});
-    REQUIRE(etl_writer_flush_all(trace->writer, NULL));
+    REQUIRE(meta_write_finished(trace->writer, NULL));
     Profile *profile = profile_load(trace->path, NULL);
     REQUIRE(profile);
     return profile;

@@ -39,7 +39,7 @@ static void a_sample_gives_its_frames_registers_and_stack(void)
         with_header(words, count, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL);
     struct pmu_record record;
 
-    REQUIRE(pmu_record_decode(raw, true, &record));
+    REQUIRE(pmu_record_decode(raw, (struct pmu_layout){0, true}, &record));
     CU_ASSERT(pmu_record_time(raw) == 5000 && pmu_record_event_id(raw) == 77);
     CU_ASSERT(record.pid == 10 && record.tid == 11 && record.sample.in_kernel);
     CU_ASSERT(record.sample.kernel_depth == 2 &&
@@ -54,8 +54,8 @@ static void a_sample_cut_anywhere_is_rejected(void)
     uint64_t words[64];
     for (size_t count = fill_sample(words) - 1; count > 0; count--) {
         struct pmu_record record;
-        CU_ASSERT_FALSE(
-            pmu_record_decode(with_header(words, count, PERF_RECORD_SAMPLE, 0), true, &record));
+        CU_ASSERT_FALSE(pmu_record_decode(with_header(words, count, PERF_RECORD_SAMPLE, 0),
+                                          (struct pmu_layout){0, true}, &record));
     }
 }
 
@@ -65,14 +65,14 @@ static void a_mapping_has_a_build_id_or_an_inode(void)
                         5, '/' | 'x' << 8, PAIR(1, 2), 9000,   77};
     struct pmu_record record;
 
-    REQUIRE(pmu_record_decode(with_header(words, G_N_ELEMENTS(words), PERF_RECORD_MMAP2, 0), false,
-                              &record));
+    REQUIRE(pmu_record_decode(with_header(words, G_N_ELEMENTS(words), PERF_RECORD_MMAP2, 0),
+                              (struct pmu_layout){0}, &record));
     CU_ASSERT(record.time == 9000 && record.mmap.inode == 42 && record.mmap.build_id_size == 0);
     CU_ASSERT_STRING_EQUAL(record.mmap.path, "/x");
 
     REQUIRE(pmu_record_decode(
         with_header(words, G_N_ELEMENTS(words), PERF_RECORD_MMAP2, PERF_RECORD_MISC_MMAP_BUILD_ID),
-        false, &record));
+        (struct pmu_layout){0}, &record));
     CU_ASSERT(record.mmap.build_id_size == 2 && record.mmap.build_id[1] == 0xcd);
 }
 

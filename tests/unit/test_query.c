@@ -29,7 +29,7 @@ static char *spell(const Table *table, const char *const *columns)
 
 static Table *fruit(void)
 {
-    Table *table = table_new_stored();
+    Table *table = table_new_stored(NULL);
     table_add_column(table, "name", UNIT_TEXT);
     table_add_column(table, "box", UNIT_ID);
     table_add_column(table, "kilos", UNIT_COUNT);

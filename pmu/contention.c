@@ -1,0 +1,87 @@
+#include "pmu/contention.h"
+
+#include <stdbool.h>
+#include <unistd.h>
+
+#include "pmu/settings.h"
+
+static char *read_under(const char *root, const char *path)
+{
+    g_autofree char *full = g_strconcat(root, path, NULL);
+    return setting_text(full);
+}
+
+static void read_steal(const char *root, struct pmu_contention *contention)
+{
+    enum {
+        IDLE = 3,
+        IO_WAIT,
+        STEAL = 7,
+    };
+    g_autofree char *text = read_under(root, "/proc/stat");
+    if (!text || !g_str_has_prefix(text, "cpu "))
+        return;
+
+    char *next = text + strlen("cpu ");
+    for (int field = 0; field <= STEAL; field++) {
+        uint64_t ns =
+            g_ascii_strtoull(next, &next, 10) * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
+        if (field == STEAL)
+            contention->steal_ns = ns;
+        else if (field != IDLE && field != IO_WAIT)
+            contention->busy_ns += ns;
+    }
+}
+
+static uint64_t number_after(const char *text, const char *key)
+{
+    const char *place = text ? strstr(text, key) : NULL;
+    return place ? g_ascii_strtoull(place + strlen(key), NULL, 10) : 0;
+}
+
+/* A quota can be set at any level. A container sees its own group as the top. */
+static void read_throttling(const char *root, const char *mount, char *group,
+                            struct pmu_contention *contention)
+{
+    for (bool at_top = false; !at_top;) {
+        g_autofree char *path = g_strconcat(mount, group, "/cpu.stat", NULL);
+        g_autofree char *text = read_under(root, path);
+        contention->throttled_periods += number_after(text, "\nnr_throttled ");
+        contention->throttled_ns += number_after(text, "\nthrottled_usec ") * 1000 +
+                                    number_after(text, "\nthrottled_time ");
+        char *last = strrchr(group, '/');
+        at_top = !last || g_str_equal(group, "/");
+        if (last)
+            *last = '\0';
+    }
+}
+
+struct pmu_contention pmu_contention_read(const char *root)
+{
+    struct pmu_contention contention = {0};
+    read_steal(root, &contention);
+
+    g_autofree char *text = read_under(root, "/proc/self/cgroup");
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
+        if (g_strv_length(fields) != 3)
+            continue;
+        g_auto(GStrv) controllers = g_strsplit(fields[1], ",", -1);
+        if (!*fields[1])
+            read_throttling(root, "/sys/fs/cgroup", fields[2], &contention);
+        else if (g_strv_contains((const char *const *)controllers, "cpu"))
+            read_throttling(root, "/sys/fs/cgroup/cpu", fields[2], &contention);
+    }
+    return contention;
+}
+
+struct pmu_contention pmu_contention_since(const struct pmu_contention *start, const char *root)
+{
+    struct pmu_contention now = pmu_contention_read(root);
+    now.busy_ns -= MIN(start->busy_ns, now.busy_ns);
+    now.steal_ns -= MIN(start->steal_ns, now.steal_ns);
+    now.throttled_ns -= MIN(start->throttled_ns, now.throttled_ns);
+    now.throttled_periods -= MIN(start->throttled_periods, now.throttled_periods);
+    return now;
+}

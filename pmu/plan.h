@@ -1,0 +1,63 @@
+/*
+ * What will be programmed: the events that this machine really opens, with their scope, their
+ * period, and whether they all fit its counters at once.
+ *
+ * Every event is tried before a command starts. A default that is missing keeps its place in the
+ * plan, with the reason; one that the user asked for fails the plan.
+ */
+#pragma once
+
+#include "pmu/backend.h"
+
+struct pmu_planned {
+    struct pmu_event event; /* with `user`, `kernel`, `period` and `stacks` all decided */
+    int fixed_counter;      /* -1 if it needs a general one, or none */
+    bool takes_turns;       /* more events than counters: the kernel multiplexes */
+    char *meaning;
+    char *problem; /* why it is missing; NULL if it opens */
+};
+
+struct pmu_plan_request {
+    const GArray *events;     /* of struct pmu_event */
+    uint64_t timer_period_ns; /* 0: count, and do not sample */
+    bool timer_stacks;
+    bool event_stacks; /* for events that do not say */
+};
+
+typedef struct pmu_plan {
+    const struct pmu_backend *backend;
+    uint64_t timer_period_ns;
+    bool timer_stacks, any_stacks;
+    bool kernel_permitted;
+    unsigned general_needed;
+    size_t count;
+    struct pmu_planned events[PMU_MAX_EVENTS];
+} PmuPlan;
+
+PmuPlan *pmu_plan_new(const struct pmu_backend *backend, const struct pmu_plan_request *request,
+                      GError **error);
+void pmu_plan_free(PmuPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuPlan, pmu_plan_free)
+
+/* When counting starts. */
+enum pmu_start {
+    PMU_START_AT_EXEC,
+    PMU_START_NOW,
+};
+
+/* A software event that follows its task's children, in as much scope as is permitted. */
+struct perf_event_attr pmu_plan_software_attr(const PmuPlan *plan, uint64_t config,
+                                              enum pmu_start start);
+
+void pmu_attr_add_stacks(struct perf_event_attr *attr);
+
+/* False if the event is missing, or does not exist on that core PMU. */
+bool pmu_plan_attr(const PmuPlan *plan, size_t index, unsigned core, enum pmu_start start,
+                   struct perf_event_attr *attr);
+
+/* The index of the event that leads this one's group, which may be its own. */
+size_t pmu_plan_leader(const PmuPlan *plan, size_t index);
+
+/* A prime, and for the clocks at least 10 % away from the timer's rate and from each other. */
+uint64_t pmu_default_period(const struct pmu_machine *machine, const struct pmu_event *event,
+                            uint64_t timer_period_ns);

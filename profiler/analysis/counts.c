@@ -1,0 +1,100 @@
+#include "profiler/analysis/counts.h"
+
+#include <linux/perf_event.h>
+
+#define FULL_COVERAGE 0.999
+
+static struct count unknown(const char *reason, double coverage)
+{
+    return (struct count){.coverage = coverage, .reason = reason};
+}
+
+static struct count judge(uint64_t value, uint64_t running, uint64_t cpu_time, bool is_software,
+                          bool one_core_type)
+{
+    double coverage = cpu_time ? MIN((double)running / (double)cpu_time, 1) : 1;
+    if (is_software)
+        return (struct count){true, false, (double)value, 1, NULL};
+    if (running == 0)
+        return unknown(cpu_time ? "it never got a counter" : "the command did not run", 0);
+    if (value == 0)
+        return unknown("it ran but counted nothing", coverage);
+
+    bool scaled = coverage < FULL_COVERAGE && !one_core_type;
+    return (struct count){true, scaled, (double)value / (scaled ? coverage : 1), coverage, NULL};
+}
+
+struct count count_between(const struct pmu_totals *before, const struct pmu_totals *after,
+                           size_t counter, bool is_software, bool one_core_type)
+{
+    return judge(after->values[counter] - before->values[counter],
+                 after->running[counter] - before->running[counter],
+                 after->cpu_time - before->cpu_time, is_software, one_core_type);
+}
+
+struct count count_of(const Profile *profile, const struct run *run, size_t counter)
+{
+    const struct counter *which = profile_counter(profile, counter);
+    const struct pmu_diagnosis *diagnosis = &run->diagnoses[counter];
+    double coverage = pmu_diagnosis_coverage(diagnosis);
+
+    if (*which->about.problem && which->role == PMU_ROLE_SWITCHES && run->usage.switches != NO_TIME)
+        return (struct count){true, false, (double)run->usage.switches, 1, "resource usage"};
+    if (*which->about.problem)
+        return unknown(which->about.problem, 0);
+    if (run->end == run->start)
+        return unknown("the trace ends before its first reading", 0);
+    if (pmu_diagnosis_health(diagnosis) == PMU_DEAD)
+        return unknown("the counter is dead: it ran and stayed at zero", coverage);
+    if (diagnosis->stopped.count)
+        return unknown("it stopped counting part-way", coverage);
+    /* Throttling stops the count, but not the running time. */
+    if (which->throttled_time > run->cpu_time / 100 && which->about.type != PERF_TYPE_SOFTWARE)
+        return unknown("the kernel throttled it, which stops its count", coverage);
+    return judge(diagnosis->last.value, diagnosis->last.running, diagnosis->last.cpu_time,
+                 which->about.type == PERF_TYPE_SOFTWARE, which->about.one_core_type);
+}
+
+int counter_with_role(const Profile *profile, enum pmu_role role)
+{
+    int missing = -1;
+    for (guint i = 0; i < profile->counters->len; i++) {
+        const struct counter *counter = profile_counter(profile, i);
+        if (counter->role == role && !*counter->about.problem)
+            return (int)i;
+        if (counter->role == role && missing < 0)
+            missing = (int)i;
+    }
+    return missing;
+}
+
+const char *counter_scope(const struct counter *counter)
+{
+    if (counter->about.user && counter->about.kernel)
+        return "user and kernel";
+    return counter->about.user ? "user space only" : "kernel only";
+}
+
+uint64_t counter_scope_time(const Profile *profile, const struct run *run,
+                            const struct counter *counter)
+{
+    /* The kernel tells user from system time by its tick, which says little of a short run. */
+    const uint64_t shortest = 100000000;
+    uint64_t used = run->usage.user_time + run->usage.system_time;
+    if (counter->about.user && counter->about.kernel)
+        return run->cpu_time;
+    if (run->usage.user_time == NO_TIME || used < shortest || !counter->about.user ||
+        run->usage.user_time < used / 2)
+        return NO_TIME;
+    return (uint64_t)((double)run->cpu_time * (double)run->usage.user_time / (double)used);
+}
+
+bool counter_has_wrong_rate(const Profile *profile, const struct run *run, size_t counter)
+{
+    const struct counter *which = profile_counter(profile, counter);
+    struct count count = count_of(profile, run, counter);
+    uint64_t least = counter_scope_time(profile, run, which);
+    return which->role == PMU_ROLE_REF_CYCLES && count.known && !which->about.one_core_type &&
+           pmu_reference_rate_is_wrong(count.value, least == NO_TIME ? 0 : least, run->cpu_time,
+                                       profile->machine.nominal_hz);
+}

@@ -1,0 +1,36 @@
+/*
+ * What a counter's readings allow us to say of its total.
+ *
+ * A counter that ran for part of the time is scaled up to all of it, and says so. One that did not
+ * count has no value, never 0. Only a software event's 0 is a real one.
+ */
+#pragma once
+
+#include "profiler/analysis/profile.h"
+
+struct count {
+    bool known;
+    bool scaled;
+    double value;
+    double coverage;    /* the part of the CPU time during which it ran */
+    const char *reason; /* why it is unknown; else NULL, or where it came from if not the counter */
+};
+
+struct count count_of(const Profile *profile, const struct run *run, size_t counter);
+
+/* The same for the growth between two readings. */
+struct count count_between(const struct pmu_totals *before, const struct pmu_totals *after,
+                           size_t counter, bool is_software, bool one_core_type);
+
+/* The first counter that has the role and opened, else the first that has it, else -1. */
+int counter_with_role(const Profile *profile, enum pmu_role role);
+
+/* "user and kernel", "user space only" or "kernel only". */
+const char *counter_scope(const struct counter *counter);
+
+/* The CPU time in the counter's scope, or NO_TIME where it cannot be told. */
+uint64_t counter_scope_time(const Profile *profile, const struct run *run,
+                            const struct counter *counter);
+
+/* Whether these reference cycles are far from what the CPU time and the nominal rate predict. */
+bool counter_has_wrong_rate(const Profile *profile, const struct run *run, size_t counter);

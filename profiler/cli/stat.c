@@ -1,0 +1,124 @@
+#include <unistd.h>
+
+#include "pmu/resolve.h"
+#include "profiler/analysis/tables.h"
+#include "profiler/cli/events.h"
+#include "profiler/output/intervals.h"
+#include "profiler/output/json.h"
+#include "profiler/output/text_summary.h"
+#include "profiler/output/text_table.h"
+#include "profiler/record/counting.h"
+
+/* What is divided by what shares a group, and so the same stretches of time. */
+#define DEFAULT_EVENTS                                                                             \
+    "task-clock,{cycles,ref-cycles,instructions},{cache-references,cache-misses},"                 \
+    "{branches,branch-misses},context-switches,page-faults"
+
+enum {
+    MAX_RUNS = 100000,
+    SHORTEST_INTERVAL_NS = 10000000,
+};
+
+static void print_interval(const PmuPlan *plan, uint64_t elapsed_ns,
+                           const struct pmu_totals *before, const struct pmu_totals *after,
+                           bool is_first)
+{
+    interval_print(stderr, plan, elapsed_ns, before, after, is_first);
+}
+
+static bool print_counts(int trace_fd, bool as_json, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", trace_fd);
+    g_autoptr(Profile) profile = profile_load(path, error);
+    if (!profile)
+        return false;
+
+    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    g_autoptr(Table) rows = counters_table(profile);
+    struct terminal terminal = terminal_of(stderr);
+    if (as_json) {
+        json_print_report(stdout, profile, assessment, "counters", rows);
+        return true;
+    }
+    fputc('\n', stderr);
+    text_summary_print(&terminal, profile, assessment);
+    fputc('\n', stderr);
+    text_table_print(&terminal, rows, SIZE_MAX);
+    return true;
+}
+
+static int count(const struct counting_options *options, bool as_json)
+{
+    struct counting_result result;
+    g_autoptr(GError) error = NULL;
+    if (!counting_run(options, &result, &error))
+        return events_fail(error);
+
+    bool printed = print_counts(result.trace_fd, as_json, &error);
+    close(result.trace_fd);
+    if (!printed)
+        return events_fail(error);
+    if (result.runs < options->runs)
+        cli_say("stopped after run %u of %u, which ended with status %d", result.runs,
+                options->runs, result.exit.status);
+    if (options->path)
+        cli_say("wrote %s", options->path);
+    return cli_finish(EXIT_DONE) == EXIT_DONE ? events_exit_like(&result.exit) : EXIT_OUR_FAILURE;
+}
+
+static int run(const struct command *command, char **argv)
+{
+    g_auto(GStrv) lists = NULL;
+    g_autofree char *output = NULL;
+    g_autofree char *runs_text = NULL;
+    g_autofree char *interval_text = NULL;
+    g_autofree char *user = NULL;
+    g_autofree char *backend_name = NULL;
+    gboolean as_json = false;
+    const GOptionEntry entries[] = {
+        {"event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &lists, EVENTS_HELP, "EVENT,..."},
+        {"repeat", 'r', 0, G_OPTION_ARG_FILENAME, &runs_text,
+         "Run this often, for means and confidence intervals", "RUNS"},
+        {"interval", 'I', 0, G_OPTION_ARG_FILENAME, &interval_text,
+         "Print a line this often, such as 100ms or 1s", "T"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Keep the counts as a trace, for compare", "FILE"},
+        {"user", 0, 0, G_OPTION_ARG_FILENAME, &user, "Run the command as this user (needs root)",
+         "NAME"},
+        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, BACKEND_HELP, "NAME"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
+         "Print JSON, and send the command's output to standard error", NULL},
+        {0},
+    };
+    g_auto(GStrv) words = cli_parse(command, &(struct cli_syntax){entries, NULL, true}, argv);
+    guint64 runs = 1;
+    struct counting_options options = {
+        {words, user, as_json}, .path = output, .on_interval = print_interval};
+    struct pmu_backend backend;
+    if (!words || !cli_number(command, "-r", runs_text, 1, MAX_RUNS, &runs) ||
+        !cli_time(command, "-I", interval_text, SHORTEST_INTERVAL_NS, &options.interval_ns) ||
+        !cli_backend(command, backend_name, &backend))
+        return EXIT_USAGE;
+    if (!words[0])
+        return cli_usage_error(command, "name a command to count, as in `truecycle stat -- make`");
+
+    g_autoptr(GArray) events = pmu_events_new();
+    int status = events_resolve(command, &backend, lists, DEFAULT_EVENTS, events);
+    if (status)
+        return status;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &(struct pmu_plan_request){events}, &error);
+    options.plan = plan;
+    options.runs = (unsigned)runs;
+    return plan ? count(&options, as_json) : events_fail(error);
+}
+
+const struct command command_stat = {
+    "stat",
+    "[--] COMMAND...",
+    "Run a command, and count events without sampling.",
+    "  truecycle stat -- ./solver input.txt\n"
+    "  truecycle stat -r 10 -o before.etl -- ./solver input.txt\n"
+    "  truecycle stat -I 1s -e cycles,instructions -- make -j8\n",
+    run,
+};

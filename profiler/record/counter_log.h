@@ -1,0 +1,33 @@
+/*
+ * One run's readings of the counters, for `record` and `stat` alike. They go into the trace ten
+ * times a second, and through the diagnosis at once, so that a fault shows while it happens.
+ */
+#pragma once
+
+#include "pmu/tally.h"
+#include "profiler/record/launch.h"
+#include "profiler/trace/meta.h"
+
+/* The worst that has been seen so far. */
+struct counter_alarm {
+    const char *event; /* NULL if all counters are well */
+    const char *what;  /* such as "is dead" */
+    bool steal, quota; /* the hypervisor or a cgroup withholds the CPU */
+};
+
+typedef struct counter_log CounterLog;
+
+CounterLog *counter_log_start(EtlWriter *writer, const PmuPlan *plan, PmuTally *tally);
+void counter_log_free(CounterLog *log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CounterLog, counter_log_free)
+
+/* Takes a reading if one is due. `samples` are the timer's so far. */
+void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples);
+
+/* Takes a reading that ends an interval of `stat -I`. */
+const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now);
+
+void counter_log_finish(CounterLog *log, uint64_t now, uint64_t samples,
+                        const struct command_exit *exit);
+
+struct counter_alarm counter_log_alarm(const CounterLog *log);

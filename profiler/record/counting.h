@@ -1,0 +1,28 @@
+/*
+ * `stat`: runs a command once or several times under counters, without sampling.
+ * The result is a trace like any other, with readings and no samples.
+ */
+#pragma once
+
+#include "profiler/record/counter_log.h"
+
+struct counting_options {
+    struct launch_options launch;
+    const PmuPlan *plan;
+    const char *path; /* NULL: the trace is not kept */
+    unsigned runs;
+    uint64_t interval_ns; /* 0: no intervals */
+
+    /* Called as each interval ends, with the totals at both its ends. */
+    void (*on_interval)(const PmuPlan *plan, uint64_t elapsed_ns, const struct pmu_totals *before,
+                        const struct pmu_totals *after, bool is_first);
+};
+
+struct counting_result {
+    struct command_exit exit; /* of the last run: one that fails is the last */
+    unsigned runs;
+    int trace_fd; /* for reading; the caller closes it */
+};
+
+bool counting_run(const struct counting_options *options, struct counting_result *result,
+                  GError **error);

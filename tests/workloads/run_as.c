@@ -1,0 +1,11 @@
+/* run_as UID COMMAND...: for guests, which have no setpriv. */
+#include <stdlib.h>
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+    uid_t id = argc > 2 ? (uid_t)strtoul(argv[1], NULL, 10) : 0;
+    if (id != 0 && setgid(id) == 0 && setuid(id) == 0)
+        execvp(argv[2], argv + 2);
+    return 126;
+}
