@@ -177,6 +177,8 @@ tests_unit_unit_tests_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/scratch_trace.c \
 	tests/unit/test_address_space.c \
+	tests/unit/test_counters.c \
+	tests/unit/test_events.c \
 	tests/unit/test_findings.c \
 	tests/unit/test_namer.c \
 	tests/unit/test_perf_record.c \
@@ -205,5 +207,5 @@ print-flags:
 .PHONY: test-programs print-flags
 
 dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
-	docs/architecture.md docs/performance.md
-EXTRA_DIST = dev tests/run tests/cli tests/workloads tests/bench/bench.py
+	docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
+EXTRA_DIST = dev tests/run tests/cli tests/guest tests/workloads tests/bench/bench.py

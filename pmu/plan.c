@@ -1,6 +1,7 @@
 #include "pmu/plan.h"
 
 #include <errno.h>
+#include <math.h>
 #include <time.h>
 
 #include "pmu/generation.h"
@@ -101,7 +102,9 @@ uint64_t pmu_default_period(const struct pmu_machine *machine, const struct pmu_
                        event->encoding.config == PERF_COUNT_SW_PAGE_FAULTS_MIN
                    ? 101
                    : 1;
-    double hz = machine->cpu.nominal_hz ? (double)machine->cpu.nominal_hz : USUAL_HZ;
+    /* Rounded, since it is measured and the periods should be the same in every run. */
+    double hz =
+        machine->cpu.nominal_hz ? round((double)machine->cpu.nominal_hz / 5e7) * 5e7 : USUAL_HZ;
     double period = hz / 1e9 * (double)timer_period_ns * factors[event->role];
     return next_prime((uint64_t)CLAMP(period, 1000, 2e9));
 }

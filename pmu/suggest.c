@@ -65,8 +65,8 @@ char *pmu_suggest(const struct pmu_machine *machine, const char *wrong)
     for (size_t wanted = least; wanted <= MIN(least + 1, strlen(plain) / 2 + 1); wanted++)
         for (guint i = 0; i < names->len && listed < SUGGESTIONS; i++)
             if (distances[i] == wanted)
-                g_string_append_printf(text, "%s%s", listed++ ? ", " : "The nearest are ",
-                                       (const char *)names->pdata[i]);
+                g_string_append_printf(
+                    text, "%s%s", listed++ ? ", " : "The nearest: ", (const char *)names->pdata[i]);
     g_string_append(text, listed ? ". " : "");
     return g_string_free(g_string_append(text, "`truecycle list PATTERN` searches all names."),
                          false);

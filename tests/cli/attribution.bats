@@ -9,7 +9,7 @@ load helpers
 
     report_holds '(row("inlined_half").total_share | near(0.5; 0.03))
         and (row("shapes::Grid<double, 3>::paint").total_share | near(0.3; 0.03))
-        and (row("(anonymous namespace)::with_lambda::{lambda}::operator()").total_share
+        and (first(.rows[] | select(.function | test("^.anonymous namespace.::with_lambda::{lambda.*}::operator"))).total_share
              | near(0.2; 0.03))' --view callers --function work
     report_holds 'row("work").module == "libwork.so" and row("main").total_share > 0.95'
     share_of_stacks '^split;_start;.*;main;inlined_half_\[i\];work;busy;spin_\[i\];churn_\[i\] ' 45 53
@@ -35,8 +35,7 @@ load helpers
     record ./busy 0.5
     report_holds '(.metrics.cpu_time_s.value | near(0.5; 0.05))
         and .metrics.cpu_time_s.source == "task clock"
-        and ([.rows[].self_share] | add | near(1; 0.0001))
-        and .metrics.cycles.value == null and (.metrics.cycles.reason | length > 0)'
+        and ([.rows[].self_share] | add | near(1; 0.0001))'
 }
 
 @test "each thread keeps its name and its CPU time" {
@@ -62,4 +61,10 @@ load helpers
     record dd if=/dev/zero of=/dev/null bs=64k count=100000 status=none
     share_of_stacks '^dd;.*;read;.*vfs_read_\[k\]' 50
     report_holds '.user_space_only == false and .rows[0].module == "[kernel]"' --view modules
+}
+
+@test "a process that keeps forking does not lose its samples to its children" {
+    compile forker.c forker
+    record taskset -c "$(taskset -cp $$ | grep -Eo '[0-9]+$')" ./forker
+    report_holds 'row("between_forks").total_share / row("steady").total_share | near(1; 0.35)'
 }

@@ -23,6 +23,8 @@ load helpers
 
 @test "a command killed by a signal gives 128 plus its number" {
     run -139 record sh -c 'kill -SEGV $$'
+    [[ $output == *'killed by SIGSEGV'* ]]
+    truecycle report | grep -q '^Status   139'
     report_holds '.rows[0].exit_status == 139' --view processes
 }
 
@@ -105,4 +107,18 @@ report a.etl b.etl|reads one trace
 check --allow everything|no finding has the code 'everything'
 export --format svg|--format folded
 END
+}
+
+@test "a command that was stopped through the recorder is continued through it" {
+    compile busy.c busy
+    # With job control, so that the recorder has a process group that can be stopped.
+    set -m
+    truecycle record -q "$PWD/busy" 1 3>&- &
+    set +m
+    wait_until test -e trace.etl
+    kill -TSTP $!
+    wait_until pgrep -r T -f "^$PWD/busy"
+    wait_until grep -q '^State:.T' /proc/$!/status
+    kill -CONT $!
+    wait_until report_holds 'finding("unfinished") == null'
 }

@@ -70,6 +70,7 @@ os.execv("./busy", ["busy", "0.3"])'
     pgrep -f "^$PWD/busy"
     report_holds '.rows[0] | .process == "busy" and .end_s == null and .cpu_time_s > 0' \
         --view processes
+    report_holds 'finding("processes-outlived").message | contains("(busy)")'
 }
 
 @test "processes shorter than a period are all listed, and their time is accounted for" {

@@ -11,7 +11,7 @@ VIEWS=(functions 'callers --function work' tree lines processes threads modules)
     run -0 truecycle report
     [[ ${lines[0]} == 'Command  ./busy 0.3' && $output != *$'\033'* ]]
     for pattern in '^CPU  +\S' '^Elapsed +[0-9]' '^CPU time +3[0-9]{2} ms' '^Verdict +good' \
-        '^Samples +[0-9]+ from the timer at 997 Hz' 'Self +Total +Samples +Function +Module' \
+        '^Samples +[0-9]+ from the timer at 997 Hz' 'Self +Total +Samples +(CPI +)?Function +Module' \
         '^ *(9[0-9]|100)\.[0-9] % .* churn +busy$'; do
         grep -Eq "$pattern" <<<"$output"
     done
@@ -44,7 +44,7 @@ VIEWS=(functions 'callers --function work' tree lines processes threads modules)
     compile busy.c busy
     record ./busy
     report_holds '(.metrics | keys) == ["cpi", "cpu_time_s", "cycles", "elapsed_s",
-            "frequency_ratio", "inactive_time_s", "instructions", "ref_cycles", "spin_time_s",
+            "frequency_ghz", "frequency_ratio", "inactive_time_s", "instructions", "ref_cycles", "spin_time_s",
             "wait_time_s"]
         and all(.metrics[]; if .value == null then .reason else .source end | length > 0)
         and .simulated == false and (.rows | length) == 2' --limit 2

@@ -69,3 +69,28 @@ split_off_debug_file() {
     report_holds '.rows[0] | .names == "dwarf" and .build_id == "abcdef0123456789"' --view modules
     share_of_stacks ';main;work;busy;spin_\[i\]' 95
 }
+
+@test "a program that is overwritten right after its run keeps its own names" {
+    compile busy.c busy -DBUSY=really_ran
+    compile busy.c other -DBUSY=never_ran
+    record sh -c './busy 0.15; cp other busy; sleep 0.4'
+    report_holds 'row("really_ran").total_share > 0.8 and row("never_ran") == {}'
+}
+
+@test "a large one that is overwritten loses its names, and takes no others" {
+    compile busy.c busy -DBUSY=really_ran
+    compile busy.c other -DBUSY=never_ran
+    truncate -s 5M busy other
+    record sh -c './busy 0.15; cp other busy; sleep 0.4'
+    report_holds 'row("never_ran") == {}'
+}
+
+@test "namesakes and lambdas get a row each, and one function never two" {
+    compile namesakes.cpp second.o -c -DSECOND_FILE
+    compile namesakes.cpp namesakes second.o
+    record ./namesakes
+    report_holds 'def shares($part): [.rows[] | select(.function | contains($part))
+                                      | .total_share * 6 | round];
+        shares("helper (namesakes.cpp)") == [1] and shares("helper (second.cpp)") == [1]
+        and shares("{lambda") == [1, 1] and shares("::open") == [2]'
+}

@@ -20,7 +20,7 @@ unpack_sample() {
     for trace in small.etl plain.etl; do
         strict_reader_agrees $trace
         holds '.["0x0301"] == 3 and .["0x0302"] == 3 and .["0x0501"] == 3 and .["0x030A"] >= 9
-            and .["0x0F49"] == 1 and .["0x0F4A"] == 1
+            and .["0x0F49"] >= 1 and .["0x0F4A"] == .["0x0F49"]
             and .["0x0F2E"] > 700 and .["0x1820"] == .["0x0F2E"]' <strict.json
         report_holds 'row("descend").total_share > 0.9' $trace
     done

@@ -21,16 +21,38 @@ static bool run_test(CU_pSuite suite, CU_pTest test, unsigned number, const char
     return passed;
 }
 
+static const char *reason_to_skip(const char *suite)
+{
+    const char *samples = g_getenv("TRUECYCLE_SAMPLES");
+    if (g_str_equal(suite, "windows") && !(samples && *samples))
+        return "TRUECYCLE_SAMPLES is not set";
+#ifndef __x86_64__
+    if (g_str_equal(suite, "x86 events"))
+        return "needs libpfm4's x86 tables";
+#endif
+    return NULL;
+}
+
 int main(void)
 {
     CU_SuiteInfo suites[] = {
-        {"ring", .pTests = ring_tests},       {"perf records", .pTests = perf_record_tests},
-        {"pmu", .pTests = pmu_tests},         {"address space", .pTests = address_space_tests},
-        {"xpress", .pTests = xpress_tests},   {"round trip", .pTests = round_trip_tests},
-        {"tasks", .pTests = tasks_tests},     {"namer", .pTests = namer_tests},
-        {"symbols", .pTests = symbol_tests},  {"findings", .pTests = findings_tests},
-        {"query", .pTests = query_tests},     {"text", .pTests = text_tests},
-        {"windows", .pTests = windows_tests}, CU_SUITE_INFO_NULL,
+        {"ring", .pTests = ring_tests},
+        {"perf records", .pTests = perf_record_tests},
+        {"pmu", .pTests = pmu_tests},
+        {"events", .pTests = event_tests},
+        {"x86 events", .pTests = x86_event_tests},
+        {"counters", .pTests = counter_tests},
+        {"address space", .pTests = address_space_tests},
+        {"xpress", .pTests = xpress_tests},
+        {"round trip", .pTests = round_trip_tests},
+        {"tasks", .pTests = tasks_tests},
+        {"namer", .pTests = namer_tests},
+        {"symbols", .pTests = symbol_tests},
+        {"findings", .pTests = findings_tests},
+        {"query", .pTests = query_tests},
+        {"text", .pTests = text_tests},
+        {"windows", .pTests = windows_tests},
+        CU_SUITE_INFO_NULL,
     };
     if (CU_initialize_registry() != CUE_SUCCESS || CU_register_suites(suites) != CUE_SUCCESS)
         return 1;
@@ -38,11 +60,8 @@ int main(void)
     unsigned number = 0;
     bool passed = true;
     for (CU_pSuite suite = CU_get_registry()->pSuite; suite; suite = suite->pNext) {
-        const char *samples = g_getenv("TRUECYCLE_SAMPLES");
-        bool lacks_samples = g_str_equal(suite->pName, "windows") && !(samples && *samples);
         for (CU_pTest test = suite->pTest; test; test = test->pNext)
-            passed &= run_test(suite, test, ++number,
-                               lacks_samples ? "TRUECYCLE_SAMPLES is not set" : NULL);
+            passed &= run_test(suite, test, ++number, reason_to_skip(suite->pName));
     }
     printf("1..%u\n", number);
     CU_cleanup_registry();

@@ -170,6 +170,26 @@ static void a_trace_cut_at_any_byte_reads_up_to_there_and_is_unfinished(void)
     CU_ASSERT_EQUAL(most, 0);
 }
 
+static void no_flipped_bit_changes_a_sample_unnoticed(void)
+{
+    g_auto(ScratchTrace) trace = scratch_trace_begin(true, true);
+    write_samples(&trace, 30);
+    profile_free(scratch_trace_load(&trace));
+
+    for (off_t at = 1024; at < (off_t)etl_writer_size(trace.writer); at++) {
+        uint8_t byte;
+        REQUIRE(pread(trace.fd, &byte, 1, at) == 1);
+        REQUIRE(pwrite(trace.fd, &(uint8_t){byte ^ (uint8_t)(1 << at % 8)}, 1, at) == 1);
+        g_autoptr(Profile) profile = profile_load(trace.path, NULL);
+        REQUIRE(profile && pwrite(trace.fd, &byte, 1, at) == 1);
+
+        bool noticed = profile->damage.damaged_buffers || profile->damage.unread_bytes;
+        CU_ASSERT(noticed || (profile->finished && profile->samples->len == 30));
+        for (guint i = 0; i < profile->samples->len; i++)
+            CU_ASSERT_EQUAL(profile_sample(profile, i)->address, 0x1010);
+    }
+}
+
 static void long_and_invalid_text_is_kept_as_far_as_it_can_be(void)
 {
     g_auto(ScratchTrace) trace = scratch_trace_begin(true, true);
@@ -196,6 +216,7 @@ CU_TestInfo round_trip_tests[] = {
     TEST(random_records_come_back_in_order_plain_and_compressed),
     TEST(records_given_the_same_time_keep_their_order),
     TEST(a_trace_cut_at_any_byte_reads_up_to_there_and_is_unfinished),
+    TEST(no_flipped_bit_changes_a_sample_unnoticed),
     TEST(long_and_invalid_text_is_kept_as_far_as_it_can_be),
     TEST(a_newer_format_is_refused_by_name),
     CU_TEST_INFO_NULL,

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# compare calls a change a change, and noise noise.
+# shellcheck disable=SC2016
+load helpers
+
+# Each run takes the next of the times given, so that the scatter is the test's own.
+stat_runs() {
+    local file=$1
+    shift
+    printf '%s\n' "$@" >queue
+    truecycle stat --backend sim:healthy -r $# -o "$file" \
+        sh -c 'read -r time <queue; sed -i 1d queue; exec ./busy "$time"' 2>/dev/null
+}
+
+@test "a real slowdown fails the gate, and is split into instructions, CPI and frequency" {
+    compile busy.c busy
+    stat_runs old.etl 0.10 0.11 0.10 0.11
+    stat_runs new.etl 0.21 0.20 0.21 0.20
+    run -3 truecycle compare old.etl new.etl --fail-above 5
+    [[ $output =~ CPU\ time\ x(1\.[7-9]|2\.[01])[0-9]+\ =\ instructions\ x.*CPI\ x1\.00.*frequency ]]
+    truecycle compare old.etl new.etl --fail-above 150
+    truecycle compare new.etl old.etl --fail-above 5
+    truecycle compare old.etl new.etl --json | holds '.sides[1].runs == 4
+        and .metrics.cpu_time_s[1].change == "higher" and .metrics.cpi[1].change == "within noise"
+        and (.metrics.cache_misses_per_1000_instructions[0].value | near(1; 0.01))'
+}
+
+@test "a difference within the scatter is noise" {
+    compile busy.c busy
+    stat_runs old.etl 0.05 0.15 0.10
+    stat_runs new.etl 0.07 0.18 0.12
+    truecycle compare old.etl new.etl --fail-above 5 --json 2>said |
+        holds '.metrics.cpu_time_s[1] | .ratio > 1.05 and .change == "within noise"'
+    grep -q 'cannot be told from noise' said
+}
+
+@test "with one run a side, it cannot be told" {
+    compile busy.c busy
+    stat_runs old.etl 0.05
+    stat_runs new.etl 0.15
+    truecycle compare old.etl new.etl --fail-above 5 --json |
+        holds '.metrics.cpu_time_s[1].change == "cannot tell" and finding("single-run") != null'
+    run -1 truecycle compare old.etl,old.etl new.etl
+}
+
+@test "functions are matched by name across builds, also against a side without counters" {
+    compile busy.c old
+    compile busy.c new -O1 -no-pie
+    for run in 1 2 3; do
+        record -e task-clock -o old$run.etl ./old 0.1
+        record --backend sim:healthy -o new$run.etl ./new 0.3
+    done
+    truecycle compare --json old1.etl,old2.etl,old3.etl new1.etl,new2.etl,new3.etl |
+        holds '(.functions[0] | .function == "churn" and .self[1].change == "higher"
+                and (.self[1].ratio | near(3; 0.4)))
+            and .metrics.cpi[0].value == null and .metrics.cpi[1].ratio == null
+            and finding("counter-missing") != null'
+}
+
+@test "counts of different scope get no ratio, and other meanings and sick counters a warning" {
+    compile busy.c busy
+    truecycle stat --backend sim:healthy -e cycles:u,ref-cycles -o user.etl ./busy 0.1
+    truecycle stat --backend sim:healthy -e cycles:uk,ref-cycles=r13c -o all.etl ./busy 0.1 ||
+        skip "may not count the kernel"
+    record --backend sim:penryn ./busy 0.1
+    truecycle compare --json user.etl all.etl trace.etl | holds '
+        (.metrics.cycles[1] | .value > 0 and .ratio == null and .change == "not comparable")
+        and finding("scope-differs") != null and finding("meaning-differs") != null
+        and finding("counter-dead") != null'
+}

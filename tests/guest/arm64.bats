@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# The kernel's real PMU driver on an emulated Cortex-A57, where an instruction takes 2^shift cycles.
+# shellcheck disable=SC2016
+load helpers
+
+setup_file() {
+    guest --shift 1 <<'END' &
+truecycle stat -r 3 -o shift1.etl known_loop 100
+END
+    guest --cpu cortex-a72 <<'END' &
+truecycle stat --json -e cpu_cycles,inst_retired:u,armv8_pmuv3/event=8/u known_loop 200 >unknown-cpu.json
+END
+    guest <<'END'
+truecycle stat -r 3 -o shift0.etl known_loop 100
+truecycle stat --json -e instructions:u,INST_RETIRED:u known_loop 400 >loop.json
+truecycle stat --json -e "$(seq 12 | sed 's/.*/instructions:u/' | xargs | tr ' ' ,)" known_loop 800 >twelve.json
+truecycle stat -e '{r8,r8,r8,r8,r8,r8,r8}' true 2>group.txt
+truecycle record -e cycles:period=1000003 -o plain.etl three_to_one
+truecycle record -e cycles:period=1000003 -o signed.etl three_to_one_signed
+truecycle record -o odd.etl odd_frames
+rival 0.5 1.1 & truecycle record -o rival.etl busy 1.5; wait
+truecycle record -e cycles,ref-cycles=r300 -o dead.etl known_loop 200
+truecycle doctor --json >doctor.json
+truecycle list --json >list.json
+mkdir /sys/fs/cgroup/slow
+echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+echo 20000 100000 >/sys/fs/cgroup/slow/cpu.max
+sh -c 'echo $$ >/sys/fs/cgroup/slow/cgroup.procs; truecycle stat --json busy 0.1' >quota.json
+echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
+truecycle record -F 4999 -e cycles:period=100003 --no-stacks -o throttled.etl known_loop 300
+END
+    wait
+    # Only this model signs return addresses; on the others those instructions do nothing.
+    guest --cpu max,pauth-impdef=on <<'END'
+truecycle record -e cycles:period=1000003 -o really-signed.etl three_to_one_signed
+END
+}
+
+splits_three_to_one() {
+    report_holds '(row("three").total_share | near(0.75; 0.03)) and (row("one").total_share | near(0.25; 0.03))
+        and row("_start").total_share > 0.99 and .sources[1].samples > 500' "$1" --source cycles
+    truecycle check --json "$1" | holds '.complete_stacks > 0.99'
+}
+
+@test "stat counts a loop of known length within 0.1 %" {
+    holds '(.rows | length) == 2 and all(.rows[]; (.count | near(400e6; 400e3)) and (.scaled | not))' <loop.json
+}
+
+@test "twelve multiplexed events scale within 2 %, and are marked" {
+    holds '(.rows | length) == 12 and finding("multiplexed") != null and .verdict == "good"
+        and all(.rows[]; (.count | near(800e6; 16e6)) and .scaled and .running_share < 0.6)' <twelve.json
+}
+
+@test "a group that cannot fit is refused, not left to count nothing" {
+    grep -q 'needs 7 general counters at once, and this CPU has 6' group.txt
+}
+
+@test "a CPU that libpfm4 does not know is served from sysfs" {
+    holds '.metrics.cycles.value > 200e6 and all(.rows[1:][]; .count | near(200e6; 200e3))' <unknown-cpu.json
+}
+
+@test "sampling on cycles splits a 3:1 workload, with whole stacks" {
+    splits_three_to_one plain.etl
+}
+
+@test "so it does with branch protection, also where addresses are really signed" {
+    splits_three_to_one signed.etl
+    splits_three_to_one really-signed.etl
+}
+
+@test "signal frames and realigned frames are unwound" {
+    cp odd.etl trace.etl
+    share_of_stacks ';_start;.*;main;interrupted;.*;handler;leaf' 30 36
+    share_of_stacks ';_start;.*;main;realigned;leaf' 30 36
+    report_holds '(.metrics.cpi.value | near(1; 0.001)) and (row("churn").cpi | near(1; 0.05))'
+}
+
+@test "a pinned, exclusive rival gives pmu-starved with its interval, and CPU time stays right" {
+    report_holds '(finding("pmu-starved") | (.from_s | near(0.5; 0.05)) and (.until_s | near(1.1; 0.05)))
+        and (.metrics.cpu_time_s.value | near(1.5; 0.015)) and (.samples | near(1495; 15))' rival.etl
+}
+
+@test "a counter that the real kernel runs at zero is dead" {
+    report_holds 'finding("counter-dead").severity == "degraded" and .simulated == false
+        and .metrics.frequency_ratio.value == null and .metrics.cycles.value > 200e6
+        and (.metrics.cpu_time_s.value | near(0.2; 0.01))' dead.etl
+}
+
+@test "a slower CPU compares as the same instructions at twice the CPI" {
+    truecycle compare --json shift0.etl shift1.etl | holds '.metrics
+        | (.instructions[1].ratio | near(1; 0.01)) and (.cpi[1].ratio | near(2; 0.001))
+        and (.frequency_ghz[1].ratio | near(1; 0.001)) and .cpu_time_s[1].change == "higher"'
+    run -3 truecycle compare shift0.etl shift1.etl --fail-above 5
+}
+
+@test "the doctor and list tell what counts from what does not" {
+    holds '.cpu.libpfm4 == "arm_ac57" and .verdict == "good"
+        and ([.tests[] | select(.event == "instructions") | .observed | near(300e6; 300e3)]
+             == [true, true, true, true])
+        and any(.tests[]; .event == "ref-cycles" and .result == "missing")' <doctor.json
+    holds '[.rows[] | select(.counts) | .event][:3] == ["timer", "cycles", "instructions"]' <list.json
+}
+
+@test "a cgroup's quota is noticed" {
+    holds 'finding("cgroup-throttled") != null and (.metrics.cpu_time_s.value | near(0.1; 0.01))' <quota.json
+}
+
+@test "throttling is noticed, and a count that it stopped is not reported" {
+    report_holds '.metrics.cycles.value == null and (.metrics.cycles.reason | contains("throttled"))
+        and row("[throttled]").self_share > 0.5 and finding("time-unexplained") == null
+        and (.metrics.cpu_time_s.value | near(0.3; 0.02))' throttled.etl
+}

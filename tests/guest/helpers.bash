@@ -1,0 +1,16 @@
+# Tests that need a kernel of their own. A file's guests run first; its tests then read their files.
+load ../cli/helpers
+
+setup() {
+    cd "$BATS_FILE_TMPDIR" || return
+    PATH=$TRUECYCLE_BUILD:$PATH
+}
+
+teardown() {
+    :
+}
+
+# guest [BOOT OPTION...] <SCRIPT
+guest() {
+    "$BATS_TEST_DIRNAME/boot.sh" "$TRUECYCLE_BUILD" --files "$BATS_FILE_TMPDIR" "$@" -- sh -c "$(cat)"
+}
