@@ -4,6 +4,7 @@
 #include "pmu/contention.h"
 #include "profiler/analysis/counts.h"
 #include "profiler/analysis/finding_rules.h"
+#include "profiler/analysis/function_cpi.h"
 #include "profiler/analysis/metrics.h"
 
 #define DOCTOR "Run `truecycle doctor` to see in which modes this counter works."
@@ -209,6 +210,17 @@ static void assess_precision(const Profile *profile, Assessment *assessment, GSt
     }
 }
 
+static void assess_placement(const Profile *profile, Assessment *assessment)
+{
+    g_autofree char *function = function_with_impossible_cpi(profile);
+    if (function)
+        finding_add(assessment, "counter-samples-off", NO_SHARE,
+                    "Totals are right. Rank by cycles or by time, or try instructions:pp.",
+                    "Instruction samples arrive late and land elsewhere: %s has more than any CPU "
+                    "could retire in its cycles. No function gets a CPI.",
+                    function);
+}
+
 /* One finding for each reason. */
 static void assess_missing(const Profile *profile, Assessment *assessment, GString *names)
 {
@@ -259,6 +271,7 @@ void assess_counters(const Profile *profile, Assessment *assessment)
                     profile->recording.backend);
     assess_faults(profile, assessment, names);
     assess_precision(profile, assessment, names);
+    assess_placement(profile, assessment);
     assess_missing(profile, assessment, names);
     assess_contention(profile, assessment);
 }

@@ -12,13 +12,23 @@ static char *key_of(const Table *table, size_t row)
                        function.type == VALUE_TEXT ? function.text : "", NULL);
 }
 
-/* The events of each function that has enough samples. */
+struct events {
+    double total;
+    int64_t samples;
+};
+
+static uint32_t source_of(const Profile *profile, enum pmu_role role)
+{
+    int counter = counter_with_role(profile, role);
+    return counter < 0 ? TIMER_SOURCE : profile_counter(profile, (size_t)counter)->source;
+}
+
+/* Empty if the role was not sampled. */
 static GHashTable *events_by_function(const Profile *profile, struct selection selection,
                                       enum pmu_role role)
 {
     GHashTable *events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    int counter = counter_with_role(profile, role);
-    selection.source = counter < 0 ? 0 : profile_counter(profile, (size_t)counter)->source;
+    selection.source = source_of(profile, role);
     if (selection.source == TIMER_SOURCE)
         return events;
 
@@ -28,17 +38,50 @@ static GHashTable *events_by_function(const Profile *profile, struct selection s
                                       {"module"}}};
     g_autoptr(Table) sums = view_query_samples(profile, &query, &selection, NULL);
     for (size_t row = 0; row < sums->row_count; row++) {
-        double weight = table_cell(sums, row, 0).real;
-        if (table_cell(sums, row, 1).integer >= CPI_LEAST_SAMPLES)
-            g_hash_table_insert(events, key_of(sums, row), g_memdup2(&weight, sizeof(weight)));
+        struct events found = {table_cell(sums, row, 0).real, table_cell(sums, row, 1).integer};
+        g_hash_table_insert(events, key_of(sums, row), g_memdup2(&found, sizeof(found)));
     }
     return events;
+}
+
+static bool are_enough(const struct events *events)
+{
+    return events && events->samples >= CPI_LEAST_SAMPLES;
+}
+
+char *function_with_impossible_cpi(const Profile *profile)
+{
+    enum {
+        MOST_INSTRUCTIONS_A_CYCLE = 16,
+        SAMPLES_MISSED_BY_CHANCE = 3,
+    };
+    uint32_t source = source_of(profile, PMU_ROLE_CYCLES);
+    if (source == TIMER_SOURCE || !metrics_compute(profile).of[METRIC_CPI].known)
+        return NULL;
+    const struct selection all = {NULL, -1, -1};
+    g_autoptr(GHashTable) cycles = events_by_function(profile, all, PMU_ROLE_CYCLES);
+    g_autoptr(GHashTable) instructions = events_by_function(profile, all, PMU_ROLE_INSTRUCTIONS);
+
+    GHashTableIter each;
+    void *key;
+    void *retired;
+    for (g_hash_table_iter_init(&each, instructions);
+         g_hash_table_iter_next(&each, &key, &retired);) {
+        const struct events *spent = g_hash_table_lookup(cycles, key);
+        double most_cycles = (spent ? spent->total : 0) +
+                             SAMPLES_MISSED_BY_CHANCE * profile_source(profile, source)->weight;
+        if (are_enough(retired) &&
+            ((struct events *)retired)->total > MOST_INSTRUCTIONS_A_CYCLE * most_cycles)
+            return g_strdup(strchr(key, '\n') + 1);
+    }
+    return NULL;
 }
 
 Table *function_cpi_add(const Profile *profile, const struct selection *selection, Table *functions)
 {
     g_autoptr(Table) plain = functions;
-    bool comparable = metrics_compute(profile).of[METRIC_CPI].known;
+    g_autofree char *misplaced = function_with_impossible_cpi(profile);
+    bool comparable = !misplaced && metrics_compute(profile).of[METRIC_CPI].known;
     g_autoptr(GHashTable) cycles = events_by_function(profile, *selection, PMU_ROLE_CYCLES);
     g_autoptr(GHashTable) instructions =
         events_by_function(profile, *selection, PMU_ROLE_INSTRUCTIONS);
@@ -53,12 +96,14 @@ Table *function_cpi_add(const Profile *profile, const struct selection *selectio
 
     for (size_t row = 0; row < plain->row_count; row++) {
         g_autofree char *key = key_of(plain, row);
-        const double *over = g_hash_table_lookup(cycles, key);
-        const double *under = g_hash_table_lookup(instructions, key);
+        const struct events *over = g_hash_table_lookup(cycles, key);
+        const struct events *under = g_hash_table_lookup(instructions, key);
         struct value cells[QUERY_MAX_COLUMNS + 1];
         for (guint i = 0; i < plain->columns->len; i++)
             cells[i + (i >= place)] = table_cell(plain, row, i);
-        cells[place] = comparable && over && under ? real_value(*over / *under) : NULL_VALUE;
+        cells[place] = comparable && are_enough(over) && are_enough(under)
+                           ? real_value(over->total / under->total)
+                           : NULL_VALUE;
         table_add_row(result, cells);
     }
     return result;

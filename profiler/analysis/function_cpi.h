@@ -7,6 +7,12 @@
 #define CPI_LEAST_SAMPLES 30
 
 /*
+ * The function, if any, that has more instruction samples than a CPU could retire in its cycles.
+ * That proves that the PMU delivers them late, elsewhere, and then no function's CPI can be right.
+ */
+char *function_with_impossible_cpi(const Profile *profile);
+
+/*
  * Takes over `functions`, which has the columns function and module, and returns it with a column
  * cpi: that of the function's own instructions, or null.
  */

@@ -39,7 +39,9 @@ END
 @test "paranoid 3 refuses and names the remedy, and root can still record another user's command" {
     [[ $(<level3.txt) == *'perf_event_paranoid is 3'*'sudo sysctl kernel.perf_event_paranoid=2'*'status 125' ]]
     [[ ! -e level3.etl ]]
-    report_holds 'row("busy").total_share > 0.7' root.etl
+    # The emulated timer skips as many periods as the host is slow, so no share is fixed here.
+    report_holds '.user_space_only == false and (.rows | max_by(.samples).function) == "churn"
+        and row("main").total_s >= row("churn").self_s' root.etl
 }
 
 @test "on this older kernel too, a command that keeps forking keeps its samples" {

@@ -18,6 +18,7 @@ truecycle stat -e '{r8,r8,r8,r8,r8,r8,r8}' true 2>group.txt
 truecycle record -e cycles:period=1000003 -o plain.etl three_to_one
 truecycle record -e cycles:period=1000003 -o signed.etl three_to_one_signed
 truecycle record -o odd.etl odd_frames
+truecycle record -o cpi.etl three_to_one
 rival 0.5 1.1 & truecycle record -o rival.etl busy 1.5; wait
 truecycle record -e cycles,ref-cycles=r300 -o dead.etl known_loop 200
 truecycle doctor --json >doctor.json
@@ -72,7 +73,12 @@ splits_three_to_one() {
     cp odd.etl trace.etl
     share_of_stacks ';_start;.*;main;interrupted;.*;handler;leaf' 30 36
     share_of_stacks ';_start;.*;main;realigned;leaf' 30 36
-    report_holds '(.metrics.cpi.value | near(1; 0.001)) and (row("churn").cpi | near(1; 0.05))'
+}
+
+@test "a function gets its CPI, but not from samples that QEMU delivers at the next system call" {
+    report_holds '(.metrics.cpi.value | near(1; 0.001)) and (row("churn").cpi | near(1; 0.05))' cpi.etl
+    report_holds '(.metrics.cpi.value | near(1; 0.001)) and all(.rows[]; .cpi == null)
+        and (finding("counter-samples-off").message | contains("arrive late"))' odd.etl
 }
 
 @test "a pinned, exclusive rival gives pmu-starved with its interval, and CPU time stays right" {
