@@ -5,7 +5,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-p
 	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(WERROR) $(SANITIZERS)
 LDADD = libtruecycle.a $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) $(UNWIND_LIBS) $(JANSSON_LIBS) \
-	$(ZLIB_LIBS) -lpfm -liberty -lm
+	$(ZLIB_LIBS) $(LZMA_LIBS) -lpfm -liberty -lm
 
 ARFLAGS = cr
 
@@ -55,6 +55,7 @@ libtruecycle_a_SOURCES = \
 	pmu/sysfs_event.c pmu/sysfs_event.h \
 	pmu/tally.c pmu/tally.h \
 	profiler/analysis/account.c profiler/analysis/account.h \
+	profiler/analysis/annotate.c profiler/analysis/annotate.h \
 	profiler/analysis/calls.c profiler/analysis/calls.h \
 	profiler/analysis/compare_functions.c \
 	profiler/analysis/compare_metrics.c \
@@ -70,9 +71,11 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings_stacks.c \
 	profiler/analysis/findings_time.c \
 	profiler/analysis/function_cpi.c profiler/analysis/function_cpi.h \
+	profiler/analysis/late_names.c profiler/analysis/late_names.h \
 	profiler/analysis/load.c \
 	profiler/analysis/load_code.c profiler/analysis/load_code.h \
 	profiler/analysis/load_counters.c profiler/analysis/load_counters.h \
+	profiler/analysis/load_generated.c profiler/analysis/load_generated.h \
 	profiler/analysis/load_stack_parts.c profiler/analysis/load_stack_parts.h \
 	profiler/analysis/load_stacks.c profiler/analysis/load_stacks.h \
 	profiler/analysis/load_tasks.c profiler/analysis/load_tasks.h \
@@ -103,6 +106,7 @@ libtruecycle_a_SOURCES = \
 	profiler/output/record_fields.c profiler/output/record_fields.h \
 	profiler/output/status_line.c profiler/output/status_line.h \
 	profiler/output/terminal.c profiler/output/terminal.h \
+	profiler/output/text_details.c profiler/output/text_details.h \
 	profiler/output/text_summary.c profiler/output/text_summary.h \
 	profiler/output/text_table.c profiler/output/text_table.h \
 	profiler/output/tree_guides.c profiler/output/tree_guides.h \
@@ -110,6 +114,8 @@ libtruecycle_a_SOURCES = \
 	profiler/record/counter_log.c profiler/record/counter_log.h \
 	profiler/record/counting.c profiler/record/counting.h \
 	profiler/record/error.h \
+	profiler/record/jit_file.c profiler/record/jit_file.h \
+	profiler/record/jit_names.c profiler/record/jit_names.h \
 	profiler/record/launch.c profiler/record/launch.h \
 	profiler/record/mapped_file.c profiler/record/mapped_file.h \
 	profiler/record/modules.c profiler/record/modules.h \
@@ -117,6 +123,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/namer.c profiler/record/namer.h \
 	profiler/record/namer_helper.c profiler/record/namer_helper.h \
 	profiler/record/preamble.c profiler/record/preamble.h \
+	profiler/record/proc_files.c profiler/record/proc_files.h \
 	profiler/record/process.c profiler/record/process.h \
 	profiler/record/recorder.c profiler/record/recorder.h \
 	profiler/record/recording.c profiler/record/recording.h \
@@ -142,17 +149,22 @@ libtruecycle_a_SOURCES = \
 	profiler/trace/xpress.c profiler/trace/xpress.h \
 	symbolize/debug_file.c symbolize/debug_file.h \
 	symbolize/debug_info.c symbolize/debug_info.h \
+	symbolize/debuginfod.c symbolize/debuginfod.h \
 	symbolize/demangle.c symbolize/demangle.h \
 	symbolize/die_name.c symbolize/die_name.h \
 	symbolize/elf_file.c symbolize/elf_file.h \
 	symbolize/function_ranges.c symbolize/function_ranges.h \
+	symbolize/jit_code.c symbolize/jit_code.h \
 	symbolize/kallsyms.c symbolize/kallsyms.h \
+	symbolize/mini_debug_info.c symbolize/mini_debug_info.h \
+	symbolize/plt.c symbolize/plt.h \
 	symbolize/ranges.c symbolize/ranges.h \
 	symbolize/symbol_table.c symbolize/symbol_table.h \
 	symbolize/symbolizer.c symbolize/symbolizer.h \
 	unwind/arch.h \
 	unwind/arch_aarch64.h \
 	unwind/arch_x86_64.h \
+	unwind/debug_frame.c unwind/debug_frame.h \
 	unwind/image.c unwind/image.h \
 	unwind/libdw_rule.c unwind/libdw_rule.h \
 	unwind/remote.c unwind/remote.h \

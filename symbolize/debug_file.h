@@ -1,10 +1,26 @@
 /*
- * Finds a module's separate debug file where gdb would: by build id, then by debug link.
- * A file is accepted only if its build id matches or, for a module without one, its checksum.
+ * Finds a module's separate debug files where gdb would: by build id, by debug link, and from
+ * debuginfod. A file is accepted only if its build id matches or, for a module without one, its
+ * checksum. Every place that was tried is noted, with the reason for turning it down.
  */
 #pragma once
 
+#include "symbolize/debuginfod.h"
 #include "symbolize/elf_file.h"
 
+struct debug_search {
+    const char *root;       /* of the process's own file system, or NULL if that is ours */
+    Debuginfod *debuginfod; /* may be NULL */
+    GString *tried;         /* gets a line for each place */
+};
+
 /* NULL if there is none. */
-ElfFile *debug_file_find(const ElfFile *module);
+ElfFile *debug_file_find(const ElfFile *module, const struct debug_search *search);
+
+/* The file of common DWARF that dwz has split off from `file`, which names it `link`. */
+ElfFile *debug_file_find_shared(const ElfFile *file, const char *link, const char *build_id,
+                                const struct debug_search *search);
+
+/* A copy of the module with this path and build id, or its debug file, under a directory. */
+ElfFile *debug_file_find_under(const char *directory, const char *path, const char *build_id,
+                               GString *tried);

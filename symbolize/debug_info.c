@@ -17,7 +17,7 @@ struct unit {
 };
 
 struct debug_info {
-    Dwarf *dwarf;
+    Dwarf *dwarf, *shared;
     GArray *units;
     GArray *unit_ranges;
     GHashTable *names; /* by the address of the DIE */
@@ -72,7 +72,21 @@ void debug_info_free(DebugInfo *info)
     g_hash_table_unref(info->names);
     g_hash_table_unref(info->paths);
     dwarf_end(info->dwarf);
+    dwarf_end(info->shared);
     g_free(info);
+}
+
+Dwarf *debug_info_dwarf(const DebugInfo *info)
+{
+    return info->dwarf;
+}
+
+bool debug_info_set_shared(DebugInfo *info, Elf *elf)
+{
+    info->shared = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (info->shared)
+        dwarf_setalt(info->dwarf, info->shared);
+    return info->shared;
 }
 
 static bool can_hold_functions(int tag)
@@ -105,7 +119,13 @@ static bool find_function(struct unit *unit, uint64_t address, Dwarf_Die *functi
     if (!unit->functions) {
         unit->functions = g_array_new(false, false, sizeof(Dwarf_Die));
         unit->function_ranges = ranges_new();
-        index_functions(unit, &unit->die, 0);
+        /* With -gsplit-dwarf the unit is a skeleton, whose entries libdw loads from its .dwo. */
+        Dwarf_Die split = {0};
+        uint8_t type;
+        bool is_split =
+            dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+            type == DW_UT_skeleton && split.addr;
+        index_functions(unit, is_split ? &split : &unit->die, 0);
         ranges_sort(unit->function_ranges);
     }
     const struct range *range = ranges_find(unit->function_ranges, address);

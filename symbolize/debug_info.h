@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include <libelf.h>
+#include <elfutils/libdw.h>
 
 #include "symbolize/symbolizer.h"
 
@@ -16,6 +16,11 @@ typedef struct debug_info DebugInfo;
 /* NULL if the file has no DWARF. `elf` must outlive the result. */
 DebugInfo *debug_info_open(Elf *elf);
 void debug_info_free(DebugInfo *info);
+
+Dwarf *debug_info_dwarf(const DebugInfo *info);
+
+/* Supplies the file of common DWARF that dwz has split off. It must outlive `info`. */
+bool debug_info_set_shared(DebugInfo *info, Elf *elf);
 
 /*
  * Fills up to SYMBOLIZE_MAX_DEPTH frames, innermost first, and returns their number. The last

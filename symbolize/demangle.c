@@ -15,7 +15,7 @@ static void cut_suffixes(char *name)
     static const char *const suffixes[] = {".cold",      ".constprop.", ".isra.",     ".part.",
                                            ".lto_priv.", ".llvm.",      ".localalias"};
     char *version = strchr(name, '@');
-    if (version && version != name)
+    if (version && version != name && !g_str_equal(version, "@plt"))
         *version = '\0';
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         char *suffix = strstr(name, suffixes[i]);

@@ -117,7 +117,16 @@ char *die_name(Dwarf_Die *function)
 
 const char *die_home(Dwarf_Die *function)
 {
-    const char *file =
-        dwarf_hasattr_integrate(function, DW_AT_external) ? NULL : dwarf_decl_file(function);
+    /* dwarf_decl_file() knows neither DWARF 5's file 0 nor the units of a .dwo file. */
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_hasattr_integrate(function, DW_AT_external) ||
+        dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    const char *file = dwarf_filesrc(files, index, NULL, NULL);
     return file && strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
 }

@@ -63,6 +63,21 @@ bool elf_file_address(const ElfFile *file, uint64_t file_offset, uint64_t *addre
     return false;
 }
 
+bool elf_file_code_bias(const ElfFile *file, uint64_t *bias)
+{
+    bool found = false;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
+            continue;
+        if (found && *bias != segment.p_vaddr - segment.p_offset)
+            return false;
+        *bias = segment.p_vaddr - segment.p_offset;
+        found = true;
+    }
+    return found;
+}
+
 char *build_id_to_hex(const uint8_t *bytes, size_t size)
 {
     GString *hex = g_string_sized_new(2 * size);

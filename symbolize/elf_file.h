@@ -28,6 +28,9 @@ bool elf_file_has_dwarf(const ElfFile *file);
 /* The link-time address of a file offset. False if no segment loads it. */
 bool elf_file_address(const ElfFile *file, uint64_t file_offset, uint64_t *address);
 
+/* Address less offset of its code. False unless that is the same for all of it. */
+bool elf_file_code_bias(const ElfFile *file, uint64_t *bias);
+
 /* In hex, or NULL if the file has none. */
 char *elf_build_id(Elf *elf);
 

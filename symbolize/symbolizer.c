@@ -1,17 +1,21 @@
 #include "symbolize/symbolizer.h"
 
+#include <elfutils/libdwelf.h>
+
 #include "symbolize/debug_file.h"
 #include "symbolize/debug_info.h"
 #include "symbolize/elf_file.h"
 #include "symbolize/function_ranges.h"
 #include "symbolize/kallsyms.h"
+#include "symbolize/mini_debug_info.h"
+#include "symbolize/plt.h"
 #include "symbolize/symbol_table.h"
 
 struct symbolizer {
     struct symbol_origin origin;
     GStringChunk *text;
-    ElfFile *file, *debug_file;
-    uint64_t kernel_base;
+    ElfFile *file, *debug_file, *mini_debug_file, *shared_debug_file;
+    bool uses_bias; /* the origin's, in place of the file's segments */
     SymbolTable *symbols;
     DebugInfo *debug_info;
     GArray *function_ranges; /* read at the first address without a symbol */
@@ -23,11 +27,11 @@ static Symbolizer *symbolizer_new(const char *path)
     symbolizer->text = g_string_chunk_new(4096);
     symbolizer->symbols = symbol_table_new();
     symbolizer->origin =
-        (struct symbol_origin){"none", g_string_chunk_insert(symbolizer->text, path), ""};
+        (struct symbol_origin){"none", g_string_chunk_insert(symbolizer->text, path), "", ""};
     return symbolizer;
 }
 
-static void load_names(Symbolizer *symbolizer)
+static void load_symbols(Symbolizer *symbolizer)
 {
     ElfFile *file = symbolizer->file;
     ElfFile *debug = symbolizer->debug_file;
@@ -38,33 +42,81 @@ static void load_names(Symbolizer *symbolizer)
         origin->file = debug->path;
     } else if (symbol_table_add_elf(symbolizer->symbols, file->elf, SHT_SYMTAB)) {
         origin->source = "symtab";
-    } else if (symbol_table_add_elf(symbolizer->symbols, file->elf, SHT_DYNSYM)) {
-        origin->source = "dynsym";
+    } else {
+        /* MiniDebugInfo holds only what .dynsym lacks. */
+        if (symbol_table_add_elf(symbolizer->symbols, file->elf, SHT_DYNSYM))
+            origin->source = "dynsym";
+        symbolizer->mini_debug_file = mini_debug_info_open(file);
+        if (symbolizer->mini_debug_file &&
+            symbol_table_add_elf(symbolizer->symbols, symbolizer->mini_debug_file->elf, SHT_SYMTAB))
+            origin->source = "minidebuginfo";
     }
+    plt_add_symbols(file, symbolizer->symbols, symbolizer->text);
+}
 
-    ElfFile *with_dwarf = debug ? debug : file;
-    symbolizer->debug_info = debug_info_open(with_dwarf->elf);
-    if (symbolizer->debug_info) {
+/* Without the part that dwz has moved out, names would be missing or, from another build, wrong. */
+static bool link_shared_dwarf(Symbolizer *symbolizer, const ElfFile *file,
+                              const struct debug_search *search)
+{
+    const char *link;
+    const void *id;
+    ssize_t size =
+        dwelf_dwarf_gnu_debugaltlink(debug_info_dwarf(symbolizer->debug_info), &link, &id);
+    if (size <= 0)
+        return true;
+    g_autofree char *build_id = build_id_to_hex(id, (size_t)size);
+    symbolizer->shared_debug_file = debug_file_find_shared(file, link, build_id, search);
+    return symbolizer->shared_debug_file &&
+           debug_info_set_shared(symbolizer->debug_info, symbolizer->shared_debug_file->elf);
+}
+
+static void load_dwarf(Symbolizer *symbolizer, const struct debug_search *search)
+{
+    struct symbol_origin *origin = &symbolizer->origin;
+    ElfFile *file = symbolizer->debug_file ? symbolizer->debug_file : symbolizer->file;
+    symbolizer->debug_info = debug_info_open(file->elf);
+
+    if (symbolizer->debug_info && link_shared_dwarf(symbolizer, file, search)) {
         origin->source = "dwarf";
-        origin->file = with_dwarf->path;
-    } else if (g_str_equal(origin->source, "symtab")) {
-        origin->problem = "built without -g, so no lines or inlined frames";
+        origin->file = file->path;
+    } else if (symbolizer->debug_info) {
+        g_clear_pointer(&symbolizer->debug_info, debug_info_free);
+        origin->problem = "the file that dwz split off was not found";
+    } else if (elf_file_has_dwarf(file)) {
+        origin->problem = "its DWARF is damaged, or of a kind that libdw cannot read";
+    } else if (g_str_equal(origin->source, "symtab") ||
+               g_str_equal(origin->source, "minidebuginfo")) {
+        origin->problem = "no debug information, so no lines or inlined frames";
     } else {
         origin->problem = "stripped, and no matching debug file was found";
     }
 }
 
-Symbolizer *symbolizer_open_elf(int fd, const char *path)
+Symbolizer *symbolizer_open_elf(const struct elf_source *source)
 {
-    Symbolizer *symbolizer = symbolizer_new(path);
-    symbolizer->file = elf_file_adopt(fd, path);
+    Symbolizer *symbolizer = symbolizer_new(source->path);
+    struct symbol_origin *origin = &symbolizer->origin;
+    symbolizer->file = elf_file_adopt(source->fd, source->path);
     if (!symbolizer->file) {
-        symbolizer->origin.problem = "not an ELF file";
+        origin->problem = "not an ELF file";
         return symbolizer;
     }
-    if (!elf_file_has_dwarf(symbolizer->file))
-        symbolizer->debug_file = debug_file_find(symbolizer->file);
-    load_names(symbolizer);
+    symbolizer->uses_bias = source->has_bias;
+    origin->bias = source->bias;
+    origin->has_bias = source->has_bias || elf_file_code_bias(symbolizer->file, &origin->bias);
+
+    g_autoptr(GString) tried = g_string_new(NULL);
+    struct debug_search search = {source->root, source->debuginfod, tried};
+    GElf_Shdr header;
+    if (!elf_file_has_dwarf(symbolizer->file)) {
+        g_string_printf(tried, "%s: %s\n", source->path,
+                        elf_file_section(symbolizer->file, ".symtab", &header) ? "no DWARF"
+                                                                               : "stripped");
+        symbolizer->debug_file = debug_file_find(symbolizer->file, &search);
+    }
+    load_symbols(symbolizer);
+    load_dwarf(symbolizer, &search);
+    origin->tried = g_string_chunk_insert(symbolizer->text, tried->str);
     return symbolizer;
 }
 
@@ -72,7 +124,8 @@ Symbolizer *symbolizer_open_kernel(const char *kallsyms_path, uint64_t base)
 {
     Symbolizer *symbolizer = symbolizer_new(kallsyms_path);
     g_autoptr(GError) error = NULL;
-    symbolizer->kernel_base = base;
+    symbolizer->uses_bias = true;
+    symbolizer->origin.bias = base;
     if (kallsyms_load(kallsyms_path, symbolizer->symbols, symbolizer->text, &error))
         symbolizer->origin.source = "kallsyms";
     else
@@ -84,6 +137,8 @@ void symbolizer_free(Symbolizer *symbolizer)
 {
     g_clear_pointer(&symbolizer->function_ranges, g_array_unref);
     g_clear_pointer(&symbolizer->debug_info, debug_info_free);
+    g_clear_pointer(&symbolizer->shared_debug_file, elf_file_free);
+    g_clear_pointer(&symbolizer->mini_debug_file, elf_file_free);
     g_clear_pointer(&symbolizer->debug_file, elf_file_free);
     g_clear_pointer(&symbolizer->file, elf_file_free);
     symbol_table_free(symbolizer->symbols);
@@ -123,11 +178,11 @@ static bool find_symbol(Symbolizer *symbolizer, uint64_t address, struct symbol_
 
 void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symbolized *result)
 {
-    uint64_t address = symbolizer->kernel_base + file_offset;
+    uint64_t address = symbolizer->origin.bias + file_offset;
     result->depth = 0;
     result->start = file_offset;
-    if (symbolizer->file) {
-        if (!elf_file_address(symbolizer->file, file_offset, &address))
+    if (!symbolizer->uses_bias) {
+        if (!symbolizer->file || !elf_file_address(symbolizer->file, file_offset, &address))
             return;
         result->start = address;
     }

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "symbolize/debuginfod.h"
+
 #define SYMBOLIZE_MAX_DEPTH 128
 
 struct source_frame {
@@ -27,15 +29,26 @@ struct symbolized {
 
 /* Where the names come from. */
 struct symbol_origin {
-    const char *source;  /* "dwarf", "symtab", "dynsym", "kallsyms" or "none" */
+    const char *source;  /* "dwarf", "symtab", "minidebuginfo", "dynsym", "kallsyms" or "none" */
     const char *file;    /* the file that holds them */
     const char *problem; /* why there are no better ones, or "" */
+    const char *tried;   /* a line for each place that was turned down */
+    bool has_bias;
+    uint64_t bias; /* of its code: ELF address less file offset */
+};
+
+struct elf_source {
+    int fd;                 /* which is taken over */
+    const char *path;       /* where the file was found, for the search for its debug file */
+    const char *root;       /* of the process's own file system, or NULL if that is ours */
+    Debuginfod *debuginfod; /* may be NULL */
+    bool has_bias;          /* as a debug file needs, whose own offsets are not the module's */
+    uint64_t bias;
 };
 
 typedef struct symbolizer Symbolizer;
 
-/* Takes over `fd`. `path` is where the file was found, for the search for its debug file. */
-Symbolizer *symbolizer_open_elf(int fd, const char *path);
+Symbolizer *symbolizer_open_elf(const struct elf_source *source);
 
 /* Offsets count from `base`. */
 Symbolizer *symbolizer_open_kernel(const char *kallsyms_path, uint64_t base);

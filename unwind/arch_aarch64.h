@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define ARCH_ELF_MACHINE EM_AARCH64
 
@@ -34,4 +35,21 @@ static inline size_t arch_signal_slot(unsigned number)
 static inline uint64_t arch_code_address(uint64_t return_address)
 {
     return return_address & ((UINT64_C(1) << 48) - 1);
+}
+
+/* Only the header of a PLT pushes, after its first instruction. */
+static inline int32_t arch_pushed_in_plt(uint64_t offset)
+{
+    return offset > 0 && offset < 32 ? 16 : 0;
+}
+
+/* For code without unwind information: 0 at an instruction that visibly has no frame, else -1. */
+static inline int32_t arch_pushed_without_frame(const uint8_t *code)
+{
+    uint32_t word;
+    memcpy(&word, code, sizeof(word));
+    return word == 0xd65f03c0 /* ret */ ||
+                   (word & 0xffc07fff) == 0xa9807bfd /* stp x29, x30, [sp, N]! */
+               ? 0
+               : -1;
 }

@@ -1,8 +1,10 @@
 /* x86-64: a call pushes the return address, and its DWARF column doubles as the PC. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define ARCH_ELF_MACHINE EM_X86_64
 
@@ -34,4 +36,33 @@ static inline size_t arch_signal_slot(unsigned number)
 static inline uint64_t arch_code_address(uint64_t return_address)
 {
     return return_address;
+}
+
+/* What a PLT has pushed at this offset: the lazy path pushes twice, once in its entry and once in
+ * the header. */
+static inline int32_t arch_pushed_in_plt(uint64_t offset)
+{
+    if (offset < 16)
+        return offset < 6 ? 8 : 16;
+    return offset % 16 >= 11 ? 8 : 0;
+}
+
+/*
+ * For code without unwind information: what is pushed at an instruction that visibly has no frame
+ * of its own, else -1. `code` has 8 bytes before it and 4 from it on.
+ */
+static inline int32_t arch_pushed_without_frame(const uint8_t *code)
+{
+    static const uint8_t set_frame[] = {0x55, 0x48, 0x89, 0xe5}; /* push %rbp; mov %rsp, %rbp */
+    static const uint8_t landing[] = {0xf3, 0x0f, 0x1e, 0xfa};   /* endbr64 */
+    /* glibc leaves this stretch of clone out: syscall; test %rax, %rax; jl */
+    static const uint8_t cloned[] = {0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c};
+
+    if (memcmp(code - 1, set_frame, 4) == 0)
+        return 8;
+    bool is_return = code[0] == 0xc3 && (code[-1] == 0x5d || code[-1] == 0xc9);
+    return is_return || memcmp(code, set_frame, 4) == 0 || memcmp(code, landing, 4) == 0 ||
+                   memcmp(code - 2, cloned, sizeof(cloned)) == 0
+               ? 0
+               : -1;
 }

@@ -5,6 +5,7 @@
 #include <gelf.h>
 #include <unistd.h>
 
+#include "unwind/debug_frame.h"
 #include "unwind/libdw_rule.h"
 
 enum {
@@ -24,6 +25,7 @@ struct unwind_image {
     GHashTable *rules; /* by file offset */
     bool cfi_opened;
     Dwarf_CFI *cfi;
+    DebugFrame *debug_frame;
 };
 
 static void rule_free(void *data)
@@ -48,6 +50,7 @@ void unwind_image_free(UnwindImage *image)
 {
     if (image->cfi)
         dwarf_cfi_end(image->cfi);
+    g_clear_pointer(&image->debug_frame, debug_frame_free);
     g_array_unref(image->segments);
     g_hash_table_unref(image->rules);
     g_free(image);
@@ -165,6 +168,31 @@ static bool is_near_sigreturn(const UnwindImage *image, uint64_t file_offset, si
            memmem(code, size, arch_sigreturn_code, sizeof(arch_sigreturn_code));
 }
 
+static struct rule rule_without_information(UnwindImage *image, uint64_t file_offset,
+                                            uint64_t address)
+{
+    GElf_Shdr section;
+    if (image->is_loader && address - image->entry < LOADER_ENTRY_BYTES)
+        return (struct rule){.kind = RULE_ROOT};
+    if (is_near_sigreturn(image, file_offset, 1))
+        return (struct rule){.kind = RULE_SIGNAL};
+    if (find_section(image->elf, ".plt", &section) && address - section.sh_addr < section.sh_size)
+        return rule_without_frame(arch_pushed_in_plt(address - section.sh_addr));
+    if (find_section(image->elf, ".plt.sec", &section) &&
+        address - section.sh_addr < section.sh_size)
+        return rule_without_frame(0);
+
+    uint8_t code[12];
+    int32_t pushed = file_offset >= 8 && pread(image->fd, code, sizeof(code),
+                                               (off_t)file_offset - 8) == sizeof(code)
+                         ? arch_pushed_without_frame(code + 8)
+                         : -1;
+    if (pushed >= 0)
+        return rule_without_frame(pushed);
+    return (struct rule){RULE_NONE,
+                         .chain_ends_at_root = find_section(image->elf, ".go.buildinfo", &section)};
+}
+
 static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offset)
 {
     struct rule rule = {.kind = RULE_NONE};
@@ -179,16 +207,16 @@ static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offse
         return rule;
 
     /* Static programs have no index, and libunwind 1.6 rejects signed return addresses. */
-    if (!image->cfi_opened)
+    if (!image->cfi_opened) {
         image->cfi = dwarf_getcfi_elf(image->elf);
+        image->debug_frame = debug_frame_open(image->elf);
+    }
     image->cfi_opened = true;
     if (image->cfi && libdw_learn_rule(image->cfi, address, &rule))
         return rule;
-
-    if (image->is_loader && address - image->entry < LOADER_ENTRY_BYTES)
-        return (struct rule){.kind = RULE_ROOT};
-    return (struct rule){.kind =
-                             is_near_sigreturn(image, file_offset, 1) ? RULE_SIGNAL : RULE_NONE};
+    if (image->debug_frame && libdw_learn_rule(debug_frame_cfi(image->debug_frame), address, &rule))
+        return rule;
+    return rule_without_information(image, file_offset, address);
 }
 
 const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_t file_offset)

@@ -13,7 +13,7 @@
 #include "unwind/arch.h"
 
 enum rule_kind {
-    RULE_NONE,    /* no unwind information */
+    RULE_NONE,    /* no unwind information: only the frame pointer can help */
     RULE_SIMPLE,  /* CFA and slots as above */
     RULE_ROOT,    /* the outermost frame */
     RULE_SIGNAL,  /* the sigreturn trampoline: the kernel saved all registers on the stack */
@@ -25,6 +25,7 @@ enum rule_kind {
 struct rule {
     uint8_t kind;
     uint8_t cfa_register;
+    bool chain_ends_at_root;        /* with RULE_NONE: a frame pointer of 0 is the root, as in Go */
     int16_t slot[ARCH_SAVED_COUNT]; /* from the CFA, for each of arch_saved_registers */
     int32_t cfa_offset;
     void *row;
@@ -45,6 +46,18 @@ static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t addr
         return false;
     memcpy(value, stack->bytes + offset, sizeof(*value));
     return true;
+}
+
+/* For code that has saved nothing, and has pushed this much since it was called. */
+static inline struct rule rule_without_frame(int32_t pushed)
+{
+    struct rule rule = {RULE_SIMPLE, ARCH_SP,
+                        .cfa_offset = ARCH_HAS_LINK_REGISTER ? pushed : pushed + 8};
+    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++)
+        rule.slot[i] = RULE_UNCHANGED;
+    if (!ARCH_HAS_LINK_REGISTER)
+        rule.slot[SAVED_RETURN_ADDRESS] = -8;
+    return rule;
 }
 
 /* False if a slot is too far from the CFA for a simple rule. */

@@ -4,6 +4,7 @@ enum {
     CACHE_BITS = 15,
     CACHE_LINE = 64,
     PREFETCH_BYTES = 2048,
+    LARGEST_FRAME = 1 << 20,
     RED_ZONE_AND_SIGNAL_FRAME = 32768, /* at most, with the largest vector registers */
 };
 
@@ -31,6 +32,7 @@ struct walk {
     size_t capacity;
     struct unwind_result result;
     bool left_stack;
+    bool sp_unknown; /* on arm64, a frame record can lie anywhere in its frame */
 };
 
 Unwinder *unwinder_new(void)
@@ -161,8 +163,8 @@ static bool walk_quickly(struct walk *walk, const struct registers *registers)
             break;
         }
         if (G_UNLIKELY(!rule->quick)) {
-            stop(walk, rule->kind == RULE_ROOT ? UNWIND_ROOT : UNWIND_NO_RULE);
-            return rule->kind == RULE_ROOT || rule->kind == RULE_NONE;
+            stop(walk, UNWIND_ROOT);
+            return rule->kind == RULE_ROOT;
         }
 
         uint64_t cfa = (rule->cfa_from_fp ? fp : sp) + (uint64_t)(int64_t)rule->cfa_offset;
@@ -184,6 +186,9 @@ static bool step_simple(struct walk *walk, const struct rule *rule, bool innermo
 {
     uint64_t sp = registers->value[ARCH_SP];
     uint64_t cfa = registers->value[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
+    if (walk->sp_unknown && rule->slot[SAVED_FRAME_POINTER] != RULE_UNCHANGED)
+        cfa = registers->value[ARCH_FP] - (uint64_t)(int64_t)rule->slot[SAVED_FRAME_POINTER];
+    walk->sp_unknown = false;
     if (!is_plausible(cfa, sp, rule->slot[SAVED_RETURN_ADDRESS], innermost))
         return stop(walk, UNWIND_BAD_FRAME);
 
@@ -219,6 +224,31 @@ static bool step_signal(struct walk *walk, struct registers *registers)
     return true;
 }
 
+/* The register may hold anything, so it must point up the stack at a return address into code. */
+static bool step_by_frame_pointer(struct walk *walk, const struct rule *rule,
+                                  struct registers *registers)
+{
+    uint64_t fp = registers->value[ARCH_FP];
+    uint64_t caller_fp;
+    uint64_t return_address;
+    UnwindImage *image;
+    if (fp == 0 && rule->chain_ends_at_root && walk->result.by_frame_pointer)
+        return stop(walk, UNWIND_ROOT);
+    if (fp % 8 || fp - registers->value[ARCH_SP] > LARGEST_FRAME)
+        return stop(walk, UNWIND_NO_RULE);
+    if (!read_stack(walk, fp, &caller_fp) || !read_stack(walk, fp + 8, &return_address))
+        return walk->result.by_frame_pointer ? false : stop(walk, UNWIND_NO_RULE);
+    if (!find_rule(walk, arch_code_address(return_address) - 1, &image))
+        return stop(walk, UNWIND_NO_RULE);
+
+    registers->value[ARCH_SP] = fp + 16;
+    registers->value[ARCH_FP] = caller_fp;
+    registers->value[ARCH_RETURN_ADDRESS] = return_address;
+    walk->result.by_frame_pointer = true;
+    walk->sp_unknown = ARCH_HAS_LINK_REGISTER;
+    return true;
+}
+
 static bool step(struct walk *walk, bool innermost, struct registers *registers, bool *interrupted)
 {
     UnwindImage *image;
@@ -235,8 +265,10 @@ static bool step(struct walk *walk, bool innermost, struct registers *registers,
         return step_complex(walk, rule, image, registers);
     case RULE_SIGNAL:
         return step_signal(walk, registers);
+    case RULE_NONE:
+        return step_by_frame_pointer(walk, rule, registers);
     default:
-        return stop(walk, rule->kind == RULE_ROOT ? UNWIND_ROOT : UNWIND_NO_RULE);
+        return stop(walk, UNWIND_ROOT);
     }
 }
 

@@ -3,7 +3,8 @@
  *
  * Each frame costs one probe of a direct-mapped cache of rules, and two loads. Only a miss asks the
  * caller which file holds the address, and only an address never seen in any process goes to
- * libunwind. A walk never guesses: it reaches the root or says why it stopped.
+ * libunwind. Where there is no rule it follows the frame pointer, and says so. Otherwise it reaches
+ * the root or says why it stopped.
  */
 #pragma once
 
@@ -38,7 +39,9 @@ struct unwind_space {
 struct unwind_result {
     size_t depth;
     enum unwind_end end;
-    uint64_t missed; /* with UNWIND_OUT_OF_STACK, the address that was needed */
+    bool by_frame_pointer; /* at some frame, so the caller of a function without one may be missing
+                            */
+    uint64_t missed;       /* with UNWIND_OUT_OF_STACK, the address that was needed */
 };
 
 typedef struct unwinder Unwinder;

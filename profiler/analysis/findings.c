@@ -20,6 +20,7 @@ const char *const finding_codes[] = {
     "stacks-32-bit",
     "symbols-missing",
     "processes-outlived",
+    "frame-pointers",
     "counter-dead",
     "counter-stopped",
     "pmu-starved",

@@ -65,6 +65,14 @@ static void assess_breaks(const Profile *profile, Assessment *assessment)
     double broken = findings_total_share(assessment, first);
     for (guint i = first; broken > TOLERATED_SHARE && i < assessment->findings->len; i++)
         ((struct finding *)assessment->findings->pdata[i])->severity = VERDICT_DEGRADED;
+
+    double inferred = MIN(share_of(profile->frame_pointer_stacks, stacks), 1);
+    if (inferred >= NOTABLE_SHARE)
+        finding_add(assessment, "frame-pointers", inferred,
+                    "Self shares are right. A function that sets up no frame hides its caller.",
+                    "%s of stacks pass through code without unwind information, where frame "
+                    "pointers were followed.",
+                    figure_share(inferred).text);
 }
 
 /* For each stack node, the number of samples whose stack passes through it. */
@@ -114,12 +122,13 @@ static void assess_names(const Profile *profile, Assessment *assessment)
         return;
     g_autoptr(GString) list = g_string_new(NULL);
     list_worst_modules(profile, unnamed, frames, list);
-    finding_add(assessment, "symbols-missing", share,
-                profile->is_ours
-                    ? "Install the debug package (NAME-dbg or NAME-dbgsym) or build with -g and do "
-                      "not strip, then record again. Until then such code shows as module+0xstart."
-                    : "Such code shows as module+0xoffset. Windows tools can name it.",
-                "%s of frames have no name: %s.", figure_share(share).text, list->str);
+    finding_add(
+        assessment, "symbols-missing", share,
+        profile->is_ours
+            ? "Install the debug package (NAME-dbg or NAME-dbgsym) or build with -g and do "
+              "not strip; or give --symbol-path. Until then such code shows as module+0xstart."
+            : "Such code shows as module+0xoffset. Windows tools can name it.",
+        "%s of frames have no name: %s.", figure_share(share).text, list->str);
 }
 
 void assess_stacks(const Profile *profile, Assessment *assessment)

@@ -1,5 +1,6 @@
 /* Reads a trace into a profile, in one pass over its records. */
 #include "profiler/analysis/account.h"
+#include "profiler/analysis/late_names.h"
 #include "profiler/analysis/load_counters.h"
 #include "profiler/analysis/load_stack_parts.h"
 #include "profiler/analysis/load_stacks.h"
@@ -143,6 +144,7 @@ static void load_totals(Profile *profile, const struct meta *meta, uint64_t time
     case META_CPU_TIME:
         charges->task_clock = meta->cpu_time.total;
         charges->untimed_samples = 0;
+        profile->frame_pointer_stacks = meta->cpu_time.frame_pointer_stacks;
         break;
     case META_USAGE:
         charges->user_time = meta->usage.user_time;
@@ -221,7 +223,8 @@ static void finish_windows_trace(Loader *loader)
     stack_parts_join(loader->parts);
 }
 
-Profile *profile_load(const char *path, GError **error)
+static Profile *load_once(const char *path, char *const *symbol_paths, GeneratedNames *generated,
+                          GError **error)
 {
     g_autoptr(EtlReader) reader = etl_reader_open(path, error);
     if (!reader)
@@ -230,7 +233,7 @@ Profile *profile_load(const char *path, GError **error)
     g_autoptr(Profile) profile = profile_new();
     profile->header = *etl_reader_header(reader);
     g_auto(Loader) loader = {.profile = profile, .arrays = g_ptr_array_new_with_free_func(g_free)};
-    loader.code = code_loader_new(profile);
+    loader.code = code_loader_new(profile, generated);
     loader.tasks = task_loader_new(profile, loader.code);
     loader.stacks = stack_loader_new(profile, loader.code, loader.tasks);
     loader.parts = stack_parts_new(profile, loader.code, loader.tasks);
@@ -245,8 +248,26 @@ Profile *profile_load(const char *path, GError **error)
     profile->damage = *etl_reader_damage(reader);
     if (!profile->is_ours)
         finish_windows_trace(&loader);
+    profile->symbol_paths = g_strdupv((char **)symbol_paths);
+    if (symbol_paths)
+        late_names_add(profile, loader.code, symbol_paths);
     code_loader_finish(loader.code);
     load_counters_finish(profile);
     account_settle(profile);
     return g_steal_pointer(&profile);
+}
+
+Profile *profile_load_named(const char *path, char *const *symbol_paths, GError **error)
+{
+    g_autoptr(GeneratedNames) generated = generated_names_new();
+    Profile *profile = load_once(path, symbol_paths, generated, error);
+    if (!profile || !generated_names_have_reuse(generated))
+        return profile;
+    profile_free(profile);
+    return load_once(path, symbol_paths, generated, error);
+}
+
+Profile *profile_load(const char *path, GError **error)
+{
+    return profile_load_named(path, NULL, error);
 }

@@ -11,16 +11,22 @@ struct code_loader {
     GHashTable *images;  /* index by interned path */
     GHashTable *strings; /* interned text by id */
     struct pair_map locations, stacks, functions, homes;
+    GeneratedNames *generated;
+    bool by_time;
+    GHashTable *owner_locations; /* by the number of one of an address's several owners */
     AddressSpace *kernel_space;
     uint32_t breaks[STACK_BREAK_LIMIT];
 };
 
-CodeLoader *code_loader_new(Profile *profile)
+CodeLoader *code_loader_new(Profile *profile, GeneratedNames *generated)
 {
     CodeLoader *code = g_new0(CodeLoader, 1);
     code->profile = profile;
+    code->generated = generated;
+    code->by_time = generated_names_have_reuse(generated);
     code->modules = g_hash_table_new(NULL, NULL);
     code->images = g_hash_table_new(NULL, NULL);
+    code->owner_locations = g_hash_table_new(NULL, NULL);
     code->strings = g_hash_table_new(NULL, NULL);
     code->kernel_space = address_space_new();
     return code;
@@ -31,6 +37,7 @@ void code_loader_free(CodeLoader *code)
     g_hash_table_unref(code->modules);
     g_hash_table_unref(code->images);
     g_hash_table_unref(code->strings);
+    g_hash_table_unref(code->owner_locations);
     pair_map_clear(&code->locations);
     pair_map_clear(&code->stacks);
     pair_map_clear(&code->functions);
@@ -52,6 +59,7 @@ static void load_module(CodeLoader *code, const struct meta_module *record)
         add_module(code, record->path, '/', "the recording ended before its names were written");
     struct profile_module *module = profile_module(code->profile, index);
     module->build_id = record->build_id;
+    module->id = record->id;
     module->is_kernel = record->id == KERNEL_MODULE_ID;
     g_hash_table_insert(code->modules, GUINT_TO_POINTER(record->id), GUINT_TO_POINTER(index));
     if (module->is_kernel)
@@ -89,15 +97,64 @@ static uint32_t location_at(CodeLoader *code, uint32_t module, uint64_t offset)
     return *index;
 }
 
+/* Names and homes are interned, so their addresses identify them. */
+static uint32_t function_like(CodeLoader *code, struct function function)
+{
+    uint32_t *home = pair_map_slot(&code->homes, (uintptr_t)function.home, function.module);
+    if (!*home)
+        *home = (uint32_t)code->homes.count;
+    uint32_t *index = pair_map_slot(&code->functions, (uintptr_t)function.name, *home);
+    if (!*index)
+        *index = PROFILE_ADD(code->profile->functions, function);
+    return *index;
+}
+
+static void name_generated(CodeLoader *code, uint32_t index, const char *name)
+{
+    struct location *location = profile_location(code->profile, index);
+    uint32_t function = function_like(code, (struct function){profile_keep(code->profile, name),
+                                                              location->module, FUNCTION_NAMED});
+    location->first_frame =
+        PROFILE_ADD(code->profile->frames, (struct frame){.function = function});
+    location->depth = 1;
+}
+
+static uint32_t location_in_time(CodeLoader *code, uint32_t module, uint64_t offset, uint64_t time)
+{
+    uint32_t owner = 0;
+    const char *name =
+        code->by_time
+            ? generated_names_find(code->generated, profile_module(code->profile, module)->id,
+                                   offset, time, &owner)
+            : NULL;
+    if (!name)
+        return location_at(code, module, offset);
+
+    uint32_t index =
+        GPOINTER_TO_UINT(g_hash_table_lookup(code->owner_locations, GUINT_TO_POINTER(owner)));
+    if (!index) {
+        index = PROFILE_ADD(code->profile->locations, (struct location){offset, module, 0, 0});
+        name_generated(code, index, name);
+        g_hash_table_insert(code->owner_locations, GUINT_TO_POINTER(owner),
+                            GUINT_TO_POINTER(index));
+    }
+    return index;
+}
+
+bool code_loader_depends_on_time(const CodeLoader *code)
+{
+    return code->by_time;
+}
+
 uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace *space,
-                          uint64_t address)
+                          uint64_t address, uint64_t time)
 {
     const struct mapping *mapping = space ? address_space_find(space, address) : NULL;
     if (!mapping)
         mapping = address_space_find(code->kernel_space, address);
     uint32_t location =
         mapping && mapping->module
-            ? location_at(code, mapping->module, mapping_file_offset(mapping, address))
+            ? location_in_time(code, mapping->module, mapping_file_offset(mapping, address), time)
             : 0;
 
     uint32_t *index = pair_map_slot(&code->stacks, caller, location);
@@ -112,18 +169,6 @@ uint32_t code_loader_break(CodeLoader *code, uint8_t stack_break)
         code->breaks[stack_break] =
             profile_add_marker(code->profile, stack_break_describe(stack_break)->frame);
     return code->breaks[stack_break];
-}
-
-/* Names and homes are interned, so their addresses identify them. */
-static uint32_t function_like(CodeLoader *code, struct function function)
-{
-    uint32_t *home = pair_map_slot(&code->homes, (uintptr_t)function.home, function.module);
-    if (!*home)
-        *home = (uint32_t)code->homes.count;
-    uint32_t *index = pair_map_slot(&code->functions, (uintptr_t)function.name, *home);
-    if (!*index)
-        *index = PROFILE_ADD(code->profile->functions, function);
-    return *index;
 }
 
 static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t start)
@@ -206,6 +251,19 @@ static void load_naming(CodeLoader *code, const struct meta_naming *record)
     module->names_source = record->source;
     module->names_file = record->file;
     module->names_problem = record->problem;
+    module->names_tried = record->tried;
+    module->has_bias = record->has_bias;
+    module->bias = record->bias;
+}
+
+static void load_generated(CodeLoader *code, const struct meta_generated *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    if (!module)
+        return;
+    name_generated(code, location_at(code, module, record->address), record->name);
+    generated_names_add(code->generated, record->module, record->address,
+                        log_header_elapsed_ns(&code->profile->header, record->since), record->name);
 }
 
 void code_loader_apply(CodeLoader *code, const struct meta *meta)
@@ -214,6 +272,8 @@ void code_loader_apply(CodeLoader *code, const struct meta *meta)
         load_module(code, &meta->module);
     else if (meta->kind == META_NAMING)
         load_naming(code, &meta->naming);
+    else if (meta->kind == META_GENERATED)
+        load_generated(code, &meta->generated);
     else if (meta->kind == META_STRINGS)
         load_strings(code, &meta->strings);
     else if (meta->kind == META_SYMBOLS)

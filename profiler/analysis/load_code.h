@@ -6,15 +6,16 @@
  */
 #pragma once
 
-#include "profiler/analysis/profile.h"
+#include "profiler/analysis/load_generated.h"
 #include "profiler/trace/address_space.h"
 
 typedef struct code_loader CodeLoader;
 
-CodeLoader *code_loader_new(Profile *profile);
+/* `generated` is filled as the trace is read, and is used if an earlier pass has found reuse. */
+CodeLoader *code_loader_new(Profile *profile, GeneratedNames *generated);
 void code_loader_free(CodeLoader *code);
 
-/* Takes Module, Naming, Strings, Symbols and Unnamed records, and ignores the rest. */
+/* Takes Module, Naming, Strings, Symbols, Unnamed and Generated records, and ignores the rest. */
 void code_loader_apply(CodeLoader *code, const struct meta *meta);
 
 /* The index of one of our modules by its id in the trace, or of a Windows image by its path. */
@@ -26,7 +27,10 @@ AddressSpace *code_loader_kernel_space(const CodeLoader *code);
 
 /* The stack in which `caller` is at the root end of the instruction at `address`. */
 uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace *space,
-                          uint64_t address);
+                          uint64_t address, uint64_t time);
+
+/* Whether an address can mean different things at different times, with no new mapping. */
+bool code_loader_depends_on_time(const CodeLoader *code);
 
 /* The root of the stacks that broke for this reason. */
 uint32_t code_loader_break(CodeLoader *code, uint8_t stack_break);

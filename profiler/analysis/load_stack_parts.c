@@ -134,12 +134,12 @@ void stack_parts_join(StackParts *parts)
         for (; left > 0 && part_at(parts, left - 1)->sample == index; left--) {
             const struct part *part = part_at(parts, left - 1);
             for (size_t i = part->depth; i-- > 0;)
-                sample->stack =
-                    code_loader_push(parts->code, sample->stack, space,
-                                     g_array_index(parts->frames, uint64_t, part->first_frame + i));
+                sample->stack = code_loader_push(
+                    parts->code, sample->stack, space,
+                    g_array_index(parts->frames, uint64_t, part->first_frame + i), sample->time);
         }
         sample->has_stack = sample->stack != 0;
         if (!sample->has_stack)
-            sample->stack = code_loader_push(parts->code, 0, space, sample->address);
+            sample->stack = code_loader_push(parts->code, 0, space, sample->address, sample->time);
     }
 }

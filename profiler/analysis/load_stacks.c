@@ -58,8 +58,8 @@ static uint32_t intern(StackLoader *stacks, const struct sample *sample, uint32_
     uint64_t version = task_loader_space_version(stacks->tasks, process);
 
     struct recent_stack *recent = &stacks->recent[sample->thread % RECENT_STACKS];
-    bool comparable =
-        recent->process == process && recent->space_version == version && recent->root == root;
+    bool comparable = recent->process == process && recent->space_version == version &&
+                      recent->root == root && !code_loader_depends_on_time(stacks->code);
     size_t shared = comparable ? recent->steps->len : 0;
     *recent = (struct recent_stack){process, version, root,
                                     g_array_set_size(recent->steps, (guint)depth)};
@@ -70,7 +70,8 @@ static uint32_t intern(StackLoader *stacks, const struct sample *sample, uint32_
         uint64_t address = instruction_of(stacks->frames, depth - 1 - level);
         if (level >= shared || step->address != address) {
             shared = 0;
-            *step = (struct step){address, code_loader_push(stacks->code, stack, space, address)};
+            *step = (struct step){
+                address, code_loader_push(stacks->code, stack, space, address, sample->time)};
         }
         stack = step->stack;
     }

@@ -51,6 +51,7 @@ void profile_free(Profile *profile)
         g_free(profile_run(profile, i)->diagnoses);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
+    g_strfreev(profile->symbol_paths);
     g_string_chunk_free(profile->text);
     g_free(profile);
 }

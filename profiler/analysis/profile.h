@@ -17,6 +17,10 @@ struct profile_module {
     const char *name, *path, *build_id;
     const char *names_source, *names_file, *names_problem; /* as in struct meta_naming */
     bool is_kernel;
+    uint32_t id; /* in the trace */
+    const char *names_tried;
+    bool has_bias;
+    uint64_t bias;
 };
 
 enum function_kind {
@@ -169,6 +173,8 @@ typedef struct profile {
     struct charges charges;
     struct account account;
     struct meta_contention contention;
+    uint64_t frame_pointer_stacks;
+    GStrv symbol_paths; /* may be NULL */
 
     GStringChunk *text;
     GArray *modules, *functions, *frames, *locations, *stacks;
@@ -177,6 +183,10 @@ typedef struct profile {
 } Profile;
 
 Profile *profile_load(const char *path, GError **error);
+
+/* The same, with names from these directories for the modules that lack them. */
+Profile *profile_load_named(const char *path, char *const *symbol_paths, GError **error);
+
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 

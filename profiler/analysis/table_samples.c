@@ -124,6 +124,16 @@ static struct value get_names_problem(const void *profile, size_t row)
     return text_value(module_in(profile, row)->names_problem);
 }
 
+static struct value get_names_file(const void *profile, size_t row)
+{
+    return text_value(module_in(profile, row)->names_file);
+}
+
+static struct value get_tried(const void *profile, size_t row)
+{
+    return text_value(module_in(profile, row)->names_tried);
+}
+
 static struct value get_function(const void *profile, size_t row)
 {
     return text_value(function_in(profile, row)->name);
@@ -176,6 +186,8 @@ Table *samples_table(const Profile *profile)
         {"build_id", UNIT_TEXT, get_build_id},
         {"names", UNIT_TEXT, get_names},
         {"names_problem", UNIT_TEXT, get_names_problem},
+        {"names_file", UNIT_TEXT, get_names_file},
+        {"tried", UNIT_TEXT, get_tried},
         {"function", UNIT_TEXT, get_function},
         {"file", UNIT_TEXT, get_file},
         {"line", UNIT_ID, get_line},

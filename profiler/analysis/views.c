@@ -1,5 +1,6 @@
 #include "profiler/analysis/views.h"
 
+#include "profiler/analysis/annotate.h"
 #include "profiler/analysis/calls.h"
 #include "profiler/analysis/function_cpi.h"
 #include "profiler/analysis/lookup.h"
@@ -163,12 +164,20 @@ static Table *lines(const Profile *profile, const struct view_request *request, 
     return view_query_samples(profile, &query, &request->selection, error);
 }
 
+static Table *annotate(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {.columns = {PLAIN("stack_id"), SUM("weight", NULL)}};
+    g_autoptr(Table) stacks = view_query_samples(profile, &query, &request->selection, error);
+    return stacks ? annotate_table(profile, stacks, request->function, query.whole) : NULL;
+}
+
 static Table *modules(const Profile *profile, const struct view_request *request, GError **error)
 {
     struct query query = {
         .columns = {SUM_SHARE("weight", "self_share"), SUM("weight", "self_s"),
                     SUM("count", "samples"), RENAMED("module_or_gap", "module"), PLAIN("names"),
-                    PLAIN("names_problem"), PLAIN("build_id"), PLAIN("path")},
+                    PLAIN("names_problem"), PLAIN("build_id"), PLAIN("path"), PLAIN("names_file"),
+                    PLAIN("tried")},
         .sort = {"self_s", "module"},
         .limit = request->limit,
     };
@@ -210,15 +219,11 @@ static Table *counters(const Profile *profile, const struct view_request *reques
 }
 
 const struct view views[] = {
-    {"functions", FUNCTION_OPTIONAL, functions},
-    {"callers", FUNCTION_REQUIRED, callers},
-    {"tree", FUNCTION_OPTIONAL, tree},
-    {"lines", FUNCTION_OPTIONAL, lines},
-    {"processes", FUNCTION_IGNORED, processes},
-    {"threads", FUNCTION_IGNORED, threads},
-    {"modules", FUNCTION_IGNORED, modules},
-    {"counters", FUNCTION_IGNORED, counters},
-    {0},
+    {"functions", FUNCTION_OPTIONAL, functions}, {"callers", FUNCTION_REQUIRED, callers},
+    {"tree", FUNCTION_OPTIONAL, tree},           {"lines", FUNCTION_OPTIONAL, lines},
+    {"annotate", FUNCTION_REQUIRED, annotate},   {"processes", FUNCTION_IGNORED, processes},
+    {"threads", FUNCTION_IGNORED, threads},      {"modules", FUNCTION_IGNORED, modules},
+    {"counters", FUNCTION_IGNORED, counters},    {0},
 };
 
 const struct view *view_find(const char *name)

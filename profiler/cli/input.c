@@ -9,6 +9,7 @@ void input_clear(Input *input)
     g_free(input->pid);
     g_free(input->tid);
     g_free(input->source);
+    g_strfreev(input->symbol_paths);
 }
 
 bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
@@ -23,6 +24,8 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
         {"tid", 0, 0, G_OPTION_ARG_FILENAME, &input->tid, "Only this thread", "N"},
         {"source", 0, 0, G_OPTION_ARG_FILENAME, &input->source,
          "The samples of this event (default: timer)", "EVENT"},
+        {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->symbol_paths,
+         "Name stripped code from the files in this directory", "DIR"},
         {0},
     };
     if (!with_selection)
@@ -40,6 +43,14 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
         return false;
     }
 
+    for (char **directory = input->symbol_paths; directory && *directory; directory++) {
+        if (!g_file_test(*directory, G_FILE_TEST_IS_DIR)) {
+            cli_usage_error(command, "--symbol-path takes a directory, which '%s' is not",
+                            *directory);
+            return false;
+        }
+    }
+
     if (!input->path)
         input->path = g_strdup(files[0] ? files[0] : DEFAULT_TRACE);
     input->selection =
@@ -49,7 +60,7 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
 
 Profile *input_load(Input *input, GError **error)
 {
-    g_autoptr(Profile) profile = profile_load(input->path, error);
+    g_autoptr(Profile) profile = profile_load_named(input->path, input->symbol_paths, error);
     if (!profile || !lookup_source(profile, input->source, &input->selection.source, error))
         return NULL;
     return g_steal_pointer(&profile);

@@ -11,6 +11,7 @@ typedef struct input {
     char *path;
     struct selection selection;
     char *process, *pid, *tid, *source;
+    GStrv symbol_paths;
 } Input;
 
 void input_clear(Input *input);

@@ -43,6 +43,11 @@ static char *describe_trouble(const struct recorder_progress *progress)
 static void show(void *context, const struct recorder_progress *progress, bool command_ended)
 {
     struct record_progress *state = context;
+    if (progress && progress->downloaded >= 0 && !state->quiet && !state->told_of_download &&
+        !isatty(STDERR_FILENO)) {
+        cli_say("asking debuginfod for debug files, first that of %s", progress->naming);
+        state->told_of_download = true;
+    }
     if (!progress || state->quiet || (command_ended && !progress->naming)) {
         status_line_hide(&state->line);
         return;
@@ -51,7 +56,10 @@ static void show(void *context, const struct recorder_progress *progress, bool c
     const char *simulated = state->plan->backend->simulated ? " (simulated)" : "";
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, " truecycle%s: ", simulated);
-    if (command_ended)
+    if (command_ended && progress->downloaded >= 0)
+        g_string_append_printf(text, "%s from debuginfod for %s; Ctrl-C skips the rest ",
+                               figure_bytes((uint64_t)progress->downloaded).text, progress->naming);
+    else if (command_ended)
         g_string_append_printf(text, "naming frames in %s; Ctrl-C skips the rest ",
                                progress->naming);
     else if (*trouble) /* which must not be what a narrow terminal cuts off */

@@ -7,6 +7,7 @@
 struct record_progress {
     bool quiet;
     const PmuPlan *plan;
+    bool told_of_download;
     struct status_line line;
 };
 

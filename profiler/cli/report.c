@@ -2,6 +2,7 @@
 #include "profiler/analysis/lookup.h"
 #include "profiler/cli/input.h"
 #include "profiler/output/json.h"
+#include "profiler/output/text_details.h"
 #include "profiler/output/text_summary.h"
 #include "profiler/output/text_table.h"
 
@@ -41,7 +42,11 @@ static void print_text(const Profile *profile, const Assessment *assessment,
     if (request->selection.source != TIMER_SOURCE)
         text_summary_line(&terminal, "Shares", "of %s",
                           profile_source(profile, request->selection.source)->name);
-    if (view->function_use == FUNCTION_REQUIRED)
+    if (view == view_find("annotate")) {
+        text_source_print(&terminal, rows);
+        return;
+    }
+    if (view == view_find("callers"))
         text_summary_line(&terminal, "Callers", "of %s",
                           lookup_function(profile, request->function, NULL));
     text_table_print(&terminal, rows, limit);
@@ -50,6 +55,8 @@ static void print_text(const Profile *profile, const Assessment *assessment,
                                                 figure_count(rows->row_count - limit).text);
         terminal_put_wrapped(&terminal, STYLE_FAINT, more, 0, 0);
     }
+    if (view == view_find("modules"))
+        text_places_print(&terminal, rows, limit);
 }
 
 static int run(const struct command *command, char **argv)
@@ -60,10 +67,11 @@ static int run(const struct command *command, char **argv)
     gboolean as_json = false;
     const GOptionEntry options[] = {
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name,
-         "functions (default), callers, tree, lines, processes, threads, modules or counters",
+         "functions (default), callers, tree, lines, annotate, processes, threads, modules or "
+         "counters",
          "VIEW"},
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &function,
-         "The function for callers, tree or lines; a unique part will do", "NAME"},
+         "The function for callers, tree, lines or annotate; a unique part will do", "NAME"},
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
          "At most this many rows; 0 for all (default: 25, in JSON all)", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},

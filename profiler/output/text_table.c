@@ -48,6 +48,8 @@ static const struct heading headings[] = {
     {"names_problem", "Why not better", 1, false},
     {"build_id", "Build id", 6, true},
     {"path", "Path", 7, true},
+    {"names_file", "From", 8, true},
+    {"tried", NULL},
     {"self_events", NULL},
     {"total_events", NULL},
     {"cpi", "CPI", 0, false, true},

@@ -49,7 +49,7 @@ static int open_if_same(const char *path, const struct pmu_mmap *mmap)
 
 int mapped_file_open(uint32_t pid, const struct pmu_mmap *mmap, const char **problem)
 {
-    *problem = "code that no file holds, such as a JIT compiler's";
+    *problem = "code that the kernel supplies";
     if (g_str_equal(mmap->path, "[vdso]"))
         return mmap->start > UINT32_MAX ? open_vdso() : -1;
     if (mmap->path[0] != '/' || mmap->path[1] == '/')

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "profiler/record/mapped_file.h"
+#include "profiler/record/proc_files.h"
 #include "symbolize/elf_file.h"
 
 enum {
@@ -28,8 +29,11 @@ static void module_free(void *data)
     elf_end(module->elf);
     if (module->fd >= 0)
         close(module->fd);
-    if (module->original_fd != module->fd)
+    if (module->original_fd != module->fd && module->original_fd >= 0)
         close(module->original_fd);
+    if (module->root_fd >= 0)
+        close(module->root_fd);
+    g_clear_pointer(&module->jit, jit_file_free);
     g_free(module->path);
     g_free(module);
 }
@@ -37,8 +41,11 @@ static void module_free(void *data)
 static struct module *add_module(Modules *modules, const char *path, const char *build_id, int fd)
 {
     struct module *module = g_new(struct module, 1);
-    *module = (struct module){
-        .id = modules->by_id->len + 1, .path = g_strdup(path), .fd = fd, .original_fd = fd};
+    *module = (struct module){.id = modules->by_id->len + 1,
+                              .path = g_strdup(path),
+                              .fd = fd,
+                              .original_fd = fd,
+                              .root_fd = -1};
     g_ptr_array_add(modules->by_id, module);
     meta_write(modules->writer, 0,
                &(struct meta){META_MODULE, .module = {module->id, path, build_id}});
@@ -78,7 +85,7 @@ static bool was_rewritten(const struct module *module)
 
 bool module_is_stale(const struct module *module)
 {
-    return module->fd == module->original_fd && was_rewritten(module);
+    return !module->jit && module->fd == module->original_fd && was_rewritten(module);
 }
 
 /* A copy of a small file that a build might overwrite before it is named, or else `fd` itself. */
@@ -106,15 +113,22 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct p
 {
     const char *problem;
     int original_fd = mapped_file_open(pid, mmap, &problem);
+    char magic[SELFMAG];
+    if (original_fd >= 0 &&
+        (pread(original_fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)) {
+        close(original_fd);
+        return NULL;
+    }
     struct timespec modified = modification_time(original_fd);
     int fd = snapshot(modules, original_fd, mmap->path);
     /* Read, not mapped: a mapped file that someone truncates would kill the recorder. */
     Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
     g_autofree char *own_build_id = elf && !*build_id ? elf_build_id(elf) : NULL;
 
-    const char *path = g_str_equal(mmap->path, "//anon") ? "[anonymous]" : mmap->path;
+    const char *path = mmap->path;
     struct module *module = add_module(modules, path, own_build_id ? own_build_id : build_id, fd);
     module->elf = elf;
+    module->root_fd = proc_open_foreign_root(pid);
     module->original_fd = original_fd;
     module->modified = modified;
     if (elf) {
@@ -129,6 +143,12 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct p
 
 struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap)
 {
+    static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                            "[heap",  "[stack",    "[anon"};
+    for (size_t i = 0; i < G_N_ELEMENTS(anonymous); i++)
+        if (g_str_has_prefix(mmap->path, anonymous[i]))
+            return NULL;
+
     g_autofree char *build_id = build_id_to_hex(mmap->build_id, mmap->build_id_size);
     bool is_low_vdso = g_str_equal(mmap->path, "[vdso]") && mmap->start <= UINT32_MAX;
     g_autofree char *identity =
@@ -140,6 +160,25 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_m
         g_hash_table_replace(modules->by_identity, g_steal_pointer(&identity), module);
     }
     return module;
+}
+
+struct module *modules_add_jit(Modules *modules, uint32_t pid)
+{
+    struct module *module = add_module(modules, "[jit]", "", -1);
+    module->jit = jit_file_new(pid);
+    return module;
+}
+
+void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap)
+{
+    const char *problem;
+    if (module->fd < 0)
+        module->fd = mapped_file_open(pid, mmap, &problem);
+}
+
+uint32_t modules_count(const Modules *modules)
+{
+    return modules->by_id->len;
 }
 
 struct module *modules_get(const Modules *modules, uint32_t id)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "pmu/record.h"
+#include "profiler/record/jit_file.h"
 #include "profiler/trace/meta.h"
 #include "unwind/image.h"
 
@@ -16,6 +17,11 @@ struct module {
     UnwindImage *image; /* likewise */
     int original_fd;    /* differs from `fd` where that is a snapshot */
     struct timespec modified;
+    int root_fd; /* of the process that mapped it, or -1 if that root is ours */
+    struct jit_file
+        *jit;      /* for generated code, whose `fd` has its names and offsets are addresses */
+    bool has_bias; /* as in struct elf_source */
+    uint64_t bias;
 };
 
 typedef struct modules Modules;
@@ -24,9 +30,19 @@ typedef struct modules Modules;
 Modules *modules_new(EtlWriter *writer);
 void modules_free(Modules *modules);
 
-/* The module behind a new mapping. The first time, it is also written to the trace. */
+/*
+ * The module behind a new mapping, or NULL if that is no ELF file and so holds generated code. The
+ * first time, it is also written to the trace.
+ */
 struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap);
 
+/* The module for all of one process's generated code. */
+struct module *modules_add_jit(Modules *modules, uint32_t pid);
+
+/* The process has mapped its jitdump, which is how a runtime announces one. */
+void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap);
+
+uint32_t modules_count(const Modules *modules);
 struct module *modules_get(const Modules *modules, uint32_t id);
 
 /* Whether `fd` shows other contents than were mapped, as it does after `cp` over the file. */

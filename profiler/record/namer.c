@@ -31,6 +31,7 @@ struct namer {
     GQueue queue;
     struct job *current;
     bool in_a_hurry;
+    int64_t downloaded;
     uint64_t last_heard;
     pid_t helper; /* 0 if none runs */
     int socket;
@@ -78,7 +79,7 @@ void namer_free(Namer *namer)
 /* NULL for a module that cannot be named. */
 static struct job *job_of(Namer *namer, const struct module *module)
 {
-    if (module->fd < 0 && module->id != KERNEL_MODULE_ID)
+    if (module->fd < 0 && module->id != KERNEL_MODULE_ID && !module->jit)
         return NULL;
     if (module->id >= namer->jobs->len)
         g_ptr_array_set_size(namer->jobs, (gint)module->id + 1);
@@ -103,7 +104,8 @@ static void enqueue(Namer *namer, struct job *job)
 void namer_want(Namer *namer, const struct module *module, uint64_t file_offset)
 {
     struct job *job = job_of(namer, module);
-    if (job && g_hash_table_add(job->asked, GSIZE_TO_POINTER(file_offset))) {
+    if (job && g_hash_table_add(job->asked, GSIZE_TO_POINTER(file_offset)) &&
+        (!module->jit || module->fd >= 0)) {
         g_array_append_val(job->waiting, file_offset);
         enqueue(namer, job);
     }
@@ -114,6 +116,44 @@ void namer_prepare(Namer *namer, const struct module *module)
     struct job *job = job_of(namer, module);
     if (job)
         enqueue(namer, job);
+}
+
+static void review(Namer *namer, struct job *job, bool for_the_last_time)
+{
+    struct module *module = (struct module *)job->module;
+    if (jit_file_poll(module->jit, &module->fd)) {
+        GHashTableIter all;
+        void *address;
+        g_array_set_size(job->waiting, 0);
+        for (g_hash_table_iter_init(&all, job->asked);
+             g_hash_table_iter_next(&all, &address, NULL);)
+            g_array_append_vals(job->waiting, &(uint64_t){GPOINTER_TO_SIZE(address)}, 1);
+        enqueue(namer, job);
+    }
+    if (for_the_last_time && module->fd < 0) {
+        g_autofree char *tried = g_strdup_printf("/tmp/%s: %s\njit-PID.dump: none was mapped\n",
+                                                 module->jit->map_name, module->jit->problem);
+        meta_write(
+            namer->writer, 0,
+            &(struct meta){
+                META_NAMING,
+                .naming = {module->id, "none", "",
+                           "generated code, and its runtime wrote no perf map or jitdump", tried}});
+    }
+}
+
+void namer_review_generated(Namer *namer, bool for_the_last_time)
+{
+    for (guint id = 0; id < namer->jobs->len; id++) {
+        struct job *job = namer->jobs->pdata[id];
+        if (job && job->module->jit && !job->failed)
+            review(namer, job, for_the_last_time);
+    }
+}
+
+int64_t namer_downloaded(const Namer *namer)
+{
+    return namer->current ? namer->downloaded : -1;
 }
 
 static void fail_job(Namer *namer, struct job *job, const char *reason)
@@ -160,6 +200,7 @@ static void send_batch(Namer *namer, struct job *job, uint64_t now)
     const uint64_t *offsets = count ? &g_array_index(job->waiting, uint64_t, rest) : NULL;
 
     namer->current = job;
+    namer->downloaded = -1;
     namer->last_heard = now;
     if (!(namer->helper || start_helper(namer)) ||
         !namer_helper_ask(namer->socket, job->module, offsets, count))
@@ -185,6 +226,8 @@ static void receive_answers(Namer *namer, uint64_t now)
                                       : "the symbol helper crashed on this module");
         } else if (namer->current && module_is_stale(namer->current->module)) {
             replace_helper(namer, OVERWRITTEN);
+        } else if (size == sizeof(namer->downloaded)) {
+            memcpy(&namer->downloaded, answer, sizeof(namer->downloaded));
         } else if (size < NAMER_SMALLEST_RECORD) {
             namer->current = NULL;
         } else {

@@ -9,6 +9,8 @@
 
 #include "profiler/record/modules.h"
 
+#define NAMER_STALL_LIMIT_NS UINT64_C(60000000000)
+
 typedef struct namer Namer;
 
 /* The epoll instance is woken when answers arrive. */
@@ -19,6 +21,12 @@ void namer_want(Namer *namer, const struct module *module, uint64_t file_offset)
 
 /* Has a module's symbols loaded ahead of need, so that the end of the recording need not wait. */
 void namer_prepare(Namer *namer, const struct module *module);
+
+/* Asks again about generated code whose file has grown. The last time, says why it has none. */
+void namer_review_generated(Namer *namer, bool for_the_last_time);
+
+/* What debuginfod has fetched of the module at hand, or -1 if it is not being asked. */
+int64_t namer_downloaded(const Namer *namer);
 
 /* Writes the answers that have arrived, and sends the next batch. */
 void namer_pump(Namer *namer, uint64_t now);

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "profiler/record/name_records.h"
+#include "profiler/record/jit_names.h"
 #include "symbolize/symbolizer.h"
 
 enum {
@@ -18,19 +18,25 @@ enum {
 struct request {
     uint32_t module;
     uint32_t count;
+    bool is_generated, has_bias;
+    uint64_t bias;
     char path[PATH_MAX];
     uint64_t offsets[NAMER_BATCH];
 };
 
 union attached_fd {
     struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int))];
+    char room[CMSG_SPACE(2 * sizeof(int))];
 };
 
 bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
                       size_t count)
 {
-    struct request request = {.module = module->id, .count = (uint32_t)count};
+    struct request request = {.module = module->id,
+                              .count = (uint32_t)count,
+                              .is_generated = module->jit != NULL,
+                              .has_bias = module->has_bias,
+                              .bias = module->bias};
     g_strlcpy(request.path, module->path, sizeof(request.path));
     for (size_t i = 0; i < count; i++)
         request.offsets[i] = offsets[i];
@@ -39,15 +45,17 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
     struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
     union attached_fd attached = {.room = {0}};
     if (module->fd >= 0) {
-        attached.header = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-        memcpy(CMSG_DATA(&attached.header), &module->fd, sizeof(int));
+        const int fds[] = {module->fd, module->root_fd};
+        size_t size = (module->root_fd >= 0 ? 2 : 1) * sizeof(int);
+        attached.header = (struct cmsghdr){CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
+        memcpy(CMSG_DATA(&attached.header), fds, size);
         message.msg_control = &attached;
-        message.msg_controllen = sizeof(attached);
+        message.msg_controllen = CMSG_SPACE(size);
     }
     return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-static bool receive_request(struct request *request, int *fd)
+static bool receive_request(struct request *request, int fds[2])
 {
     union attached_fd attached;
     struct iovec body = {request, sizeof(*request)};
@@ -57,9 +65,9 @@ static bool receive_request(struct request *request, int *fd)
                              .msg_controllen = sizeof(attached)};
     if (recvmsg(SOCKET_FD, &message, 0) != sizeof(*request))
         return false;
-    *fd = -1;
+    fds[0] = fds[1] = -1;
     if (CMSG_FIRSTHDR(&message))
-        memcpy(fd, CMSG_DATA(&attached.header), sizeof(int));
+        memcpy(fds, CMSG_DATA(&attached.header), attached.header.cmsg_len - CMSG_LEN(0));
     return true;
 }
 
@@ -70,15 +78,54 @@ static void send_record(void *scratch, const struct meta *meta)
     send(SOCKET_FD, record->data, record->len, MSG_NOSIGNAL);
 }
 
-static Symbolizer *open_symbolizer(const struct request *request, int fd, GByteArray *scratch)
+static void send_progress(uint64_t bytes)
 {
+    send(SOCKET_FD, &bytes, sizeof(bytes), MSG_NOSIGNAL);
+}
+
+struct helper {
+    GHashTable *modules; /* a Symbolizer or JitNames for each id */
+    GByteArray *scratch;
+    NameRecords *records;
+    Debuginfod *debuginfod;
+};
+
+static Symbolizer *open_symbolizer(struct helper *helper, const struct request *request,
+                                   const int fds[2])
+{
+    g_autofree char *root = fds[1] >= 0 ? g_strdup_printf("/proc/self/fd/%d", fds[1]) : NULL;
     Symbolizer *symbolizer = request->module == KERNEL_MODULE_ID
                                  ? symbolizer_open_kernel("/proc/kallsyms", KERNEL_BASE)
-                                 : symbolizer_open_elf(fd, request->path);
+                                 : symbolizer_open_elf(&(struct elf_source){
+                                       dup(fds[0]), request->path, root, helper->debuginfod,
+                                       request->has_bias, request->bias});
     const struct symbol_origin *origin = symbolizer_origin(symbolizer);
-    send_record(scratch, &(struct meta){META_NAMING, .naming = {request->module, origin->source,
-                                                                origin->file, origin->problem}});
+    const char *file =
+        origin->file + (root && g_str_has_prefix(origin->file, root) ? strlen(root) : 0);
+    send_record(helper->scratch,
+                &(struct meta){META_NAMING,
+                               .naming = {request->module, origin->source, file, origin->problem,
+                                          origin->tried, origin->has_bias, origin->bias}});
     return symbolizer;
+}
+
+static void answer(struct helper *helper, struct request *request, const int fds[2])
+{
+    void *known = g_hash_table_lookup(helper->modules, GUINT_TO_POINTER(request->module));
+    if (!known) {
+        known =
+            request->is_generated ? (void *)jit_names_new() : open_symbolizer(helper, request, fds);
+        g_hash_table_insert(helper->modules, GUINT_TO_POINTER(request->module), known);
+    }
+    if (request->is_generated) {
+        g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fds[0]);
+        g_autofree char *path = g_file_read_link(link, NULL);
+        jit_names_emit(known, fds[0], path, request->module, request->offsets, request->count,
+                       send_record, helper->scratch);
+    } else {
+        name_records_emit(helper->records, known, request->module, request->offsets,
+                          request->count);
+    }
 }
 
 /* Lets go of the trace, the events and the user's pipes, and stays clear of Ctrl-C. */
@@ -97,21 +144,16 @@ static void detach(int socket)
 void namer_helper_main(int socket, uint32_t generation)
 {
     detach(socket);
-    GHashTable *symbolizers = g_hash_table_new(NULL, NULL);
-    GByteArray *scratch = g_byte_array_new();
-    NameRecords *records =
-        name_records_new((generation << NAMER_STRING_BITS) + 1, send_record, scratch);
+    struct helper helper = {g_hash_table_new(NULL, NULL), g_byte_array_new(),
+                            .debuginfod = debuginfod_new(send_progress)};
+    helper.records =
+        name_records_new((generation << NAMER_STRING_BITS) + 1, send_record, helper.scratch);
 
     struct request request;
-    for (int fd; receive_request(&request, &fd);) {
-        Symbolizer *symbolizer = g_hash_table_lookup(symbolizers, GUINT_TO_POINTER(request.module));
-        if (!symbolizer) {
-            symbolizer = open_symbolizer(&request, fd, scratch);
-            g_hash_table_insert(symbolizers, GUINT_TO_POINTER(request.module), symbolizer);
-        } else if (fd >= 0) {
-            close(fd);
-        }
-        name_records_emit(records, symbolizer, request.module, request.offsets, request.count);
+    for (int fds[2]; receive_request(&request, fds);) {
+        answer(&helper, &request, fds);
+        for (size_t i = 0; i < G_N_ELEMENTS(fds) && fds[i] >= 0; i++)
+            close(fds[i]);
         send(SOCKET_FD, "", 1, MSG_NOSIGNAL);
     }
     _exit(0);

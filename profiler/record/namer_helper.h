@@ -1,8 +1,8 @@
 /*
  * The process that reads debug information, and its protocol.
  *
- * A request is one packet with a module's descriptor attached. The answer is a packet for each
- * trace record, and then a packet too short to be one.
+ * A request is one packet with the module's descriptors attached. The answer is a packet for each
+ * trace record, and then a packet of one byte. Packets of 8 bytes report a download.
  */
 #pragma once
 

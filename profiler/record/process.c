@@ -79,6 +79,7 @@ void process_exec(struct process *process, uint64_t time, const char *name,
     process->space = address_space_new();
     process->space_id = ++process->context->last_serial;
     process->program_unknown = process->loading = true;
+    process->jit = NULL;
     meta_write(process->context->writer, time,
                &(struct meta){META_EXEC, .program = {.pid = process->pid}});
     restate(process);
@@ -102,7 +103,7 @@ static void write_image(const struct process *process, enum etl_hook hook, uint6
                         const struct mapping *mapping)
 {
     const struct module *module = modules_get(process->context->modules, mapping->module);
-    if (module->path[0] != '/' && module->fd < 0)
+    if (module->jit || (module->path[0] != '/' && module->fd < 0))
         return;
     uint64_t base = mapping->start - MIN(mapping->file_offset, mapping->start);
     etl_write_image(process->context->writer, hook, time,
@@ -123,10 +124,24 @@ static void write_mapping(const struct process *process, uint64_t time, struct m
 
 void process_map(struct process *process, uint64_t time, const struct pmu_mmap *mmap)
 {
-    const struct module *module = modules_intern(process->context->modules, process->pid, mmap);
-    struct mapping mapping = {mmap->start, mmap->start + mmap->size, mmap->file_offset, module->id,
-                              false};
+    Modules *modules = process->context->modules;
+    bool is_dump = jit_file_is_dump(mmap->path);
+    struct module *module = is_dump ? NULL : modules_intern(modules, process->pid, mmap);
+    if (!module && !process->jit)
+        process->jit = modules_add_jit(modules, process->pid);
+    if (is_dump) {
+        modules_set_jitdump(process->jit, process->pid, mmap);
+        return;
+    }
+    module = module ? module : process->jit;
+    struct mapping mapping = {mmap->start, mmap->start + mmap->size,
+                              module->jit ? mmap->start : mmap->file_offset, module->id, false};
 
+    /* A compiler that flips its pages between writable and executable maps them again each time. */
+    const struct mapping *same =
+        module->jit ? address_space_find(process->space, mapping.start) : NULL;
+    if (same && same->module == mapping.module && same->end >= mapping.end)
+        return;
     if (address_space_conflicts(process->space, &mapping)) {
         const struct mapping *old = address_space_find(process->space, mapping.start);
         if (old && old->in_trace && old->module != mapping.module)

@@ -27,6 +27,7 @@ struct process {
     char *command_line; /* NULL if unknown */
     AddressSpace *space;
     uint64_t space_id;
+    struct module *jit;   /* NULL until it has generated code */
     bool program_unknown; /* after an exec, until the first mapping names the executable */
     bool loading;         /* after an exec, until the new program is seen running */
 

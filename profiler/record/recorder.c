@@ -5,8 +5,8 @@
 
 #define MS UINT64_C(1000000)
 #define FLUSH_INTERVAL (1000 * MS)
-#define NAMER_STALL_LIMIT (60000 * MS)
 #define KERNEL_NAMES_AFTER (50 * MS)
+#define GENERATED_REVIEW_INTERVAL (500 * MS)
 #define SWITCH_WINDOW (250 * MS)
 
 enum {
@@ -28,7 +28,7 @@ struct recorder {
     Throttles *throttles;
     const PmuPlan *plan;
     struct recorder_progress progress;
-    uint64_t start_time, end_time, flush_time, last_exec_time;
+    uint64_t start_time, end_time, flush_time, last_exec_time, review_time;
     bool kernel_names_due;
 
     uint64_t switches, switch_window_start;
@@ -70,7 +70,7 @@ Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampl
     recorder->writer = writer;
     recorder->modules = modules_new(writer);
     recorder->tasks = tasks_new(writer, recorder->modules, options->uid);
-    recorder->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT);
+    recorder->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT_NS);
     recorder->samples =
         samples_new(writer, recorder->modules, recorder->namer, plan->kernel_permitted);
     recorder->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
@@ -162,7 +162,9 @@ static void write_totals(Recorder *recorder, uint64_t now, uint64_t cpu_time)
 {
     throttles_write(recorder->throttles, recorder->writer, now);
     tasks_write_cpu_times(recorder->tasks, now);
-    meta_write(recorder->writer, now, &(struct meta){META_CPU_TIME, .cpu_time = {cpu_time}});
+    meta_write(recorder->writer, now,
+               &(struct meta){META_CPU_TIME,
+                              .cpu_time = {cpu_time, samples_by_frame_pointer(recorder->samples)}});
 }
 
 static uint64_t follow_command(Recorder *recorder, bool flush_due)
@@ -178,6 +180,10 @@ static uint64_t follow_command(Recorder *recorder, bool flush_due)
         write_totals(recorder, now, cpu_time);
     }
 
+    if (now - recorder->review_time > GENERATED_REVIEW_INTERVAL) {
+        namer_review_generated(recorder->namer, false);
+        recorder->review_time = now;
+    }
     if (recorder->kernel_names_due && now - recorder->start_time > KERNEL_NAMES_AFTER) {
         namer_prepare(recorder->namer, modules_get(recorder->modules, KERNEL_MODULE_ID));
         recorder->kernel_names_due = false;
@@ -212,6 +218,7 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit)
     counter_log_finish(recorder->counters, now, recorder->progress.samples, exit);
     recorder->progress.survivors = tasks_finish(recorder->tasks, now, exit->status);
     write_collections(recorder, ETL_HOOK_COLLECTION_END, now);
+    namer_review_generated(recorder->namer, true);
     namer_hurry(recorder->namer);
     namer_pump(recorder->namer, now);
 }
@@ -231,6 +238,7 @@ struct recorder_progress recorder_progress(Recorder *recorder)
     progress.cpu_time_ns = read_cpu_time(recorder);
     progress.bytes = etl_writer_size(recorder->writer);
     progress.alarm = counter_log_alarm(recorder->counters);
+    progress.downloaded = namer_downloaded(recorder->namer);
     progress.naming = naming ? naming->path : NULL;
     return progress;
 }

@@ -21,6 +21,7 @@ struct recorder_progress {
     uint64_t bytes;
     unsigned survivors; /* processes that outlived the command */
     struct counter_alarm alarm;
+    int64_t downloaded; /* of the debug file that debuginfod is asked for, or -1 */
     const char *naming; /* the module that the symbol helper is reading, or NULL */
 };
 

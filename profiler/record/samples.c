@@ -16,6 +16,7 @@ struct samples {
     Unwinder *unwinder;
     bool kernel_sampled;
     struct process *process; /* of the sample at hand */
+    uint64_t by_frame_pointer;
     size_t depth;
     uint64_t frames[ETL_MAX_FRAMES];
     uint8_t discarded[PMU_STACK_BYTES];
@@ -116,6 +117,7 @@ static enum stack_break add_user_frames(Samples *samples, struct thread *thread,
         unwinder_walk(samples->unwinder, &space, &registers, &stack,
                       samples->frames + samples->depth, ETL_MAX_FRAMES - 1 - samples->depth);
     samples->depth += result.depth;
+    samples->by_frame_pointer += result.by_frame_pointer;
 
     switch (result.end) {
     case UNWIND_ROOT:
@@ -161,4 +163,9 @@ enum stack_break samples_write(Samples *samples, struct thread *thread,
     etl_write_sample(samples->writer, record->cpu, record->time, record->pid, &written,
                      samples->frames, sample->has_stacks ? samples->depth : 0);
     return end;
+}
+
+uint64_t samples_by_frame_pointer(const Samples *samples)
+{
+    return samples->by_frame_pointer;
 }

@@ -12,3 +12,6 @@ void samples_free(Samples *samples);
 /* Unwinds and writes one sample, and asks for the names of new addresses. */
 enum stack_break samples_write(Samples *samples, struct thread *thread,
                                const struct pmu_record *record);
+
+/* How many stacks so far needed a frame pointer somewhere. */
+uint64_t samples_by_frame_pointer(const Samples *samples);

@@ -93,9 +93,18 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Module", naming.module),
         FIELD("Source", naming.source),
         FIELD("File", naming.file),
-        FIELD("Problem", naming.problem)}},
+        FIELD("Problem", naming.problem),
+        FIELD("Tried", naming.tried),
+        FIELD("HasBias", naming.has_bias),
+        FIELD("Bias", naming.bias)}},
+    [META_GENERATED] = {"Generated", {
+        FIELD("Module", generated.module),
+        FIELD("Address", generated.address),
+        FIELD("Since", generated.since),
+        FIELD("Name", generated.name)}},
     [META_CPU_TIME] = {"CpuTime", {
-        FIELD("Total", cpu_time.total)}},
+        FIELD("Total", cpu_time.total),
+        FIELD("FramePointerStacks", cpu_time.frame_pointer_stacks)}},
     [META_THREAD_TIMES] = {"ThreadTimes", {
         ARRAY("Tids", TL_U32, thread_times.tids),
         ARRAY("Times", TL_U64, thread_times.times)}},

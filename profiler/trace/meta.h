@@ -126,11 +126,22 @@ struct meta_unnamed {
 struct meta_naming {
     uint32_t module;
     const char *source, *file, *problem;
+    const char *tried; /* a line for each place that was turned down */
+    uint32_t has_bias;
+    uint64_t bias; /* ELF address less file offset, which a debug file alone does not tell */
+};
+
+/* Generated code. It has this name from `since` on: in ticks, or 0 if that is not known. */
+struct meta_generated {
+    uint32_t module;
+    uint64_t address, since;
+    const char *name;
 };
 
 /* CPU time so far: of all recorded tasks together, and of each thread that ran since the last. */
 struct meta_cpu_time {
     uint64_t total;
+    uint64_t frame_pointer_stacks; /* so far: those that needed a frame pointer somewhere */
 };
 
 struct meta_thread_times {
@@ -173,6 +184,7 @@ enum meta_kind {
     META_SYMBOLS,
     META_UNNAMED,
     META_NAMING,
+    META_GENERATED,
     META_CPU_TIME,
     META_THREAD_TIMES,
     META_SWITCHES_OFF,
@@ -200,6 +212,7 @@ struct meta {
         struct meta_symbols symbols;
         struct meta_unnamed unnamed;
         struct meta_naming naming;
+        struct meta_generated generated;
         struct meta_cpu_time cpu_time;
         struct meta_thread_times thread_times;
         struct meta_switches_off switches_off;

@@ -48,8 +48,11 @@ static void expect_one_module_lost(bool crash, const char *problem)
     Namer *namer = namer_new(trace.writer, epoll_fd, STALL_LIMIT);
     struct module modules[3];
     for (uint32_t i = 0; i < 3; i++) {
-        modules[i] = (struct module){
-            .id = i + 2, .path = (char *)glib.dli_fname, .fd = fd, .original_fd = -1};
+        modules[i] = (struct module){.id = i + 2,
+                                     .path = (char *)glib.dli_fname,
+                                     .fd = fd,
+                                     .original_fd = -1,
+                                     .root_fd = -1};
         meta_write(trace.writer, 0, &(struct meta){META_MODULE, .module = {i + 2, "/glib"}});
     }
     namer_want(namer, &modules[0], offset);

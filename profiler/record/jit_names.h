@@ -1,0 +1,13 @@
+/* In the symbol helper: answers for one process's generated code, given again only as they change.
+ */
+#pragma once
+
+#include "profiler/record/name_records.h"
+
+typedef struct jit_names JitNames;
+
+JitNames *jit_names_new(void);
+
+/* Reads on in `fd`, and emits a Naming record the first time and then Generated records. */
+void jit_names_emit(JitNames *names, int fd, const char *path, uint32_t module,
+                    const uint64_t *addresses, size_t count, name_record_sink *sink, void *context);

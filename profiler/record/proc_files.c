@@ -1,0 +1,119 @@
+#include "profiler/record/proc_files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static char *path_of(uint32_t pid, const char *name)
+{
+    return g_strdup_printf("/proc/%u/%s", pid, name);
+}
+
+static char *read_file(uint32_t pid, const char *name)
+{
+    g_autofree char *path = path_of(pid, name);
+    char *text;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+/* The first or the last number in the line that starts with `key`. */
+static uint32_t number_in(const char *status, const char *key, bool last)
+{
+    const char *line = strstr(status, key);
+    if (!line)
+        return 0;
+    const char *value = line + strlen(key);
+    if (last)
+        value = memrchr(line + 1, '\t', strcspn(line + 1, "\n"));
+    return value ? (uint32_t)g_ascii_strtoull(value, NULL, 10) : 0;
+}
+
+bool proc_read_status(uint32_t tid, struct proc_status *status)
+{
+    g_autofree char *text = read_file(tid, "status");
+    g_autofree char *name = read_file(tid, "comm");
+    if (!text || !name)
+        return false;
+    *status = (struct proc_status){.pid = number_in(text, "\nTgid:", false),
+                                   .parent_pid = number_in(text, "\nPPid:", false),
+                                   .own_pid = number_in(text, "\nNStgid:", true),
+                                   .uid = number_in(text, "\nUid:", true),
+                                   .is_zombie = strstr(text, "\nState:\tZ") != NULL};
+    g_strlcpy(status->name, name, MIN(MAX(strlen(name), 1), sizeof(status->name)));
+    if (!status->own_pid)
+        status->own_pid = status->pid;
+    return true;
+}
+
+int64_t proc_start_time(uint32_t pid)
+{
+    enum {
+        START_TIME_AFTER_NAME = 20
+    };
+    g_autofree char *text = read_file(pid, "stat");
+    const char *name_end = text ? strrchr(text, ')') : NULL;
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", -1);
+    if (g_strv_length(fields) <= START_TIME_AFTER_NAME)
+        return 0;
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return time(NULL) - uptime.tv_sec - 1 +
+           g_ascii_strtoll(fields[START_TIME_AFTER_NAME], NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+char *proc_read_executable(uint32_t pid)
+{
+    g_autofree char *path = path_of(pid, "exe");
+    return g_file_read_link(path, NULL);
+}
+
+GArray *proc_list_threads(uint32_t pid)
+{
+    GArray *tids = g_array_new(false, false, sizeof(pid_t));
+    g_autofree char *path = path_of(pid, "task");
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
+        g_array_append_val(tids, tid);
+    }
+    return tids;
+}
+
+static bool is_same_file(const char *first, const char *second)
+{
+    struct stat a;
+    struct stat b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+int proc_open_foreign_root(uint32_t pid)
+{
+    g_autofree char *root = path_of(pid, "root");
+    g_autofree char *mounts = path_of(pid, "ns/mnt");
+    if (is_same_file(root, "/") && is_same_file(mounts, "/proc/self/ns/mnt"))
+        return -1;
+    return open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+void proc_visit_code(uint32_t pid, proc_mapping_visitor *visit, void *context)
+{
+    /* START-END PERMISSIONS OFFSET DEVICE INODE   PATH */
+    g_autofree char *text = read_file(pid, "maps");
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) fields = g_strsplit(*line, " ", 6);
+        if (g_strv_length(fields) < 5 || !strchr(fields[1], 'x'))
+            continue;
+        char *end;
+        const char *path = fields[5] ? g_strchug(fields[5]) : "";
+        struct pmu_mmap mmap = {.start = g_ascii_strtoull(fields[0], &end, 16),
+                                .file_offset = g_ascii_strtoull(fields[2], NULL, 16),
+                                .inode = g_ascii_strtoull(fields[4], NULL, 10),
+                                .path = *path ? path : "//anon"};
+        mmap.size = g_ascii_strtoull(end + 1, NULL, 16) - mmap.start;
+        if (!g_str_equal(path, "[vsyscall]"))
+            visit(context, &mmap);
+    }
+}

@@ -1,0 +1,33 @@
+/* What /proc says about a running process. Everything here can fail, since it may be gone. */
+#pragma once
+
+#include <glib.h>
+
+#include "pmu/record.h"
+
+struct proc_status {
+    char name[16];
+    uint32_t pid, parent_pid; /* of its process */
+    uint32_t own_pid;         /* as it sees itself, in its pid namespace */
+    uint32_t uid;
+    bool is_zombie;
+};
+
+/* `tid` may be any of its threads. */
+bool proc_read_status(uint32_t tid, struct proc_status *status);
+
+/* Unix time, rounded down to a second, or 0. */
+int64_t proc_start_time(uint32_t pid);
+
+char *proc_read_executable(uint32_t pid);
+
+/* An array of pid_t; empty if the process is gone. */
+GArray *proc_list_threads(uint32_t pid);
+
+/* Its root directory, or -1 if that is ours or cannot be opened. */
+int proc_open_foreign_root(uint32_t pid);
+
+typedef void proc_mapping_visitor(void *context, const struct pmu_mmap *mmap);
+
+/* Visits its executable mappings. */
+void proc_visit_code(uint32_t pid, proc_mapping_visitor *visit, void *context);

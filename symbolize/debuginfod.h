@@ -1,0 +1,19 @@
+/*
+ * Debug files from the servers in DEBUGINFOD_URLS.
+ *
+ * A download may take as long as it makes progress. Servers that stay silent for the time limit are
+ * not asked again, so that each further module does not cost as much.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct debuginfod Debuginfod;
+typedef void debuginfod_progress(uint64_t bytes);
+
+/* NULL if no server is set. `progress` is called a few times a second during a request. */
+Debuginfod *debuginfod_new(debuginfod_progress *progress);
+
+/* The path of the file in the cache. Or NULL, with a line in `tried` that says why. */
+char *debuginfod_fetch(Debuginfod *debuginfod, const char *build_id, GString *tried);

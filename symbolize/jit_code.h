@@ -1,0 +1,28 @@
+/*
+ * The names of generated code, from the files that JIT compilers write for perf: a text map, or a
+ * jitdump, which also has the time of each entry. Both grow while the program runs.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct jit_entry {
+    uint64_t time; /* CLOCK_MONOTONIC; 0 if the file gives none */
+    const char *name;
+};
+
+typedef struct jit_code JitCode;
+
+JitCode *jit_code_new(void);
+void jit_code_free(JitCode *code);
+
+/* Reads what has been appended. `fd` must be the same file each time. */
+void jit_code_update(JitCode *code, int fd);
+
+/* "jitdump" or "perf map". */
+const char *jit_code_source(const JitCode *code);
+
+/* All that was ever at this address, oldest first: an array of struct jit_entry. */
+GArray *jit_code_history(JitCode *code, uint64_t address);
