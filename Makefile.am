@@ -25,12 +25,14 @@ truecycle_SOURCES = \
 	profiler/cli/record_progress.c profiler/cli/record_progress.h \
 	profiler/cli/report.c \
 	profiler/cli/stat.c \
+	profiler/cli/target.c profiler/cli/target.h \
 	profiler/main.c
 
 # All but the command line, so that the tests can link it too.
 noinst_LIBRARIES = libtruecycle.a
 libtruecycle_a_SOURCES = \
 	pmu/arch.h \
+	pmu/attach.c pmu/attach.h \
 	pmu/backend.c pmu/backend.h \
 	pmu/backend_perf.c \
 	pmu/backend_sim.c \
@@ -54,6 +56,7 @@ libtruecycle_a_SOURCES = \
 	pmu/suggest.c pmu/suggest.h \
 	pmu/sysfs_event.c pmu/sysfs_event.h \
 	pmu/tally.c pmu/tally.h \
+	pmu/target.h \
 	profiler/analysis/account.c profiler/analysis/account.h \
 	profiler/analysis/annotate.c profiler/analysis/annotate.h \
 	profiler/analysis/calls.c profiler/analysis/calls.h \
@@ -129,6 +132,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/recording.c profiler/record/recording.h \
 	profiler/record/samples.c profiler/record/samples.h \
 	profiler/record/signals.c profiler/record/signals.h \
+	profiler/record/target.c profiler/record/target.h \
 	profiler/record/tasks.c profiler/record/tasks.h \
 	profiler/record/throttles.c profiler/record/throttles.h \
 	profiler/record/trace_file.c profiler/record/trace_file.h \

@@ -45,6 +45,12 @@ bool pmu_counter_read(struct pmu_counter *counter, struct pmu_count *count)
     return pmu_counter_is_open(counter) && counter->backend->read(counter, count);
 }
 
+void pmu_counter_enable(struct pmu_counter *counter)
+{
+    if (pmu_counter_is_open(counter))
+        ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
 void pmu_counter_disable(struct pmu_counter *counter)
 {
     if (pmu_counter_is_open(counter))

@@ -43,6 +43,7 @@ struct pmu_scope {
     int cpu;                          /* -1: any */
     const struct pmu_counter *leader; /* of its group, or NULL */
     bool with_stacks;                 /* some source of this recording collects them */
+    bool is_cgroup;                   /* `pid` is then the descriptor of its directory */
 };
 
 struct pmu_backend {
@@ -73,7 +74,8 @@ int pmu_counter_open(struct pmu_counter *counter, const struct pmu_backend *back
                      const struct perf_event_attr *attr, struct pmu_scope scope);
 bool pmu_counter_read(struct pmu_counter *counter, struct pmu_count *count);
 
-/* Also stops the copies that children have inherited. */
+/* These also reach the copies that children have inherited. */
+void pmu_counter_enable(struct pmu_counter *counter);
 void pmu_counter_disable(struct pmu_counter *counter);
 
 /* These two accept a zeroed counter that was never opened. */

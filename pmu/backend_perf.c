@@ -12,7 +12,8 @@ static int try_open(struct pmu_counter *counter, struct perf_event_attr *attr,
                     struct pmu_scope scope)
 {
     counter->fd = (int)syscall(SYS_perf_event_open, attr, scope.pid, scope.cpu,
-                               scope.leader ? scope.leader->fd : -1, PERF_FLAG_FD_CLOEXEC);
+                               scope.leader ? scope.leader->fd : -1,
+                               PERF_FLAG_FD_CLOEXEC | (scope.is_cgroup ? PERF_FLAG_PID_CGROUP : 0));
     return counter->fd < 0 ? errno : 0;
 }
 

@@ -7,7 +7,7 @@
 struct member {
     struct pmu_counter *counter;
     uint64_t id;
-    uint32_t source;
+    uint32_t source, attachment;
     struct pmu_layout layout;
 };
 
@@ -22,6 +22,7 @@ void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds
                                 .size = size,
                                 .holds_samples = holds_samples,
                                 .members = g_array_new(false, false, sizeof(struct member)),
+                                .member_ids = g_hash_table_new(NULL, NULL),
                                 .last_time = pmu_now()};
 }
 
@@ -35,9 +36,14 @@ int channel_open(struct channel *channel, struct pmu_counter *counter,
     if (failure)
         return failure;
 
-    struct member member = {
-        counter, 0, source, {counter->read_words, attr.sample_type & PERF_SAMPLE_STACK_USER}};
+    struct member member = {counter,
+                            0,
+                            source,
+                            (uint32_t)scope.pid,
+                            {counter->read_words, attr.sample_type & PERF_SAMPLE_STACK_USER}};
     ioctl(counter->fd, PERF_EVENT_IOC_ID, &member.id);
+    g_hash_table_insert(channel->member_ids, GSIZE_TO_POINTER(member.id),
+                        GUINT_TO_POINTER(channel->members->len));
     g_array_append_val(channel->members, member);
     if (channel->members->len > 1)
         return ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, member_at(channel, 0)->counter->fd)
@@ -55,6 +61,7 @@ void channel_close(struct channel *channel)
     for (guint i = 0; channel->members && i < channel->members->len; i++)
         pmu_counter_close(member_at(channel, i)->counter);
     g_clear_pointer(&channel->members, g_array_unref);
+    g_clear_pointer(&channel->member_ids, g_hash_table_unref);
 }
 
 void channel_watch(const struct channel *channel, int epoll_fd)
@@ -62,6 +69,12 @@ void channel_watch(const struct channel *channel, int epoll_fd)
     /* Edge-triggered, because the hang-up after the last task's exit never goes away. */
     struct epoll_event event = {.events = EPOLLIN | EPOLLET};
     epoll_ctl(epoll_fd, EPOLL_CTL_ADD, member_at(channel, 0)->counter->fd, &event);
+}
+
+void channel_enable(struct channel *channel)
+{
+    for (guint i = 0; i < channel->members->len; i++)
+        pmu_counter_enable(member_at(channel, i)->counter);
 }
 
 void channel_disable(struct channel *channel)
@@ -99,10 +112,8 @@ void channel_report_silent_loss(struct channel *channel, uint64_t now, pmu_handl
 
 static const struct member *member_with_id(const struct channel *channel, uint64_t id)
 {
-    for (guint i = 0; i < channel->members->len; i++)
-        if (member_at(channel, i)->id == id)
-            return member_at(channel, i);
-    return member_at(channel, 0);
+    return member_at(
+        channel, GPOINTER_TO_UINT(g_hash_table_lookup(channel->member_ids, GSIZE_TO_POINTER(id))));
 }
 
 static void deliver(struct channel *channel, pmu_handler *handler, void *context)
@@ -112,6 +123,7 @@ static void deliver(struct channel *channel, pmu_handler *handler, void *context
     if (pmu_record_decode(channel->next, member->layout, &record)) {
         record.cpu = channel->cpu;
         record.source = member->source;
+        record.attachment = member->attachment;
         if (record.kind == PMU_LOST)
             complete_loss(channel, &record);
         channel->last_time = record.time;

@@ -11,7 +11,8 @@ struct channel {
     bool holds_samples;
     bool map_failed;
     struct ring ring;
-    GArray *members; /* the first owns the ring */
+    GArray *members;        /* the first owns the ring */
+    GHashTable *member_ids; /* index by the kernel's event id */
     uint64_t last_time;
     uint64_t lost_reported;
     const struct perf_event_header *next; /* during a drain */
@@ -32,6 +33,7 @@ int channel_open(struct channel *channel, struct pmu_counter *counter,
 void channel_close(struct channel *channel);
 
 void channel_watch(const struct channel *channel, int epoll_fd);
+void channel_enable(struct channel *channel);
 void channel_disable(struct channel *channel);
 
 /* The kernel reports a loss only with its next record, so one at the very end goes unreported. */

@@ -28,7 +28,9 @@ static void read_steal(const char *root, struct pmu_contention *contention)
             g_ascii_strtoull(next, &next, 10) * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
         if (field == STEAL)
             contention->steal_ns = ns;
-        else if (field != IDLE && field != IO_WAIT)
+        else if (field == IDLE || field == IO_WAIT)
+            contention->idle_ns += ns;
+        else
             contention->busy_ns += ns;
     }
 }

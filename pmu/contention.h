@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 struct pmu_contention {
-    uint64_t busy_ns, steal_ns; /* of the whole machine */
-    uint64_t throttled_ns;      /* of our cgroup and those above it */
+    uint64_t busy_ns, idle_ns, steal_ns; /* of the whole machine */
+    uint64_t throttled_ns;               /* of our cgroup and those above it */
     uint64_t throttled_periods;
 };
 

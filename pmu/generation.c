@@ -13,6 +13,7 @@
 
 enum {
     INTEL_REF_CYCLES = 0x300, /* no real code: the kernel's way to ask for fixed counter 2 */
+    INTEL_SLOTS = 0x400,      /* likewise for fixed counter 3 */
     INTEL_BUS_CYCLES = 0x13c,
     AMD_FIRST_ZEN_FAMILY = 0x17,
 };
@@ -170,7 +171,16 @@ int pmu_fixed_counter(const struct pmu_cpu *cpu, const struct pmu_encoding *enco
     for (unsigned i = 0; i < MIN(cpu->fixed_counters, G_N_ELEMENTS(intel)); i++)
         if (role == intel[i])
             return (int)i;
-    return -1;
+    return cpu->fixed_counters > 3 && encoding->type == PERF_TYPE_RAW &&
+                   encoding->config == INTEL_SLOTS
+               ? 3
+               : -1;
+}
+
+bool pmu_is_topdown_metric(const struct pmu_cpu *cpu, const struct pmu_encoding *encoding)
+{
+    return pmu_vendor_of(cpu) == PMU_VENDOR_INTEL && encoding->type == PERF_TYPE_RAW &&
+           (encoding->config & ~UINT64_C(0x700)) == 0x8000;
 }
 
 static const char *cache_level(const struct pmu_cpu *cpu)

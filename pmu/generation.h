@@ -45,5 +45,8 @@ enum pmu_role pmu_role_of_code(const struct pmu_cpu *cpu, uint64_t config);
 /* The fixed counter that can take the event, or -1. */
 int pmu_fixed_counter(const struct pmu_cpu *cpu, const struct pmu_encoding *encoding);
 
+/* Intel's topdown events that are read from a register of their own, and need no counter. */
+bool pmu_is_topdown_metric(const struct pmu_cpu *cpu, const struct pmu_encoding *encoding);
+
 /* What the event counts on this CPU. Equal text on two CPUs means that the counts compare. */
 char *pmu_meaning(const struct pmu_cpu *cpu, const struct pmu_event *event);

@@ -18,7 +18,7 @@ struct perf_event_attr pmu_plan_software_attr(const PmuPlan *plan, uint64_t conf
         .type = PERF_TYPE_SOFTWARE,
         .config = config,
         .sample_type = PMU_SAMPLE_BASICS,
-        .disabled = start == PMU_START_AT_EXEC,
+        .disabled = start != PMU_START_NOW,
         .enable_on_exec = start == PMU_START_AT_EXEC,
         .inherit = 1,
         .exclude_kernel = !plan->kernel_permitted,
@@ -102,10 +102,12 @@ uint64_t pmu_default_period(const struct pmu_machine *machine, const struct pmu_
                        event->encoding.config == PERF_COUNT_SW_PAGE_FAULTS_MIN
                    ? 101
                    : 1;
+    g_autofree char *name = g_ascii_strdown(event->name, -1);
+    enum pmu_role role = !event->role && strstr(name, "mis") ? PMU_ROLE_CACHE_MISSES : event->role;
     /* Rounded, since it is measured and the periods should be the same in every run. */
     double hz =
         machine->cpu.nominal_hz ? round((double)machine->cpu.nominal_hz / 5e7) * 5e7 : USUAL_HZ;
-    double period = hz / 1e9 * (double)timer_period_ns * factors[event->role];
+    double period = hz / 1e9 * (double)timer_period_ns * factors[role];
     return next_prime((uint64_t)CLAMP(period, 1000, 2e9));
 }
 
@@ -179,6 +181,8 @@ static unsigned general_needed(PmuPlan *plan, unsigned only_group)
         struct pmu_planned *planned = &plan->events[i];
         if (planned->problem || (only_group && planned->event.group != only_group) ||
             !pmu_machine_is_core_event(machine, &planned->event.encoding))
+            continue;
+        if (pmu_is_topdown_metric(&machine->cpu, &planned->event.encoding))
             continue;
         int fixed = pmu_fixed_counter(&machine->cpu, &planned->event.encoding);
         bool is_free = fixed >= 0 && !(fixed_taken >> fixed & 1);

@@ -43,6 +43,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuPlan, pmu_plan_free)
 enum pmu_start {
     PMU_START_AT_EXEC,
     PMU_START_NOW,
+    PMU_START_WHEN_TOLD,
 };
 
 /* A software event that follows its task's children, in as much scope as is permitted. */

@@ -53,7 +53,7 @@ static void count_record(void *context, const struct pmu_record *record)
 static bool sample_child(const PmuPlan *plan, pid_t child, bool switches,
                          struct probe_result *result, GError **error)
 {
-    struct pmu_sampler_options options = {plan, child, PMU_START_NOW, switches};
+    struct pmu_sampler_options options = {plan, {PMU_TARGET_CHILD, child}, PMU_START_NOW, switches};
     g_autoptr(PmuSampler) sampler = pmu_sampler_open(&options, error);
     if (!sampler)
         return false;
@@ -69,8 +69,8 @@ static bool sample_child(const PmuPlan *plan, pid_t child, bool switches,
 static bool count_child(const PmuPlan *plan, pid_t child, struct probe_result *result,
                         GError **error)
 {
-    g_autoptr(PmuTally) tally = pmu_tally_new(plan, child, PMU_START_NOW, error);
-    if (!tally || !pmu_tally_open(tally, error))
+    g_autoptr(PmuTally) tally = pmu_tally_new(plan, PMU_START_NOW);
+    if (!pmu_tally_count_child(tally, child, error))
         return false;
     kill(child, SIGCONT);
     waitpid(child, NULL, 0);

@@ -163,6 +163,7 @@ bool pmu_record_decode(const struct perf_event_header *raw, struct pmu_layout la
         pair(&in, &record->tid, &record->parent.tid);
         break;
     case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
         record->kind = raw->misc & PERF_RECORD_MISC_SWITCH_OUT ? PMU_SWITCH_OUT : PMU_SWITCH_IN;
         break;
     case PERF_RECORD_LOST:

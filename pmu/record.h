@@ -68,6 +68,7 @@ struct pmu_record {
     uint64_t time;
     uint32_t cpu, pid, tid;
     uint32_t source; /* of a sample or a throttle: 0 is the timer, else its index in the plan + 1 */
+    uint32_t attachment; /* the thread on which its event was opened */
     union {
         struct pmu_sample sample;
         struct pmu_mmap mmap;

@@ -66,8 +66,9 @@ void pmu_explain_failure(int failure, const struct pmu_circumstances *circumstan
     } else if (failure == EMFILE && getrlimit(RLIMIT_NOFILE, &files) == 0) {
         code = PMU_ERROR_RESOURCES;
         g_string_printf(text,
-                        "out of file descriptors: each event needs one for each CPU, and the limit "
-                        "is %ju.\nRaise it with `ulimit -n`.",
+                        "out of file descriptors: each event needs one for each CPU and attached "
+                        "thread, and the limit "
+                        "is %ju.\nRaise it with `ulimit -Hn`, as root.",
                         (uintmax_t)files.rlim_cur);
     } else if (failure == ENOSYS) {
         g_string_assign(text, "this kernel has no perf_event_open. It was built without "
@@ -82,6 +83,29 @@ bool pmu_fail(int failure, GError **error)
 {
     struct pmu_circumstances circumstances = pmu_circumstances_now();
     pmu_explain_failure(failure, &circumstances, error);
+    return false;
+}
+
+bool pmu_fail_on_target(int failure, enum pmu_target_kind kind, pid_t pid, GError **error)
+{
+    bool refused = failure == EACCES || failure == EPERM;
+    if (refused && kind == PMU_TARGET_PROCESSES)
+        g_set_error(error, PMU_ERROR, PMU_ERROR_REFUSED,
+                    "may not profile process %d: it is another user's, or has changed its "
+                    "privileges. Use sudo.",
+                    pid);
+    else if (refused && kind != PMU_TARGET_CHILD)
+        g_set_error(
+            error, PMU_ERROR, PMU_ERROR_REFUSED,
+            "-a and --cgroup need root, since kernel.perf_event_paranoid is %d. Use sudo, or run\n"
+            "  sudo sysctl kernel.perf_event_paranoid=0",
+            pmu_circumstances_now().paranoid);
+    else if (kind == PMU_TARGET_CGROUP && (failure == EBADF || failure == ENOENT))
+        g_set_error(error, PMU_ERROR, PMU_ERROR_UNSUPPORTED,
+                    "that cgroup's hierarchy has no perf_event controller; give its path in the "
+                    "one that has");
+    else
+        pmu_fail(failure, error);
     return false;
 }
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "pmu/machine.h"
+#include "pmu/target.h"
 
 struct pmu_circumstances {
     int paranoid;
@@ -20,6 +21,9 @@ void pmu_explain_failure(int failure, const struct pmu_circumstances *circumstan
 
 /* The same for the present circumstances. Returns false. */
 bool pmu_fail(int failure, GError **error);
+
+/* The same where our own events have opened, so that a refusal is about the target. */
+bool pmu_fail_on_target(int failure, enum pmu_target_kind kind, pid_t pid, GError **error);
 
 /* Why one event does not open where others do, as a clause. */
 char *pmu_explain_missing(int failure, const struct pmu_machine *machine,

@@ -58,22 +58,37 @@ static char *take_modifiers(struct pmu_event *event, const char *text)
     for (char **word = words; *word; word++)
         if (!apply_modifier(event, *word))
             g_string_append_printf(name, ":%s", *word);
+
+    /* libpfm4 takes a dot for a colon. */
+    char *dot = strrchr(name->str, '.');
+    if (!terms_end && dot && apply_modifier(event, dot + 1))
+        *dot = '\0';
     return g_string_free(name, false);
 }
 
+/* The same name can have another code on another type of core, and must then say which it means. */
 static bool encode_from_sysfs(const struct pmu_machine *machine, const char *name,
-                              struct pmu_event *event)
+                              struct pmu_event *event, const char **problem)
 {
     unsigned offering = 0;
-    const char *pmu = NULL;
+    struct pmu_event found = *event;
     for (unsigned core = 0; core < machine->core_count; core++) {
-        if (sysfs_event_exists(machine, machine->cores[core].name, name)) {
-            pmu = machine->cores[core].name;
-            offering++;
+        struct pmu_event here = *event;
+        if (!sysfs_event_exists(machine, machine->cores[core].name, name) ||
+            !sysfs_event_encode(machine, machine->cores[core].name, name, &here, NULL))
+            continue;
+        if (offering++ && here.encoding.config != found.encoding.config) {
+            *problem = "its code differs between the types of core; write PMU/NAME/ for each";
+            return false;
         }
+        found = here;
     }
-    return pmu && sysfs_event_encode(machine, offering == machine->core_count ? "cpu" : pmu, name,
-                                     event, NULL);
+    if (offering == machine->core_count) {
+        found.one_core_type = false;
+        found.encoding.type = PERF_TYPE_RAW;
+    }
+    *event = found;
+    return offering > 0;
 }
 
 static bool encode_terms(const struct pmu_machine *machine, const char *name,
@@ -112,7 +127,7 @@ static bool encode(const struct pmu_machine *machine, const char *name, struct p
         mend_fixed_counter_code(&machine->cpu, &event->encoding);
     } else {
         event->encoding = (struct pmu_encoding){0};
-        if (!encode_from_sysfs(machine, name, event)) {
+        if (!encode_from_sysfs(machine, name, event, &problem)) {
             g_autofree char *nearest = pmu_suggest(machine, name);
             return fail(error, "there is no event '%s'%s%s.\n%s", name, problem ? ": " : "",
                         problem ? problem : " on this CPU", nearest);
@@ -153,6 +168,8 @@ static bool resolve_event(const struct pmu_machine *machine, const char *text,
         return fail(error, "%s: a period is a whole number from 1 to %d", name, PMU_MAX_PERIOD);
 
     event->role = role ? pmu_role_named(role) : role_of(machine, event);
+    if (event->role == PMU_ROLE_CLOCK && event->user != event->kernel && !event->group)
+        return fail(error, "%s always counts both user and kernel time; leave out :u and :k", name);
     const char *scope = event->user ? ":u" : ":k";
     if (!*event->name)
         g_snprintf(event->name, sizeof(event->name), "%s%s", role ? role : name,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+#include "pmu/attach.h"
 #include "pmu/channel.h"
 #include "pmu/refusal.h"
 
@@ -12,17 +13,14 @@
 #define SMALLEST_RING_BYTES (128 * KB)
 #define RING_BUDGET_BYTES (256 * KB * KB)
 
-struct cpu_events {
-    struct pmu_counter timer, tasks, switches;
-};
-
 struct pmu_sampler {
     struct pmu_sampler_options options;
     struct pmu_sampler_facts facts;
     PmuTally *tally;
-    struct pmu_counter anchor;
+    Attachments *attachments; /* NULL unless the target is running processes */
     GArray *cpus;
-    struct cpu_events *events;
+    GPtrArray *counters;      /* all but the tally's */
+    GPtrArray *switches;      /* some of those */
     struct channel *channels; /* for each CPU, the large ring and then the small one */
 };
 
@@ -42,6 +40,7 @@ static struct perf_event_attr software_event(const PmuSampler *sampler, uint64_t
 static struct perf_event_attr timer_event(const PmuSampler *sampler)
 {
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_CPU_CLOCK);
+    attr.exclude_idle = 1;
     attr.sample_period = sampler->options.plan->timer_period_ns;
     /*
      * When it switches between a parent and its child, the kernel swaps their events to save work,
@@ -74,42 +73,141 @@ static int open_planned(void *context, struct pmu_counter *counter, struct perf_
     return channel_open(to->channel, counter, to->backend, attr, scope, (uint32_t)index + 1);
 }
 
-static int open_cpu(PmuSampler *sampler, size_t index, bool *out_of_ring_memory)
+static size_t channel_count(const PmuSampler *sampler)
 {
-    const struct pmu_backend *backend = sampler->options.plan->backend;
-    struct pmu_scope scope = {sampler->options.pid, g_array_index(sampler->cpus, int, index)};
-    struct cpu_events *events = &sampler->events[index];
-    struct channel *large = &sampler->channels[2 * index];
-    struct channel *small = large + 1;
+    return (size_t)sampler->cpus->len * 2;
+}
 
-    channel_init(large, (uint32_t)scope.cpu, sampler->facts.ring_bytes, true);
-    channel_init(small, (uint32_t)scope.cpu,
-                 CLAMP(sampler->facts.ring_bytes / 4, SMALLEST_RING_BYTES, SMALL_RING_BYTES / 2),
-                 false);
-    struct perf_event_attr switches = software_event(sampler, PERF_COUNT_SW_DUMMY);
-    switches.context_switch = 1;
+static void counter_free(void *counter)
+{
+    pmu_counter_close(counter);
+    g_free(counter);
+}
 
-    int failure = channel_open(large, &events->timer, backend, timer_event(sampler), scope, 0);
-    if (!failure)
-        failure = channel_open(small, &events->tasks, backend, tasks_event(sampler), scope, 0);
-    if (!failure && sampler->options.switches)
-        failure = channel_open(small, &events->switches, backend, switches, scope, 0);
-    if (!failure)
-        failure = pmu_tally_open_cpu(sampler->tally, scope.cpu, open_planned,
-                                     &(struct destination){large, backend});
-    sampler->facts.own_periods = events->timer.read_words > 0;
-    *out_of_ring_memory = large->map_failed || small->map_failed;
+static struct pmu_counter *new_counter(PmuSampler *sampler)
+{
+    struct pmu_counter *counter = g_new0(struct pmu_counter, 1);
+    g_ptr_array_add(sampler->counters, counter);
+    return counter;
+}
+
+static int open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
+                   struct pmu_scope scope)
+{
+    struct pmu_counter *counter = new_counter(sampler);
+    scope.cpu = (int)channel->cpu;
+    int failure = channel_open(channel, counter, sampler->options.plan->backend, attr, scope, 0);
+    if (!failure && attr.context_switch)
+        g_ptr_array_add(sampler->switches, counter);
+    sampler->facts.own_periods |= counter->read_words > 0;
     return failure;
 }
 
-static void close_cpus(PmuSampler *sampler)
+/* Each ring belongs to an idle event of our own, so that it does not depend on any thread. */
+static int open_rings(PmuSampler *sampler)
 {
-    for (size_t i = 0; i < sampler->cpus->len; i++) {
-        channel_close(&sampler->channels[2 * i]);
-        channel_close(&sampler->channels[2 * i + 1]);
+    struct perf_event_attr idle =
+        pmu_plan_software_attr(sampler->options.plan, PERF_COUNT_SW_DUMMY, PMU_START_WHEN_TOLD);
+    idle.inherit = 0;
+    size_t large = sampler->facts.ring_bytes;
+    size_t small = CLAMP(large / 4, SMALLEST_RING_BYTES, SMALL_RING_BYTES / 2);
+
+    int failure = 0;
+    for (size_t i = 0; i < channel_count(sampler) && !failure; i++) {
+        channel_init(&sampler->channels[i], (uint32_t)g_array_index(sampler->cpus, int, i / 2),
+                     i % 2 ? small : large, i % 2 == 0);
+        failure = open_on(sampler, &sampler->channels[i], idle, (struct pmu_scope){0});
     }
-    if (sampler->tally)
-        pmu_tally_reset(sampler->tally);
+    return failure;
+}
+
+static void close_rings(PmuSampler *sampler)
+{
+    for (size_t i = 0; i < channel_count(sampler); i++)
+        channel_close(&sampler->channels[i]);
+}
+
+static int open_sampled(PmuSampler *sampler, struct channel *large, struct pmu_scope scope)
+{
+    scope.cpu = (int)large->cpu;
+    int failure = open_on(sampler, large, timer_event(sampler), scope);
+    if (!failure)
+        failure = open_on(sampler, large + 1, tasks_event(sampler), scope);
+    return failure
+               ? failure
+               : pmu_tally_open_cpu(sampler->tally, scope, open_planned,
+                                    &(struct destination){large, sampler->options.plan->backend});
+}
+
+/* On older kernels, an event that is not inherited keeps a thread's events from being swapped. */
+static void anchor(PmuSampler *sampler, struct pmu_scope scope)
+{
+    struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_DUMMY);
+    attr.inherit = 0;
+    pmu_counter_open(new_counter(sampler), sampler->options.plan->backend, &attr, scope);
+}
+
+/* The scope's CPU is -1. The switch events come last: see attach.h. */
+static int open_scope(PmuSampler *sampler, struct pmu_scope scope, bool is_task)
+{
+    bool samples = sampler->options.plan->timer_period_ns;
+    int (*add_totals)(PmuTally *, struct pmu_scope) =
+        samples ? pmu_tally_add_clock : pmu_tally_count;
+    int failure = 0;
+    for (size_t i = 0; i < channel_count(sampler) && !failure; i += 2) {
+        struct pmu_scope on_cpu = scope;
+        on_cpu.cpu = (int)sampler->channels[i].cpu;
+        failure = samples ? open_sampled(sampler, &sampler->channels[i], scope) : 0;
+        if (!failure && !is_task)
+            failure = add_totals(sampler->tally, on_cpu);
+    }
+    if (!failure && is_task && samples && !sampler->facts.own_periods)
+        anchor(sampler, scope);
+    if (!failure && is_task)
+        failure = add_totals(sampler->tally, scope);
+
+    struct perf_event_attr switches = software_event(sampler, PERF_COUNT_SW_DUMMY);
+    switches.context_switch = 1;
+    switches.disabled &= !sampler->attachments;
+    bool needs_switches = sampler->options.switches || sampler->attachments;
+    for (size_t i = 1; i < channel_count(sampler) && needs_switches && !failure; i += 2)
+        failure = open_on(sampler, &sampler->channels[i], switches, scope);
+    return failure;
+}
+
+static int open_thread(void *sampler, pid_t tid)
+{
+    return open_scope(sampler, (struct pmu_scope){tid, -1}, true);
+}
+
+static void ignore(void *context, const struct pmu_record *record)
+{
+}
+
+static void observe(void *sampler)
+{
+    pmu_sampler_drain(sampler, ignore, NULL);
+}
+
+static bool open_target(PmuSampler *sampler, GError **error)
+{
+    const struct pmu_target *target = &sampler->options.target;
+    pid_t pid = target->child;
+    int failure;
+    if (target->kind == PMU_TARGET_CHILD) {
+        failure = open_thread(sampler, pid);
+    } else if (target->kind == PMU_TARGET_PROCESSES) {
+        sampler->attachments = attachments_new();
+        failure = attachments_open(sampler->attachments, target->pids,
+                                   &(struct attach_steps){open_thread, observe, sampler}, &pid);
+    } else {
+        bool is_cgroup = target->kind == PMU_TARGET_CGROUP;
+        failure = open_scope(
+            sampler,
+            (struct pmu_scope){is_cgroup ? target->cgroup_fd : -1, -1, .is_cgroup = is_cgroup},
+            false);
+    }
+    return !failure || pmu_fail_on_target(failure, target->kind, pid, error);
 }
 
 static void explain_no_ring_memory(const PmuSampler *sampler, GError **error)
@@ -125,17 +223,18 @@ static void explain_no_ring_memory(const PmuSampler *sampler, GError **error)
 }
 
 /* What may be locked depends on the user's other recordings too, so only trying tells. */
-static bool open_cpus(PmuSampler *sampler, GError **error)
+static bool fit_rings(PmuSampler *sampler, GError **error)
 {
     for (;; sampler->facts.ring_bytes /= 2) {
-        int failure = 0;
+        int failure = open_rings(sampler);
         bool out_of_ring_memory = false;
-        for (size_t i = 0; i < sampler->cpus->len && !failure; i++)
-            failure = open_cpu(sampler, i, &out_of_ring_memory);
+        for (size_t i = 0; i < channel_count(sampler); i++)
+            out_of_ring_memory |= sampler->channels[i].map_failed;
         if (!out_of_ring_memory)
             return !failure || pmu_fail(failure, error);
 
-        close_cpus(sampler);
+        close_rings(sampler);
+        memset(sampler->channels, 0, channel_count(sampler) * sizeof(*sampler->channels));
         if (sampler->facts.ring_bytes == SMALLEST_RING_BYTES) {
             explain_no_ring_memory(sampler, error);
             return false;
@@ -150,33 +249,27 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->cpus = pmu_online_cpus();
 
     guint count = sampler->cpus->len;
-    sampler->events = g_new0(struct cpu_events, count);
+    sampler->counters = g_ptr_array_new_with_free_func(counter_free);
+    sampler->switches = g_ptr_array_new();
+    sampler->tally = pmu_tally_new(options->plan, options->start);
     sampler->channels = g_new0(struct channel, (size_t)count * 2);
     sampler->facts.cpu_count = count;
     sampler->facts.cpu_limit = (uint32_t)g_array_index(sampler->cpus, int, count - 1) + 1;
     sampler->facts.wanted_ring_bytes = pmu_wanted_ring_bytes(count, options->plan->any_stacks);
     sampler->facts.ring_bytes = sampler->facts.wanted_ring_bytes;
 
-    sampler->tally = pmu_tally_new(options->plan, options->pid, options->start, error);
-    if (!sampler->tally || !open_cpus(sampler, error))
-        return NULL;
-
-    /* On older kernels, an event that is not inherited forbids the swap for the first process. */
-    struct perf_event_attr anchor = software_event(sampler, PERF_COUNT_SW_DUMMY);
-    anchor.inherit = 0;
-    if (!sampler->facts.own_periods)
-        pmu_counter_open(&sampler->anchor, options->plan->backend, &anchor,
-                         (struct pmu_scope){options->pid, -1});
-    return g_steal_pointer(&sampler);
+    return fit_rings(sampler, error) && open_target(sampler, error) ? g_steal_pointer(&sampler)
+                                                                    : NULL;
 }
 
 void pmu_sampler_free(PmuSampler *sampler)
 {
-    close_cpus(sampler);
-    pmu_counter_close(&sampler->anchor);
-    g_clear_pointer(&sampler->tally, pmu_tally_free);
+    close_rings(sampler);
+    pmu_tally_free(sampler->tally);
+    g_clear_pointer(&sampler->attachments, attachments_free);
+    g_ptr_array_unref(sampler->switches);
+    g_ptr_array_unref(sampler->counters);
     g_array_unref(sampler->cpus);
-    g_free(sampler->events);
     g_free(sampler->channels);
     g_free(sampler);
 }
@@ -186,9 +279,16 @@ const struct pmu_sampler_facts *pmu_sampler_facts(const PmuSampler *sampler)
     return &sampler->facts;
 }
 
-static size_t channel_count(const PmuSampler *sampler)
+void pmu_sampler_start(PmuSampler *sampler)
 {
-    return (size_t)sampler->cpus->len * 2;
+    if (sampler->options.start != PMU_START_WHEN_TOLD)
+        return;
+    observe(sampler);
+    for (size_t i = 0; i < channel_count(sampler) && sampler->options.plan->timer_period_ns; i++)
+        channel_enable(&sampler->channels[i]);
+    if (!sampler->options.switches)
+        pmu_sampler_stop_switches(sampler);
+    pmu_tally_start(sampler->tally);
 }
 
 void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd)
@@ -197,18 +297,33 @@ void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd)
         channel_watch(&sampler->channels[i], epoll_fd);
 }
 
+struct filter {
+    Attachments *attachments;
+    pmu_handler *handler;
+    void *context;
+};
+
+static void admit(void *context, const struct pmu_record *record)
+{
+    const struct filter *filter = context;
+    if (attachments_admit(filter->attachments, record))
+        filter->handler(filter->context, record);
+}
+
 uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *context)
 {
     uint64_t now = pmu_now();
-    channels_drain(sampler->channels, channel_count(sampler), now, handler, context);
+    struct filter filter = {sampler->attachments, handler, context};
+    channels_drain(sampler->channels, channel_count(sampler), now,
+                   filter.attachments ? admit : handler, filter.attachments ? &filter : context);
     return now;
 }
 
 uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *context)
 {
+    pmu_tally_stop(sampler->tally);
     for (size_t i = 0; i < channel_count(sampler); i++)
         channel_disable(&sampler->channels[i]);
-    pmu_tally_stop(sampler->tally);
 
     uint64_t now = pmu_sampler_drain(sampler, handler, context);
     for (size_t i = 0; i < channel_count(sampler); i++)
@@ -218,8 +333,8 @@ uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *con
 
 void pmu_sampler_stop_switches(PmuSampler *sampler)
 {
-    for (size_t i = 0; i < sampler->cpus->len; i++)
-        pmu_counter_disable(&sampler->events[i].switches);
+    for (guint i = 0; i < sampler->switches->len; i++)
+        pmu_counter_disable(sampler->switches->pdata[i]);
 }
 
 PmuTally *pmu_sampler_tally(const PmuSampler *sampler)

@@ -1,5 +1,5 @@
 /*
- * Samples a process and all that it starts, and delivers the records of all CPUs in time order.
+ * Samples a target, and delivers the records of all CPUs in time order.
  *
  * Each CPU has two rings: a large one for samples, and a small one for everything
  * else, so that stacks never push out a mapping, an exit or a switch. Totals are kept by a tally.
@@ -8,12 +8,13 @@
 
 #include "pmu/record.h"
 #include "pmu/tally.h"
+#include "pmu/target.h"
 
 struct pmu_sampler_options {
-    const PmuPlan *plan;
-    pid_t pid;
-    enum pmu_start start;
-    bool switches; /* a record for each switch in and out */
+    const PmuPlan *plan; /* without a timer, events are only counted */
+    struct pmu_target target;
+    enum pmu_start start; /* any target but a child starts when told */
+    bool switches;        /* a record for each switch in and out */
 };
 
 /* What the kernel granted. */
@@ -31,6 +32,8 @@ void pmu_sampler_free(PmuSampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuSampler, pmu_sampler_free)
 
 const struct pmu_sampler_facts *pmu_sampler_facts(const PmuSampler *sampler);
+
+void pmu_sampler_start(PmuSampler *sampler);
 
 /* Makes the epoll instance wake up when a ring is a quarter full. */
 void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd);

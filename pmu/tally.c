@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "pmu/contention.h"
 #include "pmu/refusal.h"
 
 struct part {
@@ -12,11 +13,12 @@ struct part {
 
 struct pmu_tally {
     const PmuPlan *plan;
-    pid_t pid;
     enum pmu_start start;
-    struct pmu_counter task_clock;
-    GPtrArray *parts;
+    GPtrArray *parts, *clocks;
     size_t failed_index;
+
+    bool is_system, is_stopped;
+    uint64_t start_time, start_idle, busy_time;
 };
 
 static void part_free(void *data)
@@ -25,26 +27,34 @@ static void part_free(void *data)
     g_free(data);
 }
 
-/* The task clock counts kernel time even where samples of the kernel are forbidden. */
-PmuTally *pmu_tally_new(const PmuPlan *plan, pid_t pid, enum pmu_start start, GError **error)
+PmuTally *pmu_tally_new(const PmuPlan *plan, enum pmu_start start)
 {
-    g_autoptr(PmuTally) tally = g_new(PmuTally, 1);
-    *tally = (PmuTally){plan, pid, start, .parts = g_ptr_array_new_with_free_func(part_free)};
-
-    struct perf_event_attr attr = pmu_plan_software_attr(plan, PERF_COUNT_SW_TASK_CLOCK, start);
-    int failure = pmu_counter_open(&tally->task_clock, plan->backend, &attr,
-                                   (struct pmu_scope){.pid = pid, .cpu = -1});
-    return !failure || pmu_fail(failure, error) ? g_steal_pointer(&tally) : NULL;
+    PmuTally *tally = g_new(PmuTally, 1);
+    *tally = (PmuTally){plan, start, g_ptr_array_new_with_free_func(part_free),
+                        g_ptr_array_new_with_free_func(part_free)};
+    return tally;
 }
 
 void pmu_tally_free(PmuTally *tally)
 {
     g_ptr_array_unref(tally->parts);
-    pmu_counter_close(&tally->task_clock);
+    g_ptr_array_unref(tally->clocks);
     g_free(tally);
 }
 
-static int open_events(PmuTally *tally, int cpu, unsigned core, pmu_opener *open, void *context)
+/* The task clock counts kernel time even where samples of the kernel are forbidden. */
+int pmu_tally_add_clock(PmuTally *tally, struct pmu_scope scope)
+{
+    tally->is_system = scope.pid < 0;
+    enum perf_sw_ids kind = scope.cpu < 0 ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_CPU_CLOCK;
+    struct perf_event_attr attr = pmu_plan_software_attr(tally->plan, kind, tally->start);
+    struct part *clock = g_new0(struct part, 1);
+    g_ptr_array_add(tally->clocks, clock);
+    return pmu_counter_open(&clock->counter, tally->plan->backend, &attr, scope);
+}
+
+static int open_events(PmuTally *tally, struct pmu_scope scope, unsigned core, pmu_opener *open,
+                       void *context)
 {
     const PmuPlan *plan = tally->plan;
     const struct pmu_counter *opened[PMU_MAX_EVENTS] = {0};
@@ -52,12 +62,17 @@ static int open_events(PmuTally *tally, int cpu, unsigned core, pmu_opener *open
     for (size_t i = 0; i < plan->count; i++) {
         struct perf_event_attr attr;
         bool is_per_core =
-            pmu_machine_is_core_event(&plan->backend->machine, &plan->events[i].event.encoding);
-        if (!pmu_plan_attr(plan, i, core, tally->start, &attr) || (cpu < 0 && core && !is_per_core))
+            pmu_machine_is_core_event(&plan->backend->machine, &plan->events[i].event.encoding) ||
+            pmu_machine_is_core_event(&plan->backend->machine,
+                                      &plan->events[pmu_plan_leader(plan, i)].event.encoding);
+        if (!pmu_plan_attr(plan, i, core, tally->start, &attr) ||
+            (scope.cpu < 0 && core && !is_per_core))
             continue;
 
-        struct pmu_scope scope = {tally->pid, cpu, opened[pmu_plan_leader(plan, i)],
-                                  plan->any_stacks};
+        if (scope.cpu >= 0 && plan->events[i].event.role == PMU_ROLE_CLOCK)
+            attr.config = PERF_COUNT_SW_CPU_CLOCK; /* a CPU has no task clock */
+        scope.leader = opened[pmu_plan_leader(plan, i)];
+        scope.with_stacks = plan->any_stacks;
         if (scope.leader) /* a member goes with its leader */
             attr.disabled = attr.enable_on_exec = 0;
         struct part *part = g_new0(struct part, 1);
@@ -72,10 +87,10 @@ static int open_events(PmuTally *tally, int cpu, unsigned core, pmu_opener *open
     return 0;
 }
 
-int pmu_tally_open_cpu(PmuTally *tally, int cpu, pmu_opener *open, void *context)
+int pmu_tally_open_cpu(PmuTally *tally, struct pmu_scope scope, pmu_opener *open, void *context)
 {
-    return open_events(tally, cpu, pmu_machine_core_of(&tally->plan->backend->machine, cpu), open,
-                       context);
+    return open_events(tally, scope, pmu_machine_core_of(&tally->plan->backend->machine, scope.cpu),
+                       open, context);
 }
 
 static int open_plainly(void *backend, struct pmu_counter *counter, struct perf_event_attr attr,
@@ -84,12 +99,20 @@ static int open_plainly(void *backend, struct pmu_counter *counter, struct perf_
     return pmu_counter_open(counter, backend, &attr, scope);
 }
 
-bool pmu_tally_open(PmuTally *tally, GError **error)
+int pmu_tally_count(PmuTally *tally, struct pmu_scope scope)
 {
     const struct pmu_backend *backend = tally->plan->backend;
-    int failure = 0;
-    for (unsigned core = 0; core < MAX(backend->machine.core_count, 1) && !failure; core++)
-        failure = open_events(tally, -1, core, open_plainly, (void *)backend);
+    int failure =
+        scope.cpu < 0 ? 0 : pmu_tally_open_cpu(tally, scope, open_plainly, (void *)backend);
+    for (unsigned core = 0; scope.cpu < 0 && core < MAX(backend->machine.core_count, 1) && !failure;
+         core++)
+        failure = open_events(tally, scope, core, open_plainly, (void *)backend);
+    return failure ? failure : pmu_tally_add_clock(tally, scope);
+}
+
+bool pmu_tally_count_child(PmuTally *tally, pid_t child, GError **error)
+{
+    int failure = pmu_tally_count(tally, (struct pmu_scope){child, -1});
     if (failure != EINVAL)
         return !failure || pmu_fail(failure, error);
 
@@ -99,23 +122,67 @@ bool pmu_tally_open(PmuTally *tally, GError **error)
     return false;
 }
 
-void pmu_tally_reset(PmuTally *tally)
+static void switch_all(const GPtrArray *parts, void (*turn)(struct pmu_counter *))
 {
-    g_ptr_array_set_size(tally->parts, 0);
+    for (guint i = 0; i < parts->len; i++)
+        turn(&((struct part *)parts->pdata[i])->counter);
+}
+
+void pmu_tally_start(PmuTally *tally)
+{
+    switch_all(tally->parts, pmu_counter_enable);
+    switch_all(tally->clocks, pmu_counter_enable);
+    tally->start_time = pmu_now();
+    tally->start_idle = tally->is_system ? pmu_contention_read("").idle_ns : 0;
 }
 
 void pmu_tally_stop(PmuTally *tally)
 {
-    for (guint i = 0; i < tally->parts->len; i++)
-        pmu_counter_disable(&((struct part *)tally->parts->pdata[i])->counter);
-    pmu_counter_disable(&tally->task_clock);
+    switch_all(tally->clocks, pmu_counter_disable);
+    switch_all(tally->parts, pmu_counter_disable);
+    if (tally->is_system)
+        pmu_tally_cpu_time(tally);
+    tally->is_stopped = true;
+}
+
+static const struct pmu_count *read_part(struct part *part)
+{
+    struct pmu_count count;
+    if (pmu_counter_read(&part->counter, &count))
+        part->last = count;
+    return &part->last;
+}
+
+static uint64_t sum_clocks(PmuTally *tally)
+{
+    uint64_t sum = 0;
+    for (guint i = 0; i < tally->clocks->len; i++)
+        sum += read_part(tally->clocks->pdata[i])->value;
+    return sum;
 }
 
 uint64_t pmu_tally_cpu_time(PmuTally *tally)
 {
-    struct pmu_count count;
-    pmu_counter_read(&tally->task_clock, &count);
-    return count.value;
+    if (!tally->is_system)
+        return sum_clocks(tally);
+    if (!tally->is_stopped) {
+        uint64_t idle = pmu_contention_read("").idle_ns - tally->start_idle;
+        uint64_t all = (pmu_now() - tally->start_time) * tally->clocks->len;
+        tally->busy_time = MAX(tally->busy_time, all - MIN(idle, all));
+    }
+    return tally->busy_time;
+}
+
+/* A system-wide counter also runs while its CPU idles. Restates running times as busy time. */
+static void leave_out_idle_time(PmuTally *tally, struct pmu_totals *totals)
+{
+    uint64_t all = sum_clocks(tally);
+    for (size_t i = 0; all > 0 && i < tally->plan->count; i++) {
+        totals->running[i] =
+            (uint64_t)((double)totals->running[i] / (double)all * (double)totals->cpu_time);
+        if (tally->plan->events[i].event.role == PMU_ROLE_CLOCK)
+            totals->values[i] = totals->cpu_time;
+    }
 }
 
 void pmu_tally_read(PmuTally *tally, struct pmu_totals *totals)
@@ -124,10 +191,9 @@ void pmu_tally_read(PmuTally *tally, struct pmu_totals *totals)
     *totals = (struct pmu_totals){.cpu_time = pmu_tally_cpu_time(tally)};
     for (guint i = 0; i < tally->parts->len; i++) {
         struct part *part = tally->parts->pdata[i];
-        struct pmu_count count;
-        if (pmu_counter_read(&part->counter, &count))
-            part->last = count;
-        totals->values[part->index] += part->last.value;
+        totals->values[part->index] += read_part(part)->value;
         totals->running[part->index] += part->last.time_running;
     }
+    if (tally->is_system)
+        leave_out_idle_time(tally, totals);
 }

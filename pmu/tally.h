@@ -4,6 +4,8 @@
  * An event may be open many times: on each CPU for sampling, or on each core PMU for counting.
  * Values and running times are summed, and only the sum is compared with the task clock, since each
  * part is "enabled" whenever the task runs anywhere.
+ *
+ * The whole system has no task clock: the time that its CPUs were not idle stands in for it.
  */
 #pragma once
 
@@ -12,8 +14,8 @@
 
 typedef struct pmu_tally PmuTally;
 
-/* With only the task clock, which is never in a hardware group. */
-PmuTally *pmu_tally_new(const PmuPlan *plan, pid_t pid, enum pmu_start start, GError **error);
+/* Empty. */
+PmuTally *pmu_tally_new(const PmuPlan *plan, enum pmu_start start);
 void pmu_tally_free(PmuTally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuTally, pmu_tally_free)
 
@@ -21,15 +23,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuTally, pmu_tally_free)
 typedef int pmu_opener(void *context, struct pmu_counter *counter, struct perf_event_attr attr,
                        struct pmu_scope scope, size_t index);
 
-/* Opens the plan's events in their groups on one CPU. Returns 0 or an errno. */
-int pmu_tally_open_cpu(PmuTally *tally, int cpu, pmu_opener *open, void *context);
+/* Each of these three returns 0 or an errno. The task clock is never in a hardware group. */
+int pmu_tally_add_clock(PmuTally *tally, struct pmu_scope scope);
 
-/* Opens them for counting, wherever the task runs. */
-bool pmu_tally_open(PmuTally *tally, GError **error);
+/* Opens the plan's events in their groups on the scope's CPU. */
+int pmu_tally_open_cpu(PmuTally *tally, struct pmu_scope scope, pmu_opener *open, void *context);
 
-/* Forgets all counters but the task clock. */
-void pmu_tally_reset(PmuTally *tally);
+/* Opens them for counting, and the task clock with them. */
+int pmu_tally_count(PmuTally *tally, struct pmu_scope scope);
 
+/* The same for one of our children, with the failure explained. */
+bool pmu_tally_count_child(PmuTally *tally, pid_t child, GError **error);
+
+void pmu_tally_start(PmuTally *tally);
 void pmu_tally_stop(PmuTally *tally);
 uint64_t pmu_tally_cpu_time(PmuTally *tally);
 void pmu_tally_read(PmuTally *tally, struct pmu_totals *totals);

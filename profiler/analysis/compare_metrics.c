@@ -17,16 +17,11 @@ struct subject {
     bool per_instructions;
 };
 
-static const char *key_of(const struct counter *counter)
-{
-    return counter->role ? pmu_role_name(counter->role) : counter->about.name;
-}
-
 static struct figure_of_run event_figure(const Profile *profile, size_t run, const char *key)
 {
     for (guint i = 0; profile->runs->len && i < profile->counters->len; i++) {
         const struct counter *counter = profile_counter(profile, i);
-        if (g_ascii_strcasecmp(key_of(counter), key) != 0)
+        if (g_ascii_strcasecmp(counter_key(profile, i), key) != 0)
             continue;
         struct count count = count_of(profile, profile_run(profile, run), i);
         bool whole_scope = counter->role == PMU_ROLE_SWITCHES; /* also when from resource usage */
@@ -98,16 +93,17 @@ static void add_other_events(Comparison *comparison, const Profile *profile)
 {
     for (guint i = 0; i < profile->counters->len; i++) {
         const struct counter *counter = profile_counter(profile, i);
-        if (pmu_role_always_counts(counter->role) || counter->role == PMU_ROLE_CLOCK)
+        if (pmu_role_always_counts(pmu_role_named(counter_key(profile, i))) ||
+            counter->role == PMU_ROLE_CLOCK)
             continue;
-        g_autofree char *name = g_strdelimit(g_strdup(key_of(counter)), "-", '_');
+        g_autofree char *name = g_strdelimit(g_strdup(counter_key(profile, i)), "-", '_');
         g_autofree char *lower = g_ascii_strdown(name, -1);
-        add(comparison, name, UNIT_COUNT, (struct subject){.event = key_of(counter)});
+        add(comparison, name, UNIT_COUNT, (struct subject){.event = counter_key(profile, i)});
 
         g_autofree char *rate = g_strconcat(name, "_per_1000_instructions", NULL);
         if (strstr(lower, "mis"))
             add(comparison, rate, UNIT_RATIO,
-                (struct subject){.event = key_of(counter), .per_instructions = true});
+                (struct subject){.event = counter_key(profile, i), .per_instructions = true});
     }
 }
 

@@ -2,6 +2,7 @@
 #include "profiler/analysis/comparison_parts.h"
 #include "profiler/analysis/counts.h"
 #include "profiler/analysis/finding_rules.h"
+#include "profiler/trace/kernel_records.h"
 
 static void warn_of_findings(Comparison *comparison, const struct side *side)
 {
@@ -41,10 +42,39 @@ static void warn_of_side(Comparison *comparison, const struct side *side, size_t
     warn_of_findings(comparison, side);
 }
 
-static bool is_same_event(const struct counter *a, const struct counter *b)
+static bool is_same_event(const Profile *first, size_t a, const Profile *second, size_t b)
 {
-    return !*a->about.problem && !*b->about.problem && a->role == b->role &&
-           (a->role || g_ascii_strcasecmp(a->about.name, b->about.name) == 0);
+    return !*profile_counter(first, a)->about.problem &&
+           !*profile_counter(second, b)->about.problem &&
+           g_ascii_strcasecmp(counter_key(first, a), counter_key(second, b)) == 0;
+}
+
+/* A command that always ends with status 1 may be meant to; one that does so sometimes has failed.
+ */
+static void warn_of_failures(Comparison *comparison)
+{
+    int32_t usual = ETL_NO_EXIT_STATUS;
+    for (guint index = 0; index < comparison->sides->len; index++) {
+        const struct side *side = comparison_side(comparison, index);
+        for (guint i = 0; i < side->profiles->len; i++) {
+            const Profile *profile = side->profiles->pdata[i];
+            for (guint k = 1; profile->is_ours && k < profile->processes->len; k++) {
+                int32_t status = profile_process(profile, k)->exit_status;
+                usual = usual == ETL_NO_EXIT_STATUS ? status : usual;
+                if (status == usual || status == ETL_NO_EXIT_STATUS)
+                    continue;
+                finding_add(comparison->warnings, "command-failed", NO_SHARE,
+                            "Mend the command, and run it again.",
+                            "A run of %s ended with status %d where the first ended with %d, so "
+                            "they may not "
+                            "have done the same work.",
+                            side->label, status, usual)
+                    ->severity = VERDICT_DEGRADED;
+                comparison->statuses_differ = true;
+                return;
+            }
+        }
+    }
 }
 
 static void warn_of_events(Comparison *comparison, const struct side *base, const struct side *side)
@@ -56,7 +86,7 @@ static void warn_of_events(Comparison *comparison, const struct side *base, cons
     for (guint i = 0; i < first->counters->len; i++) {
         const struct counter *a = profile_counter(first, i);
         guint k = 0;
-        while (k < second->counters->len && !is_same_event(a, profile_counter(second, k)))
+        while (k < second->counters->len && !is_same_event(first, i, second, k))
             k++;
         if (k == second->counters->len)
             continue;
@@ -87,6 +117,7 @@ void compare_warnings(Comparison *comparison)
         if (i > 0)
             warn_of_events(comparison, comparison_side(comparison, 0), side);
     }
+    warn_of_failures(comparison);
     if (has_single_run)
         finding_add(comparison->warnings, "single-run", NO_SHARE,
                     "Give each side several runs: `stat -r 5 -o FILE`, or A1.etl,A2.etl,A3.etl.",

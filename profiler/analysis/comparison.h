@@ -48,6 +48,7 @@ typedef struct comparison {
         *functions; /* of struct compared_row; functions by the size of the change */
     Assessment *warnings;
     GStringChunk *text;
+    bool statuses_differ;
 } Comparison;
 
 /* Each of `sides` is FILE[,FILE...]. The selection narrows the functions; `source` may be NULL. */

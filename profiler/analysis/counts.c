@@ -13,11 +13,12 @@ static struct count judge(uint64_t value, uint64_t running, uint64_t cpu_time, b
                           bool one_core_type)
 {
     double coverage = cpu_time ? MIN((double)running / (double)cpu_time, 1) : 1;
-    if (is_software)
+    /* A software event can be kept waiting only by the hardware events in its group. */
+    if (is_software && coverage > 0.98)
         return (struct count){true, false, (double)value, 1, NULL};
     if (running == 0)
         return unknown(cpu_time ? "it never got a counter" : "the command did not run", 0);
-    if (value == 0)
+    if (value == 0 && !is_software)
         return unknown("it ran but counted nothing", coverage);
 
     bool scaled = coverage < FULL_COVERAGE && !one_core_type;
@@ -57,15 +58,25 @@ struct count count_of(const Profile *profile, const struct run *run, size_t coun
 
 int counter_with_role(const Profile *profile, enum pmu_role role)
 {
-    int missing = -1;
+    int best = -1;
+    unsigned best_rank = 0;
     for (guint i = 0; i < profile->counters->len; i++) {
-        const struct counter *counter = profile_counter(profile, i);
-        if (counter->role == role && !*counter->about.problem)
-            return (int)i;
-        if (counter->role == role && missing < 0)
-            missing = (int)i;
+        const struct meta_counter *about = &profile_counter(profile, i)->about;
+        unsigned rank = *about->problem ? 1 : 1 + (about->user ? 2U : 0) + (about->kernel ? 1U : 0);
+        if (profile_counter(profile, i)->role == role && rank > best_rank) {
+            best = (int)i;
+            best_rank = rank;
+        }
     }
-    return missing;
+    return best;
+}
+
+const char *counter_key(const Profile *profile, size_t index)
+{
+    const struct counter *counter = profile_counter(profile, index);
+    return counter->role && counter_with_role(profile, counter->role) == (int)index
+               ? pmu_role_name(counter->role)
+               : counter->about.name;
 }
 
 const char *counter_scope(const struct counter *counter)
@@ -81,6 +92,8 @@ uint64_t counter_scope_time(const Profile *profile, const struct run *run,
     /* The kernel tells user from system time by its tick, which says little of a short run. */
     const uint64_t shortest = 100000000;
     uint64_t used = run->usage.user_time + run->usage.system_time;
+    if (counter->about.one_core_type)
+        return NO_TIME;
     if (counter->about.user && counter->about.kernel)
         return run->cpu_time;
     if (run->usage.user_time == NO_TIME || used < shortest || !counter->about.user ||

@@ -22,8 +22,11 @@ struct count count_of(const Profile *profile, const struct run *run, size_t coun
 struct count count_between(const struct pmu_totals *before, const struct pmu_totals *after,
                            size_t counter, bool is_software, bool one_core_type);
 
-/* The first counter that has the role and opened, else the first that has it, else -1. */
+/* Of the counters with the role, the one that opened with the widest scope. -1 if there is none. */
 int counter_with_role(const Profile *profile, enum pmu_role role);
+
+/* What it goes by across traces: its role if it is that one, and else its name. */
+const char *counter_key(const Profile *profile, size_t index);
 
 /* "user and kernel", "user space only" or "kernel only". */
 const char *counter_scope(const struct counter *counter);

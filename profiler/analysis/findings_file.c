@@ -75,6 +75,11 @@ static void assess_wholeness(const Profile *profile, Assessment *assessment)
 
 static void assess_survivors(const Profile *profile, Assessment *assessment)
 {
+    /* The first process is the command. If it has no end either, --duration stopped the recording.
+     */
+    if (profile->recording.attached || profile->processes->len < 2 ||
+        profile_process(profile, 1)->end == NO_TIME)
+        return;
     const char *name = NULL;
     unsigned count = 0;
     for (guint i = 1; profile->is_ours && profile->finished && i < profile->processes->len; i++)

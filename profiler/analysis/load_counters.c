@@ -72,9 +72,21 @@ void load_counters_apply(Profile *profile, const struct meta *meta, uint64_t tim
     }
 }
 
+/* `stat -r` stops at a run that fails, which did other work than those before it. */
+static void drop_failed_run(Profile *profile)
+{
+    guint runs = profile->runs->len;
+    if (runs > 1 && !profile->recording.attached &&
+        profile_process(profile, profile->processes->len - 1)->exit_status != 0) {
+        g_free(profile_run(profile, runs - 1)->diagnoses);
+        g_array_set_size(profile->runs, runs - 1);
+    }
+}
+
 /* Some PMUs deliver fewer samples than their period promises, but their totals are right. */
 void load_counters_finish(Profile *profile)
 {
+    drop_failed_run(profile);
     for (guint i = 0; i < profile->sources->len; i++) {
         struct source *source = profile_source(profile, i);
         source->weight = (double)source->period / (i == TIMER_SOURCE ? 1e9 : 1);

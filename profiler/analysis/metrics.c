@@ -25,11 +25,16 @@ static G_GNUC_PRINTF(3, 4) struct metric metric(bool known, double value, const 
 #define KNOWN(value, ...) metric(true, value, __VA_ARGS__)
 #define UNKNOWN(...) metric(false, 0, __VA_ARGS__)
 
+static const char *clock_name(const Profile *profile)
+{
+    return profile->recording.system_wide ? "time not idle, by /proc/stat" : "task clock";
+}
+
 static struct metric sampled_cpu_time(const Profile *profile)
 {
     double seconds = (double)profile->account.cpu_time / 1e9;
     if (profile->charges.task_clock != NO_TIME)
-        return KNOWN(seconds, "task clock%s",
+        return KNOWN(seconds, "%s%s", clock_name(profile),
                      profile->charges.untimed_samples ? ", and timer samples after its last reading"
                                                       : "");
     return seconds > 0 ? KNOWN(seconds, "timer samples")
@@ -145,7 +150,7 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
     if (profile->recording.counting_only && run) {
         metrics.of[METRIC_ELAPSED] =
             KNOWN((double)(run->end - run->start) / 1e9, "monotonic clock");
-        metrics.of[METRIC_CPU_TIME] = KNOWN((double)run->cpu_time / 1e9, "task clock");
+        metrics.of[METRIC_CPU_TIME] = KNOWN((double)run->cpu_time / 1e9, "%s", clock_name(profile));
     } else {
         metrics.of[METRIC_ELAPSED] = KNOWN((double)profile->duration / 1e9, "the trace's clock%s",
                                            profile->finished ? "" : ", as far as it was written");

@@ -17,6 +17,10 @@ static int gate(const Comparison *comparison, double allowed)
 {
     const struct compared_row *time = comparison_metric(comparison, "cpu_time_s");
     int status = EXIT_DONE;
+    if (comparison->statuses_differ) {
+        cli_say("--fail-above cannot judge runs that ended with different statuses");
+        return EXIT_FAILED;
+    }
     for (guint i = 1; i < comparison->sides->len; i++) {
         const struct compared_value *value = &time->values[i];
         const char *label = comparison_side(comparison, i)->label;

@@ -2,6 +2,7 @@
 #include "profiler/cli/events.h"
 #include "profiler/cli/input.h"
 #include "profiler/cli/record_progress.h"
+#include "profiler/cli/target.h"
 
 #define DEFAULT_EVENTS "cycles,instructions,ref-cycles"
 
@@ -68,7 +69,6 @@ static int run(const struct command *command, char **argv)
     g_autofree char *output = NULL;
     g_autofree char *rate = NULL;
     g_autofree char *period = NULL;
-    g_autofree char *user = NULL;
     g_autofree char *backend_name = NULL;
     g_auto(GStrv) lists = NULL;
     g_autofree char *call_graph = NULL;
@@ -88,8 +88,6 @@ static int run(const struct command *command, char **argv)
          NULL},
         {"plain", 0, 0, G_OPTION_ARG_NONE, &plain,
          "Do not compress, for readers that cannot expand", NULL},
-        {"user", 0, 0, G_OPTION_ARG_FILENAME, &user, "Run the command as this user (needs root)",
-         "NAME"},
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, BACKEND_HELP, "NAME"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "No status line and no summary", NULL},
         /* perf's habits. Stacks are on anyway. */
@@ -97,39 +95,39 @@ static int run(const struct command *command, char **argv)
         {"call-graph", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &call_graph, NULL, NULL},
         {0},
     };
-    g_auto(GStrv) words = cli_parse(command, &(struct cli_syntax){entries, NULL, true}, argv);
+    g_auto(TargetArguments) target = {0};
+    if (!target_arguments_parse(&target, command, entries, argv))
+        return EXIT_USAGE;
     struct pmu_plan_request request = {.timer_stacks = !no_stacks, .event_stacks = !no_stacks};
     struct pmu_backend backend;
     guint64 event_period = 0;
-    if (!words || !choose_period(command, rate, lists ? NULL : period, &request.timer_period_ns) ||
+    if (!choose_period(command, rate, lists ? NULL : period, &request.timer_period_ns) ||
         !cli_number(command, "-c", lists ? period : NULL, 1, PMU_MAX_PERIOD, &event_period) ||
         !cli_backend(command, backend_name, &backend))
         return EXIT_USAGE;
-    if (!words[0])
-        return cli_usage_error(command,
-                               "name a command to record, as in `truecycle record -- make`");
 
     g_autoptr(GArray) events = pmu_events_new();
     int status = events_resolve(command, &backend, lists, DEFAULT_EVENTS, events);
     if (status)
-        return status;
+        return target_arguments_status(&target, status);
     settle_sources(&request, events, event_period);
     request.events = events;
 
     g_autoptr(GError) error = NULL;
     g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &request, &error);
-    struct recording_options options = {
-        {words, user}, plan, output ? output : DEFAULT_TRACE, !plain};
-    return plan ? record(&options, quiet) : events_fail(error);
+    struct recording_options options = {target.options, plan, output ? output : DEFAULT_TRACE,
+                                        !plain};
+    return target_arguments_status(&target, plan ? record(&options, quiet) : events_fail(error));
 }
 
 const struct command command_record = {
     "record",
-    "[--] COMMAND...",
-    "Run a command, and sample it with all its threads and children.",
+    TARGET_SYNOPSIS,
+    "Sample a command with all its threads and children, or what runs already.",
     "  truecycle record -- ./server --port 8080\n"
     "  truecycle record -F 9973 -o build.etl -- make -j8\n"
     "  truecycle record -e cycles,cache-misses:period=10007 -- ./solver\n"
+    "  truecycle record -p \"$(pidof nginx)\" --duration 30s\n"
     "  sudo truecycle record --user \"$USER\" -- python3 job.py\n",
     run,
 };

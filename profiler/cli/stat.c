@@ -3,6 +3,7 @@
 #include "pmu/resolve.h"
 #include "profiler/analysis/tables.h"
 #include "profiler/cli/events.h"
+#include "profiler/cli/target.h"
 #include "profiler/output/intervals.h"
 #include "profiler/output/json.h"
 #include "profiler/output/text_summary.h"
@@ -72,7 +73,6 @@ static int run(const struct command *command, char **argv)
     g_autofree char *output = NULL;
     g_autofree char *runs_text = NULL;
     g_autofree char *interval_text = NULL;
-    g_autofree char *user = NULL;
     g_autofree char *backend_name = NULL;
     gboolean as_json = false;
     const GOptionEntry entries[] = {
@@ -83,40 +83,39 @@ static int run(const struct command *command, char **argv)
          "Print a line this often, such as 100ms or 1s", "T"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Keep the counts as a trace, for compare", "FILE"},
-        {"user", 0, 0, G_OPTION_ARG_FILENAME, &user, "Run the command as this user (needs root)",
-         "NAME"},
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, BACKEND_HELP, "NAME"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
          "Print JSON, and send the command's output to standard error", NULL},
         {0},
     };
-    g_auto(GStrv) words = cli_parse(command, &(struct cli_syntax){entries, NULL, true}, argv);
+    g_auto(TargetArguments) target = {0};
+    if (!target_arguments_parse(&target, command, entries, argv))
+        return EXIT_USAGE;
     guint64 runs = 1;
-    struct counting_options options = {
-        {words, user, as_json}, .path = output, .on_interval = print_interval};
+    struct counting_options options = {target.options, .path = output,
+                                       .on_interval = print_interval};
     struct pmu_backend backend;
-    if (!words || !cli_number(command, "-r", runs_text, 1, MAX_RUNS, &runs) ||
+    if (!cli_number(command, "-r", runs_text, 1, MAX_RUNS, &runs) ||
         !cli_time(command, "-I", interval_text, SHORTEST_INTERVAL_NS, &options.interval_ns) ||
         !cli_backend(command, backend_name, &backend))
         return EXIT_USAGE;
-    if (!words[0])
-        return cli_usage_error(command, "name a command to count, as in `truecycle stat -- make`");
 
     g_autoptr(GArray) events = pmu_events_new();
     int status = events_resolve(command, &backend, lists, DEFAULT_EVENTS, events);
     if (status)
-        return status;
+        return target_arguments_status(&target, status);
     g_autoptr(GError) error = NULL;
     g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &(struct pmu_plan_request){events}, &error);
     options.plan = plan;
     options.runs = (unsigned)runs;
-    return plan ? count(&options, as_json) : events_fail(error);
+    options.target.launch.output_to_stderr = as_json;
+    return target_arguments_status(&target, plan ? count(&options, as_json) : events_fail(error));
 }
 
 const struct command command_stat = {
     "stat",
-    "[--] COMMAND...",
-    "Run a command, and count events without sampling.",
+    TARGET_SYNOPSIS,
+    "Count events, without sampling.",
     "  truecycle stat -- ./solver input.txt\n"
     "  truecycle stat -r 10 -o before.etl -- ./solver input.txt\n"
     "  truecycle stat -I 1s -e cycles,instructions -- make -j8\n",

@@ -43,7 +43,8 @@ static void print_origin(const struct terminal *terminal, const Profile *profile
         g_autofree char *command =
             text_shorten(terminal, profile->recording.command,
                          terminal->width == SIZE_MAX ? SIZE_MAX : LONGEST_COMMAND);
-        text_summary_line(terminal, "Command", "%s", command);
+        text_summary_line(terminal, profile->recording.attached ? "Target" : "Command", "%s",
+                          command);
     }
     if (machine->cpu)
         text_summary_line(terminal, "CPU", "%s, %u CPU%s%s, Linux %s", machine->cpu,

@@ -88,9 +88,10 @@ void counter_log_finish(CounterLog *log, uint64_t now, uint64_t samples,
                &(struct meta){META_CONTENTION,
                               .contention = {taken.busy_ns, taken.steal_ns, taken.throttled_ns,
                                              taken.throttled_periods}});
-    meta_write(
-        log->writer, 0,
-        &(struct meta){META_USAGE, .usage = {exit->user_ns, exit->system_ns, exit->switches}});
+    if (exit)
+        meta_write(
+            log->writer, 0,
+            &(struct meta){META_USAGE, .usage = {exit->user_ns, exit->system_ns, exit->switches}});
 }
 
 static bool has_wrong_rate(const CounterLog *log, size_t index)

@@ -27,6 +27,7 @@ void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples);
 /* Takes a reading that ends an interval of `stat -I`. */
 const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now);
 
+/* `exit` is NULL unless the target was a command and has ended. */
 void counter_log_finish(CounterLog *log, uint64_t now, uint64_t samples,
                         const struct command_exit *exit);
 

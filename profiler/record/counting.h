@@ -1,13 +1,14 @@
 /*
- * `stat`: runs a command once or several times under counters, without sampling.
+ * `stat`: counts a target once or several times, without sampling.
  * The result is a trace like any other, with readings and no samples.
  */
 #pragma once
 
 #include "profiler/record/counter_log.h"
+#include "profiler/record/target.h"
 
 struct counting_options {
-    struct launch_options launch;
+    struct target_options target;
     const PmuPlan *plan;
     const char *path; /* NULL: the trace is not kept */
     unsigned runs;

@@ -7,7 +7,7 @@
 struct preamble {
     const PmuPlan *plan;
     const char *command_line;
-    pid_t pid;
+    struct pmu_target target;
     bool compress;
 };
 

@@ -68,18 +68,6 @@ char *proc_read_executable(uint32_t pid)
     return g_file_read_link(path, NULL);
 }
 
-GArray *proc_list_threads(uint32_t pid)
-{
-    GArray *tids = g_array_new(false, false, sizeof(pid_t));
-    g_autofree char *path = path_of(pid, "task");
-    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
-        g_array_append_val(tids, tid);
-    }
-    return tids;
-}
-
 static bool is_same_file(const char *first, const char *second)
 {
     struct stat a;

@@ -21,9 +21,6 @@ int64_t proc_start_time(uint32_t pid);
 
 char *proc_read_executable(uint32_t pid);
 
-/* An array of pid_t; empty if the process is gone. */
-GArray *proc_list_threads(uint32_t pid);
-
 /* Its root directory, or -1 if that is ours or cannot be opened. */
 int proc_open_foreign_root(uint32_t pid);
 

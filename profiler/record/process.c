@@ -14,7 +14,7 @@ static void write_process(const struct process *process, enum etl_hook hook, uin
                       &(struct etl_process){.key = process->key,
                                             .pid = process->pid,
                                             .parent_pid = process->parent_pid,
-                                            .uid = process->context->uid,
+                                            .uid = process->uid,
                                             .exit_status = exit_status,
                                             .name = process->name,
                                             .command_line = process->command_line});
@@ -25,8 +25,8 @@ static void restate(const struct process *process)
     write_process(process, ETL_HOOK_PROCESS_DC_START, 0, ETL_NO_EXIT_STATUS);
 }
 
-struct process *process_start(struct process_context *context, uint64_t time, uint32_t pid,
-                              uint32_t parent_pid, const struct process *parent)
+static struct process *process_new(struct process_context *context, uint32_t pid,
+                                   uint32_t parent_pid, const struct process *parent)
 {
     struct process *process = g_new(struct process, 1);
     *process = (struct process){
@@ -34,11 +34,19 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
         .key = ++context->last_serial,
         .pid = pid,
         .parent_pid = parent_pid,
+        .uid = parent ? parent->uid : context->uid,
         .name = g_strdup(parent ? parent->name : ""),
         .command_line = g_strdup(parent ? parent->command_line : NULL),
         .space = parent ? address_space_copy(parent->space) : address_space_new(),
         .space_id = context->last_serial,
     };
+    return process;
+}
+
+struct process *process_start(struct process_context *context, uint64_t time, uint32_t pid,
+                              uint32_t parent_pid, const struct process *parent)
+{
+    struct process *process = process_new(context, pid, parent_pid, parent);
     write_process(process, ETL_HOOK_PROCESS_START, time, ETL_NO_EXIT_STATUS);
     return process;
 }
@@ -158,6 +166,34 @@ void process_map(struct process *process, uint64_t time, const struct pmu_mmap *
         process->unconfirmed_line = command_line_read(process->pid);
         process->read_time = pmu_now();
     }
+}
+
+static void map_if_new(void *context, const struct pmu_mmap *mmap)
+{
+    struct process *process = context;
+    const struct mapping *known = address_space_find(process->space, mmap->start);
+    if (!known || known->end < mmap->start + mmap->size)
+        process_map(process, 0, mmap);
+}
+
+void process_read_maps(struct process *process)
+{
+    proc_visit_code(process->pid, map_if_new, process);
+}
+
+struct process *process_adopt(struct process_context *context, const struct proc_status *status)
+{
+    struct process *process = process_new(context, status->pid, status->parent_pid, NULL);
+    process->uid = status->uid;
+    process->command_line = command_line_read(status->pid);
+    replace_text(&process->name, status->name);
+    restate(process);
+
+    g_autofree char *executable = proc_read_executable(status->pid);
+    if (executable)
+        name_program(process, executable);
+    process_read_maps(process);
+    return process;
 }
 
 void process_end(struct process *process, enum etl_hook hook, uint64_t time, int32_t exit_status)

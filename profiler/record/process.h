@@ -7,6 +7,7 @@
 #pragma once
 
 #include "profiler/record/modules.h"
+#include "profiler/record/proc_files.h"
 #include "profiler/trace/address_space.h"
 #include "profiler/trace/kernel_records.h"
 
@@ -21,7 +22,7 @@ struct process_context {
 struct process {
     struct process_context *context;
     uint64_t key;
-    uint32_t pid, parent_pid;
+    uint32_t pid, parent_pid, uid;
     uint32_t thread_count;
     char *name;
     char *command_line; /* NULL if unknown */
@@ -39,6 +40,13 @@ struct process {
 /* `parent` is NULL if it was not recorded; otherwise the new process starts as a copy of it. */
 struct process *process_start(struct process_context *context, uint64_t time, uint32_t pid,
                               uint32_t parent_pid, const struct process *parent);
+
+/* One that was running before the recording, as /proc shows it. */
+struct process *process_adopt(struct process_context *context, const struct proc_status *status);
+
+/* Adds the mappings that /proc shows and we do not know yet. */
+void process_read_maps(struct process *process);
+
 void process_free(struct process *process);
 
 /* `command_line` is NULL unless it is known without asking /proc. */

@@ -54,6 +54,27 @@ static void write_collections(Recorder *recorder, enum etl_hook hook, uint64_t t
     }
 }
 
+static void adopt_all(Recorder *recorder, const GArray *pids)
+{
+    for (guint i = 0; i < pids->len; i++)
+        tasks_adopt(recorder->tasks, (uint32_t)g_array_index(pids, pid_t, i));
+}
+
+static void start_target(Recorder *recorder, const struct preamble *preamble)
+{
+    if (preamble->target.kind == PMU_TARGET_CHILD) {
+        tasks_expect_command(recorder->tasks, (uint32_t)preamble->target.child,
+                             preamble->command_line);
+        return;
+    }
+    /* The slow part comes before the rings fill, and what was mapped meanwhile right after. */
+    tasks_adopt_unknown(recorder->tasks);
+    adopt_all(recorder, preamble->target.pids);
+    pmu_sampler_start(recorder->sampler);
+    recorder->start_time = pmu_now();
+    adopt_all(recorder, preamble->target.pids);
+}
+
 Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampler, int fd,
                        int epoll_fd, GError **error)
 {
@@ -80,8 +101,7 @@ Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampl
 
     write_collections(recorder, ETL_HOOK_COLLECTION_START, 0);
     etl_write_rundown_complete(writer);
-    tasks_expect_command(recorder->tasks, (uint32_t)options->preamble.pid,
-                         options->preamble.command_line);
+    start_target(recorder, &options->preamble);
     recorder->counters = counter_log_start(writer, plan, pmu_sampler_tally(sampler));
     pmu_sampler_watch(sampler, epoll_fd);
     if (!etl_writer_flush(writer, error))
@@ -216,7 +236,9 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit)
     uint64_t now = recorder->end_time = pmu_sampler_finish(recorder->sampler, handle, recorder);
     write_totals(recorder, now, read_cpu_time(recorder));
     counter_log_finish(recorder->counters, now, recorder->progress.samples, exit);
-    recorder->progress.survivors = tasks_finish(recorder->tasks, now, exit->status);
+    unsigned survivors =
+        tasks_finish(recorder->tasks, now, exit ? exit->status : ETL_NO_EXIT_STATUS);
+    recorder->progress.survivors = exit ? survivors : 0;
     write_collections(recorder, ETL_HOOK_COLLECTION_END, now);
     namer_review_generated(recorder->namer, true);
     namer_hurry(recorder->namer);

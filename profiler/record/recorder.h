@@ -39,7 +39,10 @@ bool recorder_work(Recorder *recorder, GError **error);
 /* How long recorder_work() may be put off. */
 int recorder_patience_ms(const Recorder *recorder);
 
-/* Ends sampling. Only names can follow, for as long as `naming` shows in the progress. */
+/*
+ * Ends sampling. `exit` is NULL unless the target was a command and has ended. Only names can
+ * follow, for as long as `naming` shows in the progress.
+ */
 void recorder_stop(Recorder *recorder, const struct command_exit *exit);
 
 /* Gives up on outstanding names, and marks the trace as finished. */

@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include "profiler/record/command_line.h"
 #include "profiler/record/signals.h"
 #include "profiler/record/trace_file.h"
 
@@ -14,7 +12,9 @@
 typedef struct recording {
     const struct recording_options *options;
     const struct recording_observer *observer;
-    Launch *launch;
+    Target *target;
+    Launch *launch; /* NULL without a command */
+    bool command_ended;
     struct signals signals;
     int epoll_fd;
     PmuSampler *sampler;
@@ -30,6 +30,7 @@ static void recording_clear(Recording *recording)
     g_clear_pointer(&recording->sampler, pmu_sampler_free);
     g_clear_pointer(&recording->file, trace_file_free);
     g_clear_pointer(&recording->launch, launch_free);
+    g_clear_pointer(&recording->target, target_free);
     g_clear_error(&recording->write_error);
     signals_give_back(&recording->signals);
     close(recording->epoll_fd);
@@ -50,19 +51,9 @@ static void hide_progress(const Recording *recording)
     recording->observer->progress(recording->observer->context, NULL, false);
 }
 
-/* Each CPU and each mapped file takes descriptors. The command keeps its own limit. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool open_events(Recording *recording, GError **error)
 {
-    raise_descriptor_limit();
+    target_raise_descriptor_limit();
     signals_take_over(&recording->signals);
     recording->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (recording->epoll_fd < 0 ||
@@ -73,8 +64,12 @@ static bool open_events(Recording *recording, GError **error)
         return false;
     }
 
-    struct pmu_sampler_options sampling = {recording->options->plan, launch_pid(recording->launch),
-                                           PMU_START_AT_EXEC, .switches = true};
+    struct pmu_target *events = &recording->target->events;
+    bool is_child = events->kind == PMU_TARGET_CHILD;
+    events->child = is_child ? launch_pid(recording->launch) : 0;
+    struct pmu_sampler_options sampling = {recording->options->plan, *events,
+                                           is_child ? PMU_START_AT_EXEC : PMU_START_WHEN_TOLD,
+                                           .switches = true};
     recording->sampler = pmu_sampler_open(&sampling, error);
     if (!recording->sampler)
         return false;
@@ -95,17 +90,16 @@ static bool start(Recording *recording, GError **error)
     if (!recording->file)
         return false;
 
-    g_autofree char *command_line = command_line_join(options->launch.argv);
-    struct recorder_options what = {
-        {options->plan, command_line, launch_pid(recording->launch), options->compress},
-        launch_uid(recording->launch)};
+    struct recorder_options what = {{options->plan, recording->target->description,
+                                     recording->target->events, options->compress},
+                                    recording->launch ? launch_uid(recording->launch) : 0};
     recording->recorder = recorder_new(&what, recording->sampler, trace_file_fd(recording->file),
                                        recording->epoll_fd, error);
     if (!recording->recorder) {
         g_prefix_error(error, "cannot write '%s': ", options->path);
         return false;
     }
-    if (!launch_start(recording->launch, error))
+    if (recording->launch && !launch_start(recording->launch, error))
         return false;
 
     g_autoptr(GError) misplaced = NULL;
@@ -117,24 +111,35 @@ static bool start(Recording *recording, GError **error)
 static void stop_after_failed_write(Recording *recording, bool command_ended)
 {
     hide_progress(recording);
-    if (!command_ended)
+    if (!command_ended && recording->launch)
         note(recording, "cannot write '%s': %s. Recording has stopped; the command goes on.",
              trace_file_path(recording->file), recording->write_error->message);
     g_clear_pointer(&recording->recorder, recorder_free);
     g_clear_pointer(&recording->sampler, pmu_sampler_free);
 }
 
+static pid_t running_command(const Recording *recording)
+{
+    return recording->launch && !recording->command_ended ? launch_pid(recording->launch) : 0;
+}
+
+static bool reap(Recording *recording, struct command_exit *exit)
+{
+    if (running_command(recording))
+        recording->command_ended = launch_reap(recording->launch, exit);
+    return recording->command_ended;
+}
+
 /* Waits for something to do, and does it. False if the user asked for an end. */
-static bool take_turn(Recording *recording, bool command_ended)
+static bool take_turn(Recording *recording, bool stopped)
 {
     struct epoll_event ready[64];
     epoll_wait(recording->epoll_fd, ready, G_N_ELEMENTS(ready),
                recording->recorder ? recorder_patience_ms(recording->recorder) : -1);
 
-    struct signal_news news =
-        signals_dispatch(&recording->signals, command_ended ? 0 : launch_pid(recording->launch));
+    struct signal_news news = signals_dispatch(&recording->signals, running_command(recording));
     if (recording->recorder && !recorder_work(recording->recorder, &recording->write_error))
-        stop_after_failed_write(recording, command_ended);
+        stop_after_failed_write(recording, recording->command_ended);
     if (news.asked_to_suspend) {
         hide_progress(recording);
         signals_suspend();
@@ -142,7 +147,7 @@ static bool take_turn(Recording *recording, bool command_ended)
 
     if (recording->recorder && pmu_now() - recording->progress_time >= PROGRESS_INTERVAL_NS) {
         struct recorder_progress progress = recorder_progress(recording->recorder);
-        recording->observer->progress(recording->observer->context, &progress, command_ended);
+        recording->observer->progress(recording->observer->context, &progress, stopped);
         recording->progress_time = pmu_now();
     }
     return !news.asked_to_end;
@@ -151,14 +156,35 @@ static bool take_turn(Recording *recording, bool command_ended)
 static void finish(Recording *recording, struct recording_result *result)
 {
     /* The Ctrl-C that ended the command must not also cut the naming short. */
-    signals_dispatch(&recording->signals, 0);
-    recorder_stop(recording->recorder, &result->exit);
+    signals_dispatch(&recording->signals, running_command(recording));
+    bool own_exit = recording->command_ended && recording->target->events.kind == PMU_TARGET_CHILD;
+    recorder_stop(recording->recorder, own_exit ? &result->exit : NULL);
     while (recording->recorder && recorder_progress(recording->recorder).naming &&
            take_turn(recording, true))
         continue;
 
     if (recording->recorder && recorder_finish(recording->recorder, &recording->write_error))
         result->totals = recorder_progress(recording->recorder);
+}
+
+/* A command decides for itself what a signal means. Without one, a signal ends the recording. */
+static void record_until_over(Recording *recording, struct command_exit *exit)
+{
+    uint64_t start = recording->progress_time = pmu_now();
+    while (recording->recorder && !reap(recording, exit) &&
+           !target_is_over(recording->target, pmu_now() - start))
+        if (!take_turn(recording, false) && !recording->launch)
+            return;
+}
+
+static void wait_for_command(Recording *recording, struct command_exit *exit)
+{
+    if (recording->recorder && recording->launch && !reap(recording, exit))
+        note(recording, "the recording is over; waiting for the command to end.");
+    g_clear_pointer(&recording->recorder, recorder_free);
+    g_clear_pointer(&recording->sampler, pmu_sampler_free);
+    while (recording->launch && !reap(recording, exit))
+        take_turn(recording, true);
 }
 
 bool recording_run(const struct recording_options *options,
@@ -170,23 +196,26 @@ bool recording_run(const struct recording_options *options,
 
                                    .epoll_fd = -1};
     *result = (struct recording_result){0};
-    recording.launch = launch_prepare(&options->launch, error);
-    if (!recording.launch || !open_events(&recording, error) || !start(&recording, error))
+    recording.target = target_open(&options->target, error);
+    if (!recording.target ||
+        (recording.target->has_command &&
+         !(recording.launch = launch_prepare(&options->target.launch, error))) ||
+        !open_events(&recording, error) || !start(&recording, error))
         return false;
 
-    recording.progress_time = pmu_now();
-    while (!launch_reap(recording.launch, &result->exit))
-        take_turn(&recording, false);
+    record_until_over(&recording, &result->exit);
     if (recording.recorder)
         finish(&recording, result);
     hide_progress(&recording);
+    wait_for_command(&recording, &result->exit);
 
     result->exit.interrupted_from_terminal = recording.signals.interrupted_from_terminal;
     result->path = g_strdup(trace_file_path(recording.file));
+    g_autofree char *status =
+        g_strdup_printf(" The command exited with status %d.", result->exit.status);
     if (recording.write_error)
         g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED,
-                    "'%s' is unfinished: %s.\nIt can be read up to where writing failed. "
-                    "The command exited with status %d.",
-                    result->path, recording.write_error->message, result->exit.status);
+                    "'%s' is unfinished: %s.\nIt can be read up to where writing failed.%s",
+                    result->path, recording.write_error->message, recording.launch ? status : "");
     return !recording.write_error;
 }

@@ -1,10 +1,11 @@
-/* A recording from start to end: launches the command, and drives the recorder until it exits. */
+/* A recording from start to end: opens the target, and drives the recorder until it is over. */
 #pragma once
 
 #include "profiler/record/recorder.h"
+#include "profiler/record/target.h"
 
 struct recording_options {
-    struct launch_options launch;
+    struct target_options target;
     const PmuPlan *plan;
     const char *path;
     bool compress;

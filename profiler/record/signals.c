@@ -15,10 +15,13 @@ void signals_take_over(struct signals *signals)
     for (size_t i = 0; i < G_N_ELEMENTS(watched); i++)
         sigaddset(&set, watched[i]);
     struct sigaction interrupt;
+    struct sigaction hang_up;
     sigaction(SIGINT, NULL, &interrupt);
+    sigaction(SIGHUP, NULL, &hang_up);
     *signals = (struct signals){.taken = true,
                                 .fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC),
-                                .interrupt_ignored = interrupt.sa_handler == SIG_IGN};
+                                .interrupt_ignored = interrupt.sa_handler == SIG_IGN,
+                                .hang_up_ignored = hang_up.sa_handler == SIG_IGN};
 
     sigprocmask(SIG_BLOCK, &set, &signals->old_mask);
 
@@ -57,7 +60,8 @@ struct signal_news signals_dispatch(struct signals *signals, pid_t command)
         if (number == SIGCHLD)
             continue;
         news.asked_to_suspend |= number == SIGTSTP;
-        news.asked_to_end |= number == SIGINT || number == SIGQUIT || number == SIGTERM;
+        news.asked_to_end |= number == SIGINT || number == SIGQUIT || number == SIGTERM ||
+                             (number == SIGHUP && !signals->hang_up_ignored);
         signals->interrupted_from_terminal |= number == SIGINT && info.ssi_code == SI_KERNEL;
 
         /* A script's background job inherits SIGINT as ignored, yet `kill -INT` means "stop". */

@@ -18,7 +18,7 @@ struct signals {
     sigset_t old_mask;
     sighandler_t old_handlers[SIGNALS_CHANGED];
     int fd; /* readable when one is pending */
-    bool interrupt_ignored;
+    bool interrupt_ignored, hang_up_ignored;
     bool interrupted_from_terminal;
 };
 

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "pmu/attach.h"
+
 enum {
     TIMES_PER_RECORD = META_MAX_ARRAY_BYTES / (sizeof(uint32_t) + sizeof(uint64_t))
 };
@@ -14,6 +16,10 @@ struct tasks {
     uint32_t command_pid;
     char *command_line; /* until the command's first exec */
     bool timing_stopped;
+    bool adopts;
+    /* Stand in for tasks that are past their exit record, and which the trace knows already. */
+    struct process dying_process;
+    struct thread dying_thread;
 };
 
 Tasks *tasks_new(EtlWriter *writer, Modules *modules, uint32_t uid)
@@ -23,6 +29,9 @@ Tasks *tasks_new(EtlWriter *writer, Modules *modules, uint32_t uid)
     tasks->processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free);
     tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     tasks->unconfirmed = g_hash_table_new(NULL, NULL);
+    tasks->dying_process = (struct process){&tasks->context, .space = address_space_new(),
+                                            .space_id = ++tasks->context.last_serial};
+    tasks->dying_thread.process = &tasks->dying_process;
     return tasks;
 }
 
@@ -31,6 +40,7 @@ void tasks_free(Tasks *tasks)
     g_hash_table_unref(tasks->unconfirmed);
     g_hash_table_unref(tasks->threads);
     g_hash_table_unref(tasks->processes);
+    address_space_free(tasks->dying_process.space);
     g_free(tasks->command_line);
     g_free(tasks);
 }
@@ -125,7 +135,8 @@ static void end_process(Tasks *tasks, struct process *process, enum etl_hook hoo
     g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(process->pid));
 }
 
-/* A thread or a process that still holds the number has lost its exit record. */
+/* `time` is 0 for one that was there before. Whoever still holds the tid has lost its exit record.
+ */
 static struct thread *start_thread(Tasks *tasks, struct process *process, uint32_t tid,
                                    const char *name, uint64_t time)
 {
@@ -138,7 +149,7 @@ static struct thread *start_thread(Tasks *tasks, struct process *process, uint32
         end_thread(tasks, stale, ETL_HOOK_THREAD_END, time);
     g_hash_table_insert(tasks->threads, GUINT_TO_POINTER(tid), thread);
     process->thread_count++;
-    write_thread(tasks, thread, ETL_HOOK_THREAD_START, time);
+    write_thread(tasks, thread, time ? ETL_HOOK_THREAD_START : ETL_HOOK_THREAD_DC_START, time);
     return thread;
 }
 
@@ -154,6 +165,39 @@ static struct process *start_process(Tasks *tasks, uint32_t pid, uint32_t parent
     return process;
 }
 
+/* NULL if it is gone. */
+static struct thread *adopt_thread(Tasks *tasks, uint32_t tid)
+{
+    struct proc_status thread;
+    struct proc_status leader;
+    if (!tasks->adopts || !proc_read_status(tid, &thread) || thread.is_zombie)
+        return NULL;
+
+    struct process *process = find(tasks->processes, thread.pid);
+    if (!process && proc_read_status(thread.pid, &leader)) {
+        process = process_adopt(&tasks->context, &leader);
+        g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(process->pid), process);
+    }
+    return process ? start_thread(tasks, process, tid, thread.name, 0) : NULL;
+}
+
+void tasks_adopt_unknown(Tasks *tasks)
+{
+    tasks->adopts = true;
+}
+
+void tasks_adopt(Tasks *tasks, uint32_t pid)
+{
+    struct process *known = find(tasks->processes, pid);
+    if (known) {
+        process_read_maps(known);
+        return;
+    }
+    g_autoptr(GArray) tids = pmu_list_threads((pid_t)pid);
+    for (guint i = 0; i < tids->len; i++)
+        adopt_thread(tasks, (uint32_t)g_array_index(tids, pid_t, i));
+}
+
 static struct process *process_of(Tasks *tasks, const struct pmu_record *record)
 {
     struct process *process = find(tasks->processes, record->pid);
@@ -166,18 +210,24 @@ static struct process *process_of(Tasks *tasks, const struct pmu_record *record)
 struct thread *tasks_thread_of(Tasks *tasks, const struct pmu_record *record)
 {
     struct thread *thread = find(tasks->threads, record->tid);
-    if (G_LIKELY(thread && thread->process->pid == record->pid))
-        return thread;
+    if (!thread && !(thread = adopt_thread(tasks, record->tid)) && tasks->adopts &&
+        record->kind == PMU_SAMPLE)
+        return &tasks->dying_thread;
+    if (!thread || thread->process->pid != record->pid)
+        thread = start_thread(tasks, process_of(tasks, record), record->tid,
+                              record->kind == PMU_EXEC ? record->name : "", record->time);
 
-    const char *name = record->kind == PMU_EXEC ? record->name : "";
-    thread = start_thread(tasks, process_of(tasks, record), record->tid, name, record->time);
-    thread->running_since = tasks->timing_stopped ? 0 : record->time;
+    /* A name can be set by another thread. */
+    if (!thread->running_since && !tasks->timing_stopped && record->kind != PMU_NAME)
+        thread->running_since = record->time;
     return thread;
 }
 
 static void apply_fork(Tasks *tasks, const struct pmu_record *record)
 {
     const struct thread *parent = find(tasks->threads, record->parent.tid);
+    if (!parent)
+        parent = adopt_thread(tasks, record->parent.tid);
     g_autofree char *name = g_strdup(parent ? parent->name : "");
     struct process *process =
         record->pid == record->tid
@@ -223,6 +273,8 @@ static void apply_mmap(Tasks *tasks, const struct pmu_record *record)
 void tasks_apply(Tasks *tasks, const struct pmu_record *record)
 {
     struct thread *thread = find(tasks->threads, record->tid);
+    if (!thread && record->tid && (record->kind == PMU_SWITCH_IN || record->kind == PMU_MMAP))
+        thread = adopt_thread(tasks, record->tid);
 
     if (record->kind == PMU_MMAP) {
         apply_mmap(tasks, record);
@@ -271,7 +323,7 @@ void tasks_stop_timing(Tasks *tasks, uint64_t time)
 unsigned tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
 {
     struct process *command = find(tasks->processes, tasks->command_pid);
-    if (command)
+    if (command && command_status != ETL_NO_EXIT_STATUS)
         end_process(tasks, command, ETL_HOOK_PROCESS_END, time, command_status);
 
     g_autoptr(GList) survivors = g_hash_table_get_values(tasks->processes);

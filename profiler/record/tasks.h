@@ -25,10 +25,16 @@ void tasks_free(Tasks *tasks);
 /* The launched command, which begins with its first exec. Its End waits for tasks_finish(). */
 void tasks_expect_command(Tasks *tasks, uint32_t pid, const char *command_line);
 
+/* From now on, a task that we have not seen start is looked up in /proc. */
+void tasks_adopt_unknown(Tasks *tasks);
+
+/* Takes on a running process with all its threads, or catches up with it. */
+void tasks_adopt(Tasks *tasks, uint32_t pid);
+
 /* Follows a mapping, a name, an exec, a fork, an exit or a switch. */
 void tasks_apply(Tasks *tasks, const struct pmu_record *record);
 
-/* The record's thread. One whose start was lost begins now. */
+/* The thread of a record, which shows it running. One whose start was lost begins now. */
 struct thread *tasks_thread_of(Tasks *tasks, const struct pmu_record *record);
 
 /* All records up to `time` have been applied. */
@@ -40,5 +46,6 @@ void tasks_write_cpu_times(Tasks *tasks, uint64_t time);
 /* No more switch records will come. */
 void tasks_stop_timing(Tasks *tasks, uint64_t time);
 
-/* Returns the number of processes that are still running. */
+/* The status is ETL_NO_EXIT_STATUS unless the command has ended. Returns how many processes remain.
+ */
 unsigned tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status);

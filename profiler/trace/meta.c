@@ -58,7 +58,9 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("RingBytes", recording.ring_bytes),
         FIELD("WantedRingBytes", recording.wanted_ring_bytes),
         FIELD("OwnPeriods", recording.own_periods),
-        FIELD("CountingOnly", recording.counting_only)}},
+        FIELD("CountingOnly", recording.counting_only),
+        FIELD("Attached", recording.attached),
+        FIELD("SystemWide", recording.system_wide)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),

@@ -58,6 +58,8 @@ struct meta_recording {
     uint32_t ring_bytes, wanted_ring_bytes;
     uint32_t own_periods;   /* as in struct pmu_sampler_facts */
     uint32_t counting_only; /* written by `stat` */
+    uint32_t attached; /* to processes, a cgroup or the system, which `command` then describes */
+    uint32_t system_wide;
 };
 
 /* One event of the plan. They are numbered in the order of these records. */

@@ -90,8 +90,8 @@ static bool capture_command(struct capture *capture, char **argv, GError **error
     g_autoptr(PmuPlan) plan = launch ? pmu_plan_new(&backend, &request, error) : NULL;
     if (!plan)
         return false;
-    g_autoptr(PmuSampler) sampler =
-        pmu_sampler_open(&(struct pmu_sampler_options){plan, launch_pid(launch)}, error);
+    g_autoptr(PmuSampler) sampler = pmu_sampler_open(
+        &(struct pmu_sampler_options){plan, {PMU_TARGET_CHILD, launch_pid(launch)}}, error);
     if (!sampler || !launch_start(launch, error))
         return false;
 

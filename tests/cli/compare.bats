@@ -68,3 +68,19 @@ stat_runs() {
         and finding("scope-differs") != null and finding("meaning-differs") != null
         and finding("counter-dead") != null'
 }
+
+@test "a failed run is in no mean, and keeps the gate from passing" {
+    compile busy.c busy
+    stat_runs old.etl 0.05 0.05
+    run -1 truecycle stat -r 5 -o new.etl sh -c 'echo >>runs; [ "$(wc -l <runs)" -lt 3 ] && ./busy 0.1'
+    report_holds '.runs == 2 and (.metrics.cpu_time_s.value | near(0.1; 0.02))' new.etl
+    run -1 truecycle compare old.etl new.etl --fail-above 5
+    [[ $output == *command-failed* ]]
+}
+
+@test "events that share a role are kept apart" {
+    need_root
+    truecycle stat --backend sim:healthy -e cycles:k,cycles:u,instructions:u,instructions:k -o both.etl true
+    truecycle compare --json both.etl both.etl | holds '.metrics.cpi[0].value > 0
+        and .metrics["cycles:k"][1].ratio == 1 and finding("scope-differs") == null'
+}

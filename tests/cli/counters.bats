@@ -38,6 +38,11 @@ PENRYN=CPU_CLK_UNHALTED.CORE:sa=2830000,CPU_CLK_UNHALTED.REF:sa=2830000,INST_RET
         and (.metrics.cycles.source | contains("scaled"))'
 }
 
+@test "a software event that waits with its group is scaled with it" {
+    compile busy.c busy
+    truecycle stat --json --backend sim:stolen -e '{cycles,page-faults}' ./busy 1 | holds 'all(.rows[]; .scaled)'
+}
+
 @test "default counters are sampled without stacks, and give each function its CPI" {
     compile busy.c busy
     record --backend sim:healthy ./busy 0.6

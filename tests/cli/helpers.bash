@@ -9,7 +9,7 @@ setup() {
     chmod 777 "$SCRATCH"
     cd "$SCRATCH" || return
     PATH=$TRUECYCLE_BUILD:$PATH
-    unset SUDO_UID SUDO_GID
+    unset SUDO_UID SUDO_GID DEBUGINFOD_URLS
 }
 
 teardown() {

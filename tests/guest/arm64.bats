@@ -27,6 +27,19 @@ mkdir /sys/fs/cgroup/slow
 echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 echo 20000 100000 >/sys/fs/cgroup/slow/cpu.max
 sh -c 'echo $$ >/sys/fs/cgroup/slow/cgroup.procs; truecycle stat --json busy 0.1' >quota.json
+mkdir /sys/fs/cgroup/inside
+sh -c 'echo $$ >/sys/fs/cgroup/inside/cgroup.procs; exec busy 100' &
+cp /bin/busy /bin/outsider
+outsider 100 &
+sleep 0.1
+truecycle record -a --duration 600ms -o system.etl
+truecycle record --cgroup inside --duration 600ms -o cgroup.etl
+truecycle stat --json --cgroup /sys/fs/cgroup/inside --duration 300ms >cgroup.json
+killall busy outsider
+truecycle record -a -o idle.etl -- sh -c 'sleep 0.5; known_loop 200'
+truecycle stat --json -a -- sh -c 'sleep 0.5; known_loop 200' >system.json
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+run_as 65534 truecycle record -a --duration 1s 2>refused.txt
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 truecycle record -F 4999 -e cycles:period=100003 --no-stacks -o throttled.etl known_loop 300
 END
@@ -115,4 +128,26 @@ splits_three_to_one() {
     report_holds '.metrics.cycles.value == null and (.metrics.cycles.reason | contains("throttled"))
         and row("[throttled]").self_share > 0.5 and finding("time-unexplained") == null
         and (.metrics.cpu_time_s.value | near(0.3; 0.02))' throttled.etl
+}
+
+@test "-a records all that runs, with whole stacks" {
+    cp system.etl trace.etl
+    share_of_stacks '^busy;_start;.*;main;work;busy' 35 55
+    share_of_stacks '^outsider;_start;.*;main;work;busy' 35 55
+    report_holds '(.metrics.cpu_time_s.value | near(0.6; 0.05)) and .verdict == "good"'
+}
+
+@test "-a leaves idle time out, and lasts as long as its command" {
+    report_holds '.metrics.elapsed_s.value > 0.7 and .metrics.cpu_time_s.value < 0.4
+        and (row("main").self_s | near(0.2; 0.01)) and finding("pmu-starved") == null' idle.etl
+    holds '(.metrics.cpu_time_s.value | near(0.2; 0.03)) and .metrics.instructions.value > 200e6
+        and finding("multiplexed") == null' <system.json
+    grep -q 'need root, since kernel.perf_event_paranoid is 2' refused.txt
+}
+
+@test "--cgroup records that group alone" {
+    report_holds '[.rows[].process] == ["busy"] and (.rows[0].cpu_time_s | near(0.28; 0.05))' \
+        cgroup.etl --view processes
+    report_holds 'row("main").total_share > 0.95' cgroup.etl
+    holds '(.metrics.cpu_time_s.value | near(0.15; 0.02)) and (.metrics.cpi.value | near(1; 0.01))' <cgroup.json
 }

@@ -38,6 +38,7 @@ static const char *const alder_lake[] = {
     "cpu_core/format/event", "config:0-7,32-35\n", "cpu_core/format/umask", "config:8-15\n",
     "cpu_core/format/inv", "config:23\n", "cpu_core/format/ldlat", "config1:0-15\n",
     "cpu_core/events/slots", "event=0x00,umask=0x4\n",
+    "cpu_core/events/retiring", "event=0x00,umask=0x80\n", "cpu_atom/events/retiring", "event=0xc2\n",
     "cpu_atom/type", "10\n", "cpu_atom/cpus", "16-23\n", "cpu_atom/format/event", "config:0-7\n",
     "uncore_imc_0/type", "17\n", "uncore_imc_0/cpumask", "0\n",
     NULL};
@@ -103,6 +104,7 @@ static void libpfm_names_take_masks_and_get_their_role(void)
     CU_ASSERT(event.period == 1009 && g_str_equal(event.name, "longest_lat_cache:miss:u"));
     CU_ASSERT_EQUAL(resolve_one(&skylake, "UNHALTED_REFERENCE_CYCLES").role, PMU_ROLE_REF_CYCLES);
     CU_ASSERT_EQUAL(resolve_one(&skylake, "UOPS_ISSUED.ANY:c=1:i").encoding.config, 0x180010e);
+    CU_ASSERT(resolve_one(&skylake, "UOPS_ISSUED.ANY.k").kernel);
     expect_error(&skylake, "LONGEST_LAT_CACHE:MIS", "LONGEST_LAT_CACHE:MISS");
     CU_ASSERT_PTR_NULL(g_getenv("LIBPFM_ENCODE_INACTIVE"));
 }
@@ -158,6 +160,7 @@ static void mistakes_are_named(void)
 {
     struct pmu_machine penryn = machine_of("penryn", "/nonexistent");
     expect_error(&penryn, "instuctions", "nearest: instructions");
+    expect_error(&penryn, "task-clock:u", "always counts both");
     expect_error(&penryn, "cycles,", "name is missing");
     expect_error(&penryn, "{cycles,branches", "not closed");
     expect_error(&penryn, "{{cycles}}", "is not of the form");
@@ -178,6 +181,7 @@ static void sysfs_describes_a_hybrid_cpu(void)
     CU_ASSERT(event.encoding.config == 0x10080013c && event.encoding.config1 == 30 && event.user);
     event = resolve_one(&hybrid, "SLOTS");
     CU_ASSERT(event.encoding.config == 0x400 && event.one_core_type);
+    expect_error(&hybrid, "retiring", "differs between the types of core");
     expect_error(&hybrid, "cpu/umask=0x100/", "too few bits");
     expect_error(&hybrid, "cpu_atom/umask=1/", "neither a field nor an event");
 }
@@ -219,8 +223,8 @@ static void both_pmus_of_a_hybrid_cpu_are_opened_and_summed(void)
         plan_on(&backend, "{instructions,rc4},cpu_atom/event=9/,faults", 0, NULL);
     g_string_truncate(log, 0);
 
-    g_autoptr(PmuTally) tally = pmu_tally_new(plan, 1, PMU_START_AT_EXEC, NULL);
-    REQUIRE(pmu_tally_open(tally, NULL));
+    g_autoptr(PmuTally) tally = pmu_tally_new(plan, PMU_START_AT_EXEC);
+    REQUIRE(pmu_tally_count_child(tally, 1, NULL));
     CU_ASSERT_STRING_EQUAL(log->str, "0:400000001 4:c4+ 0:a00000001 10:c4+ 10:9 ");
 
     struct pmu_totals totals;
@@ -244,6 +248,10 @@ static void the_plan_knows_what_fits_the_counters(void)
                   !fits->events[i].takes_turns);
     g_autoptr(PmuPlan) crowded = plan_on(&backend, "cycles,cycles,branches,r13c", 0, NULL);
     CU_ASSERT(crowded->general_needed == 3 && crowded->events[0].takes_turns);
+
+    backend.machine.cpu.fixed_counters = 4;
+    g_autoptr(PmuPlan) topdown = plan_on(&backend, "{r400,r8000,r8100,r8200,r8300}", 0, NULL);
+    CU_ASSERT(topdown && topdown->general_needed == 0);
 
     g_autoptr(GError) error = NULL;
     backend.machine.nmi_watchdog = true;

@@ -18,7 +18,11 @@ OWN_FRAME static void handler(int number)
 
 OWN_FRAME static void interrupted(void)
 {
-    (void)signal(SIGUSR1, handler);
+#ifdef ALTERNATE_STACK
+    static char own_stack[1 << 17];
+    sigaltstack(&(stack_t){.ss_sp = own_stack, .ss_size = sizeof(own_stack)}, NULL);
+#endif
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
     (void)raise(SIGUSR1);
     KEEP_FRAME();
 }

@@ -1,0 +1,49 @@
+#!/usr/bin/env bats
+# Code from JIT compilers.
+# shellcheck disable=SC2016
+load helpers
+
+need_x86() {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+}
+
+@test "node's stacks pass through JavaScript and native frames" {
+    command -v node >/dev/null || skip "needs node"
+    pid=$(record node --perf-basic-prof --interpreted-frames-native-stack "$WORKLOADS/sorter.js")
+    rm "/tmp/perf-$pid.map"
+    share_of_stacks '^node;_start;.*node::Start.*reviveAll.*Json.*(compareSlowly|sorter\.js:9)' 50
+    check_holds '.complete_stacks >= 0.98'
+    report_holds 'any(.rows[]; .module == "[jit]" and .names == "perf map")' --view modules
+}
+
+@test "a jitdump gives a reused address the name of its time" {
+    need_x86
+    compile jit.c jit
+    record ./jit dump
+    share_of_stacks '^jit;_start;.*;main;run;first ' 30 36
+    share_of_stacks '^jit;_start;.*;main;run;second ' 62 70
+}
+
+@test "a perf map has no times, so a reused address gets both names" {
+    need_x86
+    compile jit.c jit
+    map=$(record ./jit map)
+    rm "$map"
+    share_of_stacks ';run;\[one of: first \| second\] ' 95
+}
+
+@test "a FIFO or a link in place of the map, or a damaged one, costs only those names" {
+    need_x86
+    compile jit.c jit
+    echo '0 ffffff secret' >elsewhere
+    for plant in 'mkfifo $0' "ln -s $PWD/elsewhere \$0" 'head -c 99999 /dev/urandom >$0'; do
+        record bash -c 'map=/tmp/perf-$$.map; echo $map >planted; sh -c "$0" $map
+            ln -sf /dev/null jit-$$.dump; exec ./jit dump' "$plant"
+        rm "$(<planted)"
+        share_of_stacks '^jit;_start;.*;main;run;\[jit\]\+0x' 90
+    done
+    record bash -c 'echo /tmp/perf-$$.map >planted; mkfifo /tmp/perf-$$.map
+        ln -sf /dev/null jit-$$.dump; exec ./jit dump'
+    rm "$(<planted)"
+    report_holds '.rows[0].tried | contains(".map: not a regular file")' --view modules
+}
