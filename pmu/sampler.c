@@ -283,12 +283,13 @@ void pmu_sampler_start(PmuSampler *sampler)
 {
     if (sampler->options.start != PMU_START_WHEN_TOLD)
         return;
-    observe(sampler);
     for (size_t i = 0; i < channel_count(sampler) && sampler->options.plan->timer_period_ns; i++)
         channel_enable(&sampler->channels[i]);
     if (!sampler->options.switches)
         pmu_sampler_stop_switches(sampler);
-    pmu_tally_start(sampler->tally);
+    pmu_tally_enable(sampler->tally);
+    observe(sampler);
+    pmu_tally_restart(sampler->tally);
 }
 
 void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd)
@@ -322,12 +323,11 @@ uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *cont
 uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *context)
 {
     pmu_tally_stop(sampler->tally);
-    for (size_t i = 0; i < channel_count(sampler); i++)
-        channel_disable(&sampler->channels[i]);
-
     uint64_t now = pmu_sampler_drain(sampler, handler, context);
     for (size_t i = 0; i < channel_count(sampler); i++)
         channel_report_silent_loss(&sampler->channels[i], now, handler, context);
+    for (size_t i = 0; i < channel_count(sampler); i++)
+        channel_disable(&sampler->channels[i]);
     return now;
 }
 

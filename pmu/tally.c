@@ -8,6 +8,7 @@
 struct part {
     struct pmu_counter counter;
     size_t index;
+    struct pmu_count base; /* what it had counted when all had started */
     struct pmu_count last; /* stands if the counter stops answering */
 };
 
@@ -128,10 +129,24 @@ static void switch_all(const GPtrArray *parts, void (*turn)(struct pmu_counter *
         turn(&((struct part *)parts->pdata[i])->counter);
 }
 
-void pmu_tally_start(PmuTally *tally)
+void pmu_tally_enable(PmuTally *tally)
 {
     switch_all(tally->parts, pmu_counter_enable);
     switch_all(tally->clocks, pmu_counter_enable);
+}
+
+static void take_bases(const GPtrArray *parts)
+{
+    for (guint i = 0; i < parts->len; i++) {
+        struct part *part = parts->pdata[i];
+        pmu_counter_read(&part->counter, &part->base);
+    }
+}
+
+void pmu_tally_restart(PmuTally *tally)
+{
+    take_bases(tally->parts);
+    take_bases(tally->clocks);
     tally->start_time = pmu_now();
     tally->start_idle = tally->is_system ? pmu_contention_read("").idle_ns : 0;
 }
@@ -149,7 +164,9 @@ static const struct pmu_count *read_part(struct part *part)
 {
     struct pmu_count count;
     if (pmu_counter_read(&part->counter, &count))
-        part->last = count;
+        part->last =
+            (struct pmu_count){.value = count.value - part->base.value,
+                               .time_running = count.time_running - part->base.time_running};
     return &part->last;
 }
 

@@ -35,7 +35,11 @@ int pmu_tally_count(PmuTally *tally, struct pmu_scope scope);
 /* The same for one of our children, with the failure explained. */
 bool pmu_tally_count_child(PmuTally *tally, pid_t child, GError **error);
 
-void pmu_tally_start(PmuTally *tally);
+void pmu_tally_enable(PmuTally *tally);
+
+/* Counts from 0 again. Enabling a thousand threads takes a while, so totals begin only after it. */
+void pmu_tally_restart(PmuTally *tally);
+
 void pmu_tally_stop(PmuTally *tally);
 uint64_t pmu_tally_cpu_time(PmuTally *tally);
 void pmu_tally_read(PmuTally *tally, struct pmu_totals *totals);

@@ -86,9 +86,29 @@ char *build_id_to_hex(const uint8_t *bytes, size_t size)
     return g_string_free(hex, false);
 }
 
+/* Where the kernel reads it, which damage to the section headers does not affect. */
+static char *build_id_in_segments(Elf *elf)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        Elf_Data *notes =
+            segment.p_type == PT_NOTE && segment.p_align != 8
+                ? elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_NHDR)
+                : NULL;
+        GElf_Nhdr note;
+        size_t name;
+        size_t id;
+        for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &id));)
+            if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+                memcmp((char *)notes->d_buf + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0)
+                return build_id_to_hex((uint8_t *)notes->d_buf + id, note.n_descsz);
+    }
+    return NULL;
+}
+
 char *elf_build_id(Elf *elf)
 {
     const void *bytes;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-    return size > 0 ? build_id_to_hex(bytes, (size_t)size) : NULL;
+    return size > 0 ? build_id_to_hex(bytes, (size_t)size) : build_id_in_segments(elf);
 }

@@ -1,6 +1,7 @@
 /* arm64: a call leaves the return address in x30, where a leaf function may keep it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -52,4 +53,11 @@ static inline int32_t arch_pushed_without_frame(const uint8_t *code)
                    (word & 0xffc07fff) == 0xa9807bfd /* stp x29, x30, [sp, N]! */
                ? 0
                : -1;
+}
+
+/* svc #0; cmp x0, #0 */
+static inline bool arch_is_behind_clone(const uint8_t *code)
+{
+    static const uint8_t cloned[] = {0x01, 0, 0, 0xd4, 0x1f, 0, 0, 0xf1};
+    return memcmp(code - 4, cloned, sizeof(cloned)) == 0;
 }

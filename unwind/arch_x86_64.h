@@ -55,14 +55,16 @@ static inline int32_t arch_pushed_without_frame(const uint8_t *code)
 {
     static const uint8_t set_frame[] = {0x55, 0x48, 0x89, 0xe5}; /* push %rbp; mov %rsp, %rbp */
     static const uint8_t landing[] = {0xf3, 0x0f, 0x1e, 0xfa};   /* endbr64 */
-    /* glibc leaves this stretch of clone out: syscall; test %rax, %rax; jl */
-    static const uint8_t cloned[] = {0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c};
 
     if (memcmp(code - 1, set_frame, 4) == 0)
         return 8;
     bool is_return = code[0] == 0xc3 && (code[-1] == 0x5d || code[-1] == 0xc9);
-    return is_return || memcmp(code, set_frame, 4) == 0 || memcmp(code, landing, 4) == 0 ||
-                   memcmp(code - 2, cloned, sizeof(cloned)) == 0
-               ? 0
-               : -1;
+    return is_return || memcmp(code, set_frame, 4) == 0 || memcmp(code, landing, 4) == 0 ? 0 : -1;
+}
+
+/* glibc gives this stretch of clone() no unwind information: syscall; test %rax, %rax; jl */
+static inline bool arch_is_behind_clone(const uint8_t *code)
+{
+    static const uint8_t cloned[] = {0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c};
+    return memcmp(code - 2, cloned, sizeof(cloned)) == 0;
 }

@@ -183,10 +183,14 @@ static struct rule rule_without_information(UnwindImage *image, uint64_t file_of
         return rule_without_frame(0);
 
     uint8_t code[12];
-    int32_t pushed = file_offset >= 8 && pread(image->fd, code, sizeof(code),
-                                               (off_t)file_offset - 8) == sizeof(code)
-                         ? arch_pushed_without_frame(code + 8)
-                         : -1;
+    bool has_code = file_offset >= 8 &&
+                    pread(image->fd, code, sizeof(code), (off_t)file_offset - 8) == sizeof(code);
+    if (has_code && arch_is_behind_clone(code + 8)) {
+        struct rule rule = rule_without_frame(0);
+        rule.kind = RULE_CLONE;
+        return rule;
+    }
+    int32_t pushed = has_code ? arch_pushed_without_frame(code + 8) : -1;
     if (pushed >= 0)
         return rule_without_frame(pushed);
     return (struct rule){RULE_NONE,

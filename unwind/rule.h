@@ -17,6 +17,7 @@ enum rule_kind {
     RULE_SIMPLE,  /* CFA and slots as above */
     RULE_ROOT,    /* the outermost frame */
     RULE_SIGNAL,  /* the sigreturn trampoline: the kernel saved all registers on the stack */
+    RULE_CLONE,   /* just behind clone(): simple in the parent, and the root in the new thread */
     RULE_COMPLEX, /* needs DWARF expressions, so libunwind applies `row` */
 };
 

@@ -261,6 +261,9 @@ static bool step(struct walk *walk, bool innermost, struct registers *registers,
     switch (rule->kind) {
     case RULE_SIMPLE:
         return step_simple(walk, rule, innermost, registers);
+    case RULE_CLONE: /* register 0 holds its result on both architectures */
+        return registers->value[0] ? step_simple(walk, rule, innermost, registers)
+                                   : stop(walk, UNWIND_ROOT);
     case RULE_COMPLEX:
         return step_complex(walk, rule, image, registers);
     case RULE_SIGNAL:

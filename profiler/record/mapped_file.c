@@ -1,6 +1,5 @@
 #include "profiler/record/mapped_file.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,6 +7,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "symbolize/elf_file.h"
 
 /* Every 64-bit process has the same vDSO as we do. */
 static int open_vdso(void)
@@ -26,9 +27,9 @@ static int open_vdso(void)
 static bool has_build_id(int fd, const struct pmu_mmap *mmap)
 {
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    const void *id;
-    bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)mmap->build_id_size &&
-                memcmp(id, mmap->build_id, mmap->build_id_size) == 0;
+    g_autofree char *wanted = build_id_to_hex(mmap->build_id, mmap->build_id_size);
+    g_autofree char *found = elf ? elf_build_id(elf) : NULL;
+    bool same = g_strcmp0(found, wanted) == 0;
     elf_end(elf);
     return same;
 }

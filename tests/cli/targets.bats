@@ -44,6 +44,7 @@ start() {
             | [.Tids, .Times] | transpose[]] | group_by(.[0]) | map(.[-1][1]) | add / 1e9' >switched
         report_holds "(.metrics.cpu_time_s.value / $(<switched) | near(1; 0.1))
             and (.samples * 0.001003 / $(<switched) | near(0.9; 0.15))
+            and finding(\"stacks-broken\") == null
             and row(\"runner\").total_share > 0.15 and row(\"steady\").total_share > 0.15"
         report_holds '(.rows | length) > 1010 and (.rows | unique_by(.tid) | length) == (.rows | length)' \
             --view threads
