@@ -130,6 +130,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/process.c profiler/record/process.h \
 	profiler/record/recorder.c profiler/record/recorder.h \
 	profiler/record/recording.c profiler/record/recording.h \
+	profiler/record/same_file.h \
 	profiler/record/samples.c profiler/record/samples.h \
 	profiler/record/signals.c profiler/record/signals.h \
 	profiler/record/target.c profiler/record/target.h \

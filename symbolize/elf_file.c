@@ -112,3 +112,11 @@ char *elf_build_id(Elf *elf)
     ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
     return size > 0 ? build_id_to_hex(bytes, (size_t)size) : build_id_in_segments(elf);
 }
+
+bool elf_has_build_id(int fd, const char *wanted)
+{
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    g_autofree char *found = elf ? elf_build_id(elf) : NULL;
+    elf_end(elf);
+    return found && g_str_equal(found, wanted);
+}

@@ -1,5 +1,6 @@
 #include "symbolize/jit_code.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "symbolize/ranges.h"
@@ -11,6 +12,7 @@ enum {
     RECORD_MOVE = 1,
     PIECE_BYTES = 65536,
     LONGEST_NAME = 2048,
+    TAIL_BYTES = 256,
     MOST_ENTRIES = 4 << 20,
     LARGEST_CODE = 64 << 20,
 };
@@ -36,9 +38,16 @@ struct dump_record {
     };
 };
 
-struct jit_code {
+/* How far a file has been read, and the bytes before that, which show if it was written anew. */
+struct progress {
     off_t position;
     bool is_dump, has_times;
+    char tail[TAIL_BYTES];
+};
+
+struct jit_code {
+    GHashTable *files;     /* struct progress by inode */
+    struct progress *file; /* the one read last */
     GStringChunk *text;
     GArray *entries;
     GArray *ranges;    /* whose items index `entries` */
@@ -50,7 +59,8 @@ struct jit_code {
 JitCode *jit_code_new(void)
 {
     JitCode *code = g_new(JitCode, 1);
-    *code = (JitCode){.text = g_string_chunk_new(PIECE_BYTES),
+    *code = (JitCode){.files = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                      .text = g_string_chunk_new(PIECE_BYTES),
                       .entries = g_array_new(false, false, sizeof(struct jit_entry)),
                       .ranges = ranges_new(),
                       .names = g_hash_table_new(NULL, NULL)};
@@ -59,6 +69,7 @@ JitCode *jit_code_new(void)
 
 void jit_code_free(JitCode *code)
 {
+    g_hash_table_unref(code->files);
     g_string_chunk_free(code->text);
     g_array_unref(code->entries);
     g_array_unref(code->ranges);
@@ -76,7 +87,7 @@ static void add(JitCode *code, uint64_t start, uint64_t size, uint64_t time, con
 {
     if (!name || !*name || size > LARGEST_CODE || code->entries->len == MOST_ENTRIES)
         return;
-    struct jit_entry entry = {code->has_times ? time : 0, name};
+    struct jit_entry entry = {code->file->has_times ? time : 0, name};
     ranges_add(code->ranges, start, start + size, code->entries->len);
     g_array_append_val(code->entries, entry);
     code->largest = MAX(code->largest, size);
@@ -86,7 +97,7 @@ static void add(JitCode *code, uint64_t start, uint64_t size, uint64_t time, con
 static void read_map(JitCode *code, int fd)
 {
     char piece[PIECE_BYTES];
-    for (ssize_t size; (size = pread(fd, piece, sizeof(piece), code->position)) > 0;) {
+    for (ssize_t size; (size = pread(fd, piece, sizeof(piece), code->file->position)) > 0;) {
         char *line = piece;
         for (char *end; (end = memchr(line, '\n', (size_t)(piece + size - line))); line = end + 1) {
             char *after_start;
@@ -99,7 +110,7 @@ static void read_map(JitCode *code, int fd)
         }
         if (line == piece)
             return;
-        code->position += line - piece;
+        code->file->position += line - piece;
     }
 }
 
@@ -107,10 +118,10 @@ static void read_dump(JitCode *code, int fd)
 {
     for (;;) {
         struct dump_record record = {0};
-        ssize_t got = pread(fd, &record, sizeof(record), code->position);
+        ssize_t got = pread(fd, &record, sizeof(record), code->file->position);
         if (got < 16 || record.size < 16 || (size_t)got < MIN(record.size, sizeof(record)))
             return;
-        code->position += record.size;
+        code->file->position += record.size;
 
         size_t name_at = offsetof(struct dump_record, load.name);
         if (record.kind == RECORD_LOAD && record.size > name_at) {
@@ -125,21 +136,47 @@ static void read_dump(JitCode *code, int fd)
     }
 }
 
+static void read_tail(int fd, off_t position, char tail[TAIL_BYTES])
+{
+    off_t size = MIN(position, TAIL_BYTES);
+    memset(tail, 0, TAIL_BYTES);
+    if (pread(fd, tail, (size_t)size, position - size) != size)
+        memset(tail, 0, TAIL_BYTES);
+}
+
+static struct progress *progress_in(JitCode *code, int fd)
+{
+    struct stat status = {0};
+    fstat(fd, &status);
+    struct progress *file = g_hash_table_lookup(code->files, GSIZE_TO_POINTER(status.st_ino));
+    char tail[TAIL_BYTES];
+    if (file)
+        read_tail(fd, file->position, tail);
+    /* A jitdump only grows, and its position can lie beyond what has been written. */
+    if (!file || (!file->is_dump && memcmp(tail, file->tail, TAIL_BYTES) != 0)) {
+        file = g_new0(struct progress, 1);
+        g_hash_table_insert(code->files, GSIZE_TO_POINTER(status.st_ino), file);
+    }
+    return file;
+}
+
 void jit_code_update(JitCode *code, int fd)
 {
+    struct progress *file = code->file = progress_in(code, fd);
     struct dump_header header;
-    if (code->position == 0 && pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+    if (file->position == 0 && pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
         header.magic == JITDUMP_MAGIC) {
-        code->is_dump = true;
-        code->has_times = !(header.flags & JITDUMP_ARCH_TIMESTAMP);
-        code->position = MAX(header.size, sizeof(header));
+        file->is_dump = true;
+        file->has_times = !(header.flags & JITDUMP_ARCH_TIMESTAMP);
+        file->position = MAX(header.size, sizeof(header));
     }
-    (code->is_dump ? read_dump : read_map)(code, fd);
+    (file->is_dump ? read_dump : read_map)(code, fd);
+    read_tail(fd, file->position, file->tail);
 }
 
 const char *jit_code_source(const JitCode *code)
 {
-    return code->is_dump ? "jitdump" : "perf map";
+    return code->file && code->file->is_dump ? "jitdump" : "perf map";
 }
 
 static int oldest_first(const void *left, const void *right)

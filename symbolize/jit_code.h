@@ -18,7 +18,7 @@ typedef struct jit_code JitCode;
 JitCode *jit_code_new(void);
 void jit_code_free(JitCode *code);
 
-/* Reads what has been appended. `fd` must be the same file each time. */
+/* Reads what is new in a file. Entries of other files, and of a map since rewritten, are kept. */
 void jit_code_update(JitCode *code, int fd);
 
 /* "jitdump" or "perf map". */

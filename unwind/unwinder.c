@@ -284,7 +284,9 @@ static void walk_with_all_registers(struct walk *walk, struct registers register
         if (!interrupted)
             registers.value[ARCH_PC] = arch_code_address(registers.value[ARCH_RETURN_ADDRESS]);
         if (registers.value[ARCH_PC] == 0) {
-            stop(walk, UNWIND_ROOT);
+            /* The ABI's mark for a root. A zero alone is more often read by a wrong rule. */
+            bool is_marked = walk->result.depth > 1 && registers.value[ARCH_FP] == 0;
+            stop(walk, is_marked ? UNWIND_ROOT : UNWIND_BAD_FRAME);
             return;
         }
         frame = registers.value[ARCH_PC] + interrupted;

@@ -8,6 +8,18 @@ enum {
     MODULES_LISTED = 3
 };
 
+#define GENERATED_STACKS_REMEDY                                                                    \
+    "Have the runtime keep frame pointers, as with java -XX:+PreserveFramePointer."
+#define GENERATED_NAMES_REMEDY                                                                     \
+    "Have the runtime write a perf map, as with node --perf-basic-prof or java "                   \
+    "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit. A jitdump may be held back until the " \
+    "runtime ends."
+
+static bool is_generated(const Profile *profile, uint32_t module)
+{
+    return g_str_equal(profile_module(profile, module)->name, "[jit]");
+}
+
 static bool counts(const struct sample *sample)
 {
     return !sample->is_idle && (sample->has_stack || sample->source == TIMER_SOURCE);
@@ -39,9 +51,12 @@ static void add_break(const Profile *profile, Assessment *assessment, unsigned r
             by_module[last_module(profile, profile_sample(profile, i)->stack)]++;
 
     const struct stack_break_words *words = stack_break_describe(reason);
-    finding_add(assessment, words->code, share, words->remedy, "%s of stacks %s; most stop in %s.",
-                figure_share(share).text, words->cause,
-                profile_module(profile, largest(by_module, profile->modules->len))->name);
+    uint32_t worst = largest(by_module, profile->modules->len);
+    const char *remedy = reason == STACK_NO_RULE && is_generated(profile, worst)
+                             ? GENERATED_STACKS_REMEDY
+                             : words->remedy;
+    finding_add(assessment, words->code, share, remedy, "%s of stacks %s; most stop in %s.",
+                figure_share(share).text, words->cause, profile_module(profile, worst)->name);
 }
 
 static void assess_breaks(const Profile *profile, Assessment *assessment)
@@ -120,11 +135,13 @@ static void assess_names(const Profile *profile, Assessment *assessment)
     double share = share_of(by_kind[FUNCTION_UNNAMED], frames);
     if (share < NOTABLE_SHARE)
         return;
+    bool mostly_generated = is_generated(profile, largest(unnamed, profile->modules->len));
     g_autoptr(GString) list = g_string_new(NULL);
     list_worst_modules(profile, unnamed, frames, list);
     finding_add(
         assessment, "symbols-missing", share,
-        profile->is_ours
+        mostly_generated ? GENERATED_NAMES_REMEDY
+        : profile->is_ours
             ? "Install the debug package (NAME-dbg or NAME-dbgsym) or build with -g and do "
               "not strip; or give --symbol-path. Until then such code shows as module+0xstart."
             : "Such code shows as module+0xoffset. Windows tools can name it.",

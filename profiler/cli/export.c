@@ -1,9 +1,8 @@
-#include <sys/stat.h>
-
 #include "profiler/cli/destination.h"
 #include "profiler/cli/input.h"
 #include "profiler/output/folded.h"
 #include "profiler/output/text_summary.h"
+#include "profiler/record/same_file.h"
 
 struct folded_export {
     const Profile *profile;
@@ -14,14 +13,6 @@ static void write_folded(FILE *stream, const void *context)
 {
     const struct folded_export *export = context;
     folded_print(stream, export->profile, export->stacks);
-}
-
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 /* The format has no place for doubts, so they go to standard error. */

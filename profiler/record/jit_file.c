@@ -7,7 +7,7 @@
 
 #include "profiler/record/proc_files.h"
 
-struct jit_file *jit_file_new(uint32_t pid)
+struct jit_file *jit_file_new(uint32_t pid, struct jit_file *parent)
 {
     struct proc_status status = {.own_pid = pid, .uid = getuid()};
     proc_read_status(pid, &status);
@@ -16,6 +16,7 @@ struct jit_file *jit_file_new(uint32_t pid)
     struct jit_file *file = g_new0(struct jit_file, 1);
     file->directory = root < 0 ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)
                                : openat(root, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    file->parent = parent;
     file->uid = status.uid;
     file->start_time = proc_start_time(pid);
     file->problem = "missing";
@@ -29,6 +30,8 @@ void jit_file_free(struct jit_file *file)
 {
     if (file->directory >= 0)
         close(file->directory);
+    for (size_t i = 0; i < file->fd_count; i++)
+        close(file->fds[i]);
     g_free(file);
 }
 
@@ -41,10 +44,14 @@ static const char *objection_to(const struct jit_file *file, const struct stat *
     return status->st_mtime < file->start_time ? "older than the process" : NULL;
 }
 
+/* -1 if there is none, or it is open already. */
 static int open_map(struct jit_file *file)
 {
     struct stat status;
-    if (fstatat(file->directory, file->map_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    struct stat newest;
+    if (fstatat(file->directory, file->map_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        (file->fd_count && fstat(file->fds[file->fd_count - 1], &newest) == 0 &&
+         newest.st_ino == status.st_ino))
         return -1;
     file->problem = objection_to(file, &status);
     if (file->problem)
@@ -60,15 +67,53 @@ static int open_map(struct jit_file *file)
     return file->problem ? -1 : fd;
 }
 
-bool jit_file_poll(struct jit_file *file, int *fd)
+static void keep(struct jit_file *file, int fd)
 {
-    struct stat status;
-    if (*fd < 0)
-        *fd = open_map(file);
-    if (*fd < 0 || fstat(*fd, &status) < 0 || status.st_size == file->size)
-        return false;
-    file->size = status.st_size;
-    return true;
+    if (fd < 0)
+        return;
+    if (file->fd_count == JIT_MOST_FILES) {
+        close(file->fds[0]);
+        memmove(file->fds, file->fds + 1, --file->fd_count * sizeof(int));
+    }
+    file->fds[file->fd_count++] = fd;
+}
+
+void jit_file_set_dump(struct jit_file *file, int fd)
+{
+    if (fd < 0)
+        return;
+    while (file->fd_count)
+        close(file->fds[--file->fd_count]);
+    keep(file, fd);
+    file->is_dump = true;
+}
+
+size_t jit_file_descriptors(const struct jit_file *file, int fds[JIT_MOST_FILES])
+{
+    size_t count = 0;
+    for (; file; file = file->parent)
+        for (size_t i = file->fd_count; i-- > 0 && count < JIT_MOST_FILES;)
+            fds[count++] = file->fds[i];
+    return count;
+}
+
+bool jit_file_poll(struct jit_file *file)
+{
+    for (struct jit_file *each = file; each; each = each->parent)
+        if (!each->is_dump)
+            keep(each, open_map(each));
+
+    int fds[JIT_MOST_FILES];
+    uint64_t before = file->state;
+    file->state = 0;
+    for (size_t i = jit_file_descriptors(file, fds); i-- > 0;) {
+        struct stat status;
+        if (fstat(fds[i], &status) == 0)
+            file->state = file->state * 31 + status.st_ino + (uint64_t)status.st_size +
+                          (uint64_t)status.st_mtim.tv_sec * 1000000000 +
+                          (uint64_t)status.st_mtim.tv_nsec;
+    }
+    return file->state != before;
 }
 
 bool jit_file_is_dump(const char *path)

@@ -11,20 +11,34 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+enum {
+    JIT_MOST_FILES = 16
+};
+
 struct jit_file {
+    struct jit_file *parent; /* whose entries also cover the code inherited by fork */
     int directory; /* the process's /tmp, held since it may be gone when the map is read */
     char map_name[32];
     uint32_t uid;
     int64_t start_time;
-    off_t size;
+    int fds[JIT_MOST_FILES]; /* oldest first: a map that was replaced still names its code */
+    size_t fd_count;
+    bool is_dump;
+    uint64_t state;      /* of all its files at the last poll; 0 if there were none */
     const char *problem; /* why there is no file yet */
 };
 
-/* Call while the process lives. */
-struct jit_file *jit_file_new(uint32_t pid);
+/* Call while the process lives. `parent` may be NULL, and must outlast all polls. */
+struct jit_file *jit_file_new(uint32_t pid, struct jit_file *parent);
 void jit_file_free(struct jit_file *file);
 
-/* Opens the map into `fd` if that is still -1. True if the file has grown since the last call. */
-bool jit_file_poll(struct jit_file *file, int *fd);
+/* Takes `fd`, which may be -1. */
+void jit_file_set_dump(struct jit_file *file, int fd);
+
+/* Looks for new maps. True if any file has changed since the last call. */
+bool jit_file_poll(struct jit_file *file);
+
+/* Its files and then its ancestors', newest first. Returns their number. */
+size_t jit_file_descriptors(const struct jit_file *file, int fds[JIT_MOST_FILES]);
 
 bool jit_file_is_dump(const char *path);

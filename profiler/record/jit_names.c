@@ -9,13 +9,13 @@ enum {
 struct jit_names {
     JitCode *code;
     GHashTable *told; /* the length of each address's history when it was last answered */
-    bool announced;
+    bool asked, announced;
 };
 
 JitNames *jit_names_new(void)
 {
     JitNames *names = g_new(JitNames, 1);
-    *names = (JitNames){jit_code_new(), g_hash_table_new(NULL, NULL), false};
+    *names = (JitNames){jit_code_new(), g_hash_table_new(NULL, NULL)};
     return names;
 }
 
@@ -50,10 +50,23 @@ static void emit_history(uint32_t module, uint64_t address, const GArray *histor
                                           timeless ? timeless : entry_at(history, i)->name}});
 }
 
-void jit_names_emit(JitNames *names, int fd, const char *path, uint32_t module,
-                    const uint64_t *addresses, size_t count, name_record_sink *sink, void *context)
+void jit_names_read(JitNames *names, int fd)
 {
     jit_code_update(names->code, fd);
+}
+
+void jit_names_emit(JitNames *names, const char *path, uint32_t module, const uint64_t *addresses,
+                    size_t count, name_record_sink *sink, void *context)
+{
+    if (!names->asked) {
+        g_autofree char *tried = g_strdup_printf("%s: no entry for this code\n", path);
+        sink(context,
+             &(struct meta){META_NAMING,
+                            .naming = {module, "none", "",
+                                       "generated code, which its runtime had not written out yet",
+                                       tried}});
+    }
+    names->asked = true;
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GArray) history = jit_code_history(names->code, addresses[i]);
         void *key = GSIZE_TO_POINTER(addresses[i]);

@@ -8,6 +8,9 @@ typedef struct jit_names JitNames;
 
 JitNames *jit_names_new(void);
 
-/* Reads on in `fd`, and emits a Naming record the first time and then Generated records. */
-void jit_names_emit(JitNames *names, int fd, const char *path, uint32_t module,
-                    const uint64_t *addresses, size_t count, name_record_sink *sink, void *context);
+/* Reads what is new in one of its files. */
+void jit_names_read(JitNames *names, int fd);
+
+/* Emits a Naming record whenever the outcome changes, and Generated records. */
+void jit_names_emit(JitNames *names, const char *path, uint32_t module, const uint64_t *addresses,
+                    size_t count, name_record_sink *sink, void *context);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/record/proc_files.h"
 #include "symbolize/elf_file.h"
 
 /* Every 64-bit process has the same vDSO as we do. */
@@ -24,16 +25,6 @@ static int open_vdso(void)
     return -1;
 }
 
-static bool has_build_id(int fd, const struct pmu_mmap *mmap)
-{
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    g_autofree char *wanted = build_id_to_hex(mmap->build_id, mmap->build_id_size);
-    g_autofree char *found = elf ? elf_build_id(elf) : NULL;
-    bool same = g_strcmp0(found, wanted) == 0;
-    elf_end(elf);
-    return same;
-}
-
 /* Only the inode is compared: overlayfs and btrfs report another device to stat(). */
 static int open_if_same(const char *path, const struct pmu_mmap *mmap)
 {
@@ -41,7 +32,8 @@ static int open_if_same(const char *path, const struct pmu_mmap *mmap)
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return -1;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0 || (mmap->build_id_size ? has_build_id(fd, mmap) : status.st_ino == mmap->inode))
+    g_autofree char *build_id = build_id_to_hex(mmap->build_id, mmap->build_id_size);
+    if (fd < 0 || (*build_id ? elf_has_build_id(fd, build_id) : status.st_ino == mmap->inode))
         return fd;
     close(fd);
     errno = ENOENT;
@@ -56,6 +48,7 @@ int mapped_file_open(uint32_t pid, const struct pmu_mmap *mmap, const char **pro
     if (mmap->path[0] != '/' || mmap->path[1] == '/')
         return -1;
 
+    pid = proc_living_thread(pid);
     g_autofree char *in_its_root = g_strdup_printf("/proc/%u/root%s", pid, mmap->path);
     g_autofree char *its_program = g_strdup_printf("/proc/%u/exe", pid);
     g_autofree char *its_mapping = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid,

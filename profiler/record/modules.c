@@ -20,6 +20,7 @@ struct modules {
     EtlWriter *writer;
     GPtrArray *by_id; /* from id 1 */
     GHashTable *by_identity;
+    GHashTable *namespaces; /* a descriptor by inode, for each mount namespace that has a module */
 };
 
 static void module_free(void *data)
@@ -35,6 +36,7 @@ static void module_free(void *data)
         close(module->root_fd);
     g_clear_pointer(&module->jit, jit_file_free);
     g_free(module->path);
+    g_free(module->build_id);
     g_free(module);
 }
 
@@ -43,6 +45,7 @@ static struct module *add_module(Modules *modules, const char *path, const char 
     struct module *module = g_new(struct module, 1);
     *module = (struct module){.id = modules->by_id->len + 1,
                               .path = g_strdup(path),
+                              .build_id = g_strdup(build_id),
                               .fd = fd,
                               .original_fd = fd,
                               .root_fd = -1};
@@ -52,12 +55,18 @@ static struct module *add_module(Modules *modules, const char *path, const char 
     return module;
 }
 
+static void close_pointer(void *fd)
+{
+    close(GPOINTER_TO_INT(fd));
+}
+
 Modules *modules_new(EtlWriter *writer)
 {
     Modules *modules = g_new0(Modules, 1);
     modules->writer = writer;
     modules->by_id = g_ptr_array_new_with_free_func(module_free);
     modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    modules->namespaces = g_hash_table_new_full(NULL, NULL, NULL, close_pointer);
     elf_version(EV_CURRENT);
     add_module(modules, "[kernel]", "", -1);
     return modules;
@@ -65,22 +74,20 @@ Modules *modules_new(EtlWriter *writer)
 
 void modules_free(Modules *modules)
 {
+    g_hash_table_unref(modules->namespaces);
     g_hash_table_unref(modules->by_identity);
     g_ptr_array_unref(modules->by_id);
     g_free(modules);
 }
 
-static struct timespec modification_time(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 ? status.st_mtim : (struct timespec){0};
-}
-
 /* `cp` over a file keeps its inode, and our descriptor then shows the new contents. */
 static bool was_rewritten(const struct module *module)
 {
-    struct timespec now = modification_time(module->original_fd);
-    return now.tv_sec != module->modified.tv_sec || now.tv_nsec != module->modified.tv_nsec;
+    struct stat now;
+    if (fstat(module->original_fd, &now) < 0 || (now.st_mtim.tv_sec == module->modified.tv_sec &&
+                                                 now.st_mtim.tv_nsec == module->modified.tv_nsec))
+        return false;
+    return now.st_size != module->size || !elf_has_build_id(module->original_fd, module->build_id);
 }
 
 bool module_is_stale(const struct module *module)
@@ -108,6 +115,16 @@ static int snapshot(Modules *modules, int fd, const char *path)
     return copy;
 }
 
+/* Debug files are looked for later, when a container may have ended. */
+static void hold_mounts(Modules *modules, uint32_t pid)
+{
+    struct stat status = {0};
+    int fd = proc_open_mount_namespace(pid);
+    if (fd >= 0 && fstat(fd, &status) == 0)
+        g_hash_table_insert(modules->namespaces, GSIZE_TO_POINTER(status.st_ino),
+                            GINT_TO_POINTER(fd));
+}
+
 static struct module *open_module(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap,
                                   const char *build_id)
 {
@@ -119,7 +136,8 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct p
         close(original_fd);
         return NULL;
     }
-    struct timespec modified = modification_time(original_fd);
+    struct stat status = {0};
+    fstat(original_fd, &status);
     int fd = snapshot(modules, original_fd, mmap->path);
     /* Read, not mapped: a mapped file that someone truncates would kill the recorder. */
     Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
@@ -129,8 +147,11 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct p
     struct module *module = add_module(modules, path, own_build_id ? own_build_id : build_id, fd);
     module->elf = elf;
     module->root_fd = proc_open_foreign_root(pid);
+    if (module->root_fd >= 0)
+        hold_mounts(modules, pid);
     module->original_fd = original_fd;
-    module->modified = modified;
+    module->modified = status.st_mtim;
+    module->size = status.st_size;
     if (elf) {
         g_autofree char *name = g_path_get_basename(path);
         module->image = unwind_image_new(elf, fd, g_str_has_prefix(name, "ld-"));
@@ -162,18 +183,18 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_m
     return module;
 }
 
-struct module *modules_add_jit(Modules *modules, uint32_t pid)
+struct module *modules_add_jit(Modules *modules, uint32_t pid, const struct module *parent)
 {
     struct module *module = add_module(modules, "[jit]", "", -1);
-    module->jit = jit_file_new(pid);
+    module->jit = jit_file_new(pid, parent ? parent->jit : NULL);
     return module;
 }
 
 void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap)
 {
     const char *problem;
-    if (module->fd < 0)
-        module->fd = mapped_file_open(pid, mmap, &problem);
+    if (!module->jit->is_dump)
+        jit_file_set_dump(module->jit, mapped_file_open(pid, mmap, &problem));
 }
 
 uint32_t modules_count(const Modules *modules)

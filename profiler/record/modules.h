@@ -12,15 +12,16 @@
 struct module {
     uint32_t id;
     char *path;
+    char *build_id;     /* empty if it has none */
     int fd;             /* -1 if there is no file to read */
     Elf *elf;           /* NULL unless it is an ELF file */
     UnwindImage *image; /* likewise */
     int original_fd;    /* differs from `fd` where that is a snapshot */
     struct timespec modified;
-    int root_fd; /* of the process that mapped it, or -1 if that root is ours */
-    struct jit_file
-        *jit;      /* for generated code, whose `fd` has its names and offsets are addresses */
-    bool has_bias; /* as in struct elf_source */
+    off_t size;
+    int root_fd;          /* of the process that mapped it, or -1 if that root is ours */
+    struct jit_file *jit; /* for generated code, whose offsets are addresses */
+    bool has_bias;        /* as in struct elf_source */
     uint64_t bias;
 };
 
@@ -36,8 +37,9 @@ void modules_free(Modules *modules);
  */
 struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap);
 
-/* The module for all of one process's generated code. */
-struct module *modules_add_jit(Modules *modules, uint32_t pid);
+/* The module for all of one process's generated code. `parent` is that of the process it was forked
+ * from, or NULL. */
+struct module *modules_add_jit(Modules *modules, uint32_t pid, const struct module *parent);
 
 /* The process has mapped its jitdump, which is how a runtime announces one. */
 void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap);

@@ -105,7 +105,7 @@ void namer_want(Namer *namer, const struct module *module, uint64_t file_offset)
 {
     struct job *job = job_of(namer, module);
     if (job && g_hash_table_add(job->asked, GSIZE_TO_POINTER(file_offset)) &&
-        (!module->jit || module->fd >= 0)) {
+        (!module->jit || module->jit->state)) {
         g_array_append_val(job->waiting, file_offset);
         enqueue(namer, job);
     }
@@ -120,8 +120,8 @@ void namer_prepare(Namer *namer, const struct module *module)
 
 static void review(Namer *namer, struct job *job, bool for_the_last_time)
 {
-    struct module *module = (struct module *)job->module;
-    if (jit_file_poll(module->jit, &module->fd)) {
+    const struct module *module = job->module;
+    if (jit_file_poll(module->jit)) {
         GHashTableIter all;
         void *address;
         g_array_set_size(job->waiting, 0);
@@ -130,7 +130,7 @@ static void review(Namer *namer, struct job *job, bool for_the_last_time)
             g_array_append_vals(job->waiting, &(uint64_t){GPOINTER_TO_SIZE(address)}, 1);
         enqueue(namer, job);
     }
-    if (for_the_last_time && module->fd < 0) {
+    if (for_the_last_time && !module->jit->state) {
         g_autofree char *tried = g_strdup_printf("/tmp/%s: %s\njit-PID.dump: none was mapped\n",
                                                  module->jit->map_name, module->jit->problem);
         meta_write(

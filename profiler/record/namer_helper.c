@@ -26,7 +26,7 @@ struct request {
 
 union attached_fd {
     struct cmsghdr header;
-    char room[CMSG_SPACE(2 * sizeof(int))];
+    char room[CMSG_SPACE(JIT_MOST_FILES * sizeof(int))];
 };
 
 bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
@@ -44,9 +44,12 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
     struct iovec body = {&request, sizeof(request)};
     struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
     union attached_fd attached = {.room = {0}};
-    if (module->fd >= 0) {
-        const int fds[] = {module->fd, module->root_fd};
-        size_t size = (module->root_fd >= 0 ? 2 : 1) * sizeof(int);
+    int fds[JIT_MOST_FILES] = {module->fd, module->root_fd};
+    size_t fd_count = module->jit
+                          ? jit_file_descriptors(module->jit, fds)
+                          : (size_t)(module->fd >= 0) + (module->fd >= 0 && module->root_fd >= 0);
+    if (fd_count > 0) {
+        size_t size = fd_count * sizeof(int);
         attached.header = (struct cmsghdr){CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
         memcpy(CMSG_DATA(&attached.header), fds, size);
         message.msg_control = &attached;
@@ -55,7 +58,7 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
     return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-static bool receive_request(struct request *request, int fds[2])
+static bool receive_request(struct request *request, int fds[JIT_MOST_FILES])
 {
     union attached_fd attached;
     struct iovec body = {request, sizeof(*request)};
@@ -65,7 +68,7 @@ static bool receive_request(struct request *request, int fds[2])
                              .msg_controllen = sizeof(attached)};
     if (recvmsg(SOCKET_FD, &message, 0) != sizeof(*request))
         return false;
-    fds[0] = fds[1] = -1;
+    memset(fds, -1, JIT_MOST_FILES * sizeof(int));
     if (CMSG_FIRSTHDR(&message))
         memcpy(fds, CMSG_DATA(&attached.header), attached.header.cmsg_len - CMSG_LEN(0));
     return true;
@@ -109,7 +112,7 @@ static Symbolizer *open_symbolizer(struct helper *helper, const struct request *
     return symbolizer;
 }
 
-static void answer(struct helper *helper, struct request *request, const int fds[2])
+static void answer(struct helper *helper, struct request *request, const int fds[JIT_MOST_FILES])
 {
     void *known = g_hash_table_lookup(helper->modules, GUINT_TO_POINTER(request->module));
     if (!known) {
@@ -120,8 +123,11 @@ static void answer(struct helper *helper, struct request *request, const int fds
     if (request->is_generated) {
         g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fds[0]);
         g_autofree char *path = g_file_read_link(link, NULL);
-        jit_names_emit(known, fds[0], path, request->module, request->offsets, request->count,
-                       send_record, helper->scratch);
+        for (size_t i = JIT_MOST_FILES; i-- > 0;)
+            if (fds[i] >= 0)
+                jit_names_read(known, fds[i]);
+        jit_names_emit(known, path, request->module, request->offsets, request->count, send_record,
+                       helper->scratch);
     } else {
         name_records_emit(helper->records, known, request->module, request->offsets,
                           request->count);
@@ -150,7 +156,7 @@ void namer_helper_main(int socket, uint32_t generation)
         name_records_new((generation << NAMER_STRING_BITS) + 1, send_record, helper.scratch);
 
     struct request request;
-    for (int fds[2]; receive_request(&request, fds);) {
+    for (int fds[JIT_MOST_FILES]; receive_request(&request, fds);) {
         answer(&helper, &request, fds);
         for (size_t i = 0; i < G_N_ELEMENTS(fds) && fds[i] >= 0; i++)
             close(fds[i]);

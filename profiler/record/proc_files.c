@@ -5,6 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "pmu/attach.h"
+#include "profiler/record/same_file.h"
+
 static char *path_of(uint32_t pid, const char *name)
 {
     return g_strdup_printf("/proc/%u/%s", pid, name);
@@ -62,22 +65,33 @@ int64_t proc_start_time(uint32_t pid)
            g_ascii_strtoll(fields[START_TIME_AFTER_NAME], NULL, 10) / sysconf(_SC_CLK_TCK);
 }
 
+uint32_t proc_living_thread(uint32_t pid)
+{
+    struct proc_status status;
+    if (!proc_read_status(pid, &status) || !status.is_zombie)
+        return pid;
+    g_autoptr(GArray) tids = pmu_list_threads((pid_t)pid);
+    for (guint i = 0; i < tids->len; i++)
+        if ((uint32_t)g_array_index(tids, pid_t, i) != pid)
+            return (uint32_t)g_array_index(tids, pid_t, i);
+    return pid;
+}
+
 char *proc_read_executable(uint32_t pid)
 {
-    g_autofree char *path = path_of(pid, "exe");
+    g_autofree char *path = path_of(proc_living_thread(pid), "exe");
     return g_file_read_link(path, NULL);
 }
 
-static bool is_same_file(const char *first, const char *second)
+int proc_open_mount_namespace(uint32_t pid)
 {
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    g_autofree char *path = path_of(proc_living_thread(pid), "ns/mnt");
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 int proc_open_foreign_root(uint32_t pid)
 {
+    pid = proc_living_thread(pid);
     g_autofree char *root = path_of(pid, "root");
     g_autofree char *mounts = path_of(pid, "ns/mnt");
     if (is_same_file(root, "/") && is_same_file(mounts, "/proc/self/ns/mnt"))
@@ -88,7 +102,7 @@ int proc_open_foreign_root(uint32_t pid)
 void proc_visit_code(uint32_t pid, proc_mapping_visitor *visit, void *context)
 {
     /* START-END PERMISSIONS OFFSET DEVICE INODE   PATH */
-    g_autofree char *text = read_file(pid, "maps");
+    g_autofree char *text = read_file(proc_living_thread(pid), "maps");
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, " ", 6);

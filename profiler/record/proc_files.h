@@ -19,7 +19,14 @@ bool proc_read_status(uint32_t tid, struct proc_status *status);
 /* Unix time, rounded down to a second, or 0. */
 int64_t proc_start_time(uint32_t pid);
 
+/* `pid` itself, unless its first thread has ended: /proc then shows its files only in the others.
+ */
+uint32_t proc_living_thread(uint32_t pid);
+
 char *proc_read_executable(uint32_t pid);
+
+/* While this is open, the mounts under its root outlast the process. -1 if it cannot be opened. */
+int proc_open_mount_namespace(uint32_t pid);
 
 /* Its root directory, or -1 if that is ours or cannot be opened. */
 int proc_open_foreign_root(uint32_t pid);

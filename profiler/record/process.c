@@ -40,6 +40,8 @@ static struct process *process_new(struct process_context *context, uint32_t pid
         .space = parent ? address_space_copy(parent->space) : address_space_new(),
         .space_id = context->last_serial,
     };
+    if (parent)
+        process->inherited_jit = parent->jit ? parent->jit : parent->inherited_jit;
     return process;
 }
 
@@ -87,7 +89,7 @@ void process_exec(struct process *process, uint64_t time, const char *name,
     process->space = address_space_new();
     process->space_id = ++process->context->last_serial;
     process->program_unknown = process->loading = true;
-    process->jit = NULL;
+    process->jit = process->inherited_jit = NULL;
     meta_write(process->context->writer, time,
                &(struct meta){META_EXEC, .program = {.pid = process->pid}});
     restate(process);
@@ -130,18 +132,22 @@ static void write_mapping(const struct process *process, uint64_t time, struct m
     mapping->in_trace = true;
 }
 
+static struct module *own_jit(struct process *process)
+{
+    if (!process->jit)
+        process->jit =
+            modules_add_jit(process->context->modules, process->pid, process->inherited_jit);
+    return process->jit;
+}
+
 void process_map(struct process *process, uint64_t time, const struct pmu_mmap *mmap)
 {
-    Modules *modules = process->context->modules;
-    bool is_dump = jit_file_is_dump(mmap->path);
-    struct module *module = is_dump ? NULL : modules_intern(modules, process->pid, mmap);
-    if (!module && !process->jit)
-        process->jit = modules_add_jit(modules, process->pid);
-    if (is_dump) {
-        modules_set_jitdump(process->jit, process->pid, mmap);
+    if (jit_file_is_dump(mmap->path)) {
+        modules_set_jitdump(own_jit(process), process->pid, mmap);
         return;
     }
-    module = module ? module : process->jit;
+    struct module *module = modules_intern(process->context->modules, process->pid, mmap);
+    module = module ? module : own_jit(process);
     struct mapping mapping = {mmap->start, mmap->start + mmap->size,
                               module->jit ? mmap->start : mmap->file_offset, module->id, false};
 
@@ -185,7 +191,7 @@ struct process *process_adopt(struct process_context *context, const struct proc
 {
     struct process *process = process_new(context, status->pid, status->parent_pid, NULL);
     process->uid = status->uid;
-    process->command_line = command_line_read(status->pid);
+    process->command_line = command_line_read(proc_living_thread(status->pid));
     replace_text(&process->name, status->name);
     restate(process);
 
@@ -205,7 +211,11 @@ void process_end(struct process *process, enum etl_hook hook, uint64_t time, int
 const struct mapping *process_locate(struct process *process, uint64_t address)
 {
     struct mapping *mapping = address_space_find(process->space, address);
-    if (mapping && !mapping->in_trace)
+    if (mapping && !mapping->in_trace) {
+        /* A child may compile on in the pages that it inherited. */
+        if (modules_get(process->context->modules, mapping->module)->jit)
+            mapping->module = own_jit(process)->id;
         write_mapping(process, 0, mapping);
+    }
     return mapping;
 }

@@ -207,11 +207,18 @@ static struct process *process_of(Tasks *tasks, const struct pmu_record *record)
     return start_process(tasks, record->pid, parent_pid, record->time);
 }
 
+/* Tells a thread that ended before we could adopt it from one that is past its exit record. */
+static bool is_in_known_code(const Tasks *tasks, const struct pmu_record *record)
+{
+    return find(tasks->processes, record->pid) &&
+           (record->sample.stack_size > 0 || !record->sample.in_kernel);
+}
+
 struct thread *tasks_thread_of(Tasks *tasks, const struct pmu_record *record)
 {
     struct thread *thread = find(tasks->threads, record->tid);
     if (!thread && !(thread = adopt_thread(tasks, record->tid)) && tasks->adopts &&
-        record->kind == PMU_SAMPLE)
+        record->kind == PMU_SAMPLE && !is_in_known_code(tasks, record))
         return &tasks->dying_thread;
     if (!thread || thread->process->pid != record->pid)
         thread = start_thread(tasks, process_of(tasks, record), record->tid,

@@ -155,3 +155,10 @@ open("bad.so", "wb").write(data)' $seed
         report_holds 'row("intact").total_share > 0.45 and row("main").total_share > 0.95'
     done
 }
+
+@test "a zero that a wrong rule takes for the return address is no root" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    compile wrong_rule.c wrong
+    record ./wrong
+    share_of_stacks '^wrong;\[broken: impossible frame\];misdescribed' 90
+}

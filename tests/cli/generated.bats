@@ -47,3 +47,29 @@ need_x86() {
     rm "$(<planted)"
     report_holds '.rows[0].tried | contains(".map: not a regular file")' --view modules
 }
+
+@test "a forked child has its parent's names and its own" {
+    need_x86
+    compile jit_changes.c changes
+    record ./changes fork | xargs rm -f
+    share_of_stacks ';main;run;old ' 28 38
+    share_of_stacks ';main;run;new ' 60 72
+}
+
+@test "a map that is written anew, or replaced, adds to its earlier entries" {
+    need_x86
+    compile jit_changes.c changes
+    for change in rewrite replace; do
+        record ./changes "$change" | xargs rm -f
+        share_of_stacks ';main;run;old ' 28 38
+        share_of_stacks ';main;run;new ' 60 72
+    done
+}
+
+@test "a jitdump that its runtime holds back is named as the cause" {
+    need_x86
+    compile jit.c jit
+    record sh -c './jit dump & until [ -e jit-$!.dump ]; do sleep 0.01; done; sleep 0.15; kill $!'
+    report_holds 'finding("symbols-missing") | (.message | contains("had not written out"))
+                  and (.remedy | contains("--perf-basic-prof"))'
+}

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Names that are missing explain themselves, and can be had from elsewhere.
 # shellcheck disable=SC2016
+# shellcheck disable=SC2030,SC2031 # each test exports for itself
 load helpers
 
 # Leaves a stripped program here, and its debug file in symbols/.

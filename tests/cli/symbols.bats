@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Frames get their own name or none, and the trace keeps it.
+# shellcheck disable=SC2016
 load helpers
 
 split_off_debug_file() {
@@ -75,6 +76,14 @@ split_off_debug_file() {
     compile busy.c other -DBUSY=never_ran
     record sh -c './busy 0.15; cp other busy; sleep 0.4'
     report_holds 'row("really_ran").total_share > 0.8 and row("never_ran") == {}'
+}
+
+@test "a large one that is only touched keeps its names" {
+    compile busy.c busy
+    truncate -s 5M busy
+    record sh -c './busy 0.6 & sleep 0.05; touch busy; wait'
+    report_holds 'any(.rows[]; .module == "busy" and .names == "dwarf")' --view modules
+    share_of_stacks ';main;work;busy' 90
 }
 
 @test "a large one that is overwritten loses its names, and takes no others" {

@@ -134,3 +134,11 @@ os.execve(fd, ["busy", "0.6"], {})'
     share_of_stacks '^busy;_start;.*;main;work;busy;spin_\[i\]' 25 40
     share_of_stacks '^jit;_start;.*;run;\[one of: first \| second\]' 55 70
 }
+
+@test "-p names a process whose first thread has ended" {
+    compile leaderless.c leaderless
+    start "$PWD/leaderless"
+    record -p "$pid" --duration 300ms
+    share_of_stacks ';survivor;' 95
+    check_holds '.complete_stacks >= 0.995'
+}

@@ -8,11 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "spin.h"
-
-/* push %rbp; mov %rsp, %rbp; 1: sub $1, %rdi; jnz 1b; pop %rbp; ret */
-static const uint8_t loop[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x83,
-                               0xef, 0x01, 0x75, 0xfa, 0x5d, 0xc3};
+#include "generated_loop.h"
 
 static void announce_in_dump(FILE *file, const void *code, const char name[8])
 {
@@ -35,13 +31,6 @@ static void announce_in_dump(FILE *file, const void *code, const char name[8])
     memcpy(record.name, name, sizeof(record.name));
     fwrite(&record, sizeof(record), 1, file);
     fwrite(loop, sizeof(loop), 1, file);
-}
-
-OWN_FRAME static void run(void (*code)(long), double seconds)
-{
-    double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < end)
-        code(500000);
 }
 
 int main(int argc, char **argv)
