@@ -64,8 +64,8 @@ struct pmu_lost {
 };
 
 struct pmu_record {
-    enum pmu_record_kind kind;
     uint64_t time;
+    enum pmu_record_kind kind;
     uint32_t cpu, pid, tid;
     uint32_t source; /* of a sample or a throttle: 0 is the timer, else its index in the plan + 1 */
     uint32_t attachment; /* the thread on which its event was opened */

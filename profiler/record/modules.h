@@ -11,15 +11,15 @@
 
 struct module {
     uint32_t id;
+    int fd;          /* -1 if there is no file to read */
+    int original_fd; /* differs from `fd` where that is a snapshot */
+    int root_fd;     /* of the process that mapped it, or -1 if that root is ours */
     char *path;
     char *build_id;     /* empty if it has none */
-    int fd;             /* -1 if there is no file to read */
     Elf *elf;           /* NULL unless it is an ELF file */
     UnwindImage *image; /* likewise */
-    int original_fd;    /* differs from `fd` where that is a snapshot */
     struct timespec modified;
     off_t size;
-    int root_fd;          /* of the process that mapped it, or -1 if that root is ours */
     struct jit_file *jit; /* for generated code, whose offsets are addresses */
     bool has_bias;        /* as in struct elf_source */
     uint64_t bias;

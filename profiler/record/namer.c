@@ -36,6 +36,7 @@ struct namer {
     pid_t helper; /* 0 if none runs */
     int socket;
     uint32_t helpers_started;
+    uint8_t answer[ETL_MAX_RECORD]; /* on the stack, it would cut our own stacks under -a */
 };
 
 static void job_free(void *data)
@@ -213,9 +214,9 @@ static void send_batch(Namer *namer, struct job *job, uint64_t now)
 
 static void receive_answers(Namer *namer, uint64_t now)
 {
-    uint8_t answer[ETL_MAX_RECORD];
+    uint8_t *answer = namer->answer;
     while (namer->helper) {
-        ssize_t size = recv(namer->socket, answer, sizeof(answer), MSG_DONTWAIT);
+        ssize_t size = recv(namer->socket, answer, ETL_MAX_RECORD, MSG_DONTWAIT);
         if (size < 0 && errno == EAGAIN)
             return;
 

@@ -138,7 +138,9 @@ splits_three_to_one() {
 }
 
 @test "-a leaves idle time out, and lasts as long as its command" {
-    report_holds '.metrics.elapsed_s.value > 0.7 and .metrics.cpu_time_s.value < 0.4
+    # An instruction takes 1 ns here. Those of the recorder and its helper count too.
+    report_holds '.metrics.elapsed_s.value - .metrics.cpu_time_s.value > 0.1
+        and (.metrics.cpu_time_s.value - .metrics.instructions.value / 1e9 | near(0; 0.02))
         and (row("main").self_s | near(0.2; 0.01)) and finding("pmu-starved") == null' idle.etl
     holds '(.metrics.cpu_time_s.value | near(0.2; 0.03)) and .metrics.instructions.value > 200e6
         and finding("multiplexed") == null' <system.json
