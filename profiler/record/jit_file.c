@@ -99,13 +99,13 @@ size_t jit_file_descriptors(const struct jit_file *file, int fds[JIT_MOST_FILES]
 
 bool jit_file_poll(struct jit_file *file)
 {
+    uint64_t before = file->state;
+    file->state = 0;
     for (struct jit_file *each = file; each; each = each->parent)
         if (!each->is_dump)
             keep(each, open_map(each));
 
     int fds[JIT_MOST_FILES];
-    uint64_t before = file->state;
-    file->state = 0;
     for (size_t i = jit_file_descriptors(file, fds); i-- > 0;) {
         struct stat status;
         if (fstat(fds[i], &status) == 0)
