@@ -114,7 +114,7 @@ static void read_map(JitCode *code, int fd)
     }
 }
 
-static void read_dump(JitCode *code, int fd)
+static void read_dump(JitCode *code, int fd, uint64_t until)
 {
     for (;;) {
         struct dump_record record = {0};
@@ -122,6 +122,8 @@ static void read_dump(JitCode *code, int fd)
         if (got < 16 || record.size < 16 || (size_t)got < MIN(record.size, sizeof(record)))
             return;
         code->file->position += record.size;
+        if (code->file->has_times && record.time > until)
+            continue;
 
         size_t name_at = offsetof(struct dump_record, load.name);
         if (record.kind == RECORD_LOAD && record.size > name_at) {
@@ -160,7 +162,7 @@ static struct progress *progress_in(JitCode *code, int fd)
     return file;
 }
 
-void jit_code_update(JitCode *code, int fd)
+void jit_code_update(JitCode *code, int fd, uint64_t until)
 {
     struct progress *file = code->file = progress_in(code, fd);
     struct dump_header header;
@@ -170,7 +172,10 @@ void jit_code_update(JitCode *code, int fd)
         file->has_times = !(header.flags & JITDUMP_ARCH_TIMESTAMP);
         file->position = MAX(header.size, sizeof(header));
     }
-    (file->is_dump ? read_dump : read_map)(code, fd);
+    if (file->is_dump)
+        read_dump(code, fd, until);
+    else
+        read_map(code, fd);
     read_tail(fd, file->position, file->tail);
 }
 

@@ -18,8 +18,9 @@ typedef struct jit_code JitCode;
 JitCode *jit_code_new(void);
 void jit_code_free(JitCode *code);
 
-/* Reads what is new in a file. Entries of other files, and of a map since rewritten, are kept. */
-void jit_code_update(JitCode *code, int fd);
+/* Reads what is new in a file, up to the time `until`. Entries of other files, and of a map since
+ * rewritten, are kept. */
+void jit_code_update(JitCode *code, int fd, uint64_t until);
 
 /* "jitdump" or "perf map". */
 const char *jit_code_source(const JitCode *code);

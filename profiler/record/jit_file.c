@@ -7,7 +7,7 @@
 
 #include "profiler/record/proc_files.h"
 
-struct jit_file *jit_file_new(uint32_t pid, struct jit_file *parent)
+struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage)
 {
     struct proc_status status = {.own_pid = pid, .uid = getuid()};
     proc_read_status(pid, &status);
@@ -16,7 +16,7 @@ struct jit_file *jit_file_new(uint32_t pid, struct jit_file *parent)
     struct jit_file *file = g_new0(struct jit_file, 1);
     file->directory = root < 0 ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)
                                : openat(root, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    file->parent = parent;
+    file->heritage = heritage;
     file->uid = status.uid;
     file->start_time = proc_start_time(pid);
     file->problem = "missing";
@@ -88,12 +88,17 @@ void jit_file_set_dump(struct jit_file *file, int fd)
     file->is_dump = true;
 }
 
-size_t jit_file_descriptors(const struct jit_file *file, int fds[JIT_MOST_FILES])
+size_t jit_file_descriptors(const struct jit_file *file, int fds[JIT_MOST_FILES],
+                            uint64_t until[JIT_MOST_FILES])
 {
     size_t count = 0;
-    for (; file; file = file->parent)
-        for (size_t i = file->fd_count; i-- > 0 && count < JIT_MOST_FILES;)
-            fds[count++] = file->fds[i];
+    for (uint64_t limit = UINT64_MAX; file; file = file->heritage.parent) {
+        for (size_t i = file->fd_count; i-- > 0 && count < JIT_MOST_FILES; count++) {
+            fds[count] = file->fds[i];
+            until[count] = limit;
+        }
+        limit = file->heritage.fork_time;
+    }
     return count;
 }
 
@@ -101,12 +106,13 @@ bool jit_file_poll(struct jit_file *file)
 {
     uint64_t before = file->state;
     file->state = 0;
-    for (struct jit_file *each = file; each; each = each->parent)
+    for (struct jit_file *each = file; each; each = each->heritage.parent)
         if (!each->is_dump)
             keep(each, open_map(each));
 
     int fds[JIT_MOST_FILES];
-    for (size_t i = jit_file_descriptors(file, fds); i-- > 0;) {
+    uint64_t until[JIT_MOST_FILES];
+    for (size_t i = jit_file_descriptors(file, fds, until); i-- > 0;) {
         struct stat status;
         if (fstat(fds[i], &status) == 0)
             file->state = file->state * 31 + status.st_ino + (uint64_t)status.st_size +

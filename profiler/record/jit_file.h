@@ -15,8 +15,14 @@ enum {
     JIT_MOST_FILES = 16
 };
 
+/* A parent's entries from before the fork cover the code that its child inherits. */
+struct jit_heritage {
+    struct jit_file *parent; /* NULL if there is none */
+    uint64_t fork_time;
+};
+
 struct jit_file {
-    struct jit_file *parent; /* whose entries also cover the code inherited by fork */
+    struct jit_heritage heritage;
     int directory; /* the process's /tmp, held since it may be gone when the map is read */
     char map_name[32];
     uint32_t uid;
@@ -28,8 +34,8 @@ struct jit_file {
     const char *problem; /* why there is no file yet */
 };
 
-/* Call while the process lives. `parent` may be NULL, and must outlast all polls. */
-struct jit_file *jit_file_new(uint32_t pid, struct jit_file *parent);
+/* Call while the process lives. The parent must outlast all polls. */
+struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage);
 void jit_file_free(struct jit_file *file);
 
 /* Takes `fd`, which may be -1. */
@@ -38,7 +44,9 @@ void jit_file_set_dump(struct jit_file *file, int fd);
 /* Looks for new maps. True if any file has changed since the last call. */
 bool jit_file_poll(struct jit_file *file);
 
-/* Its files and then its ancestors', newest first. Returns their number. */
-size_t jit_file_descriptors(const struct jit_file *file, int fds[JIT_MOST_FILES]);
+/* Its files and then its ancestors', newest first, each with the time up to which it applies.
+ * Returns their number. */
+size_t jit_file_descriptors(const struct jit_file *file, int fds[JIT_MOST_FILES],
+                            uint64_t until[JIT_MOST_FILES]);
 
 bool jit_file_is_dump(const char *path);

@@ -50,9 +50,9 @@ static void emit_history(uint32_t module, uint64_t address, const GArray *histor
                                           timeless ? timeless : entry_at(history, i)->name}});
 }
 
-void jit_names_read(JitNames *names, int fd)
+void jit_names_read(JitNames *names, int fd, uint64_t until)
 {
-    jit_code_update(names->code, fd);
+    jit_code_update(names->code, fd, until);
 }
 
 void jit_names_emit(JitNames *names, const char *path, uint32_t module, const uint64_t *addresses,

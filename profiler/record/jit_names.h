@@ -9,7 +9,7 @@ typedef struct jit_names JitNames;
 JitNames *jit_names_new(void);
 
 /* Reads what is new in one of its files. */
-void jit_names_read(JitNames *names, int fd);
+void jit_names_read(JitNames *names, int fd, uint64_t until);
 
 /* Emits a Naming record whenever the outcome changes, and Generated records. */
 void jit_names_emit(JitNames *names, const char *path, uint32_t module, const uint64_t *addresses,

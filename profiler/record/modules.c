@@ -183,10 +183,10 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_m
     return module;
 }
 
-struct module *modules_add_jit(Modules *modules, uint32_t pid, const struct module *parent)
+struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage)
 {
     struct module *module = add_module(modules, "[jit]", "", -1);
-    module->jit = jit_file_new(pid, parent ? parent->jit : NULL);
+    module->jit = jit_file_new(pid, heritage);
     return module;
 }
 

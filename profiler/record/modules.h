@@ -37,9 +37,8 @@ void modules_free(Modules *modules);
  */
 struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap);
 
-/* The module for all of one process's generated code. `parent` is that of the process it was forked
- * from, or NULL. */
-struct module *modules_add_jit(Modules *modules, uint32_t pid, const struct module *parent);
+/* The module for all of one process's generated code. */
+struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage);
 
 /* The process has mapped its jitdump, which is how a runtime announces one. */
 void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap);

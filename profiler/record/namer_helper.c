@@ -20,6 +20,7 @@ struct request {
     uint32_t count;
     bool is_generated, has_bias;
     uint64_t bias;
+    uint64_t until[JIT_MOST_FILES];
     char path[PATH_MAX];
     uint64_t offsets[NAMER_BATCH];
 };
@@ -46,7 +47,7 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
     union attached_fd attached = {.room = {0}};
     int fds[JIT_MOST_FILES] = {module->fd, module->root_fd};
     size_t fd_count = module->jit
-                          ? jit_file_descriptors(module->jit, fds)
+                          ? jit_file_descriptors(module->jit, fds, request.until)
                           : (size_t)(module->fd >= 0) + (module->fd >= 0 && module->root_fd >= 0);
     if (fd_count > 0) {
         size_t size = fd_count * sizeof(int);
@@ -125,7 +126,7 @@ static void answer(struct helper *helper, struct request *request, const int fds
         g_autofree char *path = g_file_read_link(link, NULL);
         for (size_t i = JIT_MOST_FILES; i-- > 0;)
             if (fds[i] >= 0)
-                jit_names_read(known, fds[i]);
+                jit_names_read(known, fds[i], request->until[i]);
         jit_names_emit(known, path, request->module, request->offsets, request->count, send_record,
                        helper->scratch);
     } else {

@@ -40,8 +40,6 @@ static struct process *process_new(struct process_context *context, uint32_t pid
         .space = parent ? address_space_copy(parent->space) : address_space_new(),
         .space_id = context->last_serial,
     };
-    if (parent)
-        process->inherited_jit = parent->jit ? parent->jit : parent->inherited_jit;
     return process;
 }
 
@@ -49,6 +47,9 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
                               uint32_t parent_pid, const struct process *parent)
 {
     struct process *process = process_new(context, pid, parent_pid, parent);
+    if (parent)
+        process->heritage =
+            parent->jit ? (struct jit_heritage){parent->jit->jit, time} : parent->heritage;
     write_process(process, ETL_HOOK_PROCESS_START, time, ETL_NO_EXIT_STATUS);
     return process;
 }
@@ -89,7 +90,8 @@ void process_exec(struct process *process, uint64_t time, const char *name,
     process->space = address_space_new();
     process->space_id = ++process->context->last_serial;
     process->program_unknown = process->loading = true;
-    process->jit = process->inherited_jit = NULL;
+    process->jit = NULL;
+    process->heritage.parent = NULL;
     meta_write(process->context->writer, time,
                &(struct meta){META_EXEC, .program = {.pid = process->pid}});
     restate(process);
@@ -135,8 +137,7 @@ static void write_mapping(const struct process *process, uint64_t time, struct m
 static struct module *own_jit(struct process *process)
 {
     if (!process->jit)
-        process->jit =
-            modules_add_jit(process->context->modules, process->pid, process->inherited_jit);
+        process->jit = modules_add_jit(process->context->modules, process->pid, process->heritage);
     return process->jit;
 }
 

@@ -28,10 +28,10 @@ struct process {
     char *command_line; /* NULL if unknown */
     AddressSpace *space;
     uint64_t space_id;
-    struct module *jit;           /* NULL until it has generated code */
-    struct module *inherited_jit; /* that of the process it was forked from, if any */
-    bool program_unknown;         /* after an exec, until the first mapping names the executable */
-    bool loading;                 /* after an exec, until the new program is seen running */
+    struct module *jit; /* NULL until it has generated code */
+    struct jit_heritage heritage;
+    bool program_unknown; /* after an exec, until the first mapping names the executable */
+    bool loading;         /* after an exec, until the new program is seen running */
 
     /* /proc may show a later exec's line. This one counts if none comes before `read_time`. */
     char *unconfirmed_line;

@@ -24,6 +24,14 @@ need_x86() {
     share_of_stacks '^jit;_start;.*;main;run;second ' 62 70
 }
 
+@test "what a parent compiles after a fork does not rename its child's code" {
+    need_x86
+    compile jit.c jit
+    record ./jit dump fork
+    share_of_stacks ';main;run;first ' 45 55
+    share_of_stacks ';main;run;second ' 45 55
+}
+
 @test "a perf map has no times, so a reused address gets both names" {
     need_x86
     compile jit.c jit

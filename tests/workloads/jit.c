@@ -1,11 +1,13 @@
 /*
  * jit map|dump: runs generated code as "first" and then, at the same address, twice as long as
- * "second", and names both in a perf map or a jitdump. For x86-64.
+ * "second", and names both in a perf map or a jitdump. With a second argument, a child goes on
+ * running "first" meanwhile. For x86-64.
  */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "generated_loop.h"
@@ -57,6 +59,11 @@ int main(int argc, char **argv)
         else
             fprintf(file, "%lx %zx %s\n", (unsigned long)code, sizeof(loop), names[i]);
         run((void (*)(long))code, 0.2 * (i + 1));
+        if (argc > 2 && i == 0 && fork() == 0) {
+            run((void (*)(long))code, 0.2);
+            _exit(0);
+        }
     }
+    wait(NULL);
     return fclose(file); /* only now does it reach the file, as with real runtimes */
 }
