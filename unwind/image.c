@@ -17,7 +17,7 @@ enum {
 struct unwind_image {
     Elf *elf;
     int fd;
-    bool is_loader;
+    bool is_loader, is_go;
     bool loaded;
     uint64_t entry;
     GArray *segments; /* GElf_Phdr of each PT_LOAD */
@@ -123,6 +123,7 @@ static void load(UnwindImage *image)
         header.e_ident[EI_CLASS] != ELFCLASS64)
         return;
     image->entry = header.e_entry;
+    image->is_go = find_section(image->elf, ".go.buildinfo", &(GElf_Shdr){0});
 
     GElf_Phdr segment;
     GElf_Phdr eh_segment = {0};
@@ -193,8 +194,7 @@ static struct rule rule_without_information(UnwindImage *image, uint64_t file_of
     int32_t pushed = has_code ? arch_pushed_without_frame(code + 8) : -1;
     if (pushed >= 0)
         return rule_without_frame(pushed);
-    return (struct rule){RULE_NONE,
-                         .chain_ends_at_root = find_section(image->elf, ".go.buildinfo", &section)};
+    return (struct rule){RULE_NONE, .chain_ends_at_root = image->is_go};
 }
 
 static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offset)
@@ -232,4 +232,10 @@ const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_
         g_hash_table_insert(image->rules, GSIZE_TO_POINTER(file_offset), rule);
     }
     return rule;
+}
+
+bool unwind_image_is_go(UnwindImage *image)
+{
+    load(image);
+    return image->is_go;
 }

@@ -275,6 +275,18 @@ static bool step(struct walk *walk, bool innermost, struct registers *registers,
     }
 }
 
+/*
+ * A return address of zero may also come from a wrong rule, so the ABI's other mark of a root, a
+ * zero frame pointer, must agree. Go's rules do not restore that register.
+ */
+static bool ends_at_root(struct walk *walk, uint64_t frame, const struct registers *registers)
+{
+    UnwindImage *image = NULL;
+    find_rule(walk, frame - 1, &image);
+    return walk->result.depth > 1 &&
+           (registers->value[ARCH_FP] == 0 || (image && unwind_image_is_go(image)));
+}
+
 static void walk_with_all_registers(struct walk *walk, struct registers registers)
 {
     bool interrupted = true;
@@ -284,9 +296,7 @@ static void walk_with_all_registers(struct walk *walk, struct registers register
         if (!interrupted)
             registers.value[ARCH_PC] = arch_code_address(registers.value[ARCH_RETURN_ADDRESS]);
         if (registers.value[ARCH_PC] == 0) {
-            /* The ABI's mark for a root. A zero alone is more often read by a wrong rule. */
-            bool is_marked = walk->result.depth > 1 && registers.value[ARCH_FP] == 0;
-            stop(walk, is_marked ? UNWIND_ROOT : UNWIND_BAD_FRAME);
+            stop(walk, ends_at_root(walk, frame, &registers) ? UNWIND_ROOT : UNWIND_BAD_FRAME);
             return;
         }
         frame = registers.value[ARCH_PC] + interrupted;

@@ -30,14 +30,16 @@ static Profile *play(struct pmu_record *records, size_t count)
 static void a_reused_pid_is_a_new_process(void)
 {
     struct pmu_record records[] = {
-        {PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
-        {PMU_MMAP, .pid = SHELL, .tid = SHELL, .mmap = {0x1000, 0x1000, 0, "/gone/sh"}},
-        {PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
-        {PMU_EXEC, .pid = CHILD, .tid = CHILD, .name = "a-very-long-nam"},
-        {PMU_MMAP, .pid = CHILD, .tid = CHILD,
+        {.kind = PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {.kind = PMU_MMAP, .pid = SHELL, .tid = SHELL, .mmap = {0x1000, 0x1000, 0, "/gone/sh"}},
+        {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {.kind = PMU_EXEC, .pid = CHILD, .tid = CHILD, .name = "a-very-long-nam"},
+        {.kind = PMU_MMAP,
+         .pid = CHILD,
+         .tid = CHILD,
          .mmap = {0x1000, 0x1000, 0, "/gone/a-very-long-name"}},
-        {PMU_EXIT, .pid = CHILD, .tid = CHILD},
-        {PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {.kind = PMU_EXIT, .pid = CHILD, .tid = CHILD},
+        {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
     REQUIRE(profile->processes->len == 4);
@@ -59,13 +61,13 @@ static void a_reused_pid_is_a_new_process(void)
 static void switches_add_up_to_each_threads_time(void)
 {
     struct pmu_record records[] = {
-        {PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
-        {PMU_FORK, .pid = SHELL, .tid = WORKER, .parent = {SHELL, SHELL}},
-        {PMU_SWITCH_OUT, .pid = SHELL, .tid = SHELL},
-        {PMU_SWITCH_IN, .pid = SHELL, .tid = WORKER},
-        {PMU_NAME, .pid = SHELL, .tid = WORKER, .name = "worker"},
-        {PMU_SWITCH_IN, .pid = SHELL, .tid = SHELL},
-        {PMU_EXIT, .pid = SHELL, .tid = WORKER},
+        {.kind = PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {.kind = PMU_FORK, .pid = SHELL, .tid = WORKER, .parent = {SHELL, SHELL}},
+        {.kind = PMU_SWITCH_OUT, .pid = SHELL, .tid = SHELL},
+        {.kind = PMU_SWITCH_IN, .pid = SHELL, .tid = WORKER},
+        {.kind = PMU_NAME, .pid = SHELL, .tid = WORKER, .name = "worker"},
+        {.kind = PMU_SWITCH_IN, .pid = SHELL, .tid = SHELL},
+        {.kind = PMU_EXIT, .pid = SHELL, .tid = WORKER},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
     REQUIRE(profile->threads->len == 3);
@@ -77,10 +79,10 @@ static void switches_add_up_to_each_threads_time(void)
 static void a_lost_exit_does_not_merge_two_processes(void)
 {
     struct pmu_record records[] = {
-        {PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
-        {PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
-        {PMU_EXEC, .pid = CHILD, .tid = CHILD, .name = "first"},
-        {PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {.kind = PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {.kind = PMU_EXEC, .pid = CHILD, .tid = CHILD, .name = "first"},
+        {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
     REQUIRE(profile->processes->len == 4);
