@@ -90,22 +90,46 @@ unpack_sample() {
     [[ $output == *'degraded [unfinished]'* ]]
 }
 
+# Records into $1, and runs the rest as a command once a second of named samples is in the file.
+# The recorder's pid is $recorder, and the recorded command goes on until the recording has stopped.
+record_until_starved() {
+    local trace=$1 status=0
+    shift
+    truecycle record -o "$trace" sh -c './busy 50 & echo $! >pid; wait; touch survived' 2>messages &
+    recorder=$!
+    wait_until has_a_named_second "$trace"
+    "$@"
+    wait_until grep -q 'Recording has stopped' messages
+    kill "$(<pid)"
+    wait "$recorder" || status=$?
+    cat messages
+    return "$status"
+}
+
+has_a_named_second() {
+    truecycle report --json "$1" | jq -en 'input | .samples > 900 and any(.rows[]; .function == "busy")'
+}
+
 @test "on a full disk the command runs on, and the trace reads up to there" {
     need_mount_namespace
     compile busy.c busy
     mkdir disk
-    run -125 unshare -m sh -c 'mount -t tmpfs -o size=1m tmpfs disk
-        truecycle record -o disk/trace.etl sh -c "
-            ./busy 1.5; cat /dev/zero >disk/filler 2>/dev/null; ./busy 2.5; touch survived"
+    export -f record_until_starved has_a_named_second wait_until
+    run -125 unshare -m bash -c 'mount -t tmpfs -o size=1m tmpfs disk
+        record_until_starved disk/trace.etl dd if=/dev/zero of=disk/filler
         status=$?; cp disk/trace.etl .; exit $status'
     [[ $output == *'No space left on device'*'is unfinished'* && -e survived ]]
     report_holds '.samples > 900 and row("busy").total_share > 0.9
         and finding("unfinished") != null and finding("damaged") == null'
 }
 
+limit_file_size() {
+    prlimit --pid "$recorder" --fsize=$(($(stat -c %s trace.etl) + 100))
+}
+
 @test "a limit on file size is a full disk too" {
     compile busy.c busy
-    run -125 prlimit --fsize=20000 truecycle record ./busy 3
+    run -125 record_until_starved trace.etl limit_file_size
     [[ $output == *'File too large'*'The command exited with status 0.' ]]
     report_holds '.samples > 200 and row("busy").total_share > 0.8 and finding("unfinished") != null
         and finding("time-unexplained") == null'
