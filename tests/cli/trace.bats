@@ -77,6 +77,7 @@ unpack_sample() {
     compile busy.c busy
     truecycle record -q "$PWD/busy" 25 3>&- &
     wait_until has_samples 1500
+    wait_until has_a_named_second trace.etl
     report_holds 'finding("unfinished") != null and row("busy").total_share > 0.9'
 
     # The kernel's own count of the command's CPU time, in hundredths of a second.
