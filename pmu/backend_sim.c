@@ -8,7 +8,6 @@
 
 #include "pmu/backend.h"
 #include "pmu/generation.h"
-#include "pmu/portable.h"
 
 #define GIGAHERTZ 2.83
 #define CPI 0.562
@@ -45,22 +44,13 @@ static double events_per_ns(enum pmu_role role)
     return rates[role];
 }
 
-static enum pmu_role role_of(const struct pmu_backend *backend, const struct perf_event_attr *attr)
-{
-    const struct pmu_portable *portable =
-        pmu_portable_encoded(&(struct pmu_encoding){attr->type, attr->config});
-    if (portable)
-        return portable->role;
-    return attr->type == PERF_TYPE_RAW ? pmu_role_of_code(&backend->machine.cpu, attr->config)
-                                       : PMU_ROLE_NONE;
-}
-
 static int open_simulated(struct pmu_counter *counter, const struct perf_event_attr *wanted,
                           struct pmu_scope scope, bool reference_is_dead)
 {
     if (wanted->type == PERF_TYPE_SOFTWARE)
         return pmu_backend_perf.open(counter, wanted, scope);
-    enum pmu_role role = role_of(counter->backend, wanted);
+    enum pmu_role role = pmu_natural_role(&counter->backend->machine.cpu,
+                                          &(struct pmu_encoding){wanted->type, wanted->config});
     double rate = events_per_ns(role);
     if (rate == 0)
         return ENOENT;

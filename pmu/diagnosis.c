@@ -120,12 +120,6 @@ enum pmu_health pmu_diagnosis_health(const struct pmu_diagnosis *diagnosis)
     return pmu_diagnosis_coverage(diagnosis) < FULL_COVERAGE ? PMU_MULTIPLEXED : PMU_HEALTHY;
 }
 
-const char *pmu_health_name(enum pmu_health health)
-{
-    static const char *const names[] = {"healthy", "multiplexed", "starved", "stopped", "dead"};
-    return names[health];
-}
-
 bool pmu_reference_rate_is_wrong(double count, uint64_t least_ns, uint64_t most_ns,
                                  uint64_t nominal_hz)
 {

@@ -66,8 +66,6 @@ enum pmu_health pmu_diagnosis_health(const struct pmu_diagnosis *diagnosis);
 /* The part of the CPU time during which it ran, from 0 to 1. */
 double pmu_diagnosis_coverage(const struct pmu_diagnosis *diagnosis);
 
-const char *pmu_health_name(enum pmu_health health);
-
 /* For reference cycles over a time that lies between the two given. False if it cannot be told. */
 bool pmu_reference_rate_is_wrong(double count, uint64_t least_ns, uint64_t most_ns,
                                  uint64_t nominal_hz);

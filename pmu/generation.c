@@ -137,7 +137,7 @@ bool pmu_generation_code(const struct pmu_generation *generation, enum pmu_role 
     return *config != 0;
 }
 
-enum pmu_role pmu_role_of_code(const struct pmu_cpu *cpu, uint64_t config)
+static enum pmu_role role_of_code(const struct pmu_cpu *cpu, uint64_t config)
 {
     static const uint64_t codes[][PMU_ROLE_BUS_CYCLES + 1] = {
         [PMU_VENDOR_INTEL] = {0, 0x3c, INTEL_REF_CYCLES, 0xc0, 0x4f2e, 0x412e, 0xc4, 0xc5, 0x13c},
@@ -150,19 +150,17 @@ enum pmu_role pmu_role_of_code(const struct pmu_cpu *cpu, uint64_t config)
     return PMU_ROLE_NONE;
 }
 
-/* What the encoding counts, as opposed to the role that the user gave it. */
-static enum pmu_role natural_role(const struct pmu_cpu *cpu, const struct pmu_encoding *encoding)
+enum pmu_role pmu_natural_role(const struct pmu_cpu *cpu, const struct pmu_encoding *encoding)
 {
     const struct pmu_portable *portable = pmu_portable_encoded(encoding);
     if (portable)
         return portable->role;
-    return encoding->type == PERF_TYPE_RAW ? pmu_role_of_code(cpu, encoding->config)
-                                           : PMU_ROLE_NONE;
+    return encoding->type == PERF_TYPE_RAW ? role_of_code(cpu, encoding->config) : PMU_ROLE_NONE;
 }
 
 int pmu_fixed_counter(const struct pmu_cpu *cpu, const struct pmu_encoding *encoding)
 {
-    enum pmu_role role = natural_role(cpu, encoding);
+    enum pmu_role role = pmu_natural_role(cpu, encoding);
     if (pmu_vendor_of(cpu) == PMU_VENDOR_ARM)
         return role == PMU_ROLE_CYCLES ? 0 : -1;
 
@@ -195,7 +193,7 @@ static const char *cache_level(const struct pmu_cpu *cpu)
 char *pmu_meaning(const struct pmu_cpu *cpu, const struct pmu_event *event)
 {
     const struct pmu_generation *generation = pmu_generation_of(cpu);
-    enum pmu_role role = natural_role(cpu, &event->encoding);
+    enum pmu_role role = pmu_natural_role(cpu, &event->encoding);
     const struct pmu_portable *portable =
         role ? pmu_portable_find(pmu_role_name(role)) : pmu_portable_encoded(&event->encoding);
 

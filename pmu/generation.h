@@ -39,8 +39,8 @@ enum pmu_vendor pmu_vendor_of(const struct pmu_cpu *cpu);
 bool pmu_generation_code(const struct pmu_generation *generation, enum pmu_role role,
                          uint64_t *config);
 
-/* What a raw code stands for on this CPU, if that is a role. */
-enum pmu_role pmu_role_of_code(const struct pmu_cpu *cpu, uint64_t config);
+/* What the encoding counts on this CPU, as opposed to the role that the user gave it. */
+enum pmu_role pmu_natural_role(const struct pmu_cpu *cpu, const struct pmu_encoding *encoding);
 
 /* The fixed counter that can take the event, or -1. */
 int pmu_fixed_counter(const struct pmu_cpu *cpu, const struct pmu_encoding *encoding);

@@ -9,6 +9,9 @@
 
 #include "pmu/backend.h"
 
+/* That of `record` by default: 997 Hz, in whole ETL ticks. */
+#define PMU_USUAL_TIMER_PERIOD_NS 1003000
+
 struct pmu_planned {
     struct pmu_event event; /* with `user`, `kernel`, `period` and `stacks` all decided */
     int fixed_counter;      /* -1 if it needs a general one, or none */

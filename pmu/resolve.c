@@ -138,12 +138,7 @@ static bool encode(const struct pmu_machine *machine, const char *name, struct p
 
 static enum pmu_role role_of(const struct pmu_machine *machine, const struct pmu_event *event)
 {
-    const struct pmu_portable *portable = pmu_portable_encoded(&event->encoding);
-    if (portable)
-        return portable->role;
-    return event->encoding.type == PERF_TYPE_RAW && !event->one_core_type
-               ? pmu_role_of_code(&machine->cpu, event->encoding.config)
-               : PMU_ROLE_NONE;
+    return event->one_core_type ? PMU_ROLE_NONE : pmu_natural_role(&machine->cpu, &event->encoding);
 }
 
 static bool resolve_event(const struct pmu_machine *machine, const char *text,

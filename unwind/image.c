@@ -194,7 +194,7 @@ static struct rule rule_without_information(UnwindImage *image, uint64_t file_of
     int32_t pushed = has_code ? arch_pushed_without_frame(code + 8) : -1;
     if (pushed >= 0)
         return rule_without_frame(pushed);
-    return (struct rule){RULE_NONE, .chain_ends_at_root = image->is_go};
+    return (struct rule){.kind = RULE_NONE};
 }
 
 static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offset)
@@ -234,8 +234,7 @@ const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_
     return rule;
 }
 
-bool unwind_image_is_go(UnwindImage *image)
+bool unwind_image_is_go(const UnwindImage *image)
 {
-    load(image);
-    return image->is_go;
+    return image && image->is_go;
 }

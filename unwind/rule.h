@@ -26,7 +26,6 @@ enum rule_kind {
 struct rule {
     uint8_t kind;
     uint8_t cfa_register;
-    bool chain_ends_at_root;        /* with RULE_NONE: a frame pointer of 0 is the root, as in Go */
     int16_t slot[ARCH_SAVED_COUNT]; /* from the CFA, for each of arch_saved_registers */
     int32_t cfa_offset;
     void *row;

@@ -225,14 +225,13 @@ static bool step_signal(struct walk *walk, struct registers *registers)
 }
 
 /* The register may hold anything, so it must point up the stack at a return address into code. */
-static bool step_by_frame_pointer(struct walk *walk, const struct rule *rule,
+static bool step_by_frame_pointer(struct walk *walk, UnwindImage *image,
                                   struct registers *registers)
 {
     uint64_t fp = registers->value[ARCH_FP];
     uint64_t caller_fp;
     uint64_t return_address;
-    UnwindImage *image;
-    if (fp == 0 && rule->chain_ends_at_root && walk->result.by_frame_pointer)
+    if (fp == 0 && walk->result.by_frame_pointer && unwind_image_is_go(image))
         return stop(walk, UNWIND_ROOT);
     if (fp % 8 || fp - registers->value[ARCH_SP] > LARGEST_FRAME)
         return stop(walk, UNWIND_NO_RULE);
@@ -269,7 +268,7 @@ static bool step(struct walk *walk, bool innermost, struct registers *registers,
     case RULE_SIGNAL:
         return step_signal(walk, registers);
     case RULE_NONE:
-        return step_by_frame_pointer(walk, rule, registers);
+        return step_by_frame_pointer(walk, image, registers);
     default:
         return stop(walk, UNWIND_ROOT);
     }
@@ -283,8 +282,7 @@ static bool ends_at_root(struct walk *walk, uint64_t frame, const struct registe
 {
     UnwindImage *image = NULL;
     find_rule(walk, frame - 1, &image);
-    return walk->result.depth > 1 &&
-           (registers->value[ARCH_FP] == 0 || (image && unwind_image_is_go(image)));
+    return walk->result.depth > 1 && (registers->value[ARCH_FP] == 0 || unwind_image_is_go(image));
 }
 
 static void walk_with_all_registers(struct walk *walk, struct registers registers)

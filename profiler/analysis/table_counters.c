@@ -38,15 +38,14 @@ static double partner_total(const Profile *profile, const struct counter *counte
     return count.known ? count.value : 0;
 }
 
-static void describe_rate(GString *note, const Profile *profile, const struct counter *counter,
-                          double value)
+static void describe_rate(GString *note, const Profile *profile, const struct metrics *metrics,
+                          const struct counter *counter, double value)
 {
     static const enum pmu_role whole_of[PMU_ROLE_COUNT] = {
         [PMU_ROLE_CACHE_MISSES] = PMU_ROLE_CACHE_REFERENCES,
         [PMU_ROLE_BRANCH_MISSES] = PMU_ROLE_BRANCHES,
     };
-    struct metrics metrics = metrics_compute(profile);
-    double seconds = metrics.of[METRIC_CPU_TIME].value;
+    double seconds = metrics->of[METRIC_CPU_TIME].value;
     double cycles = partner_total(profile, counter, PMU_ROLE_CYCLES);
     double instructions = partner_total(profile, counter, PMU_ROLE_INSTRUCTIONS);
     double whole =
@@ -54,9 +53,9 @@ static void describe_rate(GString *note, const Profile *profile, const struct co
 
     if (counter->role == PMU_ROLE_CLOCK)
         g_string_append(note, "nanoseconds");
-    else if (counter->role == PMU_ROLE_CYCLES && metrics.of[METRIC_FREQUENCY].known &&
-             value == metrics.of[METRIC_CYCLES].value)
-        g_string_append_printf(note, "%.2f GHz", metrics.of[METRIC_FREQUENCY].value);
+    else if (counter->role == PMU_ROLE_CYCLES && metrics->of[METRIC_FREQUENCY].known &&
+             value == metrics->of[METRIC_CYCLES].value)
+        g_string_append_printf(note, "%.2f GHz", metrics->of[METRIC_FREQUENCY].value);
     else if (counter->role == PMU_ROLE_REF_CYCLES && profile->machine.nominal_hz)
         g_string_append_printf(note, "%s at the nominal rate",
                                figure_seconds(value / (double)profile->machine.nominal_hz).text);
@@ -73,7 +72,8 @@ static void describe_rate(GString *note, const Profile *profile, const struct co
         g_string_append_printf(note, "%s a second of CPU time", figure_large(value / seconds).text);
 }
 
-static char *describe(const Profile *profile, const struct counter *counter, struct count count)
+static char *describe(const Profile *profile, const struct metrics *metrics,
+                      const struct counter *counter, struct count count)
 {
     GString *note = g_string_new(NULL);
     if (!count.known) {
@@ -84,7 +84,7 @@ static char *describe(const Profile *profile, const struct counter *counter, str
         g_string_printf(note, "scaled from %s; ", figure_share(count.coverage).text);
     else if (count.reason)
         g_string_printf(note, "from %s; ", count.reason);
-    describe_rate(note, profile, counter, count.value);
+    describe_rate(note, profile, metrics, counter, count.value);
     return g_string_free(note, false);
 }
 
@@ -104,6 +104,7 @@ Table *counters_table(const Profile *profile)
         {0},
     };
     Table *table = table_new_stored(columns);
+    const struct metrics metrics = metrics_compute(profile);
     for (guint i = 0; i < profile->counters->len; i++) {
         const struct counter *counter = profile_counter(profile, i);
         struct mean_count mean = mean_of(profile, i);
@@ -113,7 +114,7 @@ Table *counters_table(const Profile *profile)
             mean.margin >= 0 && count.value > 0 ? real_value(mean.margin / count.value)
                                                 : NULL_VALUE,
             text_value(counter->about.name),
-            table_take_text(table, describe(profile, counter, count)),
+            table_take_text(table, describe(profile, &metrics, counter, count)),
             integer_value(count.scaled),
             *counter->about.problem ? NULL_VALUE : real_value(count.coverage),
             count.known ? NULL_VALUE : text_value(count.reason),

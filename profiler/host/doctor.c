@@ -9,8 +9,6 @@
 #include "pmu/settings.h"
 #include "profiler/analysis/finding_rules.h"
 
-#define TIMER_PERIOD_NS 1003000
-
 struct mode {
     const char *name;
     bool sampled, stacks, switches;
@@ -132,7 +130,7 @@ static struct test judge_counter(const PmuPlan *plan, const struct probe_result 
 
 static struct test judge_timer(const struct probe_result *result)
 {
-    double due = (double)result->totals.cpu_time / TIMER_PERIOD_NS;
+    double due = (double)result->totals.cpu_time / PMU_USUAL_TIMER_PERIOD_NS;
     bool off = samples_are_off(result->timer_samples + result->lost, due);
     return (struct test){NULL, NULL, -1, -1, due, result->timer_samples, off ? SAMPLES_OFF : WORKS};
 }
@@ -148,7 +146,8 @@ static PmuPlan *plan_for(const Checkup *checkup, const char *event, const struct
                         mode->switches ? ",context-switches:stack" : "");
     if (event)
         pmu_resolve_defaults(&checkup->backend->machine, list, events);
-    struct pmu_plan_request request = {events, mode->sampled ? TIMER_PERIOD_NS : 0, mode->stacks};
+    struct pmu_plan_request request = {events, mode->sampled ? PMU_USUAL_TIMER_PERIOD_NS : 0,
+                                       mode->stacks};
     return pmu_plan_new(checkup->backend, &request, error);
 }
 

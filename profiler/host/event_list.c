@@ -9,7 +9,6 @@
 #include "pmu/sysfs_event.h"
 
 enum {
-    TIMER_PERIOD_NS = 1003000,
     MOST_TRIED = 100, /* each takes about 10 ms */
 };
 
@@ -117,7 +116,7 @@ static bool add_host_row(Table *table, const struct pmu_backend *backend, const 
                      pmu_generation_code(generation, event->role, &config));
     const struct value cells[] = {
         table_take_text(table, g_strdup(event->role == PMU_ROLE_CLOCK ? "timer" : name)),
-        integer_value((int64_t)pmu_default_period(machine, event, TIMER_PERIOD_NS)),
+        integer_value((int64_t)pmu_default_period(machine, event, PMU_USUAL_TIMER_PERIOD_NS)),
         has_code ? hex_cell(table, config) : NULL_VALUE,
         fixed_cell(plan->events[0].fixed_counter),
         counts,

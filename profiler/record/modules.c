@@ -197,11 +197,6 @@ void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_m
         jit_file_set_dump(module->jit, mapped_file_open(pid, mmap, &problem));
 }
 
-uint32_t modules_count(const Modules *modules)
-{
-    return modules->by_id->len;
-}
-
 struct module *modules_get(const Modules *modules, uint32_t id)
 {
     return modules->by_id->pdata[id - 1];

@@ -43,7 +43,6 @@ struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_herita
 /* The process has mapped its jitdump, which is how a runtime announces one. */
 void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap);
 
-uint32_t modules_count(const Modules *modules);
 struct module *modules_get(const Modules *modules, uint32_t id);
 
 /* Whether `fd` shows other contents than were mapped, as it does after `cp` over the file. */

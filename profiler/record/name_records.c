@@ -45,14 +45,6 @@ NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, 
     return records;
 }
 
-void name_records_free(NameRecords *records)
-{
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        g_byte_array_unref(records->columns[i]);
-    g_hash_table_unref(records->string_ids);
-    g_free(records);
-}
-
 static struct meta_array array_of(const NameRecords *records, enum column column, size_t item_size)
 {
     return (struct meta_array){records->columns[column]->data,

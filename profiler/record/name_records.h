@@ -8,7 +8,6 @@ typedef struct name_records NameRecords;
 typedef void name_record_sink(void *context, const struct meta *record);
 
 NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, void *context);
-void name_records_free(NameRecords *records);
 
 /* Sorts `offsets`, since neighbours compress better. */
 void name_records_emit(NameRecords *records, Symbolizer *symbolizer, uint32_t module,

@@ -156,10 +156,8 @@ enum stack_break samples_write(Samples *samples, struct thread *thread,
     if (end != STACK_WHOLE)
         samples->frames[samples->depth++] = end;
 
-    struct etl_sample written = {
-        samples->frames[0], record->tid,
-        record->source ? (uint16_t)(FIRST_COUNTER_SOURCE + record->source - 1) : ETL_SOURCE_TIMER,
-        0};
+    struct etl_sample written = {samples->frames[0], record->tid,
+                                 meta_source_number(record->source), 0};
     etl_write_sample(samples->writer, record->cpu, record->time, record->pid, &written,
                      samples->frames, sample->has_stacks ? samples->depth : 0);
     return end;

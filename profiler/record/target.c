@@ -7,7 +7,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "pmu/attach.h"
 #include "profiler/record/command_line.h"
 #include "profiler/record/proc_files.h"
 
@@ -17,10 +16,8 @@
 static bool is_alive(pid_t pid)
 {
     struct proc_status status;
-    if (!proc_read_status((uint32_t)pid, &status))
-        return false;
-    g_autoptr(GArray) threads = status.is_zombie ? pmu_list_threads(pid) : NULL;
-    return !threads || threads->len > 1;
+    return proc_read_status((uint32_t)pid, &status) &&
+           (!status.is_zombie || proc_living_thread((uint32_t)pid) != (uint32_t)pid);
 }
 
 static bool add_process(Target *target, const char *text, GString *description, GError **error)

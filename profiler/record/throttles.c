@@ -35,7 +35,7 @@ void throttles_write(Throttles *throttles, EtlWriter *writer, uint64_t time)
 {
     for (uint32_t source = 0; source < throttles->source_count; source++) {
         struct meta_throttle *sum = &throttles->sums[source];
-        sum->source = source ? FIRST_COUNTER_SOURCE + source - 1 : 0;
+        sum->source = meta_source_number(source);
         if (sum->count || sum->duration)
             meta_write(writer, time, &(struct meta){META_THROTTLE, .throttle = *sum});
         *sum = (struct meta_throttle){0};

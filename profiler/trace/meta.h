@@ -15,6 +15,12 @@
 /* Counter samples carry a source number from here on, clear of those that Windows has named. */
 #define FIRST_COUNTER_SOURCE 64
 
+/* The trace's number for the source of a PMU record, where 0 is the timer in both. */
+static inline uint16_t meta_source_number(uint32_t record_source)
+{
+    return record_source ? (uint16_t)(FIRST_COUNTER_SOURCE + record_source - 1) : 0;
+}
+
 /* The kernel's half of the address space counts as one module, with offsets from here. */
 #define KERNEL_BASE UINT64_C(0xFFFF000000000000)
 #define KERNEL_MODULE_ID 1
