@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -148,9 +149,22 @@ static void detach(int socket)
     closefrom(SOCKET_FD + 1);
 }
 
+/*
+ * After a fork, a CPU without a hardware access flag faults on each inherited page until the child
+ * has used it. The kernel's stack copy would end there whenever we record ourselves, as under -a.
+ */
+__attribute__((no_sanitize("address"))) static void touch_inherited_stack(void)
+{
+    const volatile char *top = GSIZE_TO_POINTER(getauxval(AT_RANDOM));
+    for (const volatile char *byte = __builtin_frame_address(0); byte < top; byte += 1024)
+        (void)*byte;
+    (void)*top;
+}
+
 void namer_helper_main(int socket, uint32_t generation)
 {
     detach(socket);
+    touch_inherited_stack();
     struct helper helper = {g_hash_table_new(NULL, NULL), g_byte_array_new(),
                             .debuginfod = debuginfod_new(send_progress)};
     helper.records =

@@ -33,6 +33,7 @@ cp /bin/busy /bin/outsider
 outsider 100 &
 sleep 0.1
 truecycle record -a --duration 600ms -o system.etl
+for run in 1 2 3 4; do truecycle record -a --duration 300ms -o system$run.etl; done
 truecycle record --cgroup inside --duration 600ms -o cgroup.etl
 truecycle stat --json --cgroup /sys/fs/cgroup/inside --duration 300ms >cgroup.json
 killall busy outsider
@@ -135,6 +136,14 @@ splits_three_to_one() {
     share_of_stacks '^busy;_start;.*;main;work;busy' 35 55
     share_of_stacks '^outsider;_start;.*;main;work;busy' 35 55
     report_holds '(.metrics.cpu_time_s.value | near(0.6; 0.05)) and .verdict == "good"'
+}
+
+@test "the symbol helper's stacks reach their root, wherever its inherited frames fall" {
+    for run in '' 1 2 3 4; do
+        truecycle export --format folded "system$run.etl"
+    done >all.folded
+    grep -q ';main;.*;namer_helper_main' all.folded
+    run -1 grep 'untouched stack page.*;namer_helper_main' all.folded
 }
 
 @test "-a leaves idle time out, and lasts as long as its command" {
