@@ -21,12 +21,15 @@ truecycle_SOURCES = \
 	profiler/cli/export.c \
 	profiler/cli/input.c profiler/cli/input.h \
 	profiler/cli/list.c \
+	profiler/cli/mark.c \
 	profiler/cli/record.c \
 	profiler/cli/record_progress.c profiler/cli/record_progress.h \
 	profiler/cli/report.c \
 	profiler/cli/stat.c \
 	profiler/cli/target.c profiler/cli/target.h \
 	profiler/main.c
+
+pkginclude_HEADERS = include/truecycle/mark.h
 
 # All but the command line, so that the tests can link it too.
 noinst_LIBRARIES = libtruecycle.a
@@ -57,8 +60,10 @@ libtruecycle_a_SOURCES = \
 	pmu/sysfs_event.c pmu/sysfs_event.h \
 	pmu/tally.c pmu/tally.h \
 	pmu/target.h \
+	pmu/tracepoint.c pmu/tracepoint.h \
 	profiler/analysis/account.c profiler/analysis/account.h \
 	profiler/analysis/annotate.c profiler/analysis/annotate.h \
+	profiler/analysis/bins.c profiler/analysis/bins.h \
 	profiler/analysis/calls.c profiler/analysis/calls.h \
 	profiler/analysis/compare_functions.c \
 	profiler/analysis/compare_metrics.c \
@@ -66,6 +71,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/comparison.c profiler/analysis/comparison.h \
 	profiler/analysis/comparison_parts.h \
 	profiler/analysis/counts.c profiler/analysis/counts.h \
+	profiler/analysis/events.c profiler/analysis/events.h \
 	profiler/analysis/figures.c profiler/analysis/figures.h \
 	profiler/analysis/finding_rules.h \
 	profiler/analysis/findings.c profiler/analysis/findings.h \
@@ -73,28 +79,48 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings_file.c \
 	profiler/analysis/findings_stacks.c \
 	profiler/analysis/findings_time.c \
+	profiler/analysis/findings_waits.c \
 	profiler/analysis/function_cpi.c profiler/analysis/function_cpi.h \
 	profiler/analysis/late_names.c profiler/analysis/late_names.h \
 	profiler/analysis/load.c \
 	profiler/analysis/load_code.c profiler/analysis/load_code.h \
 	profiler/analysis/load_counters.c profiler/analysis/load_counters.h \
+	profiler/analysis/load_faults.c profiler/analysis/load_faults.h \
 	profiler/analysis/load_generated.c profiler/analysis/load_generated.h \
+	profiler/analysis/load_marks.c profiler/analysis/load_marks.h \
 	profiler/analysis/load_stack_parts.c profiler/analysis/load_stack_parts.h \
 	profiler/analysis/load_stacks.c profiler/analysis/load_stacks.h \
 	profiler/analysis/load_tasks.c profiler/analysis/load_tasks.h \
+	profiler/analysis/load_waits.c profiler/analysis/load_waits.h \
+	profiler/analysis/lock_calls.c profiler/analysis/lock_calls.h \
+	profiler/analysis/locks.c profiler/analysis/locks.h \
 	profiler/analysis/lookup.c profiler/analysis/lookup.h \
 	profiler/analysis/metrics.c profiler/analysis/metrics.h \
+	profiler/analysis/off_cpu.c profiler/analysis/off_cpu.h \
 	profiler/analysis/pair_map.c profiler/analysis/pair_map.h \
 	profiler/analysis/profile.c profiler/analysis/profile.h \
 	profiler/analysis/query.c profiler/analysis/query.h \
+	profiler/analysis/selection.c profiler/analysis/selection.h \
+	profiler/analysis/spinning.c profiler/analysis/spinning.h \
 	profiler/analysis/stack_breaks.c profiler/analysis/stack_breaks.h \
+	profiler/analysis/stack_frames.c profiler/analysis/stack_frames.h \
+	profiler/analysis/stack_owner.h \
+	profiler/analysis/stack_sums.c profiler/analysis/stack_sums.h \
 	profiler/analysis/statistics.c profiler/analysis/statistics.h \
 	profiler/analysis/table.c profiler/analysis/table.h \
 	profiler/analysis/table_counters.c \
+	profiler/analysis/table_marks.c \
 	profiler/analysis/table_samples.c \
 	profiler/analysis/table_tasks.c \
 	profiler/analysis/tables.h \
+	profiler/analysis/view_faults.c \
+	profiler/analysis/view_locks.c \
+	profiler/analysis/view_processes.c \
+	profiler/analysis/view_usage.c \
+	profiler/analysis/view_waits.c \
 	profiler/analysis/views.c profiler/analysis/views.h \
+	profiler/analysis/wait_estimates.c profiler/analysis/wait_estimates.h \
+	profiler/analysis/wait_kinds.c profiler/analysis/wait_kinds.h \
 	profiler/host/doctor.c profiler/host/doctor.h \
 	profiler/host/event_list.c profiler/host/event_list.h \
 	profiler/output/checkup.c profiler/output/checkup.h \
@@ -109,18 +135,24 @@ libtruecycle_a_SOURCES = \
 	profiler/output/record_fields.c profiler/output/record_fields.h \
 	profiler/output/status_line.c profiler/output/status_line.h \
 	profiler/output/terminal.c profiler/output/terminal.h \
+	profiler/output/text_charts.c profiler/output/text_charts.h \
 	profiler/output/text_details.c profiler/output/text_details.h \
+	profiler/output/text_stacks.c profiler/output/text_stacks.h \
 	profiler/output/text_summary.c profiler/output/text_summary.h \
 	profiler/output/text_table.c profiler/output/text_table.h \
 	profiler/output/tree_guides.c profiler/output/tree_guides.h \
+	profiler/record/call_kind.c profiler/record/call_kind.h \
 	profiler/record/command_line.c profiler/record/command_line.h \
 	profiler/record/counter_log.c profiler/record/counter_log.h \
 	profiler/record/counting.c profiler/record/counting.h \
 	profiler/record/error.h \
+	profiler/record/faults.c profiler/record/faults.h \
+	profiler/record/file_map.c profiler/record/file_map.h \
 	profiler/record/jit_file.c profiler/record/jit_file.h \
 	profiler/record/jit_names.c profiler/record/jit_names.h \
 	profiler/record/launch.c profiler/record/launch.h \
 	profiler/record/mapped_file.c profiler/record/mapped_file.h \
+	profiler/record/marks.c profiler/record/marks.h \
 	profiler/record/modules.c profiler/record/modules.h \
 	profiler/record/name_records.c profiler/record/name_records.h \
 	profiler/record/namer.c profiler/record/namer.h \
@@ -131,22 +163,27 @@ libtruecycle_a_SOURCES = \
 	profiler/record/recorder.c profiler/record/recorder.h \
 	profiler/record/recording.c profiler/record/recording.h \
 	profiler/record/same_file.h \
-	profiler/record/samples.c profiler/record/samples.h \
 	profiler/record/signals.c profiler/record/signals.h \
+	profiler/record/snapshot.c profiler/record/snapshot.h \
+	profiler/record/stack_budget.c profiler/record/stack_budget.h \
+	profiler/record/stacks.c profiler/record/stacks.h \
 	profiler/record/target.c profiler/record/target.h \
 	profiler/record/tasks.c profiler/record/tasks.h \
 	profiler/record/throttles.c profiler/record/throttles.h \
 	profiler/record/trace_file.c profiler/record/trace_file.h \
+	profiler/record/waits.c profiler/record/waits.h \
 	profiler/trace/address_space.c profiler/trace/address_space.h \
 	profiler/trace/cursor.c profiler/trace/cursor.h \
 	profiler/trace/etl.h \
 	profiler/trace/etl_header.c profiler/trace/etl_header.h \
 	profiler/trace/etl_reader.c profiler/trace/etl_reader.h \
 	profiler/trace/etl_writer.c profiler/trace/etl_writer.h \
+	profiler/trace/flight.c profiler/trace/flight.h \
 	profiler/trace/foreign_file.c profiler/trace/foreign_file.h \
 	profiler/trace/kernel_parse.c \
 	profiler/trace/kernel_records.h \
 	profiler/trace/kernel_write.c \
+	profiler/trace/ledger.c profiler/trace/ledger.h \
 	profiler/trace/log_header.c profiler/trace/log_header.h \
 	profiler/trace/meta.c profiler/trace/meta.h \
 	profiler/trace/pack.c profiler/trace/pack.h \
@@ -164,11 +201,13 @@ libtruecycle_a_SOURCES = \
 	symbolize/mini_debug_info.c symbolize/mini_debug_info.h \
 	symbolize/plt.c symbolize/plt.h \
 	symbolize/ranges.c symbolize/ranges.h \
+	symbolize/spin_loop.c symbolize/spin_loop.h \
 	symbolize/symbol_table.c symbolize/symbol_table.h \
 	symbolize/symbolizer.c symbolize/symbolizer.h \
 	unwind/arch.h \
 	unwind/arch_aarch64.h \
 	unwind/arch_x86_64.h \
+	unwind/blind_walk.c unwind/blind_walk.h \
 	unwind/debug_frame.c unwind/debug_frame.h \
 	unwind/image.c unwind/image.h \
 	unwind/libdw_rule.c unwind/libdw_rule.h \

@@ -51,7 +51,8 @@ static void set_owner(Attachments *attachments, uint32_t tid, uint32_t owner)
 
 bool attachments_admit(Attachments *attachments, const struct pmu_record *record)
 {
-    if (record->kind == PMU_LOST || record->kind == PMU_THROTTLE || record->kind == PMU_UNTHROTTLE)
+    if (record->kind == PMU_LOST || record->kind == PMU_THROTTLE ||
+        record->kind == PMU_UNTHROTTLE || record->kind == PMU_WAKE)
         return true;
     uint32_t actor = record->kind == PMU_FORK ? record->parent.tid : record->tid;
     uint32_t owner = owner_of(attachments, actor);

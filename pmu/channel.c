@@ -16,11 +16,11 @@ static struct member *member_at(const struct channel *channel, guint index)
     return &g_array_index(channel->members, struct member, index);
 }
 
-void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds_samples)
+void channel_init(struct channel *channel, uint32_t cpu, size_t size, enum channel_role role)
 {
     *channel = (struct channel){.cpu = cpu,
                                 .size = size,
-                                .holds_samples = holds_samples,
+                                .role = role,
                                 .members = g_array_new(false, false, sizeof(struct member)),
                                 .member_ids = g_hash_table_new(NULL, NULL),
                                 .last_time = pmu_now()};
@@ -28,7 +28,7 @@ void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds
 
 int channel_open(struct channel *channel, struct pmu_counter *counter,
                  const struct pmu_backend *backend, struct perf_event_attr attr,
-                 struct pmu_scope scope, uint32_t source)
+                 struct pmu_scope scope, struct channel_source source)
 {
     attr.watermark = 1;
     attr.wakeup_watermark = (uint32_t)(channel->size / 4);
@@ -38,9 +38,10 @@ int channel_open(struct channel *channel, struct pmu_counter *counter,
 
     struct member member = {counter,
                             0,
-                            source,
+                            source.number,
                             (uint32_t)scope.pid,
-                            {counter->read_words, attr.sample_type & PERF_SAMPLE_STACK_USER}};
+                            {counter->read_words, attr.sample_type & PERF_SAMPLE_STACK_USER,
+                             source.kind, source.woken_offset}};
     ioctl(counter->fd, PERF_EVENT_IOC_ID, &member.id);
     g_hash_table_insert(channel->member_ids, GSIZE_TO_POINTER(member.id),
                         GUINT_TO_POINTER(channel->members->len));
@@ -86,7 +87,7 @@ void channel_disable(struct channel *channel)
 static void complete_loss(struct channel *channel, struct pmu_record *record)
 {
     record->lost.since = MIN(channel->last_time, record->time);
-    record->lost.samples = channel->holds_samples;
+    record->lost.samples = channel->role == CHANNEL_SAMPLES;
     channel->lost_reported += record->lost.count;
 }
 
@@ -99,7 +100,7 @@ void channel_report_silent_loss(struct channel *channel, uint64_t now, pmu_handl
         pmu_counter_read(member_at(channel, i)->counter, &count);
         lost += count.lost;
     }
-    if (lost <= channel->lost_reported)
+    if (lost <= channel->lost_reported || channel->role == CHANNEL_EXTRAS)
         return;
 
     struct pmu_record record = {.kind = PMU_LOST,
@@ -120,7 +121,8 @@ static void deliver(struct channel *channel, pmu_handler *handler, void *context
 {
     const struct member *member = member_with_id(channel, pmu_record_event_id(channel->next));
     struct pmu_record record;
-    if (pmu_record_decode(channel->next, member->layout, &record)) {
+    if (pmu_record_decode(channel->next, member->layout, &record) &&
+        (record.kind != PMU_LOST || channel->role != CHANNEL_EXTRAS)) {
         record.cpu = channel->cpu;
         record.source = member->source;
         record.attachment = member->attachment;

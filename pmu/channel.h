@@ -5,10 +5,25 @@
 #include "pmu/record.h"
 #include "pmu/ring.h"
 
+/* The rings of one CPU. */
+enum channel_role {
+    CHANNEL_SAMPLES,
+    CHANNEL_TASKS,  /* mappings, forks, switches: all that must not be pushed out */
+    CHANNEL_EXTRAS, /* stacks of waits and faults. Their totals are known, so a loss goes unreported
+                     */
+};
+
+/* What an event's records stand for. */
+struct channel_source {
+    uint32_t number; /* as in struct pmu_record */
+    enum pmu_record_kind kind;
+    uint16_t woken_offset;
+};
+
 struct channel {
     uint32_t cpu;
     size_t size;
-    bool holds_samples;
+    enum channel_role role;
     bool map_failed;
     struct ring ring;
     GArray *members;        /* the first owns the ring */
@@ -19,7 +34,7 @@ struct channel {
     uint64_t next_time;
 };
 
-void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds_samples);
+void channel_init(struct channel *channel, uint32_t cpu, size_t size, enum channel_role role);
 
 /*
  * Opens an event that writes here, and whose samples will carry `source`. `counter` must stay in
@@ -27,7 +42,7 @@ void channel_init(struct channel *channel, uint32_t cpu, size_t size, bool holds
  */
 int channel_open(struct channel *channel, struct pmu_counter *counter,
                  const struct pmu_backend *backend, struct perf_event_attr attr,
-                 struct pmu_scope scope, uint32_t source);
+                 struct pmu_scope scope, struct channel_source source);
 
 /* Closes its events too. */
 void channel_close(struct channel *channel);

@@ -220,6 +220,19 @@ static bool fit_counters(PmuPlan *plan, GError **error)
     return true;
 }
 
+static struct pmu_waking find_waking(const PmuPlan *plan)
+{
+    if (!plan->kernel_permitted)
+        return (struct pmu_waking){"the kernel may not be sampled"};
+    struct pmu_waking waking = pmu_waking_find();
+    struct perf_event_attr attr = pmu_plan_software_attr(plan, waking.id, PMU_START_AT_EXEC);
+    attr.type = PERF_TYPE_TRACEPOINT;
+    attr.sample_type |= PERF_SAMPLE_RAW;
+    if (!waking.problem && try_open(plan, attr))
+        waking.problem = "the kernel refuses its scheduler's tracepoint to this user";
+    return waking;
+}
+
 PmuPlan *pmu_plan_new(const struct pmu_backend *backend, const struct pmu_plan_request *request,
                       GError **error)
 {
@@ -229,6 +242,10 @@ PmuPlan *pmu_plan_new(const struct pmu_backend *backend, const struct pmu_plan_r
     plan->timer_stacks = plan->any_stacks = request->timer_stacks;
     if (!find_permission(plan, error))
         return NULL;
+    plan->waits = request->waits;
+    plan->faults = request->faults;
+    if (plan->waits)
+        plan->waking = find_waking(plan);
 
     for (guint i = 0; request->events && i < request->events->len; i++) {
         struct pmu_planned *planned = &plan->events[plan->count++];

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "pmu/backend.h"
+#include "pmu/tracepoint.h"
 
 /* That of `record` by default: 997 Hz, in whole ETL ticks. */
 #define PMU_USUAL_TIMER_PERIOD_NS 1003000
@@ -25,6 +26,7 @@ struct pmu_plan_request {
     uint64_t timer_period_ns; /* 0: count, and do not sample */
     bool timer_stacks;
     bool event_stacks; /* for events that do not say */
+    bool waits, faults;
 };
 
 typedef struct pmu_plan {
@@ -32,6 +34,8 @@ typedef struct pmu_plan {
     uint64_t timer_period_ns;
     bool timer_stacks, any_stacks;
     bool kernel_permitted;
+    bool waits, faults;
+    struct pmu_waking waking; /* with `waits` */
     unsigned general_needed;
     size_t count;
     struct pmu_planned events[PMU_MAX_EVENTS];

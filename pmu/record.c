@@ -5,6 +5,7 @@
 enum {
     TRAILER_WORDS = 3, /* behind all but samples: pid and tid, time, event id */
     BUILD_ID_ROOM = 20,
+    TRACE_FLAGS_INTERRUPT = 0x08 | 0x10 | 0x40, /* hard, soft, or not maskable */
 };
 
 /* Records consist of 8-byte words. A read past the end yields 0 and is remembered. */
@@ -66,7 +67,7 @@ uint64_t pmu_record_event_id(const struct perf_event_header *raw)
     return common_field(raw, 0, 1);
 }
 
-static void decode_stacks(struct words *in, struct pmu_sample *sample)
+static void decode_kernel_frames(struct words *in, struct pmu_sample *sample)
 {
     uint64_t depth = word(in);
     const uint64_t *chain = take(in, depth);
@@ -76,7 +77,22 @@ static void decode_stacks(struct words *in, struct pmu_sample *sample)
                sample->kernel_frames[sample->kernel_depth] < PERF_CONTEXT_MAX)
             sample->kernel_depth++;
     }
+}
 
+/* A size of 4 bytes, and then the tracepoint's fields, of which the third byte holds flags. */
+static void decode_waking(struct words *in, uint16_t woken_offset, struct pmu_sample *sample)
+{
+    const uint8_t *fields = (const uint8_t *)in->next + 4;
+    uint32_t size = (uint32_t)word(in);
+    in->overrun |= size < woken_offset + sizeof(sample->woken_tid);
+    if (!take(in, (size - 4) / 8))
+        return;
+    memcpy(&sample->woken_tid, fields + woken_offset, sizeof(sample->woken_tid));
+    sample->in_interrupt = fields[2] & TRACE_FLAGS_INTERRUPT;
+}
+
+static void decode_user_state(struct words *in, struct pmu_sample *sample)
+{
     uint64_t abi = word(in);
     if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
         sample->user = abi == PERF_SAMPLE_REGS_ABI_32 ? PMU_USER_32_BIT : PMU_USER_64_BIT;
@@ -97,7 +113,7 @@ static bool decode_sample(const struct perf_event_header *raw, struct pmu_layout
                           struct pmu_record *record)
 {
     struct words in = body_of(raw);
-    record->kind = PMU_SAMPLE;
+    record->kind = layout.kind;
     take(&in, 1); /* event id */
     record->sample = (struct pmu_sample){
         .address = word(&in),
@@ -106,15 +122,21 @@ static bool decode_sample(const struct perf_event_header *raw, struct pmu_layout
     };
     pair(&in, &record->pid, &record->tid);
     record->time = word(&in);
+    if (layout.kind == PMU_FAULT)
+        record->sample.fault_address = word(&in);
     take(&in, layout.read_words);
     if (layout.has_stacks)
-        decode_stacks(&in, &record->sample);
+        decode_kernel_frames(&in, &record->sample);
+    if (layout.kind == PMU_WAKE)
+        decode_waking(&in, layout.woken_offset, &record->sample);
+    if (layout.has_stacks)
+        decode_user_state(&in, &record->sample);
     return !in.overrun;
 }
 
 static void decode_mmap(struct words *in, uint16_t misc, struct pmu_mmap *mmap)
 {
-    *mmap = (struct pmu_mmap){0};
+    *mmap = (struct pmu_mmap){.is_data = misc & PERF_RECORD_MISC_MMAP_DATA};
     mmap->start = word(in);
     mmap->size = word(in);
     mmap->file_offset = word(in);
@@ -165,6 +187,7 @@ bool pmu_record_decode(const struct perf_event_header *raw, struct pmu_layout la
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
         record->kind = raw->misc & PERF_RECORD_MISC_SWITCH_OUT ? PMU_SWITCH_OUT : PMU_SWITCH_IN;
+        record->preempted = raw->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
         break;
     case PERF_RECORD_LOST:
         record->kind = PMU_LOST;

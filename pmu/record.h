@@ -28,6 +28,10 @@ enum pmu_record_kind {
     PMU_LOST,
     PMU_THROTTLE,
     PMU_UNTHROTTLE,
+    /* These three fill `sample`, like PMU_SAMPLE. */
+    PMU_BLOCK, /* the thread is about to leave the CPU */
+    PMU_WAKE,  /* it wakes another; also seen if only that other one is recorded */
+    PMU_FAULT, /* it has had a major page fault */
 };
 
 enum pmu_user_state {
@@ -38,6 +42,9 @@ enum pmu_user_state {
 
 struct pmu_sample {
     uint64_t address;
+    uint64_t fault_address; /* PMU_FAULT */
+    uint32_t woken_tid;     /* PMU_WAKE */
+    bool in_interrupt;      /* PMU_WAKE: the thread only happened to be running */
     bool in_kernel;
     bool has_stacks;
     const uint64_t *kernel_frames; /* leaf first */
@@ -55,6 +62,7 @@ struct pmu_mmap {
     const uint8_t *build_id;
     size_t build_id_size; /* if 0, the file is known by its inode */
     uint64_t inode;
+    bool is_data; /* not executable */
 };
 
 struct pmu_lost {
@@ -77,6 +85,7 @@ struct pmu_record {
             uint32_t pid, tid;
         } parent; /* PMU_FORK */
         struct pmu_lost lost;
+        bool preempted; /* PMU_SWITCH_OUT: it could have run on */
     };
 };
 
@@ -84,6 +93,8 @@ struct pmu_record {
 struct pmu_layout {
     unsigned read_words;
     bool has_stacks;
+    enum pmu_record_kind kind; /* of its samples */
+    uint16_t woken_offset;     /* PMU_WAKE */
 };
 
 typedef void pmu_handler(void *context, const struct pmu_record *record);

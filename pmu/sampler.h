@@ -2,7 +2,8 @@
  * Samples a target, and delivers the records of all CPUs in time order.
  *
  * Each CPU has two rings: a large one for samples, and a small one for everything
- * else, so that stacks never push out a mapping, an exit or a switch. Totals are kept by a tally.
+ * else, so that stacks never push out a mapping, an exit or a switch. Stacks of waits and faults
+ * get a third. Totals are kept by a tally.
  */
 #pragma once
 
@@ -49,7 +50,17 @@ uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *con
 
 void pmu_sampler_stop_switches(PmuSampler *sampler);
 
+/* Turns the stacks of switches and wake-ups on or off. Their times are recorded either way. */
+void pmu_sampler_set_wait_stacks(PmuSampler *sampler, bool on);
+
+struct pmu_faults {
+    uint64_t minor, major;
+};
+
+/* Totals so far, if the plan has faults. */
+struct pmu_faults pmu_sampler_faults(const PmuSampler *sampler);
+
 PmuTally *pmu_sampler_tally(const PmuSampler *sampler);
 
-/* The size that a large ring should have, within the budget for all CPUs together. */
-size_t pmu_wanted_ring_bytes(uint32_t cpu_count, bool stacks);
+/* The size that a large ring should have, within the budget for all of them together. */
+size_t pmu_wanted_ring_bytes(uint32_t ring_count, bool stacks);

@@ -67,6 +67,16 @@ JitCode *jit_code_new(void)
     return code;
 }
 
+void jit_code_free(JitCode *code)
+{
+    g_hash_table_unref(code->files);
+    g_string_chunk_free(code->text);
+    g_array_unref(code->entries);
+    g_array_unref(code->ranges);
+    g_hash_table_unref(code->names);
+    g_free(code);
+}
+
 static const char *keep_name(JitCode *code, const char *name, size_t length)
 {
     g_autofree char *valid = g_utf8_make_valid(name, (gssize)MIN(length, LONGEST_NAME));

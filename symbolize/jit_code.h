@@ -16,6 +16,7 @@ struct jit_entry {
 typedef struct jit_code JitCode;
 
 JitCode *jit_code_new(void);
+void jit_code_free(JitCode *code);
 
 /* Reads what is new in a file, up to the time `until`. Entries of other files, and of a map since
  * rewritten, are kept. */

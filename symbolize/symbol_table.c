@@ -20,6 +20,7 @@ struct symbol_table {
     GArray *ranges; /* whose items index `symbols` */
     bool sorted;
     bool dynamic_only;
+    bool of_variables;
 };
 
 static void symbol_clear(void *data)
@@ -33,6 +34,13 @@ SymbolTable *symbol_table_new(void)
     table->symbols = g_array_new(false, false, sizeof(struct symbol));
     g_array_set_clear_func(table->symbols, symbol_clear);
     table->ranges = ranges_new();
+    return table;
+}
+
+SymbolTable *symbol_table_new_for_variables(void)
+{
+    SymbolTable *table = symbol_table_new();
+    table->of_variables = true;
     return table;
 }
 
@@ -61,11 +69,13 @@ static void add_elf_symbol(SymbolTable *table, Elf *elf, const GElf_Sym *entry, 
 {
     unsigned type = GELF_ST_TYPE(entry->st_info);
     GElf_Shdr section;
+    bool is_wanted = table->of_variables
+                         ? type == STT_OBJECT && entry->st_size > 0
+                         : type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
     /* arm64's $x and $d only mark where code and data begin. */
-    if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !name || !*name ||
-        *name == '$' || entry->st_shndx == SHN_UNDEF ||
+    if (!is_wanted || !name || !*name || *name == '$' || entry->st_shndx == SHN_UNDEF ||
         !gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) ||
-        !(section.sh_flags & SHF_EXECINSTR))
+        !(section.sh_flags & (table->of_variables ? SHF_WRITE : SHF_EXECINSTR)))
         return;
 
     struct symbol symbol = {

@@ -1,4 +1,5 @@
-/* A module's function symbols, sorted by address. libdw's own lookup is a linear search. */
+/* A module's symbols, of functions or of variables, sorted by address. libdw's own lookup is a
+ * linear search. */
 #pragma once
 
 #include <gelf.h>
@@ -16,13 +17,14 @@ struct symbol_match {
 typedef struct symbol_table SymbolTable;
 
 SymbolTable *symbol_table_new(void);
+SymbolTable *symbol_table_new_for_variables(void);
 void symbol_table_free(SymbolTable *table);
 
 /* `name` must outlive the table. `binding` is an ELF STB_ value. */
 void symbol_table_add(SymbolTable *table, const char *name, uint64_t start, uint64_t size,
                       unsigned binding);
 
-/* Adds the functions in the section of type SHT_SYMTAB or SHT_DYNSYM. False if it has none. */
+/* Adds the symbols in the section of type SHT_SYMTAB or SHT_DYNSYM. False if it has none. */
 bool symbol_table_add_elf(SymbolTable *table, Elf *elf, GElf_Word section_type);
 
 bool symbol_table_find(SymbolTable *table, uint64_t address, struct symbol_match *match);

@@ -1,6 +1,7 @@
 #include "symbolize/symbolizer.h"
 
 #include <elfutils/libdwelf.h>
+#include <inttypes.h>
 
 #include "symbolize/debug_file.h"
 #include "symbolize/debug_info.h"
@@ -9,6 +10,7 @@
 #include "symbolize/kallsyms.h"
 #include "symbolize/mini_debug_info.h"
 #include "symbolize/plt.h"
+#include "symbolize/spin_loop.h"
 #include "symbolize/symbol_table.h"
 
 struct symbolizer {
@@ -17,6 +19,7 @@ struct symbolizer {
     ElfFile *file, *debug_file, *mini_debug_file, *shared_debug_file;
     bool uses_bias; /* the origin's, in place of the file's segments */
     SymbolTable *symbols;
+    SymbolTable *variables; /* read at the first need */
     DebugInfo *debug_info;
     GArray *function_ranges; /* read at the first address without a symbol */
 };
@@ -141,6 +144,7 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_clear_pointer(&symbolizer->mini_debug_file, elf_file_free);
     g_clear_pointer(&symbolizer->debug_file, elf_file_free);
     g_clear_pointer(&symbolizer->file, elf_file_free);
+    g_clear_pointer(&symbolizer->variables, symbol_table_free);
     symbol_table_free(symbolizer->symbols);
     g_string_chunk_free(symbolizer->text);
     g_free(symbolizer);
@@ -176,15 +180,41 @@ static bool find_symbol(Symbolizer *symbolizer, uint64_t address, struct symbol_
     return found && (in_function ? *start <= match->start : match->table_is_complete);
 }
 
+static void find_variable(Symbolizer *symbolizer, uint64_t address, struct symbolized *result)
+{
+    if (!symbolizer->variables) {
+        SymbolTable *table = symbolizer->variables = symbol_table_new_for_variables();
+        if (!(symbolizer->debug_file &&
+              symbol_table_add_elf(table, symbolizer->debug_file->elf, SHT_SYMTAB)) &&
+            !symbol_table_add_elf(table, symbolizer->file->elf, SHT_SYMTAB))
+            symbol_table_add_elf(table, symbolizer->file->elf, SHT_DYNSYM);
+    }
+    struct symbol_match symbol;
+    result->start = address;
+    if (!symbol_table_find(symbolizer->variables, address, &symbol))
+        return;
+    g_autofree char *name = address == symbol.start ? g_strdup(symbol.name)
+                                                    : g_strdup_printf("%s+0x%" PRIx64, symbol.name,
+                                                                      address - symbol.start);
+    result->frames[result->depth++] =
+        (struct source_frame){g_string_chunk_insert_const(symbolizer->text, name)};
+}
+
 void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symbolized *result)
 {
     uint64_t address = symbolizer->origin.bias + file_offset;
     result->depth = 0;
     result->start = file_offset;
+    result->spins = false;
+    if (symbolizer->file && file_offset & SYMBOLIZE_VARIABLE) {
+        find_variable(symbolizer, file_offset & ~SYMBOLIZE_VARIABLE, result);
+        return;
+    }
     if (!symbolizer->uses_bias) {
         if (!symbolizer->file || !elf_file_address(symbolizer->file, file_offset, &address))
             return;
         result->start = address;
+        result->spins = is_in_spin_loop(symbolizer->file, file_offset);
     }
 
     struct symbol_match symbol;

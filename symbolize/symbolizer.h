@@ -14,6 +14,10 @@
 
 #define SYMBOLIZE_MAX_DEPTH 128
 
+/* With this bit, an offset is instead the ELF address of a variable, and its one frame names that.
+ */
+#define SYMBOLIZE_VARIABLE (UINT64_C(1) << 63)
+
 struct source_frame {
     const char *function; /* demangled, without parameters */
     const char *file;     /* NULL if unknown */
@@ -23,6 +27,7 @@ struct source_frame {
 
 struct symbolized {
     size_t depth;   /* 0: no name */
+    bool spins;     /* it lies in a loop that only waits */
     uint64_t start; /* then the ELF address of its function, or its own where none is known */
     struct source_frame frames[SYMBOLIZE_MAX_DEPTH]; /* the innermost inlined frame first */
 };

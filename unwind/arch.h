@@ -7,6 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum call_kind {
+    CALL_NONE,
+    CALL_DIRECT,
+    CALL_INDIRECT,
+};
+
 #if defined(__x86_64__)
 #include "unwind/arch_x86_64.h"
 #elif defined(__aarch64__)

@@ -61,3 +61,23 @@ static inline bool arch_is_behind_clone(const uint8_t *code)
     static const uint8_t cloned[] = {0x01, 0, 0, 0xd4, 0x1f, 0, 0, 0xf1};
     return memcmp(code - 4, cloned, sizeof(cloned)) == 0;
 }
+
+/* The instruction that ends at `code`. For a direct call, `distance` leads from there to its
+ * target. */
+static inline enum call_kind arch_call_before(const uint8_t *code, int64_t *distance)
+{
+    uint32_t word;
+    memcpy(&word, code - 4, sizeof(word));
+    *distance = (int64_t)((int32_t)(word << 6) >> 6) * 4 - 4;
+    if ((word & 0xfc000000) == 0x94000000)
+        return CALL_DIRECT;
+    return (word & 0xfefff000) == 0xd63f0000 ? CALL_INDIRECT : CALL_NONE;
+}
+
+/* Whether these 16 bytes start as a PLT stub does: adrp x16, perhaps behind bti. */
+static inline bool arch_is_stub(const uint8_t *code)
+{
+    uint32_t words[2];
+    memcpy(words, code, sizeof(words));
+    return (words[words[0] == 0xd503245f] & 0x9f00001f) == 0x90000010;
+}

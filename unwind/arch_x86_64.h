@@ -68,3 +68,28 @@ static inline bool arch_is_behind_clone(const uint8_t *code)
     static const uint8_t cloned[] = {0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c};
     return memcmp(code - 2, cloned, sizeof(cloned)) == 0;
 }
+
+/*
+ * The instruction that ends at `code`, which has 8 bytes before it. For a direct call, `distance`
+ * leads from there to its target.
+ */
+static inline enum call_kind arch_call_before(const uint8_t *code, int64_t *distance)
+{
+    int32_t relative;
+    memcpy(&relative, code - 4, sizeof(relative));
+    *distance = relative;
+    if (code[-5] == 0xe8)
+        return CALL_DIRECT;
+    for (int length = 2; length <= 7; length++)
+        if (code[-length] == 0xff && (code[1 - length] & 0x38) == 0x10)
+            return CALL_INDIRECT;
+    return CALL_NONE;
+}
+
+/* Whether these 16 bytes start with a jump, as a PLT stub does, perhaps behind endbr64 and bnd. */
+static inline bool arch_is_stub(const uint8_t *code)
+{
+    code += code[0] == 0xf3 && code[1] == 0x0f ? 4 : 0;
+    code += code[0] == 0xf2;
+    return (code[0] == 0xff && code[1] == 0x25) || code[0] == 0xe9;
+}

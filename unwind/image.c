@@ -155,6 +155,29 @@ bool unwind_image_address(UnwindImage *image, uint64_t file_offset, uint64_t *ad
     return false;
 }
 
+int64_t unwind_image_distance_from_start(UnwindImage *image, uint64_t file_offset)
+{
+    const struct eh_tables *tables = unwind_image_tables(image);
+    uint64_t address;
+    if (!tables || !unwind_image_address(image, file_offset, &address))
+        return -1;
+    int64_t distance = -1;
+    for (size_t low = 0, high = tables->index_bytes / EH_ENTRY_BYTES; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int32_t start;
+        memcpy(&start, tables->header.bytes + EH_HEADER_BYTES + middle * EH_ENTRY_BYTES,
+               sizeof(start));
+        int64_t behind = (int64_t)(address - tables->header.address) - start;
+        if (behind >= 0) {
+            distance = behind;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return distance;
+}
+
 /*
  * Known by its instructions, since some C libraries give it no unwind information. A frame that
  * returns into it is looked up one byte before it, and one in the kernel just behind it.

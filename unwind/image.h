@@ -30,5 +30,8 @@ const struct eh_tables *unwind_image_tables(UnwindImage *image);
 /* The link-time address of a file offset. False if no segment loads it. */
 bool unwind_image_address(UnwindImage *image, uint64_t file_offset, uint64_t *address);
 
+/* How far the instruction lies behind the start of its function, or -1 if that is unknown. */
+int64_t unwind_image_distance_from_start(UnwindImage *image, uint64_t file_offset);
+
 /* Go ends its chain of frame pointers with 0. `image` may be NULL, or has given a rule already. */
 bool unwind_image_is_go(const UnwindImage *image);

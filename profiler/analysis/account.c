@@ -115,24 +115,48 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
     }
 }
 
-/* Each thread takes a cause's time in proportion to what it lacks. */
-static void add_gaps(Profile *profile, enum gap_kind kind, uint64_t lacking)
+/* Each thread takes a cause's time in proportion to what it lacks, and has it where it fell short.
+ */
+static void add_gaps(Profile *profile, enum gap_kind kind, uint64_t lacking,
+                     const uint64_t *shortfalls)
 {
     uint64_t time = profile->account.gaps[kind];
     if (time == 0)
         return;
     uint32_t stack = profile_add_marker(profile, gap_names[kind]);
     if (lacking == 0)
-        (void)PROFILE_ADD(profile->gaps, (struct gap){0, stack, time});
-
-    for (guint i = 0; i < profile->threads->len; i++) {
-        const struct profile_thread *thread = profile_thread(profile, i);
+        (void)PROFILE_ADD(profile->gaps,
+                          (struct gap){0, stack, time, profile->begin, profile->end});
+    for (guint i = 0; i < profile->shortfalls->len; i++) {
+        const struct shortfall *shortfall = profile_shortfall(profile, i);
+        const struct profile_thread *thread = profile_thread(profile, shortfall->thread);
         uint64_t brief = short_time(profile, thread);
         uint64_t part = kind == GAP_SHORT_TASKS ? brief : unsampled_time(profile, thread) - brief;
-        struct gap gap = {i, stack, portion(time, part, lacking)};
+        struct gap gap = {shortfall->thread, stack,
+                          portion(portion(time, part, lacking), shortfall->unsampled,
+                                  shortfalls[shortfall->thread]),
+                          shortfall->from, shortfall->until};
         if (gap.time > 0)
             g_array_append_val(profile->gaps, gap);
     }
+}
+
+/* By thread. One whose readings show none, or stop early, falls short over all its life. */
+static uint64_t *sum_shortfalls(Profile *profile)
+{
+    uint64_t *sums = g_new0(uint64_t, profile->threads->len);
+    if (profile->charges.switches_off_time != NO_TIME)
+        g_array_set_size(profile->shortfalls, 0);
+    for (guint i = 0; i < profile->shortfalls->len; i++)
+        sums[profile_shortfall(profile, i)->thread] += profile_shortfall(profile, i)->unsampled;
+    for (guint i = 0; i < profile->threads->len; i++) {
+        struct span life = profile_life(profile, profile_thread(profile, i)->start,
+                                        profile_thread(profile, i)->end);
+        if (sums[i] == 0)
+            (void)PROFILE_ADD(profile->shortfalls,
+                              (struct shortfall){life.from, life.until, ++sums[i], i});
+    }
+    return sums;
 }
 
 void account_settle(Profile *profile)
@@ -162,6 +186,7 @@ void account_settle(Profile *profile)
     }
     uint64_t unsampled = account->total - account->sampled;
     assign_causes(profile, unsampled, portion(brief, MIN(unsampled, lacking), lacking));
+    g_autofree uint64_t *shortfalls = sum_shortfalls(profile);
     for (enum gap_kind kind = 0; kind < GAP_KIND_COUNT; kind++)
-        add_gaps(profile, kind, kind == GAP_SHORT_TASKS ? brief : lacking - brief);
+        add_gaps(profile, kind, kind == GAP_SHORT_TASKS ? brief : lacking - brief, shortfalls);
 }

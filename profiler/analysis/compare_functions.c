@@ -19,6 +19,7 @@ struct weights {
 struct matching {
     Comparison *comparison;
     bool lump_kernel; /* some trace could not see into it */
+    bool in_events;
     GArray **weights; /* by side, of struct weights */
 };
 
@@ -46,14 +47,15 @@ static char *matched_name(const struct matching *matching, const char *function,
 }
 
 static bool read_weights(struct matching *matching, const Profile *profile,
-                         struct selection selection, const char *source, GArray *list,
-                         GError **error)
+                         const struct choice *choice, GArray *list, GError **error)
 {
-    if (!lookup_source(profile, source, &selection.source, error) ||
-        !lookup_selection(profile, &selection, error))
+    struct selection selection;
+    if (!lookup_choice(profile, choice, &selection, error))
         return false;
     struct query query = {.columns = {{"weight", NULL, AGGREGATE_SUM}, {"function"}, {"module"}}};
-    g_autoptr(Table) rows = view_query_samples(profile, &query, &selection, NULL);
+    g_autoptr(Table) rows = selection_query(profile, &selection, &query, error);
+    if (!rows)
+        return false;
     struct weights weights = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), 0,
                               profile_source(profile, selection.source)->weight};
 
@@ -66,8 +68,9 @@ static bool read_weights(struct matching *matching, const Profile *profile,
         weights.total += table_cell(rows, row, 0).real;
     }
     /* The timer's weights include the kernel even where it is not sampled; a counter's do not. */
-    if (selection.source != TIMER_SOURCE)
+    if (!profile_source(profile, selection.source)->in_seconds)
         weights.scope = profile->recording.kernel_sampled ? "user and kernel" : "user space only";
+    matching->in_events = weights.scope;
     g_array_append_val(list, weights);
     return true;
 }
@@ -141,8 +144,7 @@ static void build_rows(struct matching *matching, enum unit unit)
     g_ptr_array_sort_with_data(rows, most_changed_first, GUINT_TO_POINTER(comparison->sides->len));
 }
 
-bool compare_functions(Comparison *comparison, const struct selection *selection,
-                       const char *source, GError **error)
+bool compare_functions(Comparison *comparison, const struct choice *choice, GError **error)
 {
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     struct matching matching = {comparison};
@@ -162,13 +164,12 @@ bool compare_functions(Comparison *comparison, const struct selection *selection
         for (guint i = 0; i < which->profiles->len; i++) {
             const Profile *profile = which->profiles->pdata[i];
             if (!profile->recording.counting_only &&
-                !read_weights(&matching, profile, *selection, source, lists->pdata[side], error)) {
+                !read_weights(&matching, profile, choice, lists->pdata[side], error)) {
                 g_prefix_error(error, "in %s: ", which->label);
                 return false;
             }
         }
     }
-    build_rows(&matching,
-               !source || pmu_role_named(source) == PMU_ROLE_CLOCK ? UNIT_SECONDS : UNIT_COUNT);
+    build_rows(&matching, matching.in_events ? UNIT_COUNT : UNIT_SECONDS);
     return true;
 }

@@ -14,7 +14,8 @@ static void side_free(void *data)
     g_free(side);
 }
 
-static bool add_side(Comparison *comparison, const char *label, GError **error)
+static bool add_side(Comparison *comparison, const char *label, char *const *symbol_paths,
+                     GError **error)
 {
     struct side *side = g_new0(struct side, 1);
     side->label = g_strdup(label);
@@ -31,7 +32,7 @@ static bool add_side(Comparison *comparison, const char *label, GError **error)
                         *path);
             return false;
         }
-        Profile *profile = profile_load(*path, error);
+        Profile *profile = profile_load_named(*path, symbol_paths, error);
         if (!profile)
             return false;
         g_ptr_array_add(side->profiles, profile);
@@ -45,19 +46,18 @@ static bool add_side(Comparison *comparison, const char *label, GError **error)
     return side->profiles->len > 0;
 }
 
-Comparison *comparison_new(char *const *sides, const struct selection *selection,
-                           const char *source, GError **error)
+Comparison *comparison_new(char *const *sides, const struct choice *choice, GError **error)
 {
     g_autoptr(Comparison) comparison = g_new(Comparison, 1);
     *comparison = (Comparison){
         g_ptr_array_new_with_free_func(side_free), g_ptr_array_new_with_free_func(g_free),
         g_ptr_array_new_with_free_func(g_free), assessment_new(NULL), g_string_chunk_new(4096)};
     for (; *sides; sides++)
-        if (!add_side(comparison, *sides, error))
+        if (!add_side(comparison, *sides, choice->symbol_paths, error))
             return NULL;
 
     compare_metrics(comparison);
-    if (!compare_functions(comparison, selection, source, error))
+    if (!compare_functions(comparison, choice, error))
         return NULL;
     compare_warnings(comparison);
     assessment_conclude(comparison->warnings);

@@ -51,9 +51,8 @@ typedef struct comparison {
     bool statuses_differ;
 } Comparison;
 
-/* Each of `sides` is FILE[,FILE...]. The selection narrows the functions; `source` may be NULL. */
-Comparison *comparison_new(char *const *sides, const struct selection *selection,
-                           const char *source, GError **error);
+/* Each of `sides` is FILE[,FILE...]. The choice narrows the functions. */
+Comparison *comparison_new(char *const *sides, const struct choice *choice, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 

@@ -11,6 +11,5 @@ struct compared_row *comparison_add_row(Comparison *comparison, GPtrArray *rows,
 void comparison_judge(Comparison *comparison, struct compared_row *row, double confidence);
 
 void compare_metrics(Comparison *comparison);
-bool compare_functions(Comparison *comparison, const struct selection *selection,
-                       const char *source, GError **error);
+bool compare_functions(Comparison *comparison, const struct choice *choice, GError **error);
 void compare_warnings(Comparison *comparison);

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <math.h>
 
 struct figure figure_count(uint64_t count)
 {
@@ -70,4 +71,22 @@ struct figure figure_bytes(uint64_t bytes)
     for (; value >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
         value /= 1024;
     return three_digits(value, units[unit]);
+}
+
+bool time_parse(const char *text, uint64_t *nanoseconds)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
+    char *unit;
+    double number = g_ascii_strtod(text, &unit);
+    for (size_t i = 0; unit != text && i < G_N_ELEMENTS(units); i++) {
+        double time = number * units[i].ns;
+        if (g_str_equal(unit + (*unit == ' '), units[i].name) && time >= 0 && time < 1e18) {
+            *nanoseconds = (uint64_t)round(time);
+            return true;
+        }
+    }
+    return false;
 }

@@ -1,6 +1,7 @@
 /* Numbers as people read them, whatever the locale. Each result is a value: use `.text`. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct figure {
@@ -13,6 +14,9 @@ struct figure figure_time(uint64_t nanoseconds); /* the same */
 struct figure figure_share(double fraction);     /* 12.3 % */
 struct figure figure_large(double count);        /* 51.7 G */
 struct figure figure_bytes(uint64_t bytes);      /* 1.2 MB */
+
+/* The other way: a number with one of the units ns, us, ms, s, m and h. */
+bool time_parse(const char *text, uint64_t *nanoseconds);
 
 static inline double share_of(uint64_t part, uint64_t whole)
 {

@@ -21,3 +21,5 @@ void assess_file(const Profile *profile, Assessment *assessment);
 void assess_counters(const Profile *profile, Assessment *assessment);
 void assess_time(const Profile *profile, Assessment *assessment);
 void assess_stacks(const Profile *profile, Assessment *assessment);
+/* Comes last, since it excuses the missing samples of a program that hardly ran. */
+void assess_waits(const Profile *profile, Assessment *assessment);

@@ -1,19 +1,56 @@
 #include "profiler/analysis/finding_rules.h"
 
 const char *const finding_codes[] = {
-    "no-samples",         "unfinished",       "damaged",
-    "samples-lost",       "records-lost",     "throttled",
-    "short-processes",    "time-unexplained", "user-space-only",
-    "outside-counters",   "few-samples",      "round-rate",
-    "rings-shrunk",       "stacks-truncated", "thread-times-estimated",
-    "stacks-broken",      "stacks-32-bit",    "symbols-missing",
-    "processes-outlived", "frame-pointers",   "counter-dead",
-    "counter-stopped",    "pmu-starved",      "ref-rate",
-    "multiplexed",        "counter-silent",   "counter-samples-off",
-    "counter-missing",    "steal-time",       "cgroup-throttled",
-    "simulated",          "counter-wrong",    "refused",
-    "single-run",         "command-failed",   "mixed-side",
-    "meaning-differs",    "scope-differs",    NULL,
+    "no-samples",
+    "unfinished",
+    "damaged",
+    "samples-lost",
+    "records-lost",
+    "throttled",
+    "short-processes",
+    "time-unexplained",
+    "user-space-only",
+    "outside-counters",
+    "few-samples",
+    "round-rate",
+    "rings-shrunk",
+    "stacks-truncated",
+    "thread-times-estimated",
+    "stacks-broken",
+    "stacks-32-bit",
+    "symbols-missing",
+    "processes-outlived",
+    "frame-pointers",
+    "counter-dead",
+    "counter-stopped",
+    "pmu-starved",
+    "ref-rate",
+    "multiplexed",
+    "counter-silent",
+    "counter-samples-off",
+    "counter-missing",
+    "steal-time",
+    "cgroup-throttled",
+    "simulated",
+    "counter-wrong",
+    "refused",
+    "single-run",
+    "command-failed",
+    "mixed-side",
+    "meaning-differs",
+    "scope-differs",
+    "spinning",
+    "no-wakers",
+    "waits-sampled",
+    "waits-thinned",
+    "waits-unseen",
+    "still-blocked",
+    "faults-thinned",
+    "marks-dropped",
+    "size-limit",
+    "window",
+    "compact-switches",
+    NULL,
 };
 
 const char *verdict_name(enum verdict verdict)
@@ -84,6 +121,7 @@ Assessment *assess(const Profile *profile, char *const *allowed_codes)
     assess_counters(profile, assessment);
     assess_time(profile, assessment);
     assess_stacks(profile, assessment);
+    assess_waits(profile, assessment);
 
     assessment_conclude(assessment);
     return assessment;

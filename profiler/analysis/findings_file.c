@@ -75,10 +75,12 @@ static void assess_wholeness(const Profile *profile, Assessment *assessment)
 
 static void assess_survivors(const Profile *profile, Assessment *assessment)
 {
-    /* The first process is the command. If it has no end either, --duration stopped the recording.
-     */
-    if (profile->recording.attached || profile->processes->len < 2 ||
-        profile_process(profile, 1)->end == NO_TIME)
+    /* If the command has no end either, something else stopped the recording. */
+    bool command_ended = false;
+    for (guint i = 1; i < profile->processes->len; i++)
+        command_ended |= profile_process(profile, i)->pid == profile->recording.pid &&
+                         profile_process(profile, i)->end != NO_TIME;
+    if (profile->recording.attached || !command_ended)
         return;
     const char *name = NULL;
     unsigned count = 0;
@@ -110,6 +112,28 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
                     recording->ring_bytes / 1024, recording->wanted_ring_bytes / 1024);
 }
 
+static void assess_extent(const Profile *profile, Assessment *assessment)
+{
+    if (profile->window.keep)
+        finding_add(assessment, "window", NO_SHARE,
+                    profile->duration < profile->window.keep
+                        ? "No more fitted the memory that --keep may take. Raise --max-size."
+                        : "Times and totals count from the start of this part.",
+                    "This is the last %s of a recording of %s.",
+                    figure_time(profile->duration).text,
+                    figure_time(profile->window.skipped + profile->duration).text);
+    if (profile->size_limit)
+        finding_add(assessment, "size-limit", NO_SHARE,
+                    "Raise --max-size, sample more slowly with -F, or keep the end with --keep.",
+                    "The recording ended after %s, near its limit of %s, while the target ran on.",
+                    figure_time(profile->duration).text, figure_bytes(profile->size_limit).text);
+    if (profile->marks_dropped)
+        finding_add(assessment, "marks-dropped", NO_SHARE,
+                    "Mark less often: the queue holds 4,096.",
+                    "At least %s mark%s found the recorder's queue full.",
+                    figure_count(profile->marks_dropped).text, plural(profile->marks_dropped));
+}
+
 void assess_file(const Profile *profile, Assessment *assessment)
 {
     uint64_t samples = profile_source(profile, TIMER_SOURCE)->samples;
@@ -124,5 +148,6 @@ void assess_file(const Profile *profile, Assessment *assessment)
                     "With %s sample%s, shares can be off by 10 points or more.",
                     figure_count(samples).text, plural(samples));
     assess_survivors(profile, assessment);
+    assess_extent(profile, assessment);
     assess_settings(profile, assessment);
 }

@@ -129,7 +129,7 @@ static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
     if (lost && profile->is_ours)
         finding_add(assessment, "records-lost", NO_SHARE, LOSS_REMEDY,
                     "%s records of mappings, processes or switches were lost, so names and the CPU "
-                    "time of single threads may be wrong.",
+                    "time and waits of single threads may be wrong.",
                     figure_count(lost).text)
             ->severity = VERDICT_DEGRADED;
     else if (lost)

@@ -12,7 +12,7 @@ static char *key_of(const Table *table, size_t row)
                        function.type == VALUE_TEXT ? function.text : "", NULL);
 }
 
-struct events {
+struct tally {
     double total;
     int64_t samples;
 };
@@ -36,15 +36,15 @@ static GHashTable *events_by_function(const Profile *profile, struct selection s
                                       {"count", NULL, AGGREGATE_SUM},
                                       {"function"},
                                       {"module"}}};
-    g_autoptr(Table) sums = view_query_samples(profile, &query, &selection, NULL);
+    g_autoptr(Table) sums = selection_query(profile, &selection, &query, NULL);
     for (size_t row = 0; row < sums->row_count; row++) {
-        struct events found = {table_cell(sums, row, 0).real, table_cell(sums, row, 1).integer};
+        struct tally found = {table_cell(sums, row, 0).real, table_cell(sums, row, 1).integer};
         g_hash_table_insert(events, key_of(sums, row), g_memdup2(&found, sizeof(found)));
     }
     return events;
 }
 
-static bool are_enough(const struct events *events)
+static bool are_enough(const struct tally *events)
 {
     return events && events->samples >= CPI_LEAST_SAMPLES;
 }
@@ -67,11 +67,11 @@ char *function_with_impossible_cpi(const Profile *profile)
     void *retired;
     for (g_hash_table_iter_init(&each, instructions);
          g_hash_table_iter_next(&each, &key, &retired);) {
-        const struct events *spent = g_hash_table_lookup(cycles, key);
+        const struct tally *spent = g_hash_table_lookup(cycles, key);
         double most_cycles = (spent ? spent->total : 0) +
                              SAMPLES_MISSED_BY_CHANCE * profile_source(profile, source)->weight;
         if (are_enough(retired) &&
-            ((struct events *)retired)->total > MOST_INSTRUCTIONS_A_CYCLE * most_cycles)
+            ((struct tally *)retired)->total > MOST_INSTRUCTIONS_A_CYCLE * most_cycles)
             return g_strdup(strchr(key, '\n') + 1);
     }
     return NULL;
@@ -96,8 +96,8 @@ Table *function_cpi_add(const Profile *profile, const struct selection *selectio
 
     for (size_t row = 0; row < plain->row_count; row++) {
         g_autofree char *key = key_of(plain, row);
-        const struct events *over = g_hash_table_lookup(cycles, key);
-        const struct events *under = g_hash_table_lookup(instructions, key);
+        const struct tally *over = g_hash_table_lookup(cycles, key);
+        const struct tally *under = g_hash_table_lookup(instructions, key);
         struct value cells[QUERY_MAX_COLUMNS + 1];
         for (guint i = 0; i < plain->columns->len; i++)
             cells[i + (i >= place)] = table_cell(plain, row, i);

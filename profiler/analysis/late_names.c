@@ -50,7 +50,7 @@ static void ask(const Profile *profile, const GArray *modules, EtlWriter *answer
         if (module->path)
             namer_want(namer, module, location->offset);
     }
-    namer_hurry(namer);
+    namer_hurry(namer, true);
     for (namer_pump(namer, pmu_now()); namer_busy_with(namer); namer_pump(namer, pmu_now()))
         epoll_wait(epoll_fd, &(struct epoll_event){0}, 1, 1000);
     namer_free(namer);

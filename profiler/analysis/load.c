@@ -2,12 +2,17 @@
 #include "profiler/analysis/account.h"
 #include "profiler/analysis/late_names.h"
 #include "profiler/analysis/load_counters.h"
+#include "profiler/analysis/load_faults.h"
+#include "profiler/analysis/load_marks.h"
 #include "profiler/analysis/load_stack_parts.h"
 #include "profiler/analysis/load_stacks.h"
+#include "profiler/analysis/load_waits.h"
+#include "profiler/analysis/off_cpu.h"
+#include "profiler/analysis/spinning.h"
 
 enum {
-    SAMPLE_IN_DPC_OR_ISR = 0x3,
     WINDOWS_DEFAULT_PERIOD_NS = 1000000,
+    RECENT_OWNERS = 1024, /* a stack of ours is at most a few records of each CPU late */
 };
 
 typedef struct loader {
@@ -16,6 +21,11 @@ typedef struct loader {
     TaskLoader *tasks;
     StackLoader *stacks;
     StackParts *parts;
+    WaitLoader *waits;
+    GHashTable *files;
+    GArray *open_spans;
+    struct stack_owner recent[RECENT_OWNERS];
+    size_t owner_count;
     GPtrArray *arrays;      /* of the meta record at hand */
     uint64_t pending_ticks; /* of our newest sample, until its stack has come or not; else 0 */
 } Loader;
@@ -23,6 +33,9 @@ typedef struct loader {
 static void loader_clear(Loader *loader)
 {
     g_ptr_array_unref(loader->arrays);
+    g_hash_table_unref(loader->files);
+    g_array_unref(loader->open_spans);
+    wait_loader_free(loader->waits);
     stack_parts_free(loader->parts);
     stack_loader_free(loader->stacks);
     task_loader_free(loader->tasks);
@@ -78,7 +91,9 @@ static void load_sample(Loader *loader, const struct etl_record *record, uint64_
         .thread = task_loader_thread(loader->tasks, found.tid),
         .cpu = (uint16_t)record->cpu,
         .source = source_with_id(profile, found.source),
-        .is_idle = !profile->is_ours && found.tid == 0 && !(found.flags & SAMPLE_IN_DPC_OR_ISR),
+        .flags = profile->is_ours ? 0 : found.flags,
+        .is_idle = !profile->is_ours && found.tid == 0 &&
+                   !(found.flags & (ETL_SAMPLE_IN_DPC | ETL_SAMPLE_IN_ISR)),
     };
     struct profile_thread *thread = profile_thread(profile, sample.thread);
     sample.process_name = profile_process(profile, thread->process)->name;
@@ -93,7 +108,40 @@ static void load_sample(Loader *loader, const struct etl_record *record, uint64_
     if (profile->is_ours)
         loader->pending_ticks = record->ticks;
     else
-        stack_parts_expect(loader->parts, record->ticks, found.tid);
+        stack_parts_expect(loader->parts, record->ticks,
+                           &(struct stack_owner){time, OWNER_SAMPLE, profile->samples->len - 1,
+                                                 sample.thread, record->cpu});
+    wait_loader_sampled(loader->waits, &sample);
+}
+
+static void expect_stack(Loader *loader, const struct etl_record *record, struct stack_owner owner)
+{
+    if (owner.kind && loader->profile->is_ours)
+        loader->recent[loader->owner_count++ % RECENT_OWNERS] = owner;
+    else if (owner.kind)
+        stack_parts_expect(loader->parts, record->ticks, &owner);
+}
+
+static void load_other_stack(Loader *loader, const struct etl_stack *stack)
+{
+    Profile *profile = loader->profile;
+    uint64_t time = log_header_elapsed_ns(&profile->header, stack->owner_ticks);
+    for (size_t age = 1; age <= MIN(loader->owner_count, RECENT_OWNERS) && stack->frame_size == 8;
+         age++) {
+        const struct stack_owner *owner =
+            &loader->recent[(loader->owner_count - age) % RECENT_OWNERS];
+        if (owner->time > time)
+            continue;
+        if (owner->time < time)
+            return;
+        uint32_t thread = task_loader_thread(loader->tasks, stack->tid);
+        *stack_owner_place(profile, owner) =
+            stack_loader_intern(loader->stacks, thread, time,
+                                stack->frames.data + stack->frames.position, stack->depth);
+        if (owner->kind == OWNER_WAKE)
+            profile_wake(profile, owner->index)->thread = thread;
+        return;
+    }
 }
 
 static bool is_stack_hook(uint16_t hook)
@@ -110,6 +158,8 @@ static void load_stack(Loader *loader, const struct etl_record *record)
         stack_parts_add(loader->parts, record, &stack);
     else if (stack.owner_ticks == loader->pending_ticks)
         resolve_pending(loader, &stack);
+    else
+        load_other_stack(loader, &stack);
 }
 
 static void load_kernel_record(Loader *loader, const struct etl_record *record, uint64_t time)
@@ -119,16 +169,29 @@ static void load_kernel_record(Loader *loader, const struct etl_record *record, 
         load_sample(loader, record, time);
     else if (hook == ETL_HOOK_COLLECTION_START || hook == ETL_HOOK_COLLECTION_END)
         load_collection(loader->profile, record);
+    else if (hook == ETL_HOOK_SWITCH)
+        expect_stack(loader, record, wait_loader_switch(loader->waits, record, time));
+    else if (hook == ETL_HOOK_READY)
+        expect_stack(loader, record, wait_loader_ready(loader->waits, record, time));
+    else if (hook == ETL_HOOK_COMPACT_SWITCHES)
+        loader->profile->has_compact_switches = true;
+    else if (hook == ETL_HOOK_HARD_FAULT)
+        expect_stack(loader, record,
+                     load_fault(loader->profile, loader->tasks, loader->files, record, time));
+    else if (etl_is_file_name(hook))
+        load_file_name(loader->profile, loader->files, record);
     else
         task_loader_apply_kernel(loader->tasks, record, time);
 }
 
-static void load_loss(struct losses *losses, const struct meta_loss *loss, uint64_t time)
+static void load_loss(Profile *profile, const struct meta_loss *loss, uint64_t time)
 {
+    struct losses *losses = &profile->losses;
     uint64_t since = time - MIN(loss->duration, time);
     losses->first_time = losses->samples + losses->records ? MIN(losses->first_time, since) : since;
     losses->last_time = time;
     *(loss->samples ? &losses->samples : &losses->records) += loss->count;
+    (void)PROFILE_ADD(profile->lost_spans, (struct span){since, time});
 }
 
 static void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
@@ -155,11 +218,21 @@ static void load_totals(Profile *profile, const struct meta *meta, uint64_t time
         charges->switch_rate = meta->switches_off.rate;
         break;
     case META_LOSS:
-        load_loss(&profile->losses, &meta->loss, time);
+        load_loss(profile, &meta->loss, time);
         break;
     case META_THROTTLE:
         profile->losses.throttles += meta->throttle.source ? 0 : meta->throttle.count;
         profile->losses.throttled_time += meta->throttle.source ? 0 : meta->throttle.duration;
+        break;
+    case META_FAULTS:
+        profile->fault_totals.minor += meta->faults.minor;
+        profile->fault_totals.major += meta->faults.major;
+        break;
+    case META_WINDOW:
+        profile->window = meta->window;
+        break;
+    case META_SIZE_LIMIT:
+        profile->size_limit = meta->size_limit.bytes;
         break;
     case META_FINISHED:
         profile->finished = true;
@@ -186,7 +259,10 @@ static bool load_meta(Loader *loader, const struct etl_record *record, uint64_t 
     }
     profile->is_ours |= profile->samples->len == 0;
     code_loader_apply(loader->code, &meta);
-    task_loader_apply_meta(loader->tasks, &meta);
+    task_loader_apply_meta(loader->tasks, &meta, time);
+    wait_loader_apply_meta(loader->waits, &meta, time);
+    if (meta.kind == META_MARK)
+        load_mark(profile, loader->tasks, loader->stacks, loader->open_spans, &meta.mark);
     load_counters_apply(profile, &meta, time);
     load_totals(profile, &meta, time);
     return true;
@@ -223,6 +299,30 @@ static void finish_windows_trace(Loader *loader)
     stack_parts_join(loader->parts);
 }
 
+static void add_source(Profile *profile, enum source_kind kind, const char *name, double total)
+{
+    (void)PROFILE_ADD(profile->sources, (struct source){kind, .name = name, .total = total,
+                                                        .in_seconds = kind != SOURCE_FAULTS});
+}
+
+static void total_sources(Profile *profile)
+{
+    for (guint i = 0; i < profile->sources->len; i++) {
+        struct source *source = profile_source(profile, i);
+        source->in_seconds = i == TIMER_SOURCE;
+        source->total = source->in_seconds ? (double)profile->account.total / 1e9
+                                           : (double)source->samples * source->weight;
+    }
+    if (profile->has_waits) {
+        add_source(profile, SOURCE_WAIT, "wait", (double)profile->wait_time / 1e9);
+        add_source(profile, SOURCE_WALL, "wall",
+                   (double)(profile->account.total + profile->wait_time + profile->inactive_time) /
+                       1e9);
+    }
+    if (profile->has_faults)
+        add_source(profile, SOURCE_FAULTS, "faults", profile->faults->len);
+}
+
 static Profile *load_once(const char *path, char *const *symbol_paths, GeneratedNames *generated,
                           GError **error)
 {
@@ -237,6 +337,9 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
     loader.tasks = task_loader_new(profile, loader.code);
     loader.stacks = stack_loader_new(profile, loader.code, loader.tasks);
     loader.parts = stack_parts_new(profile, loader.code, loader.tasks);
+    loader.waits = wait_loader_new(profile, loader.code, loader.tasks, loader.stacks);
+    loader.files = g_hash_table_new(NULL, NULL);
+    loader.open_spans = g_array_new(false, false, sizeof(uint32_t));
 
     for (const struct etl_record *record; (record = etl_reader_next(reader));) {
         if (!load_record(&loader, record, error)) {
@@ -253,7 +356,13 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
         late_names_add(profile, loader.code, symbol_paths);
     code_loader_finish(loader.code);
     load_counters_finish(profile);
+    wait_loader_finish(loader.waits);
+    load_faults_finish(profile, loader.files);
+    load_marks_finish(profile);
     account_settle(profile);
+    off_cpu_settle(profile);
+    spinning_settle(profile);
+    total_sources(profile);
     return g_steal_pointer(&profile);
 }
 

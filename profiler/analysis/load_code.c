@@ -4,12 +4,14 @@
 
 #include "profiler/analysis/pair_map.h"
 #include "profiler/analysis/stack_breaks.h"
+#include "symbolize/symbolizer.h"
 
 struct code_loader {
     Profile *profile;
-    GHashTable *modules; /* index by id in the trace */
-    GHashTable *images;  /* index by interned path */
-    GHashTable *strings; /* interned text by id */
+    GHashTable *modules;    /* index by id in the trace */
+    GHashTable *images;     /* index by interned path */
+    struct pair_map builds; /* index by interned build id and the hash of the path */
+    GHashTable *strings;    /* interned text by id */
     struct pair_map locations, stacks, functions, homes;
     GeneratedNames *generated;
     bool by_time;
@@ -42,6 +44,7 @@ void code_loader_free(CodeLoader *code)
     pair_map_clear(&code->stacks);
     pair_map_clear(&code->functions);
     pair_map_clear(&code->homes);
+    pair_map_clear(&code->builds);
     address_space_free(code->kernel_space);
     g_free(code);
 }
@@ -55,7 +58,14 @@ static uint32_t add_module(CodeLoader *code, const char *path, char separator, c
 
 static void load_module(CodeLoader *code, const struct meta_module *record)
 {
-    uint32_t index =
+    /* A long recording retires a file, and meets it again under a new id. */
+    uint32_t *same =
+        pair_map_slot(&code->builds, (uintptr_t)record->build_id, g_str_hash(record->path));
+    if (*same && *record->build_id && profile_module(code->profile, *same)->path == record->path) {
+        g_hash_table_insert(code->modules, GUINT_TO_POINTER(record->id), GUINT_TO_POINTER(*same));
+        return;
+    }
+    uint32_t index = *same =
         add_module(code, record->path, '/', "the recording ended before its names were written");
     struct profile_module *module = profile_module(code->profile, index);
     module->build_id = record->build_id;
@@ -89,7 +99,7 @@ AddressSpace *code_loader_kernel_space(const CodeLoader *code)
     return code->kernel_space;
 }
 
-static uint32_t location_at(CodeLoader *code, uint32_t module, uint64_t offset)
+uint32_t code_loader_location(CodeLoader *code, uint32_t module, uint64_t offset)
 {
     uint32_t *index = pair_map_slot(&code->locations, offset, module);
     if (!*index)
@@ -128,7 +138,7 @@ static uint32_t location_in_time(CodeLoader *code, uint32_t module, uint64_t off
                                    offset, time, &owner)
             : NULL;
     if (!name)
-        return location_at(code, module, offset);
+        return code_loader_location(code, module, offset);
 
     uint32_t index =
         GPOINTER_TO_UINT(g_hash_table_lookup(code->owner_locations, GUINT_TO_POINTER(owner)));
@@ -201,7 +211,8 @@ static const char *string_at(const CodeLoader *code, const struct meta_array *id
 static struct location *record_location(CodeLoader *code, uint32_t module,
                                         const struct meta_array *offsets, size_t index)
 {
-    uint32_t location = location_at(code, module, ((const uint64_t *)offsets->items)[index]);
+    uint32_t location =
+        code_loader_location(code, module, ((const uint64_t *)offsets->items)[index]);
     return profile_location(code->profile, location);
 }
 
@@ -242,6 +253,13 @@ static void load_unnamed(CodeLoader *code, const struct meta_unnamed *record)
                       ((const uint64_t *)record->starts.items)[i]);
 }
 
+static void load_spins(CodeLoader *code, const struct meta_spins *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    for (size_t i = 0; module && i < record->offsets.count; i++)
+        record_location(code, module, &record->offsets, i)->spins = true;
+}
+
 static void load_naming(CodeLoader *code, const struct meta_naming *record)
 {
     uint32_t index = code_loader_module(code, record->module);
@@ -261,7 +279,7 @@ static void load_generated(CodeLoader *code, const struct meta_generated *record
     uint32_t module = code_loader_module(code, record->module);
     if (!module)
         return;
-    name_generated(code, location_at(code, module, record->address), record->name);
+    name_generated(code, code_loader_location(code, module, record->address), record->name);
     generated_names_add(code->generated, record->module, record->address,
                         log_header_elapsed_ns(&code->profile->header, record->since), record->name);
 }
@@ -280,6 +298,8 @@ void code_loader_apply(CodeLoader *code, const struct meta *meta)
         load_symbols(code, &meta->symbols);
     else if (meta->kind == META_UNNAMED)
         load_unnamed(code, &meta->unnamed);
+    else if (meta->kind == META_SPINS)
+        load_spins(code, &meta->spins);
 }
 
 /* Static functions of one name from several files are shown with their file. */
@@ -307,6 +327,6 @@ void code_loader_finish(CodeLoader *code)
     for (guint i = 0; i < code->profile->locations->len; i++) {
         struct location *location = profile_location(code->profile, i);
         if (location->depth == 0)
-            leave_unnamed(code, location, location->offset);
+            leave_unnamed(code, location, location->offset & ~SYMBOLIZE_VARIABLE);
     }
 }

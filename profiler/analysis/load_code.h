@@ -15,12 +15,15 @@ typedef struct code_loader CodeLoader;
 CodeLoader *code_loader_new(Profile *profile, GeneratedNames *generated);
 void code_loader_free(CodeLoader *code);
 
-/* Takes Module, Naming, Strings, Symbols, Unnamed and Generated records, and ignores the rest. */
+/* Takes Module, Naming, Strings, Symbols, Unnamed, Spins and Generated records, and ignores the
+ * rest. */
 void code_loader_apply(CodeLoader *code, const struct meta *meta);
 
 /* The index of one of our modules by its id in the trace, or of a Windows image by its path. */
 uint32_t code_loader_module(const CodeLoader *code, uint32_t id);
 uint32_t code_loader_image(CodeLoader *code, const char *path, bool is_kernel);
+
+uint32_t code_loader_location(CodeLoader *code, uint32_t module, uint64_t offset);
 
 /* The mappings that every process has. */
 AddressSpace *code_loader_kernel_space(const CodeLoader *code);

@@ -88,8 +88,10 @@ void load_counters_finish(Profile *profile)
 {
     drop_failed_run(profile);
     /* The time that attaching took is no part of the recording. */
+    profile->end = profile->duration;
     if (profile->recording.attached && profile->runs->len == 1)
-        profile->duration -= MIN(profile_run(profile, 0)->start, profile->duration);
+        profile->begin = MIN(profile_run(profile, 0)->start, profile->end);
+    profile->duration -= profile->begin;
     for (guint i = 0; i < profile->sources->len; i++) {
         struct source *source = profile_source(profile, i);
         source->weight = (double)source->period / (i == TIMER_SOURCE ? 1e9 : 1);

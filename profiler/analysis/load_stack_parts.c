@@ -3,7 +3,7 @@
 #include "profiler/analysis/pair_map.h"
 
 struct part {
-    uint32_t sample;
+    uint32_t owner;
     uint32_t earlier_reference; /* to the same key, + 1, while it awaits its definition */
     size_t first_frame, depth;
     bool in_kernel;
@@ -13,9 +13,9 @@ struct stack_parts {
     Profile *profile;
     CodeLoader *code;
     TaskLoader *tasks;
-    struct pair_map owners; /* sample + 1, by time and thread */
-    GHashTable *undefined;  /* the latest referring part + 1, by key */
-    GArray *parts, *frames;
+    struct pair_map by_time; /* owner + 1, by time and thread */
+    GHashTable *undefined;   /* the latest referring part + 1, by key */
+    GArray *owners, *parts, *frames;
 };
 
 StackParts *stack_parts_new(Profile *profile, CodeLoader *code, TaskLoader *tasks)
@@ -25,6 +25,7 @@ StackParts *stack_parts_new(Profile *profile, CodeLoader *code, TaskLoader *task
                           .code = code,
                           .tasks = tasks,
                           .undefined = g_hash_table_new(NULL, NULL),
+                          .owners = g_array_new(false, false, sizeof(struct stack_owner)),
                           .parts = g_array_new(false, false, sizeof(struct part)),
                           .frames = g_array_new(false, false, sizeof(uint64_t))};
     return parts;
@@ -32,8 +33,9 @@ StackParts *stack_parts_new(Profile *profile, CodeLoader *code, TaskLoader *task
 
 void stack_parts_free(StackParts *parts)
 {
-    pair_map_clear(&parts->owners);
+    pair_map_clear(&parts->by_time);
     g_hash_table_unref(parts->undefined);
+    g_array_unref(parts->owners);
     g_array_unref(parts->parts);
     g_array_unref(parts->frames);
     g_free(parts);
@@ -45,11 +47,16 @@ static uint32_t thread_key(uint32_t tid, uint32_t cpu)
     return tid ? tid : ~cpu;
 }
 
-void stack_parts_expect(StackParts *parts, uint64_t ticks, uint32_t tid)
+static const struct stack_owner *owner_at(const StackParts *parts, size_t index)
 {
-    guint count = parts->profile->samples->len;
-    uint32_t cpu = profile_sample(parts->profile, count - 1)->cpu;
-    *pair_map_slot(&parts->owners, ticks, thread_key(tid, cpu)) = count;
+    return &g_array_index(parts->owners, struct stack_owner, index);
+}
+
+void stack_parts_expect(StackParts *parts, uint64_t ticks, const struct stack_owner *owner)
+{
+    uint32_t tid = profile_thread(parts->profile, owner->thread)->tid;
+    *pair_map_slot(&parts->by_time, ticks, thread_key(tid, owner->cpu)) =
+        g_array_append_vals(parts->owners, owner, 1)->len;
 }
 
 static struct part *part_at(const StackParts *parts, size_t index)
@@ -79,7 +86,7 @@ static void define_key(StackParts *parts, const struct etl_stack *stack)
     for (uint32_t next = GPOINTER_TO_UINT(latest); next;) {
         struct part *part = part_at(parts, next - 1);
         next = part->earlier_reference;
-        defined.sample = part->sample;
+        defined.owner = part->owner;
         *part = defined;
     }
 }
@@ -92,11 +99,10 @@ void stack_parts_add(StackParts *parts, const struct etl_record *record,
         return;
     }
     uint32_t owner =
-        pair_map_get(&parts->owners, stack->owner_ticks, thread_key(stack->tid, record->cpu));
+        pair_map_get(&parts->by_time, stack->owner_ticks, thread_key(stack->tid, record->cpu));
     if (!owner)
         return;
-    task_loader_place_thread(parts->tasks, profile_sample(parts->profile, owner - 1)->thread,
-                             stack->pid);
+    task_loader_place_thread(parts->tasks, owner_at(parts, owner - 1)->thread, stack->pid);
 
     struct part part = {0};
     if (record->hook == ETL_HOOK_STACK) {
@@ -106,7 +112,7 @@ void stack_parts_add(StackParts *parts, const struct etl_record *record,
         part.earlier_reference = GPOINTER_TO_UINT(g_hash_table_lookup(parts->undefined, key));
         g_hash_table_insert(parts->undefined, key, GUINT_TO_POINTER(parts->parts->len + 1));
     }
-    part.sample = owner - 1;
+    part.owner = owner - 1;
     g_array_append_val(parts->parts, part);
 }
 
@@ -114,8 +120,8 @@ static int compare_parts(const void *left, const void *right)
 {
     const struct part *a = left;
     const struct part *b = right;
-    if (a->sample != b->sample)
-        return a->sample < b->sample ? -1 : 1;
+    if (a->owner != b->owner)
+        return a->owner < b->owner ? -1 : 1;
     return b->in_kernel - a->in_kernel;
 }
 
@@ -125,21 +131,25 @@ void stack_parts_join(StackParts *parts)
     g_array_sort(parts->parts, compare_parts); /* stable, so time order remains */
 
     guint left = parts->parts->len;
-    for (guint index = profile->samples->len; index-- > 0;) {
-        struct sample *sample = profile_sample(profile, index);
-        uint32_t process = profile_thread(profile, sample->thread)->process;
-        const AddressSpace *space = task_loader_space(parts->tasks, process, sample->time);
-        sample->process_name = profile_process(profile, process)->name;
-
-        for (; left > 0 && part_at(parts, left - 1)->sample == index; left--) {
+    for (guint index = parts->owners->len; index-- > 0;) {
+        const struct stack_owner *owner = owner_at(parts, index);
+        uint32_t process = profile_thread(profile, owner->thread)->process;
+        const AddressSpace *space = task_loader_space(parts->tasks, process, owner->time);
+        uint32_t stack = 0;
+        for (; left > 0 && part_at(parts, left - 1)->owner == index; left--) {
             const struct part *part = part_at(parts, left - 1);
             for (size_t i = part->depth; i-- > 0;)
-                sample->stack = code_loader_push(
-                    parts->code, sample->stack, space,
-                    g_array_index(parts->frames, uint64_t, part->first_frame + i), sample->time);
+                stack = code_loader_push(
+                    parts->code, stack, space,
+                    g_array_index(parts->frames, uint64_t, part->first_frame + i), owner->time);
         }
-        sample->has_stack = sample->stack != 0;
-        if (!sample->has_stack)
-            sample->stack = code_loader_push(parts->code, 0, space, sample->address, sample->time);
+        if (owner->kind == OWNER_SAMPLE) {
+            struct sample *sample = profile_sample(profile, owner->index);
+            sample->process_name = profile_process(profile, process)->name;
+            sample->has_stack = stack != 0;
+            stack = stack ? stack
+                          : code_loader_push(parts->code, 0, space, sample->address, sample->time);
+        }
+        *stack_owner_place(profile, owner) = stack;
     }
 }

@@ -50,14 +50,19 @@ static uint64_t instruction_of(const uint64_t *frames, size_t index)
     return frames[index] - !is_pc;
 }
 
-static uint32_t intern(StackLoader *stacks, const struct sample *sample, uint32_t root,
-                       size_t depth)
+static uint32_t intern(StackLoader *stacks, uint32_t thread, uint64_t time, size_t depth,
+                       uint8_t *stack_break)
 {
-    uint32_t process = profile_thread(stacks->profile, sample->thread)->process;
-    const AddressSpace *space = task_loader_space(stacks->tasks, process, sample->time);
+    uint32_t root = 0;
+    if (depth > 1 && stacks->frames[depth - 1] < STACK_BREAK_LIMIT) {
+        *stack_break = (uint8_t)stacks->frames[--depth];
+        root = code_loader_break(stacks->code, *stack_break);
+    }
+    uint32_t process = profile_thread(stacks->profile, thread)->process;
+    const AddressSpace *space = task_loader_space(stacks->tasks, process, time);
     uint64_t version = task_loader_space_version(stacks->tasks, process);
 
-    struct recent_stack *recent = &stacks->recent[sample->thread % RECENT_STACKS];
+    struct recent_stack *recent = &stacks->recent[thread % RECENT_STACKS];
     bool comparable = recent->process == process && recent->space_version == version &&
                       recent->root == root && !code_loader_depends_on_time(stacks->code);
     size_t shared = comparable ? recent->steps->len : 0;
@@ -70,8 +75,8 @@ static uint32_t intern(StackLoader *stacks, const struct sample *sample, uint32_
         uint64_t address = instruction_of(stacks->frames, depth - 1 - level);
         if (level >= shared || step->address != address) {
             shared = 0;
-            *step = (struct step){
-                address, code_loader_push(stacks->code, stack, space, address, sample->time)};
+            *step =
+                (struct step){address, code_loader_push(stacks->code, stack, space, address, time)};
         }
         stack = step->stack;
     }
@@ -88,10 +93,14 @@ void stack_loader_resolve(StackLoader *stacks, struct sample *sample, const stru
         depth = stack->depth;
     }
 
-    uint32_t root = 0;
-    if (depth > 1 && stacks->frames[depth - 1] < STACK_BREAK_LIMIT) {
-        sample->stack_break = (uint8_t)stacks->frames[--depth];
-        root = code_loader_break(stacks->code, sample->stack_break);
-    }
-    sample->stack = intern(stacks, sample, root, depth);
+    sample->stack = intern(stacks, sample->thread, sample->time, depth, &sample->stack_break);
+}
+
+uint32_t stack_loader_intern(StackLoader *stacks, uint32_t thread, uint64_t time,
+                             const void *frames, size_t depth)
+{
+    if (depth == 0)
+        return 0;
+    memcpy(stacks->frames, frames, depth * sizeof(uint64_t));
+    return intern(stacks, thread, time, depth, &(uint8_t){0});
 }

@@ -17,3 +17,7 @@ void stack_loader_free(StackLoader *stacks);
 /* `stack` is NULL for a sample that has none. */
 void stack_loader_resolve(StackLoader *stacks, struct sample *sample,
                           const struct etl_stack *stack);
+
+/* The stack of any other record: `depth` frames of 8 bytes, leaf first. 0 if there are none. */
+uint32_t stack_loader_intern(StackLoader *stacks, uint32_t thread, uint64_t time,
+                             const void *frames, size_t depth);

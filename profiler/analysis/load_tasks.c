@@ -18,6 +18,7 @@ struct task_loader {
     CodeLoader *code;
     GHashTable *processes, *threads; /* index by pid, by tid */
     GArray *memories;                /* by process index */
+    uint64_t last_totals;            /* their time */
 };
 
 static void past_space_clear(void *data)
@@ -72,7 +73,7 @@ static uint32_t open_process(TaskLoader *tasks, uint32_t pid, uint64_t start)
     return index;
 }
 
-static uint32_t process_with(TaskLoader *tasks, uint32_t pid)
+uint32_t task_loader_process(TaskLoader *tasks, uint32_t pid)
 {
     uint32_t index = find(tasks->processes, pid);
     return index ? index : open_process(tasks, pid, NO_TIME);
@@ -96,7 +97,7 @@ uint32_t task_loader_thread(TaskLoader *tasks, uint32_t tid)
 void task_loader_place_thread(TaskLoader *tasks, uint32_t thread, uint32_t pid)
 {
     if (!profile_thread(tasks->profile, thread)->process)
-        profile_thread(tasks->profile, thread)->process = process_with(tasks, pid);
+        profile_thread(tasks->profile, thread)->process = task_loader_process(tasks, pid);
 }
 
 static void load_process(TaskLoader *tasks, const struct etl_record *record, uint64_t time)
@@ -107,9 +108,14 @@ static void load_process(TaskLoader *tasks, const struct etl_record *record, uin
         return;
 
     bool starts = record->hook == ETL_HOOK_PROCESS_START;
-    uint32_t index = starts ? open_process(tasks, found.pid, time) : process_with(tasks, found.pid);
+    uint32_t index =
+        starts ? open_process(tasks, found.pid, time) : task_loader_process(tasks, found.pid);
     struct profile_process *process = profile_process(profile, index);
     process->parent_pid = found.parent_pid;
+    /* A parent is older than its child, which also keeps the tree free of loops. */
+    uint32_t parent = find(tasks->processes, found.parent_pid);
+    if (!process->parent && parent < index && profile_process(profile, parent)->end == NO_TIME)
+        process->parent = parent;
     process->command_line = *found.command_line ? found.command_line : NULL;
     if (*found.name)
         process->name = found.name;
@@ -162,7 +168,7 @@ static void load_windows_image(TaskLoader *tasks, const struct etl_record *recor
         address_space_add(code_loader_kernel_space(tasks->code), &mapping);
         return;
     }
-    struct memory *memory = memory_of(tasks, process_with(tasks, image.pid));
+    struct memory *memory = memory_of(tasks, task_loader_process(tasks, image.pid));
     if (memory->space && address_space_conflicts(memory->space, &mapping)) {
         if (!memory->past) {
             memory->past = g_array_new(false, false, sizeof(struct past_space));
@@ -187,31 +193,42 @@ void task_loader_apply_kernel(TaskLoader *tasks, const struct etl_record *record
         load_windows_image(tasks, record, time);
 }
 
-static void load_thread_times(TaskLoader *tasks, const struct meta_thread_times *record)
+static void load_thread_times(TaskLoader *tasks, const struct meta_thread_times *record,
+                              uint64_t time)
 {
     for (size_t i = 0; i < MIN(record->tids.count, record->times.count); i++) {
         uint32_t index = task_loader_thread(tasks, ((const uint32_t *)record->tids.items)[i]);
         struct profile_thread *thread = profile_thread(tasks->profile, index);
-        thread->switched_time = ((const uint64_t *)record->times.items)[i];
+        uint64_t total = ((const uint64_t *)record->times.items)[i];
+        uint64_t covered =
+            thread->switched_time +
+            thread->untimed_samples * profile_source(tasks->profile, TIMER_SOURCE)->period;
+        uint64_t from = MAX(tasks->last_totals, thread->start == NO_TIME ? 0 : thread->start);
+        if (total > covered)
+            (void)PROFILE_ADD(tasks->profile->shortfalls,
+                              (struct shortfall){MIN(from, time), time, total - covered, index});
+        thread->switched_time = total;
         thread->untimed_samples = 0;
     }
 }
 
-void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta)
+void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t time)
 {
     if (meta->kind == META_MAPPING) {
         const struct meta_mapping *found = &meta->mapping;
-        add_mapping(memory_of(tasks, process_with(tasks, found->pid)),
+        add_mapping(memory_of(tasks, task_loader_process(tasks, found->pid)),
                     &(struct mapping){found->start, found->start + found->size, found->file_offset,
                                       code_loader_module(tasks->code, found->module), true});
     } else if (meta->kind == META_EXEC || meta->kind == META_PROGRAM) {
-        uint32_t index = process_with(tasks, meta->program.pid);
+        uint32_t index = task_loader_process(tasks, meta->program.pid);
         profile_process(tasks->profile, index)->executable =
             meta->kind == META_PROGRAM ? meta->program.executable : NULL;
         if (meta->kind == META_EXEC)
             memory_clear(memory_of(tasks, index));
     } else if (meta->kind == META_THREAD_TIMES) {
-        load_thread_times(tasks, &meta->thread_times);
+        load_thread_times(tasks, &meta->thread_times, time);
+    } else if (meta->kind == META_CPU_TIME) {
+        tasks->last_totals = time;
     }
 }
 

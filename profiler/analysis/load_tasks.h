@@ -15,10 +15,13 @@ void task_loader_free(TaskLoader *tasks);
 
 /* These take the records about tasks, and ignore the rest. */
 void task_loader_apply_kernel(TaskLoader *tasks, const struct etl_record *record, uint64_t time);
-void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta);
+void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t time);
 
 /* The index of the thread that has this tid now. */
 uint32_t task_loader_thread(TaskLoader *tasks, uint32_t tid);
+
+/* Likewise of a process. */
+uint32_t task_loader_process(TaskLoader *tasks, uint32_t pid);
 
 /* For a thread that no record describes, a stack tells the process. */
 void task_loader_place_thread(TaskLoader *tasks, uint32_t thread, uint32_t pid);

@@ -1,6 +1,7 @@
 #include "profiler/analysis/lookup.h"
 
 #include "profiler/analysis/counts.h"
+#include "profiler/analysis/figures.h"
 
 enum {
     NAMES_LISTED = 8
@@ -41,7 +42,7 @@ static bool lookup_process(const Profile *profile, const char *wanted, GError **
     return false;
 }
 
-bool lookup_selection(const Profile *profile, const struct selection *selection, GError **error)
+static bool lookup_tasks(const Profile *profile, const struct selection *selection, GError **error)
 {
     bool has_pid = selection->pid < 0;
     bool has_tid = selection->tid < 0;
@@ -81,7 +82,23 @@ const char *lookup_function(const Profile *profile, const char *wanted, GError *
     return NULL;
 }
 
-bool lookup_source(const Profile *profile, const char *wanted, uint32_t *source, GError **error)
+bool lookup_source_of_kind(const Profile *profile, enum source_kind kind, uint32_t *source,
+                           GError **error)
+{
+    *source = profile_source_of_kind(profile, kind);
+    const char *what = kind == SOURCE_FAULTS ? "faults" : "waits";
+    if (!*source && profile->is_ours)
+        g_set_error(error, ANALYSIS_ERROR, 0, "the trace has no %s; record with --%s", what, what);
+    else if (!*source)
+        g_set_error(error, ANALYSIS_ERROR, 0,
+                    "the trace has no %s; on Windows, record with the %s keyword", what,
+                    kind == SOURCE_FAULTS ? "HardFaults" : "CSwitch");
+    return *source;
+}
+
+/* By its name, its role or any other name of that. */
+static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *source,
+                          GError **error)
 {
     enum pmu_role role = wanted ? pmu_role_named(wanted) : PMU_ROLE_CLOCK;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -92,15 +109,75 @@ bool lookup_source(const Profile *profile, const char *wanted, uint32_t *source,
         add_distinct(names, name);
     }
 
+    if (g_ascii_strcasecmp(wanted, "wait") == 0 || g_ascii_strcasecmp(wanted, "wall") == 0)
+        return lookup_source_of_kind(profile, SOURCE_WAIT, source, error);
     int index = role ? counter_with_role(profile, role) : -1;
     const struct counter *counter = index < 0 ? NULL : profile_counter(profile, (size_t)index);
     if (counter && counter->source) {
         *source = counter->source;
         return true;
     }
+    if (g_ascii_strcasecmp(wanted, "faults") == 0)
+        return lookup_source_of_kind(profile, SOURCE_FAULTS, source, error);
     g_autofree char *list = list_names(names);
     bool has_reason = counter && *counter->about.problem;
     g_set_error(error, ANALYSIS_ERROR, 0, "'%s' was not sampled%s%s. The trace has:%s", wanted,
                 has_reason ? ": " : "", has_reason ? counter->about.problem : "", list);
     return false;
+}
+
+/* A span gives its start or its end. Of several marks, the end is the first that comes `after`. */
+static bool lookup_time(const Profile *profile, const char *text, bool is_end, uint64_t after,
+                        uint64_t *time, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool found = false;
+    for (guint i = 0; i < profile->marks->len; i++) {
+        const struct mark *mark = profile_mark(profile, i);
+        add_distinct(names, mark->text);
+        if (!g_str_equal(mark->text, text))
+            continue;
+        found = true;
+        *time = is_end ? MIN(mark->end, profile->end) : mark->time;
+        if (!is_end || *time > after)
+            return true;
+    }
+    if (found || time_parse(text, time))
+        return true;
+    *time = g_str_equal(text, "end") ? profile->end + 1 : 0;
+    if (*time || g_str_equal(text, "start") || g_str_equal(text, "0"))
+        return true;
+    g_autofree char *list = list_names(names);
+    g_set_error(
+        error, ANALYSIS_ERROR, 0,
+        "'%s' is neither a time with its unit (us, ms, s, m, h) nor a mark. The trace has %s%s",
+        text, names->len ? "the marks:" : "no marks.", list);
+    return false;
+}
+
+static bool lookup_range(const Profile *profile, const char *from, const char *until,
+                         struct span *range, GError **error)
+{
+    if (!lookup_time(profile, from, false, 0, &range->from, error) ||
+        !lookup_time(profile, until, true, range->from, &range->until, error))
+        return false;
+    if (range->from > profile->end)
+        g_set_error(error, ANALYSIS_ERROR, 0, "the range starts at %s, but the trace ends at %s",
+                    figure_time(range->from).text, figure_time(profile->end).text);
+    else if (range->until <= range->from)
+        g_set_error(error, ANALYSIS_ERROR, 0, "the range is empty: it starts at %s and ends at %s",
+                    figure_time(range->from).text, figure_time(range->until).text);
+    else
+        return true;
+    return false;
+}
+
+bool lookup_choice(const Profile *profile, const struct choice *choice, struct selection *selection,
+                   GError **error)
+{
+    *selection = choice->tasks;
+    return lookup_tasks(profile, selection, error) &&
+           lookup_source(profile, choice->source, &selection->source, error) &&
+           (!choice->from ||
+            lookup_range(profile, choice->from, choice->until, &selection->range, error));
 }

@@ -7,8 +7,9 @@
 const char *metric_name(enum metric_id id)
 {
     static const char *const names[METRIC_COUNT] = {
-        "elapsed_s",       "cpu_time_s",    "cycles",      "ref_cycles",      "instructions", "cpi",
-        "frequency_ratio", "frequency_ghz", "wait_time_s", "inactive_time_s", "spin_time_s"};
+        "elapsed_s",   "cpu_time_s",      "cycles",        "ref_cycles",  "instructions",
+        "cpi",         "frequency_ratio", "frequency_ghz", "wait_time_s", "inactive_time_s",
+        "spin_time_s", "major_faults",    "minor_faults"};
     return names[id];
 }
 
@@ -134,6 +135,43 @@ static struct metric frequency_ratio(const Profile *profile, const struct run *r
                  "%s / the nominal rate, since %s", gigahertz.why, why);
 }
 
+static void add_waits(const Profile *profile, struct metrics *metrics)
+{
+    for (enum metric_id id = METRIC_WAIT_TIME; id <= METRIC_INACTIVE_TIME; id++)
+        metrics->of[id] = UNKNOWN("waits were not recorded");
+    if (profile->has_waits) {
+        metrics->of[METRIC_WAIT_TIME] =
+            KNOWN((double)profile->wait_time / 1e9, "switches%s",
+                  profile->has_wakers ? " and the wake-ups that were seen"
+                                      : "; includes the delay after each wake-up");
+        metrics->of[METRIC_INACTIVE_TIME] = KNOWN(
+            (double)profile->inactive_time / 1e9, "switches%s",
+            profile->has_wakers ? " and the wake-ups that were seen" : "; after preemption only");
+    }
+    if (!profile->is_ours)
+        metrics->of[METRIC_SPIN_TIME] = UNKNOWN("the trace does not say which code spins");
+    else if (profile_source(profile, TIMER_SOURCE)->samples == 0)
+        metrics->of[METRIC_SPIN_TIME] = UNKNOWN("there are no timer samples");
+    else
+        metrics->of[METRIC_SPIN_TIME] =
+            KNOWN((double)profile->spin_time / 1e9, "timer samples in spin loops");
+}
+
+static void add_faults(const Profile *profile, struct metrics *metrics)
+{
+    const char *scope = profile->recording.kernel_sampled ? "" : ", user space only";
+    metrics->of[METRIC_MAJOR_FAULTS] = metrics->of[METRIC_MINOR_FAULTS] =
+        UNKNOWN("faults were not recorded");
+    if (profile->recording.faults) {
+        metrics->of[METRIC_MAJOR_FAULTS] =
+            KNOWN((double)profile->fault_totals.major, "the kernel's count%s", scope);
+        metrics->of[METRIC_MINOR_FAULTS] =
+            KNOWN((double)profile->fault_totals.minor, "the kernel's count%s", scope);
+    } else if (profile->has_faults) {
+        metrics->of[METRIC_MAJOR_FAULTS] = KNOWN(profile->faults->len, "HardFault records");
+    }
+}
+
 size_t metrics_run_count(const Profile *profile)
 {
     return MAX(profile->runs->len, 1);
@@ -162,8 +200,8 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
     metrics.of[METRIC_CPI] = quotient(profile, &cycles, &instructions);
     metrics.of[METRIC_FREQUENCY_RATIO] = frequency_ratio(profile, run, &cycles, &reference);
     metrics.of[METRIC_FREQUENCY] = frequency(profile, run, &cycles);
-    for (enum metric_id id = METRIC_WAIT_TIME; id <= METRIC_SPIN_TIME; id++)
-        metrics.of[id] = UNKNOWN("waits were not recorded");
+    add_waits(profile, &metrics);
+    add_faults(profile, &metrics);
     return metrics;
 }
 

@@ -23,6 +23,13 @@ Profile *profile_new(void)
         .counters = ARRAY_OF(counter),
         .runs = ARRAY_OF(run),
         .intervals = ARRAY_OF(interval),
+        .stints = ARRAY_OF(stint),
+        .wakes = ARRAY_OF(wake),
+        .faults = ARRAY_OF(fault),
+        .marks = ARRAY_OF(mark),
+        .shortfalls = ARRAY_OF(shortfall),
+        .lost_spans = ARRAY_OF(span),
+        .busy_times = g_array_new(false, true, sizeof(uint64_t)),
     };
     (void)PROFILE_ADD(profile->modules,
                       (struct profile_module){"[unknown]", "", "", "none", "",
@@ -35,6 +42,7 @@ Profile *profile_new(void)
     (void)PROFILE_ADD(profile->threads,
                       (struct profile_thread){.name = "", .start = NO_TIME, .end = NO_TIME});
     (void)PROFILE_ADD(profile->sources, (struct source){.id = ETL_SOURCE_TIMER, .name = "timer"});
+    (void)PROFILE_ADD(profile->wakes, (struct wake){0});
     profile_add_marker(profile, "[unknown]");
     profile_function(profile, 0)->kind = FUNCTION_UNNAMED;
     return profile;
@@ -42,11 +50,12 @@ Profile *profile_new(void)
 
 void profile_free(Profile *profile)
 {
-    GArray *arrays[] = {profile->modules,   profile->functions, profile->frames,
-                        profile->locations, profile->stacks,    profile->processes,
-                        profile->threads,   profile->sources,   profile->samples,
-                        profile->gaps,      profile->counters,  profile->runs,
-                        profile->intervals};
+    GArray *arrays[] = {
+        profile->modules,   profile->functions,  profile->frames,     profile->locations,
+        profile->stacks,    profile->processes,  profile->threads,    profile->sources,
+        profile->samples,   profile->gaps,       profile->counters,   profile->runs,
+        profile->intervals, profile->stints,     profile->wakes,      profile->faults,
+        profile->marks,     profile->shortfalls, profile->lost_spans, profile->busy_times};
     for (guint i = 0; i < profile->runs->len; i++)
         g_free(profile_run(profile, i)->diagnoses);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -69,4 +78,23 @@ uint32_t profile_add_marker(Profile *profile, const char *name)
     uint32_t location =
         PROFILE_ADD(profile->locations, (struct location){.first_frame = frame, .depth = 1});
     return PROFILE_ADD(profile->stacks, (struct stack_node){.location = location});
+}
+
+uint32_t profile_source_of_kind(const Profile *profile, enum source_kind kind)
+{
+    for (guint i = 0; i < profile->sources->len; i++)
+        if (profile_source(profile, i)->kind == kind)
+            return i;
+    return 0;
+}
+
+uint32_t profile_user_stack(const Profile *profile, uint32_t stack)
+{
+    uint32_t user = stack;
+    while (user &&
+           profile_module(profile,
+                          profile_location(profile, profile_stack(profile, user)->location)->module)
+               ->is_kernel)
+        user = profile_stack(profile, user)->caller;
+    return user ? user : stack;
 }

@@ -9,6 +9,7 @@
 
 #include "pmu/diagnosis.h"
 #include "profiler/trace/etl_reader.h"
+#include "profiler/trace/kernel_records.h"
 #include "profiler/trace/meta.h"
 
 #define NO_TIME UINT64_MAX
@@ -47,6 +48,7 @@ struct location {
     uint64_t offset;
     uint32_t module;
     uint32_t first_frame, depth; /* the innermost first */
+    bool spins;                  /* it lies in a loop that only waits */
 };
 
 struct stack_node {
@@ -56,6 +58,7 @@ struct stack_node {
 
 struct profile_process {
     uint32_t pid, parent_pid;
+    uint32_t parent;                       /* 0 if it is not in the trace */
     const char *name;                      /* after its last exec */
     const char *executable, *command_line; /* NULL if unknown */
     uint64_t start, end;                   /* NO_TIME if outside the trace */
@@ -71,16 +74,27 @@ struct profile_thread {
     uint64_t start, end;
     uint64_t cpu_time;
     uint64_t samples;
-    uint64_t switched_time;   /* its last total from switch records */
-    uint64_t untimed_samples; /* taken after that total */
+    uint64_t switched_time;            /* its last total from switch records */
+    uint64_t untimed_samples;          /* taken after that total */
+    uint64_t wait_time, inactive_time; /* blocked; runnable but not running */
+};
+
+enum source_kind {
+    SOURCE_SAMPLED, /* the timer or a counter */
+    SOURCE_WAIT,
+    SOURCE_WALL, /* the timer, and all time off the CPU */
+    SOURCE_FAULTS,
 };
 
 struct source {
+    enum source_kind kind;
     uint32_t id; /* in the trace */
     const char *name;
     uint64_t period; /* nanoseconds for the timer, else events; 0 if unknown */
     uint64_t samples;
     double weight; /* of one sample: seconds for the timer, else events */
+    double total;  /* of all its weights */
+    bool in_seconds;
 };
 
 struct counter {
@@ -116,8 +130,71 @@ struct sample {
     uint16_t cpu;
     uint16_t source;
     uint8_t stack_break;
+    uint8_t flags; /* as in struct etl_sample */
     bool has_stack;
     bool is_idle;
+};
+
+/* Where a wait's stack comes from. */
+enum evidence {
+    EVIDENCE_NONE,
+    EVIDENCE_KERNEL,
+    EVIDENCE_SAMPLED,   /* read from /proc during this very wait */
+    EVIDENCE_ESTIMATED, /* that of a like wait of the same thread */
+};
+
+/*
+ * A thread's time off the CPU, and the run that follows. It is blocked from `left` to `ready`, then
+ * runnable, and runs from `entered` to `left_again`. A thread's stints cover its life without a
+ * gap.
+ */
+struct stint {
+    uint64_t left, ready, entered, left_again;
+    uint64_t address; /* of a futex */
+    const char *process_name;
+    uint32_t thread, old_thread;
+    uint32_t stack, runnable_stack;
+    uint32_t wake;     /* 0 if none was seen */
+    uint32_t variable; /* the location that names `address`, or 0 */
+    uint32_t charged;  /* of the time before `entered`: the kernel counts switching as CPU time */
+    uint16_t cpu;
+    uint8_t kind, operation, evidence;
+    uint8_t state, reason; /* in which it left, as in struct etl_switch */
+    int8_t priority;
+    bool is_first;    /* `left` is the start of the thread or of the trace */
+    bool switched_in; /* else the trace began with it running, or ended first */
+    bool unfinished;  /* it was still off the CPU at the end */
+    bool is_idle;
+};
+
+struct wake {
+    uint64_t time;
+    uint32_t thread; /* the waker; 0 for an interrupt, or a thread that is not recorded */
+    uint32_t stack;
+    bool in_interrupt;
+};
+
+/* A major page fault. */
+struct fault {
+    uint64_t time, duration; /* the latter may be NO_TIME */
+    uint64_t address, file_offset, file_key;
+    const char *file; /* NULL for swap, or if unknown */
+    const char *process_name;
+    uint32_t thread, stack, bytes;
+    uint16_t cpu;
+};
+
+struct mark {
+    uint64_t time, end; /* the same for an instant */
+    const char *text;
+    uint32_t thread, stack;
+    bool is_span;
+};
+
+/* A stretch in which a thread was charged `unsampled` more than its samples stand for. */
+struct shortfall {
+    uint64_t from, until, unsampled;
+    uint32_t thread;
 };
 
 /* The reasons for which CPU time has no samples. */
@@ -135,6 +212,11 @@ struct gap {
     uint32_t thread;
     uint32_t stack; /* one marker */
     uint64_t time;
+    uint64_t from, until; /* within which it lies */
+};
+
+struct span {
+    uint64_t from, until;
 };
 
 struct losses {
@@ -169,6 +251,14 @@ typedef struct profile {
     struct meta_machine machine;
     struct meta_recording recording;
     uint64_t duration;
+    uint64_t begin, end; /* of the recording proper, which follows an attach */
+    bool has_waits, has_wakers, has_faults;
+    bool has_compact_switches; /* of Windows, which are not read */
+    struct meta_window window;
+    struct meta_faults fault_totals;
+    uint64_t size_limit; /* 0 unless it ended the recording */
+    uint64_t marks_dropped;
+    uint64_t wait_time, inactive_time, spin_time;
     struct losses losses;
     struct charges charges;
     struct account account;
@@ -180,6 +270,9 @@ typedef struct profile {
     GArray *modules, *functions, *frames, *locations, *stacks;
     GArray *processes, *threads, *sources, *samples, *gaps;
     GArray *counters, *runs, *intervals;
+    GArray *stints, *wakes, *faults, *marks, *shortfalls;
+    GArray *lost_spans; /* of struct span: when samples were lost */
+    GArray *busy_times; /* of uint64_t: for how long 0, 1, 2... threads were running */
 } Profile;
 
 Profile *profile_load(const char *path, GError **error);
@@ -195,6 +288,12 @@ Profile *profile_new(void);
 
 /* A stack of one marker frame. */
 uint32_t profile_add_marker(Profile *profile, const char *name);
+
+/* The index of the source of this kind, or 0 if the trace has none. */
+uint32_t profile_source_of_kind(const Profile *profile, enum source_kind kind);
+
+/* The stack without its kernel frames, unless it has no others. */
+uint32_t profile_user_stack(const Profile *profile, uint32_t stack);
 
 const char *profile_keep(Profile *profile, const char *text);
 
@@ -216,6 +315,52 @@ PROFILE_ACCESSOR(profile_gap, gap, gaps)
 PROFILE_ACCESSOR(profile_counter, counter, counters)
 PROFILE_ACCESSOR(profile_run, run, runs)
 PROFILE_ACCESSOR(profile_interval, interval, intervals)
+PROFILE_ACCESSOR(profile_stint, stint, stints)
+PROFILE_ACCESSOR(profile_wake, wake, wakes)
+PROFILE_ACCESSOR(profile_fault, fault, faults)
+PROFILE_ACCESSOR(profile_mark, mark, marks)
+PROFILE_ACCESSOR(profile_shortfall, shortfall, shortfalls)
+
+/* How much of `from` to `until` lies in the span. */
+static inline uint64_t span_overlap(struct span span, uint64_t from, uint64_t until)
+{
+    return MIN(until, span.until) > MAX(from, span.from)
+               ? MIN(until, span.until) - MAX(from, span.from)
+               : 0;
+}
+
+static inline struct span stint_blocked(const struct stint *stint)
+{
+    return (struct span){stint->left, MIN(stint->ready, stint->entered - stint->charged)};
+}
+
+static inline struct span stint_runnable(const struct stint *stint)
+{
+    return (struct span){stint_blocked(stint).until, stint->entered - stint->charged};
+}
+
+static inline uint64_t span_length(struct span span)
+{
+    return span.until - span.from;
+}
+
+static inline bool span_holds(struct span span, uint64_t time)
+{
+    return time >= span.from && time < span.until;
+}
+
+/* The part of a task's life that was recorded. */
+static inline struct span profile_life(const Profile *profile, uint64_t start, uint64_t end)
+{
+    uint64_t from = start == NO_TIME ? profile->begin : start;
+    return (struct span){from, MAX(from, end == NO_TIME ? profile->end : end)};
+}
+
+static inline const struct profile_process *profile_process_of(const Profile *profile,
+                                                               uint32_t thread)
+{
+    return profile_process(profile, profile_thread(profile, thread)->process);
+}
 
 /* The innermost frame of a stack. */
 static inline const struct frame *profile_leaf(const Profile *profile, uint32_t stack)

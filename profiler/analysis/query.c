@@ -77,6 +77,8 @@ static bool plan_query(struct plan *plan, GError **error)
 
 static bool row_matches(const struct plan *plan, size_t row)
 {
+    if (plan->table->has_row && !plan->table->has_row(plan->table->source, row))
+        return false;
     for (size_t i = 0; i < plan->condition_count; i++) {
         const struct condition *condition = &plan->query->conditions[i];
         int order = value_compare(table_cell(plan->table, row, plan->tested[i]), condition->value);
@@ -204,4 +206,21 @@ Table *query_run(const struct query *query, const Table *table, GError **error)
     for (guint i = 0; i < rows->len && (query->limit == 0 || i < query->limit); i++)
         store_row(&plan, rows->pdata[i], result);
     return result;
+}
+
+bool query_visit(const struct query *query, const Table *table, query_visitor *visit, void *context,
+                 GError **error)
+{
+    struct plan plan = {.query = query, .table = table};
+    if (!plan_query(&plan, error))
+        return false;
+    struct value cells[QUERY_MAX_COLUMNS];
+    for (size_t row = 0; row < table->row_count; row++) {
+        if (!row_matches(&plan, row))
+            continue;
+        for (size_t i = 0; i < plan.column_count; i++)
+            cells[i] = table_cell(table, row, plan.sources[i]);
+        visit(context, cells);
+    }
+    return true;
 }

@@ -51,3 +51,18 @@ void query_add_condition(struct query *query, const char *column, enum relation 
 
 /* A stored table. Fails only if a column does not exist. */
 Table *query_run(const struct query *query, const Table *table, GError **error);
+
+typedef void query_visitor(void *context, const struct value *cells);
+
+/* Hands over each row of the result instead. Without groups or order, nothing is stored. */
+bool query_visit(const struct query *query, const Table *table, query_visitor *visit, void *context,
+                 GError **error);
+
+/* clang-format off */
+#define PLAIN(column) {.source = (column)}
+#define RENAMED(column, name) {.source = (column), .title = (name)}
+#define SUM(column, name) {.source = (column), .title = (name), .aggregate = AGGREGATE_SUM}
+#define SHARE(column, name) {.source = (column), .title = (name), .as_share = true}
+#define SUM_SHARE(column, name) \
+    {.source = (column), .title = (name), .aggregate = AGGREGATE_SUM, .as_share = true}
+/* clang-format on */

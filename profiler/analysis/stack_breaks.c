@@ -31,6 +31,13 @@ static const struct stack_break_words words[STACK_BREAK_COUNT] = {
                             "of the interrupted function",
                             "The kernel copies only the stack in use. Without SA_ONSTACK they "
                             "would be whole."},
+    [STACK_NO_REGISTERS] =
+        {"[broken: /proc gives too few registers]", "stacks-broken",
+         "were read from /proc, and end at a frame that needs a register which it lacks",
+         "Record with kernel access."},
+    [STACK_MARK_TOO_DEEP] = {"[truncated: more frames than a mark holds]", "stacks-truncated",
+                             "belong to marks and have more than 127 frames",
+                             "Mark from a caller."},
     [STACK_32_BIT] = {"[broken: 32-bit process]", "stacks-32-bit",
                       "belong to 32-bit processes, which are not unwound",
                       "Self shares are right. For callers, build the program for 64 bits."},

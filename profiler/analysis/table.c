@@ -5,6 +5,7 @@ static Table *table_new(const struct column *columns)
     Table *table = g_new0(Table, 1);
     table->columns = g_array_new(false, false, sizeof(struct column));
     table->own_text = g_ptr_array_new_with_free_func(g_free);
+    table->own_tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     for (; columns && columns->name; columns++)
         g_array_append_vals(table->columns, columns, 1);
     return table;
@@ -45,9 +46,16 @@ struct value table_take_text(Table *table, char *text)
     return text_value(text);
 }
 
+struct value table_take_table(Table *table, Table *inner)
+{
+    g_ptr_array_add(table->own_tables, inner);
+    return (struct value){VALUE_TABLE, .table = inner};
+}
+
 void table_free(Table *table)
 {
     g_ptr_array_unref(table->own_text);
+    g_ptr_array_unref(table->own_tables);
     if (table->free_source)
         table->free_source(table->source);
     g_clear_pointer(&table->cells, g_array_unref);
@@ -61,6 +69,12 @@ int table_find_column(const Table *table, const char *name)
         if (g_str_equal(table_column(table, i)->name, name))
             return (int)i;
     return -1;
+}
+
+struct value table_cell_named(const Table *table, size_t row, const char *name)
+{
+    int column = table_find_column(table, name);
+    return column < 0 ? NULL_VALUE : table_cell(table, row, (size_t)column);
 }
 
 double value_number(struct value value)

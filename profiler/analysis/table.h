@@ -17,6 +17,7 @@ enum value_type {
     VALUE_INTEGER,
     VALUE_REAL,
     VALUE_TEXT,
+    VALUE_TABLE, /* rows that belong to this one; only in a view */
 };
 
 struct value {
@@ -25,6 +26,7 @@ struct value {
         int64_t integer;
         double real;
         const char *text;
+        const struct table *table;
     };
 };
 
@@ -37,12 +39,18 @@ enum unit {
     UNIT_SECONDS,
     UNIT_SHARE, /* 0 to 1 */
     UNIT_RATIO,
+    UNIT_ADDRESS,
+    UNIT_BYTES,
+    UNIT_TABLE,
+    UNIT_CHART, /* text that must not be shortened */
 };
 
 struct column {
     const char *name;
     enum unit unit;
     struct value (*get)(const void *source, size_t row); /* NULL in a stored table */
+    const char *meaning;                                 /* NULL for one that only the views use */
+    bool is_transient; /* its text lasts only until the next call */
 };
 
 typedef struct table {
@@ -50,8 +58,9 @@ typedef struct table {
     size_t row_count;
     void *source;
     GDestroyNotify free_source;
-    GArray *cells; /* of a stored table, row by row */
-    GPtrArray *own_text;
+    bool (*has_row)(void *source, size_t row); /* if not NULL, queries skip the rows it denies */
+    GArray *cells;                             /* of a stored table, row by row */
+    GPtrArray *own_text, *own_tables;
 } Table;
 
 /* `columns` ends with one that has no name. `free_source` may be NULL. */
@@ -65,6 +74,7 @@ void table_add_row(Table *table, const struct value *cells);
 
 /* A cell for text that the table will free. A query's result must then not outlive the table. */
 struct value table_take_text(Table *table, char *text);
+struct value table_take_table(Table *table, Table *inner);
 
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
@@ -84,11 +94,19 @@ static inline struct value table_cell(const Table *table, size_t row, size_t col
     return table_column(table, column)->get(table->source, row);
 }
 
+/* Null if there is no such column. */
+struct value table_cell_named(const Table *table, size_t row, const char *name);
+
 #define NULL_VALUE ((struct value){.type = VALUE_NULL})
 
 static inline struct value integer_value(int64_t integer)
 {
     return (struct value){VALUE_INTEGER, .integer = integer};
+}
+
+static inline struct value integer_unless_zero(int64_t integer)
+{
+    return integer ? integer_value(integer) : NULL_VALUE;
 }
 
 static inline struct value real_value(double real)
@@ -100,6 +118,11 @@ static inline struct value real_value(double real)
 static inline struct value text_value(const char *text)
 {
     return text && *text ? (struct value){VALUE_TEXT, .text = text} : NULL_VALUE;
+}
+
+static inline struct value share_value(double part, double whole)
+{
+    return whole > 0 ? real_value(part / whole) : NULL_VALUE;
 }
 
 /* 0 unless it is a number. */

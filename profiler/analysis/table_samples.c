@@ -1,201 +1,272 @@
-#include "profiler/analysis/tables.h"
+/* The samples table: the columns of a source's events. */
+#include "profiler/analysis/events.h"
+#include "profiler/analysis/stack_frames.h"
+#include "profiler/analysis/wait_kinds.h"
 
-/* NULL for the rows behind the samples, which are gaps. */
-static const struct sample *sample_in(const Profile *profile, size_t row)
+/* A query asks whether a row exists before it reads it, which is when `event` is filled. */
+struct rows {
+    struct events events;
+    struct event event;
+    GString *text;
+};
+
+static bool has_row(void *source, size_t row)
 {
-    return row < profile->samples->len ? profile_sample(profile, row) : NULL;
+    struct rows *rows = source;
+    return events_get(&rows->events, row, &rows->event);
 }
 
-static const struct gap *gap_in(const Profile *profile, size_t row)
+static const struct event *event_in(const struct rows *rows)
 {
-    return profile_gap(profile, row - profile->samples->len);
+    return &rows->event;
 }
 
-static uint32_t stack_in(const Profile *profile, size_t row)
+static const Profile *profile_in(const struct rows *rows)
 {
-    return sample_in(profile, row) ? sample_in(profile, row)->stack : gap_in(profile, row)->stack;
+    return rows->events.profile;
 }
 
-static const struct profile_thread *thread_in(const Profile *profile, size_t row)
+static const struct profile_thread *thread_in(const struct rows *rows)
 {
-    const struct sample *sample = sample_in(profile, row);
-    return profile_thread(profile, sample ? sample->thread : gap_in(profile, row)->thread);
+    return profile_thread(profile_in(rows), rows->event.thread);
 }
 
-static const struct frame *frame_in(const Profile *profile, size_t row)
+static const struct location *location_in(const struct rows *rows)
 {
-    return profile_leaf(profile, stack_in(profile, row));
+    return profile_location(profile_in(rows),
+                            profile_stack(profile_in(rows), rows->event.stack)->location);
 }
 
-static const struct function *function_in(const Profile *profile, size_t row)
+static const struct frame *frame_in(const struct rows *rows)
 {
-    return profile_function(profile, frame_in(profile, row)->function);
+    return profile_leaf(profile_in(rows), rows->event.stack);
 }
 
-static const struct profile_module *module_in(const Profile *profile, size_t row)
+static const struct function *function_in(const struct rows *rows)
+{
+    return profile_function(profile_in(rows), frame_in(rows)->function);
+}
+
+static const struct profile_module *module_in(const struct rows *rows)
 {
     static const struct profile_module none = {0};
-    const struct function *function = function_in(profile, row);
-    return function->kind == FUNCTION_MARKER ? &none : profile_module(profile, function->module);
+    const struct function *function = function_in(rows);
+    return function->kind == FUNCTION_MARKER ? &none
+                                             : profile_module(profile_in(rows), function->module);
 }
 
-static const struct source *source_in(const Profile *profile, size_t row)
+static struct value get_time(const void *rows, size_t row)
 {
-    const struct sample *sample = sample_in(profile, row);
-    return profile_source(profile, sample ? sample->source : TIMER_SOURCE);
+    return event_in(rows)->is_gap ? NULL_VALUE : seconds_value(event_in(rows)->from);
 }
 
-static struct value get_time(const void *profile, size_t row)
+static struct value get_cpu(const void *rows, size_t row)
 {
-    return sample_in(profile, row) ? seconds_value(sample_in(profile, row)->time) : NULL_VALUE;
+    return event_in(rows)->cpu < 0 ? NULL_VALUE : integer_value(event_in(rows)->cpu);
 }
 
-static struct value get_cpu(const void *profile, size_t row)
+static struct value get_process(const void *rows, size_t row)
 {
-    return sample_in(profile, row) ? integer_value(sample_in(profile, row)->cpu) : NULL_VALUE;
+    return text_value(event_in(rows)->process_name);
 }
 
-static struct value get_process(const void *profile, size_t row)
+static struct value get_pid(const void *rows, size_t row)
 {
-    const struct sample *sample = sample_in(profile, row);
-    return text_value(sample ? sample->process_name
-                             : profile_process(profile, thread_in(profile, row)->process)->name);
+    return pid_value(profile_in(rows), event_in(rows)->thread);
 }
 
-static struct value get_pid(const void *profile, size_t row)
+static struct value get_tid(const void *rows, size_t row)
 {
-    uint32_t process = thread_in(profile, row)->process;
-    return process ? integer_value(profile_process(profile, process)->pid) : NULL_VALUE;
+    return integer_value(thread_in(rows)->tid);
 }
 
-static struct value get_tid(const void *profile, size_t row)
+static struct value get_thread(const void *rows, size_t row)
 {
-    return integer_value(thread_in(profile, row)->tid);
+    return text_value(thread_in(rows)->name);
 }
 
-static struct value get_thread(const void *profile, size_t row)
+static struct value get_source(const void *rows, size_t row)
 {
-    return text_value(thread_in(profile, row)->name);
+    return text_value(profile_source(profile_in(rows), event_in(rows)->source)->name);
 }
 
-static struct value get_source(const void *profile, size_t row)
+static struct value get_module(const void *rows, size_t row)
 {
-    return text_value(source_in(profile, row)->name);
+    return text_value(module_in(rows)->name);
 }
 
-static struct value get_source_id(const void *profile, size_t row)
+static struct value get_function(const void *rows, size_t row)
 {
-    return integer_value(sample_in(profile, row) ? sample_in(profile, row)->source : TIMER_SOURCE);
+    return text_value(function_in(rows)->name);
 }
 
-static struct value get_idle(const void *profile, size_t row)
+static struct value get_file(const void *rows, size_t row)
 {
-    return integer_value(sample_in(profile, row) && sample_in(profile, row)->is_idle);
+    return text_value(frame_in(rows)->file);
 }
 
-static struct value get_module(const void *profile, size_t row)
+static struct value get_line(const void *rows, size_t row)
 {
-    return text_value(module_in(profile, row)->name);
+    return integer_unless_zero(frame_in(rows)->line);
 }
 
-static struct value get_module_or_gap(const void *profile, size_t row)
+static struct value get_address(const void *rows, size_t row)
 {
-    const char *name = module_in(profile, row)->name;
-    return text_value(name ? name : function_in(profile, row)->name);
+    return integer_unless_zero((int64_t)event_in(rows)->address);
 }
 
-static struct value get_path(const void *profile, size_t row)
+static struct value get_offset(const void *rows, size_t row)
 {
-    return text_value(module_in(profile, row)->path);
+    return module_in(rows)->name ? integer_value((int64_t)location_in(rows)->offset) : NULL_VALUE;
 }
 
-static struct value get_build_id(const void *profile, size_t row)
+static struct value get_stack(const void *rows, size_t row)
 {
-    return text_value(module_in(profile, row)->build_id);
+    GString *text = g_string_truncate(((const struct rows *)rows)->text, 0);
+    stack_append_folded(text, profile_in(rows), event_in(rows)->stack);
+    return text_value(text->str);
 }
 
-static struct value get_names(const void *profile, size_t row)
+static struct value get_kind(const void *rows, size_t row)
 {
-    return text_value(module_in(profile, row)->names_source);
+    return event_in(rows)->is_wait
+               ? text_value(
+                     wait_kind_name(profile_stint(profile_in(rows), event_in(rows)->index)->kind))
+               : NULL_VALUE;
 }
 
-static struct value get_names_problem(const void *profile, size_t row)
+static struct value get_count(const void *rows, size_t row)
 {
-    return text_value(module_in(profile, row)->names_problem);
+    return integer_value(event_in(rows)->count);
 }
 
-static struct value get_names_file(const void *profile, size_t row)
+static struct value get_weight(const void *rows, size_t row)
 {
-    return text_value(module_in(profile, row)->names_file);
+    return real_value(event_in(rows)->weight);
 }
 
-static struct value get_tried(const void *profile, size_t row)
+static struct value get_idle(const void *rows, size_t row)
 {
-    return text_value(module_in(profile, row)->names_tried);
+    return integer_value(event_in(rows)->is_idle);
 }
 
-static struct value get_function(const void *profile, size_t row)
+static struct value get_interrupt(const void *rows, size_t row)
 {
-    return text_value(function_in(profile, row)->name);
+    uint8_t flags = event_in(rows)->flags;
+    if (flags & ETL_SAMPLE_IN_ISR)
+        return text_value("ISR");
+    return text_value(flags & ETL_SAMPLE_IN_DPC ? "DPC" : NULL);
 }
 
-static struct value get_file(const void *profile, size_t row)
+static struct value get_module_or_gap(const void *rows, size_t row)
 {
-    return text_value(frame_in(profile, row)->file);
+    return text_value(module_in(rows)->name ? module_in(rows)->name : function_in(rows)->name);
 }
 
-static struct value get_line(const void *profile, size_t row)
+static struct value get_path(const void *rows, size_t row)
 {
-    uint32_t line = frame_in(profile, row)->line;
-    return line ? integer_value(line) : NULL_VALUE;
+    return text_value(module_in(rows)->path);
 }
 
-static struct value get_stack_id(const void *profile, size_t row)
+static struct value get_build_id(const void *rows, size_t row)
 {
-    return integer_value(stack_in(profile, row));
+    return text_value(module_in(rows)->build_id);
 }
 
-static struct value get_count(const void *profile, size_t row)
+static struct value get_names(const void *rows, size_t row)
 {
-    return integer_value(sample_in(profile, row) != NULL);
+    return text_value(module_in(rows)->names_source);
 }
 
-static struct value get_weight(const void *profile, size_t row)
+static struct value get_names_problem(const void *rows, size_t row)
 {
-    const struct sample *sample = sample_in(profile, row);
-    if (!sample)
-        return seconds_value(gap_in(profile, row)->time);
-    return real_value(source_in(profile, row)->weight);
+    return text_value(module_in(rows)->names_problem);
 }
 
-Table *samples_table(const Profile *profile)
+static struct value get_names_file(const void *rows, size_t row)
+{
+    return text_value(module_in(rows)->names_file);
+}
+
+static struct value get_tried(const void *rows, size_t row)
+{
+    return text_value(module_in(rows)->names_tried);
+}
+
+static struct value get_stack_id(const void *rows, size_t row)
+{
+    return integer_value(event_in(rows)->stack);
+}
+
+static struct value get_thread_index(const void *rows, size_t row)
+{
+    return integer_value(event_in(rows)->thread);
+}
+
+static struct value get_index(const void *rows, size_t row)
+{
+    return integer_value(event_in(rows)->index);
+}
+
+static struct value get_from_ns(const void *rows, size_t row)
+{
+    return integer_value((int64_t)event_in(rows)->from);
+}
+
+static struct value get_until_ns(const void *rows, size_t row)
+{
+    return integer_value((int64_t)event_in(rows)->until);
+}
+
+static void rows_free(void *rows)
+{
+    g_string_free(((struct rows *)rows)->text, true);
+    g_free(rows);
+}
+
+Table *samples_table_with(const Profile *profile, const struct selection *selection,
+                          struct sample_rows which)
 {
     static const struct column columns[] = {
-        {"time", UNIT_SECONDS, get_time},
-        {"cpu", UNIT_ID, get_cpu},
-        {"process", UNIT_TEXT, get_process},
-        {"pid", UNIT_ID, get_pid},
-        {"tid", UNIT_ID, get_tid},
-        {"thread", UNIT_TEXT, get_thread},
-        {"source", UNIT_TEXT, get_source},
-        {"source_id", UNIT_ID, get_source_id},
-        {"idle", UNIT_FLAG, get_idle},
-        {"module", UNIT_TEXT, get_module},
+        {"time", UNIT_SECONDS, get_time, "when it was taken, or a wait began"},
+        {"cpu", UNIT_ID, get_cpu, "the CPU, from 0"},
+        {"process", UNIT_TEXT, get_process, "the process's name at that time"},
+        {"pid", UNIT_ID, get_pid, "its id"},
+        {"tid", UNIT_ID, get_tid, "the thread's id"},
+        {"thread", UNIT_TEXT, get_thread, "its last name"},
+        {"source", UNIT_TEXT, get_source, "timer, a counter's name, wait, wall or faults"},
+        {"module", UNIT_TEXT, get_module, "the file of the innermost frame"},
+        {"function", UNIT_TEXT, get_function,
+         "its function, inlined or not; module+0xoffset without a name"},
+        {"file", UNIT_TEXT, get_file, "its source file"},
+        {"line", UNIT_ID, get_line, "its line"},
+        {"address", UNIT_ADDRESS, get_address, "the instruction, in the process"},
+        {"offset", UNIT_ADDRESS, get_offset, "the instruction, in its module"},
+        {"stack", UNIT_TEXT, get_stack, "root;...;leaf, as in the folded format",
+         .is_transient = true},
+        {"kind", UNIT_TEXT, get_kind, "of a wait: lock, condition, sleep, disk and so on"},
+        {"count", UNIT_COUNT, get_count, "1"},
+        {"weight", UNIT_SECONDS, get_weight,
+         "what it stands for: seconds, or events for a counter and for faults"},
+        {"idle", UNIT_FLAG, get_idle, "whether it is of Windows' idle thread"},
+        {"interrupt", UNIT_TEXT, get_interrupt, "DPC or ISR, where Windows was serving one"},
         {"module_or_gap", UNIT_TEXT, get_module_or_gap},
-        {"path", UNIT_TEXT, get_path},
-        {"build_id", UNIT_TEXT, get_build_id},
+        {"path", UNIT_TEXT, get_path, "the module's path"},
+        {"build_id", UNIT_TEXT, get_build_id, "the module's build id"},
         {"names", UNIT_TEXT, get_names},
         {"names_problem", UNIT_TEXT, get_names_problem},
         {"names_file", UNIT_TEXT, get_names_file},
         {"tried", UNIT_TEXT, get_tried},
-        {"function", UNIT_TEXT, get_function},
-        {"file", UNIT_TEXT, get_file},
-        {"line", UNIT_ID, get_line},
         {"stack_id", UNIT_ID, get_stack_id},
-        {"count", UNIT_COUNT, get_count},
-        {"weight", UNIT_SECONDS, get_weight},
+        {"thread_index", UNIT_ID, get_thread_index},
+        {"index", UNIT_ID, get_index},
+        {"from_ns", UNIT_ID, get_from_ns},
+        {"until_ns", UNIT_ID, get_until_ns},
         {0},
     };
-    return table_new_computed(columns, (size_t)profile->samples->len + profile->gaps->len,
-                              (void *)profile, NULL);
+    struct rows *rows = g_new(struct rows, 1);
+    *rows = (struct rows){events_of(profile, selection, which), .text = g_string_new(NULL)};
+    Table *table = table_new_computed(columns, rows->events.count, rows, rows_free);
+    table->has_row = has_row;
+    return table;
 }

@@ -1,20 +1,34 @@
-/* The tables of a profile. They read from it, so it must outlive them and their query results. */
+/*
+ * The tables of a profile. They read from it, so it must outlive them and their query results.
+ *
+ * Each has only the rows in the selection's range, and its times are clipped to that.
+ */
 #pragma once
 
-#include "profiler/analysis/profile.h"
-#include "profiler/analysis/table.h"
+#include "profiler/analysis/selection.h"
 
-/*
- * A row for each sample, and one with a count of 0 for each gap, so that the timer's weights add
- * up to the CPU time. Code columns describe the innermost frame.
- */
-Table *samples_table(const Profile *profile);
+struct sample_rows {
+    bool gaps; /* rows with a count of 0, so that the timer's weights add up to the CPU time */
+    bool idle; /* Windows' idle thread */
+};
 
-Table *processes_table(const Profile *profile);
-Table *threads_table(const Profile *profile);
+/* A row for each sample, wait or fault of the source. Code columns describe the innermost frame. */
+Table *samples_table_with(const Profile *profile, const struct selection *selection,
+                          struct sample_rows which);
+
+Table *processes_table(const Profile *profile, const struct selection *selection);
+Table *threads_table(const Profile *profile, const struct selection *selection);
+Table *marks_table(const Profile *profile, const struct selection *selection);
 Table *counters_table(const Profile *profile);
 
 static inline struct value seconds_value(uint64_t nanoseconds)
 {
     return nanoseconds == NO_TIME ? NULL_VALUE : real_value((double)nanoseconds / 1e9);
+}
+
+static inline struct value pid_value(const Profile *profile, uint32_t thread)
+{
+    return profile_thread(profile, thread)->process
+               ? integer_value(profile_process_of(profile, thread)->pid)
+               : NULL_VALUE;
 }

@@ -8,25 +8,6 @@
 /* Without a limit, the tree leaves out the branches below this share. */
 #define TREE_THRESHOLD 0.005
 
-/* clang-format off */
-#define PLAIN(column) {.source = (column)}
-#define RENAMED(column, name) {.source = (column), .title = (name)}
-#define SUM(column, name) {.source = (column), .title = (name), .aggregate = AGGREGATE_SUM}
-#define SHARE(column, name) {.source = (column), .title = (name), .as_share = true}
-#define SUM_SHARE(column, name) \
-    {.source = (column), .title = (name), .aggregate = AGGREGATE_SUM, .as_share = true}
-/* clang-format on */
-
-static void select_tasks(struct query *query, const struct selection *selection)
-{
-    if (selection->process)
-        query_add_condition(query, "process", COMPARE_EQUAL, text_value(selection->process));
-    if (selection->pid >= 0)
-        query_add_condition(query, "pid", COMPARE_EQUAL, integer_value(selection->pid));
-    if (selection->tid >= 0)
-        query_add_condition(query, "tid", COMPARE_EQUAL, integer_value(selection->tid));
-}
-
 static void select_function(struct query *query, const char *function)
 {
     if (function)
@@ -52,36 +33,18 @@ static Table *run(const Profile *profile, struct query *query, const struct sele
                   Table *table, GError **error)
 {
     g_autoptr(Table) rows = table;
-    const struct source *source = profile_source(profile, selection->source);
-    query->whole = (double)profile->account.total / 1e9;
-    if (selection->source != TIMER_SOURCE) {
-        query->whole = (double)source->samples * source->weight;
+    query->whole = profile_source(profile, selection->source)->total;
+    if (!profile_source(profile, selection->source)->in_seconds)
         retitle_for_events(query);
-    }
     return rows ? query_run(query, rows, error) : NULL;
 }
 
-Table *view_query_samples(const Profile *profile, struct query *query,
-                          const struct selection *selection, GError **error)
+static Table *view_query_samples(const Profile *profile, struct query *query,
+                                 const struct selection *selection, GError **error)
 {
-    select_tasks(query, selection);
-    query_add_condition(query, "source_id", COMPARE_EQUAL, integer_value(selection->source));
-    query_add_condition(query, "idle", COMPARE_EQUAL, integer_value(false));
-    return run(profile, query, selection, samples_table(profile), error);
-}
-
-/* Tasks have CPU time, whatever the source. */
-static Table *run_on_tasks(const Profile *profile, struct query *query,
-                           const struct view_request *request, Table *table, GError **error)
-{
-    if (request->selection.source != TIMER_SOURCE) {
-        g_set_error(
-            error, ANALYSIS_ERROR, 0,
-            "this view shows CPU time; for one task's events, give --pid or --tid to another");
-        g_clear_pointer(&table, table_free);
-    }
-    select_tasks(query, &request->selection);
-    return run(profile, query, &request->selection, table, error);
+    if (!profile_source(profile, selection->source)->in_seconds)
+        retitle_for_events(query);
+    return selection_query(profile, selection, query, error);
 }
 
 static Table *selected_calls(const Profile *profile, const struct selection *selection,
@@ -184,33 +147,35 @@ static Table *modules(const Profile *profile, const struct view_request *request
     return view_query_samples(profile, &query, &request->selection, error);
 }
 
-static Table *processes(const Profile *profile, const struct view_request *request, GError **error)
-{
-    struct query query = {
-        .columns = {SHARE("cpu_time_s", "share"), PLAIN("cpu_time_s"), PLAIN("samples"),
-                    PLAIN("pid"), PLAIN("parent_pid"), PLAIN("start_s"), PLAIN("end_s"),
-                    PLAIN("exit_status"), PLAIN("process"), PLAIN("executable"),
-                    PLAIN("command_line")},
-        .sort = {"cpu_time_s"},
-        .limit = request->limit,
-    };
-    if (request->selection.tid >= 0) {
-        g_set_error(error, ANALYSIS_ERROR, 0, "--tid selects no process; try --view threads");
-        return NULL;
-    }
-    return run_on_tasks(profile, &query, request, processes_table(profile), error);
-}
-
 static Table *threads(const Profile *profile, const struct view_request *request, GError **error)
 {
     struct query query = {
-        .columns = {SHARE("cpu_time_s", "share"), PLAIN("cpu_time_s"), PLAIN("samples"),
-                    PLAIN("tid"), PLAIN("pid"), PLAIN("start_s"), PLAIN("end_s"), PLAIN("thread"),
-                    PLAIN("process")},
-        .sort = {"cpu_time_s"},
+        .columns = {SHARE("weight", "share"), PLAIN("cpu_time_s"), PLAIN("wait_time_s"),
+                    PLAIN("inactive_time_s"), PLAIN("samples"), PLAIN("tid"), PLAIN("pid"),
+                    PLAIN("start_s"), PLAIN("end_s"), PLAIN("thread"), PLAIN("process")},
+        .sort = {"share"},
         .limit = request->limit,
     };
-    return run_on_tasks(profile, &query, request, threads_table(profile), error);
+    selection_restrict(&request->selection, &query);
+    return run(profile, &query, &request->selection, threads_table(profile, &request->selection),
+               error);
+}
+
+static Table *marks(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {PLAIN("time"), PLAIN("end_s"), PLAIN("duration_s"), PLAIN("text"),
+                    PLAIN("process"), PLAIN("pid"), PLAIN("tid"), PLAIN("stack")},
+        .limit = request->limit,
+    };
+    selection_restrict(&request->selection, &query);
+    Table *all = marks_table(profile, &request->selection);
+    Table *rows = query_run(&query, all, error);
+    if (rows)
+        table_take_table(rows, all);
+    else
+        table_free(all);
+    return rows;
 }
 
 static Table *counters(const Profile *profile, const struct view_request *request, GError **error)
@@ -219,11 +184,21 @@ static Table *counters(const Profile *profile, const struct view_request *reques
 }
 
 const struct view views[] = {
-    {"functions", FUNCTION_OPTIONAL, functions}, {"callers", FUNCTION_REQUIRED, callers},
-    {"tree", FUNCTION_OPTIONAL, tree},           {"lines", FUNCTION_OPTIONAL, lines},
-    {"annotate", FUNCTION_REQUIRED, annotate},   {"processes", FUNCTION_IGNORED, processes},
-    {"threads", FUNCTION_IGNORED, threads},      {"modules", FUNCTION_IGNORED, modules},
-    {"counters", FUNCTION_IGNORED, counters},    {0},
+    {"functions", FUNCTION_OPTIONAL, functions},
+    {"callers", FUNCTION_REQUIRED, callers},
+    {"tree", FUNCTION_OPTIONAL, tree},
+    {"lines", FUNCTION_OPTIONAL, lines},
+    {"annotate", FUNCTION_REQUIRED, annotate},
+    {"processes", FUNCTION_IGNORED, view_processes},
+    {"threads", FUNCTION_IGNORED, threads},
+    {"modules", FUNCTION_IGNORED, modules},
+    {"usage", FUNCTION_IGNORED, view_usage},
+    {"waits", FUNCTION_IGNORED, view_waits, SOURCE_WAIT},
+    {"locks", FUNCTION_IGNORED, view_locks, SOURCE_WAIT},
+    {"faults", FUNCTION_IGNORED, view_faults, SOURCE_FAULTS},
+    {"marks", FUNCTION_IGNORED, marks},
+    {"counters", FUNCTION_IGNORED, counters},
+    {0},
 };
 
 const struct view *view_find(const char *name)
@@ -238,18 +213,16 @@ Table *view_build(const struct view *view, const Profile *profile,
                   const struct view_request *request, GError **error)
 {
     struct view_request exact = *request;
-    if (!lookup_selection(profile, &request->selection, error) ||
-        (request->function &&
-         !(exact.function = lookup_function(profile, request->function, error))))
+    if (request->function && !(exact.function = lookup_function(profile, request->function, error)))
+        return NULL;
+    if (view->about && !lookup_source_of_kind(profile, view->about, &exact.selection.source, error))
         return NULL;
     return view->build(profile, &exact, error);
 }
 
 Table *view_stacks(const Profile *profile, const struct selection *selection, GError **error)
 {
-    struct query query = {.columns = {PLAIN("process"), PLAIN("stack_id"), SUM("count", NULL)}};
-    query_add_condition(&query, "count", COMPARE_GREATER, integer_value(0));
-    return lookup_selection(profile, selection, error)
-               ? view_query_samples(profile, &query, selection, error)
-               : NULL;
+    struct query query = {
+        .columns = {PLAIN("process"), PLAIN("stack_id"), SUM("count", NULL), SUM("weight", NULL)}};
+    return selection_query(profile, selection, &query, error);
 }

@@ -6,12 +6,7 @@
 
 #include "profiler/analysis/profile.h"
 #include "profiler/analysis/query.h"
-
-struct selection {
-    const char *process; /* NULL: all */
-    int pid, tid;        /* -1: all */
-    uint32_t source;     /* an index: see lookup_source() */
-};
+#include "profiler/analysis/selection.h"
 
 struct view_request {
     struct selection selection;
@@ -29,6 +24,7 @@ struct view {
     const char *name;
     enum function_use function_use;
     Table *(*build)(const Profile *profile, const struct view_request *request, GError **error);
+    enum source_kind about; /* SOURCE_SAMPLED if it can show any source */
 };
 
 /* The default first, and at the end one without a name. */
@@ -36,13 +32,16 @@ extern const struct view views[];
 
 const struct view *view_find(const char *name);
 
-/* Fails if the selection or the function is nowhere in the trace, and says what is. */
+/* Fails if the function, or what the view is about, is not in the trace. */
 Table *view_build(const struct view *view, const Profile *profile,
                   const struct view_request *request, GError **error);
 
-/* Runs a query of one's own on the selected rows of the samples table. */
-Table *view_query_samples(const Profile *profile, struct query *query,
-                          const struct selection *selection, GError **error);
+/* The views that have a file of their own. */
+Table *view_waits(const Profile *profile, const struct view_request *request, GError **error);
+Table *view_locks(const Profile *profile, const struct view_request *request, GError **error);
+Table *view_faults(const Profile *profile, const struct view_request *request, GError **error);
+Table *view_usage(const Profile *profile, const struct view_request *request, GError **error);
+Table *view_processes(const Profile *profile, const struct view_request *request, GError **error);
 
-/* The selected samples by process and stack: the columns process, stack_id and count. */
+/* The selected rows by process and stack: the columns process, stack_id, count and weight. */
 Table *view_stacks(const Profile *profile, const struct selection *selection, GError **error);

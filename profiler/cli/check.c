@@ -29,7 +29,7 @@ static int run(const struct command *command, char **argv)
         {0},
     };
     g_auto(Input) input = {0};
-    if (!input_parse(&input, command, options, false, argv))
+    if (!input_parse(&input, command, options, INPUT_WHOLE_TRACE, argv))
         return EXIT_USAGE;
     g_auto(GStrv) allowed = split_codes(command, allow);
     if (!allowed)

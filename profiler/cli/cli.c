@@ -55,7 +55,8 @@ static bool takes_value(const GOptionEntry *options, const char *word)
     return false;
 }
 
-/* GOption knows neither where a command begins nor values that are attached, as in -F99. */
+/* GOption knows neither where a command begins nor values that are attached, as in -F99,
+ * nor the two values of --range. */
 static void separate(const struct cli_syntax *syntax, char **argv, GStrvBuilder *options,
                      GStrvBuilder *words)
 {
@@ -77,6 +78,10 @@ static void separate(const struct cli_syntax *syntax, char **argv, GStrvBuilder 
             g_strv_builder_add(options, word);
             if (argv[1])
                 g_strv_builder_add(options, *++argv);
+            if (g_str_equal(word, "--range") && argv[1] && !g_str_has_prefix(argv[1], "--")) {
+                g_strv_builder_add(options, word);
+                g_strv_builder_add(options, *++argv);
+            }
         }
     }
 }
@@ -121,26 +126,35 @@ bool cli_number(const struct command *command, const char *option, const char *t
 bool cli_time(const struct command *command, const char *option, const char *text,
               uint64_t least_ns, uint64_t *ns)
 {
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
-    if (!text)
+    if (!text || (time_parse(text, ns) && *ns >= least_ns))
         return true;
-
-    char *unit;
-    double number = g_ascii_strtod(text, &unit);
-    for (size_t i = 0; unit != text && i < G_N_ELEMENTS(units); i++) {
-        double time = number * units[i].ns;
-        if (g_str_equal(unit + (*unit == ' '), units[i].name) && time >= (double)least_ns &&
-            time < 1e18) {
-            *ns = (uint64_t)time;
-            return true;
-        }
-    }
     cli_usage_error(command,
                     "%s takes a time of at least %s with its unit (us, ms, s, m, h), not '%s'",
                     option, figure_time(least_ns).text, text);
+    return false;
+}
+
+bool cli_size(const struct command *command, const char *option, const char *text, uint64_t least,
+              uint64_t *bytes)
+{
+    if (!text)
+        return true;
+    char *unit;
+    double size = g_ascii_strtod(text, &unit);
+    unit += *unit == ' ';
+    const char *prefix = *unit ? strchr("KMGT", g_ascii_toupper(*unit)) : NULL;
+    for (const char *each = "KMGT"; prefix && *each; each++) {
+        size *= 1024;
+        if (*each == *prefix)
+            break;
+    }
+    unit += prefix ? 1 + (unit[1] == 'i') : 0;
+    if ((!*unit || g_ascii_strcasecmp(unit, "B") == 0) && size >= (double)least && size < 1e18) {
+        *bytes = (uint64_t)size;
+        return true;
+    }
+    cli_usage_error(command, "%s takes a size of at least %s, such as 500M or 2G, not '%s'", option,
+                    figure_bytes(least).text, text);
     return false;
 }
 

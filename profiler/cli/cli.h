@@ -26,7 +26,7 @@ struct command {
 };
 
 extern const struct command command_record, command_report, command_check, command_export,
-    command_dump, command_stat, command_doctor, command_list, command_compare;
+    command_dump, command_stat, command_doctor, command_list, command_compare, command_mark;
 
 /* To standard error, behind our name, with further lines indented and all of it made safe. */
 G_GNUC_PRINTF(1, 2) void cli_say(const char *format, ...);
@@ -56,6 +56,10 @@ bool cli_number(const struct command *command, const char *option, const char *t
 /* The same for a time with its unit: us, ms, s, m or h. */
 bool cli_time(const struct command *command, const char *option, const char *text,
               uint64_t least_ns, uint64_t *ns);
+
+/* The same for a size in bytes, or with K, M or G, which are powers of 1,024. */
+bool cli_size(const struct command *command, const char *option, const char *text, uint64_t least,
+              uint64_t *bytes);
 
 /* The same for --backend, whose default is the real one. */
 bool cli_backend(const struct command *command, const char *name, struct pmu_backend *backend);

@@ -1,5 +1,6 @@
 #include "profiler/analysis/figures.h"
 #include "profiler/cli/cli.h"
+#include "profiler/cli/input.h"
 #include "profiler/output/comparison.h"
 
 enum {
@@ -43,35 +44,30 @@ static int gate(const Comparison *comparison, double allowed)
 static int run(const struct command *command, char **argv)
 {
     g_autofree char *fail_above = NULL;
-    g_autofree char *process = NULL;
-    g_autofree char *source = NULL;
     g_autofree char *limit_text = NULL;
     gboolean as_json = false;
     const GOptionEntry options[] = {
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &fail_above,
          "Exit with 3 if CPU time grew significantly, by more than this", "PERCENT"},
-        {"process", 0, 0, G_OPTION_ARG_FILENAME, &process, "Only the functions of these processes",
-         "NAME"},
-        {"source", 0, 0, G_OPTION_ARG_FILENAME, &source, "Weigh functions by this event", "EVENT"},
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
          "At most this many functions in text; 0 for all (default: 15)", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
         {0},
     };
-    g_auto(GStrv) sides = cli_parse(command, &(struct cli_syntax){options}, argv);
+    g_auto(Input) input = {0};
     guint64 limit = DEFAULT_FUNCTIONS;
     double allowed = 0;
-    if (!sides || !cli_number(command, "--limit", limit_text, 0, G_MAXINT, &limit))
+    if (!input_parse(&input, command, options, INPUT_SELECTION_OF_MANY, argv) ||
+        !cli_number(command, "--limit", limit_text, 0, G_MAXINT, &limit))
         return EXIT_USAGE;
     if (fail_above && !parse_percent(fail_above, &allowed))
         return cli_usage_error(command, "--fail-above takes a percentage, such as 5, not '%s'",
                                fail_above);
-    if (g_strv_length(sides) < 2)
+    if (g_strv_length(input.files) < 2)
         return cli_usage_error(command, "name at least two sides, each FILE or FILE,FILE,...");
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Comparison) comparison =
-        comparison_new(sides, &(struct selection){process, -1, -1}, source, &error);
+    g_autoptr(Comparison) comparison = comparison_new(input.files, &input.choice, &error);
     if (!comparison)
         return cli_fail(error);
 

@@ -7,12 +7,14 @@
 struct folded_export {
     const Profile *profile;
     const Table *stacks;
+    const struct source *source;
 };
 
 static void write_folded(FILE *stream, const void *context)
 {
     const struct folded_export *export = context;
-    folded_print(stream, export->profile, export->stacks);
+    folded_print(stream, export->profile, export->stacks,
+                 export->source->kind != SOURCE_SAMPLED && export->source->in_seconds);
 }
 
 /* The format has no place for doubts, so they go to standard error. */
@@ -38,7 +40,7 @@ static int run(const struct command *command, char **argv)
         {0},
     };
     g_auto(Input) input = {0};
-    if (!input_parse(&input, command, options, true, argv))
+    if (!input_parse(&input, command, options, INPUT_SELECTION, argv))
         return EXIT_USAGE;
     if (format ? !g_str_equal(format, "folded") : !output || !g_str_has_suffix(output, ".folded"))
         return cli_usage_error(command, "this version exports one format: give --format folded");
@@ -55,7 +57,9 @@ static int run(const struct command *command, char **argv)
         return EXIT_FAILED;
     }
     warn_if_doubtful(profile);
-    return destination_write(output, write_folded, &(struct folded_export){profile, stacks});
+    return destination_write(
+        output, write_folded,
+        &(struct folded_export){profile, stacks, profile_source(profile, input.selection.source)});
 }
 
 const struct command command_export = {

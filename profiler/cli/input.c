@@ -10,34 +10,44 @@ void input_clear(Input *input)
     g_free(input->tid);
     g_free(input->source);
     g_strfreev(input->symbol_paths);
+    g_strfreev(input->range);
+    g_strfreev(input->files);
 }
 
 bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
-                 bool with_selection, char **argv)
+                 enum input_form form, char **argv)
 {
     GOptionEntry common[] = {
         {"input", 'i', 0, G_OPTION_ARG_FILENAME, &input->path,
          "The trace, which may also stand alone (default: " DEFAULT_TRACE ")", "FILE"},
+        {"range", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->range,
+         "Only this stretch; each end is a time such as 1.5s, a mark, start or end", "START END"},
         {"process", 0, 0, G_OPTION_ARG_FILENAME, &input->process, "Only processes of this name",
          "NAME"},
         {"pid", 0, 0, G_OPTION_ARG_FILENAME, &input->pid, "Only this process", "N"},
         {"tid", 0, 0, G_OPTION_ARG_FILENAME, &input->tid, "Only this thread", "N"},
         {"source", 0, 0, G_OPTION_ARG_FILENAME, &input->source,
-         "The samples of this event (default: timer)", "EVENT"},
+         "timer (default), an event that was sampled, wait, wall or faults", "SOURCE"},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->symbol_paths,
          "Name stripped code from the files in this directory", "DIR"},
         {0},
     };
-    if (!with_selection)
+    if (form == INPUT_WHOLE_TRACE)
         common[1] = (GOptionEntry){0};
 
-    g_auto(GStrv) files = cli_parse(command, &(struct cli_syntax){options, common, false}, argv);
+    GStrv files = input->files = cli_parse(
+        command, &(struct cli_syntax){options, common + (form == INPUT_SELECTION_OF_MANY)}, argv);
     guint64 pid = 0;
     guint64 tid = 0;
     if (!files || !cli_number(command, "--pid", input->pid, 0, G_MAXINT, &pid) ||
         !cli_number(command, "--tid", input->tid, 0, G_MAXINT, &tid))
         return false;
-    if (g_strv_length(files) + (input->path != NULL) > 1) {
+    if (input->range && g_strv_length(input->range) != 2) {
+        cli_usage_error(command,
+                        "give --range once, with a start and an end, as in --range 1s 2.5s");
+        return false;
+    }
+    if (form != INPUT_SELECTION_OF_MANY && g_strv_length(files) + (input->path != NULL) > 1) {
         cli_usage_error(command, "%s reads one trace, but got both '%s' and '%s'", command->name,
                         files[0], input->path ? input->path : files[1]);
         return false;
@@ -51,17 +61,21 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
         }
     }
 
-    if (!input->path)
+    if (!input->path && form != INPUT_SELECTION_OF_MANY)
         input->path = g_strdup(files[0] ? files[0] : DEFAULT_TRACE);
-    input->selection =
-        (struct selection){input->process, input->pid ? (int)pid : -1, input->tid ? (int)tid : -1};
+    input->choice =
+        (struct choice){{input->process, input->pid ? (int)pid : -1, input->tid ? (int)tid : -1},
+                        input->source,
+                        input->range ? input->range[0] : NULL,
+                        input->range ? input->range[1] : NULL,
+                        input->symbol_paths};
     return true;
 }
 
 Profile *input_load(Input *input, GError **error)
 {
     g_autoptr(Profile) profile = profile_load_named(input->path, input->symbol_paths, error);
-    if (!profile || !lookup_source(profile, input->source, &input->selection.source, error))
+    if (!profile || !lookup_choice(profile, &input->choice, &input->selection, error))
         return NULL;
     return g_steal_pointer(&profile);
 }

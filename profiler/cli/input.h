@@ -8,18 +8,26 @@
 
 /* Starts zeroed. */
 typedef struct input {
+    GStrv files;
     char *path;
-    struct selection selection;
+    struct choice choice;
+    struct selection selection; /* once it is loaded */
     char *process, *pid, *tid, *source;
-    GStrv symbol_paths;
+    GStrv range, symbol_paths;
 } Input;
 
 void input_clear(Input *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 
+enum input_form {
+    INPUT_WHOLE_TRACE,
+    INPUT_SELECTION,
+    INPUT_SELECTION_OF_MANY, /* only `files` is filled, and not `path` */
+};
+
 /* Parses a command's own `options` together with these. False after a usage error. */
 bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
-                 bool with_selection, char **argv);
+                 enum input_form form, char **argv);
 
-/* Loads the trace, and completes the selection. */
+/* Loads the trace, and looks up the selection in it. */
 Profile *input_load(Input *input, GError **error);

@@ -10,6 +10,8 @@ enum {
     DEFAULT_HZ = 997, /* a prime, so that it does not fall into step with the program */
     MAX_HZ = 100000,  /* the kernel's timer fires at most every 10 us */
     ETL_TICK_NS = 100,
+    SHORTEST_KEEP_NS = 100000000,
+    SMALLEST_SIZE = 64 << 10,
 };
 
 #define NS_PER_SECOND UINT64_C(1000000000)
@@ -52,7 +54,8 @@ static void settle_sources(struct pmu_plan_request *request, GArray *events, uin
 
 static int record(const struct recording_options *options, bool quiet)
 {
-    struct record_progress progress = {.quiet = quiet, .plan = options->plan};
+    struct record_progress progress = {
+        .quiet = quiet, .plan = options->plan, .keep_ns = options->keep_ns};
     struct recording_observer observer = record_progress_observer(&progress);
     struct recording_result result;
     g_autoptr(GError) error = NULL;
@@ -73,6 +76,10 @@ static int run(const struct command *command, char **argv)
     g_auto(GStrv) lists = NULL;
     g_autofree char *call_graph = NULL;
     gboolean no_stacks = false;
+    g_autofree char *keep = NULL;
+    g_autofree char *max_size = NULL;
+    gboolean waits = false;
+    gboolean faults = false;
     gboolean plain = false;
     gboolean quiet = false;
     gboolean ignored = false;
@@ -86,6 +93,14 @@ static int run(const struct command *command, char **argv)
          "The period of those events, or else of the timer in nanoseconds", "PERIOD"},
         {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &no_stacks, "Record only the innermost address",
          NULL},
+        {"waits", 0, 0, G_OPTION_ARG_NONE, &waits,
+         "Also why threads are off the CPU, and who wakes them", NULL},
+        {"faults", 0, 0, G_OPTION_ARG_NONE, &faults, "Also major page faults, with their files",
+         NULL},
+        {"keep", 0, 0, G_OPTION_ARG_FILENAME, &keep,
+         "Write only this last stretch: at the end, and at each SIGUSR1", "T"},
+        {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
+         "End the recording at this size, such as 500M", "SIZE"},
         {"plain", 0, 0, G_OPTION_ARG_NONE, &plain,
          "Do not compress, for readers that cannot expand", NULL},
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, BACKEND_HELP, "NAME"},
@@ -98,11 +113,16 @@ static int run(const struct command *command, char **argv)
     g_auto(TargetArguments) target = {0};
     if (!target_arguments_parse(&target, command, entries, argv))
         return EXIT_USAGE;
-    struct pmu_plan_request request = {.timer_stacks = !no_stacks, .event_stacks = !no_stacks};
+    struct pmu_plan_request request = {
+        .timer_stacks = !no_stacks, .event_stacks = !no_stacks, .waits = waits, .faults = faults};
+    struct recording_options options = {target.options, NULL, output ? output : DEFAULT_TRACE,
+                                        !plain};
     struct pmu_backend backend;
     guint64 event_period = 0;
     if (!choose_period(command, rate, lists ? NULL : period, &request.timer_period_ns) ||
         !cli_number(command, "-c", lists ? period : NULL, 1, PMU_MAX_PERIOD, &event_period) ||
+        !cli_time(command, "--keep", keep, SHORTEST_KEEP_NS, &options.keep_ns) ||
+        !cli_size(command, "--max-size", max_size, SMALLEST_SIZE, &options.most_bytes) ||
         !cli_backend(command, backend_name, &backend))
         return EXIT_USAGE;
 
@@ -115,8 +135,7 @@ static int run(const struct command *command, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &request, &error);
-    struct recording_options options = {target.options, plan, output ? output : DEFAULT_TRACE,
-                                        !plain};
+    options.plan = plan;
     return target_arguments_status(&target, plan ? record(&options, quiet) : events_fail(error));
 }
 
@@ -126,6 +145,8 @@ const struct command command_record = {
     "Sample a command with all its threads and children, or what runs already.",
     "  truecycle record -- ./server --port 8080\n"
     "  truecycle record -F 9973 -o build.etl -- make -j8\n"
+    "  truecycle record --waits -- ./server\n"
+    "  truecycle record --keep 30s -p 4711\n"
     "  truecycle record -e cycles,cache-misses:period=10007 -- ./solver\n"
     "  truecycle record -p \"$(pidof nginx)\" --duration 30s\n"
     "  sudo truecycle record --user \"$USER\" -- python3 job.py\n",

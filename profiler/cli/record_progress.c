@@ -40,6 +40,26 @@ static char *describe_trouble(const struct recorder_progress *progress)
     return g_string_free(text, false);
 }
 
+/* The first seconds are mostly names, which would exaggerate the rate. */
+static struct figure describe_growth(struct record_progress *state,
+                                     const struct recorder_progress *progress)
+{
+    const uint64_t settled_ns = 1200000000;
+    struct figure figure = {""};
+    if (progress->elapsed_ns < settled_ns) {
+        state->settled_bytes = progress->bytes;
+    } else if (state->keep_ns) {
+        g_strlcpy(figure.text, " held", sizeof(figure.text));
+    } else if (progress->bytes > state->settled_bytes) {
+        double seconds = MAX((double)(progress->elapsed_ns - settled_ns) / 1e9, 1);
+        g_snprintf(figure.text, sizeof(figure.text), " (%s an hour)",
+                   figure_bytes((uint64_t)((double)(progress->bytes - state->settled_bytes) /
+                                           seconds * 3600))
+                       .text);
+    }
+    return figure;
+}
+
 static void show(void *context, const struct recorder_progress *progress, bool command_ended)
 {
     struct record_progress *state = context;
@@ -65,11 +85,11 @@ static void show(void *context, const struct recorder_progress *progress, bool c
     else if (*trouble) /* which must not be what a narrow terminal cuts off */
         g_string_append_printf(text, "%s%s ", figure_time(progress->elapsed_ns).text, trouble);
     else
-        g_string_append_printf(text, "recording %s, %s of CPU time, %s sample%s, %s ",
-                               figure_time(progress->elapsed_ns).text,
-                               figure_time(progress->cpu_time_ns).text,
-                               figure_count(progress->samples).text, plural(progress->samples),
-                               figure_bytes(progress->bytes).text);
+        g_string_append_printf(
+            text, "recording %s, %s of CPU time, %s sample%s, %s%s ",
+            figure_time(progress->elapsed_ns).text, figure_time(progress->cpu_time_ns).text,
+            figure_count(progress->samples).text, plural(progress->samples),
+            figure_bytes(progress->bytes).text, describe_growth(state, progress).text);
     status_line_show(&state->line, text->str, *trouble);
 }
 
@@ -87,8 +107,13 @@ void record_progress_conclude(const struct record_progress *state,
 
     g_autofree char *trouble = describe_trouble(totals);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "wrote %s (%s sample%s, %s%s%s%s)", result->path,
-                    figure_count(totals->samples).text, plural(totals->samples),
+    g_autofree char *extent =
+        state->keep_ns && state->keep_ns < totals->elapsed_ns
+            ? g_strdup_printf("the last %s of %s", figure_time(state->keep_ns).text,
+                              figure_time(totals->elapsed_ns).text)
+            : g_strdup_printf("%s sample%s", figure_count(totals->samples).text,
+                              plural(totals->samples));
+    g_string_printf(text, "wrote %s (%s, %s%s%s%s)", result->path, extent,
                     figure_bytes(totals->bytes).text,
                     state->plan->backend->simulated ? ", simulated counters" : "",
                     state->plan->kernel_permitted ? "" : ", user space only", trouble);

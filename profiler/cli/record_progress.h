@@ -7,6 +7,8 @@
 struct record_progress {
     bool quiet;
     const PmuPlan *plan;
+    uint64_t keep_ns;
+    uint64_t settled_bytes;
     bool told_of_download;
     struct status_line line;
 };

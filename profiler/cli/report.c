@@ -2,7 +2,9 @@
 #include "profiler/analysis/lookup.h"
 #include "profiler/cli/input.h"
 #include "profiler/output/json.h"
+#include "profiler/output/text_charts.h"
 #include "profiler/output/text_details.h"
+#include "profiler/output/text_stacks.h"
 #include "profiler/output/text_summary.h"
 #include "profiler/output/text_table.h"
 
@@ -35,11 +37,21 @@ static void print_text(const Profile *profile, const Assessment *assessment,
 {
     struct terminal terminal = terminal_of(stdout);
     text_summary_print(&terminal, profile, assessment);
-    if (rows->row_count == 0)
+    if (rows->row_count == 0) {
+        if (view != views && view != view_find("counters"))
+            printf("\nThe %s view has no rows%s.\n", view->name,
+                   selection_has_all_tasks(&request->selection) && !request->selection.range.until
+                       ? ""
+                       : " in this selection");
         return;
-
+    }
     fputc('\n', stdout);
-    if (request->selection.source != TIMER_SOURCE)
+    struct span range = request->selection.range;
+    if (range.until)
+        text_summary_line(&terminal, "Range", "%s to %s; shares are of the whole recording",
+                          figure_time(range.from).text,
+                          figure_time(MIN(range.until, profile->end)).text);
+    if (request->selection.source != TIMER_SOURCE && !view->about)
         text_summary_line(&terminal, "Shares", "of %s",
                           profile_source(profile, request->selection.source)->name);
     if (view == view_find("annotate")) {
@@ -49,7 +61,7 @@ static void print_text(const Profile *profile, const Assessment *assessment,
     if (view == view_find("callers"))
         text_summary_line(&terminal, "Callers", "of %s",
                           lookup_function(profile, request->function, NULL));
-    text_table_print(&terminal, rows, limit);
+    (view == view_find("usage") ? text_usage_print : text_table_print)(&terminal, rows, limit);
     if (rows->row_count > limit) {
         g_autofree char *more = g_strdup_printf("%s more; --limit 0 shows all.",
                                                 figure_count(rows->row_count - limit).text);
@@ -57,6 +69,8 @@ static void print_text(const Profile *profile, const Assessment *assessment,
     }
     if (view == view_find("modules"))
         text_places_print(&terminal, rows, limit);
+    if (view->about)
+        text_stacks_print(&terminal, rows, limit);
 }
 
 static int run(const struct command *command, char **argv)
@@ -67,8 +81,8 @@ static int run(const struct command *command, char **argv)
     gboolean as_json = false;
     const GOptionEntry options[] = {
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name,
-         "functions (default), callers, tree, lines, annotate, processes, threads, modules or "
-         "counters",
+         "functions (default), callers, tree, lines, annotate, processes, threads, modules, "
+         "usage, waits, locks, faults, marks or counters",
          "VIEW"},
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &function,
          "The function for callers, tree, lines or annotate; a unique part will do", "NAME"},
@@ -79,7 +93,7 @@ static int run(const struct command *command, char **argv)
     };
     g_auto(Input) input = {0};
     guint64 limit = 0;
-    if (!input_parse(&input, command, options, true, argv) ||
+    if (!input_parse(&input, command, options, INPUT_SELECTION, argv) ||
         !cli_number(command, "--limit", limit_text, 0, G_MAXINT, &limit))
         return EXIT_USAGE;
     const struct view *view = choose_view(command, view_name, function);
@@ -117,6 +131,7 @@ const struct command command_report = {
     "Show where the time went.",
     "  truecycle report\n"
     "  truecycle report --view callers --function malloc\n"
+    "  truecycle report --view locks --range 2s 5s\n"
     "  truecycle report build.etl --view processes --json\n",
     run,
 };

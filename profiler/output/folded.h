@@ -7,4 +7,4 @@
 #include "profiler/analysis/table.h"
 
 /* `stacks` comes from view_stacks(). */
-void folded_print(FILE *stream, const Profile *profile, const Table *stacks);
+void folded_print(FILE *stream, const Profile *profile, const Table *stacks, bool in_microseconds);

@@ -1,5 +1,6 @@
 #include "profiler/output/json.h"
 
+#include <inttypes.h>
 #include <linux/perf_event.h>
 
 #include "profiler/analysis/counts.h"
@@ -30,11 +31,15 @@ static json_t *json_cell(struct value value, enum unit unit)
 {
     switch (value.type) {
     case VALUE_INTEGER:
+        if (unit == UNIT_ADDRESS)
+            return json_sprintf("0x%" PRIx64, (uint64_t)value.integer);
         return unit == UNIT_FLAG ? json_boolean(value.integer) : json_integer(value.integer);
     case VALUE_REAL:
         return json_real(value.real);
     case VALUE_TEXT:
         return json_text(value.text);
+    case VALUE_TABLE:
+        return json_rows(value.table);
     default:
         return json_null();
     }
@@ -137,6 +142,16 @@ static json_t *json_intervals(const Profile *profile)
     return intervals;
 }
 
+static json_t *json_busy_cpus(const Profile *profile)
+{
+    json_t *levels = json_array();
+    for (guint i = 0; i < profile->busy_times->len; i++)
+        json_array_append_new(
+            levels, json_pack("{s:i, s:f}", "cpus", i, "time_s",
+                              (double)g_array_index(profile->busy_times, uint64_t, i) / 1e9));
+    return levels;
+}
+
 static json_t *timer_samples(const Profile *profile)
 {
     return json_integer((json_int_t)profile_source(profile, TIMER_SOURCE)->samples);
@@ -155,6 +170,8 @@ void json_print_report(FILE *stream, const Profile *profile, const Assessment *a
     json_object_set_new(report, "sources", json_sources(profile));
     json_object_set_new(report, "runs", json_integer((json_int_t)metrics_run_count(profile)));
     json_object_set_new(report, "metrics", json_metrics(profile));
+    if (profile->has_waits)
+        json_object_set_new(report, "busy_cpus", json_busy_cpus(profile));
     json_object_set_new(report, "verdict", json_string(verdict_name(assessment->verdict)));
     json_object_set_new(report, "findings", json_findings(assessment));
     json_object_set_new(report, "view", json_string(view));

@@ -160,6 +160,29 @@ static json_t *task_fields(const struct etl_record *record, const char *type, GS
     return NULL;
 }
 
+static json_t *wait_fields(const struct etl_record *record, GStringChunk *text)
+{
+    struct etl_switch change;
+    struct etl_ready ready;
+    struct etl_fault fault;
+    struct etl_file file;
+    if (record->hook == ETL_HOOK_SWITCH && etl_parse_switch(record, &change))
+        return json_pack("{s:I, s:I, s:i, s:i}", "new_tid", (json_int_t)change.new_tid, "old_tid",
+                         (json_int_t)change.old_tid, "old_state", change.old_state,
+                         "old_wait_reason", change.old_wait_reason);
+    if (record->hook == ETL_HOOK_READY && etl_parse_ready(record, &ready))
+        return json_pack("{s:I, s:b}", "tid", (json_int_t)ready.tid, "in_interrupt",
+                         ready.in_interrupt);
+    if (record->hook == ETL_HOOK_HARD_FAULT && etl_parse_fault(record, &fault))
+        return json_pack("{s:I, s:o, s:o, s:o, s:I}", "tid", (json_int_t)fault.tid, "address",
+                         json_hex(fault.address), "file_key", json_hex(fault.file_key),
+                         "file_offset", json_hex(fault.file_offset), "bytes",
+                         (json_int_t)fault.bytes);
+    if (etl_is_file_name(record->hook) && etl_parse_file(record, text, &file))
+        return json_pack("{s:o, s:s}", "file_key", json_hex(file.key), "path", file.path);
+    return NULL;
+}
+
 static json_t *kernel_fields(const struct etl_record *record, const char *type)
 {
     struct etl_sample sample;
@@ -183,7 +206,8 @@ static json_t *kernel_fields(const struct etl_record *record, const char *type)
     if (g_str_has_prefix(type, "Collection") && etl_parse_collection(record, text, &collection))
         return json_pack("{s:I, s:I, s:s}", "source", (json_int_t)collection.source, "interval",
                          (json_int_t)collection.interval, "name", collection.name);
-    return task_fields(record, type, text);
+    json_t *fields = wait_fields(record, text);
+    return fields ? fields : task_fields(record, type, text);
 }
 
 json_t *record_fields(const struct etl_record *record)

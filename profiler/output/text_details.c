@@ -10,11 +10,6 @@ enum {
 
 #define HOT_SHARE 0.05
 
-static struct value cell(const Table *table, size_t row, const char *column)
-{
-    return table_cell(table, row, (size_t)table_find_column(table, column));
-}
-
 static const char *text_or(struct value value, const char *otherwise)
 {
     return value.type == VALUE_TEXT ? value.text : otherwise;
@@ -27,9 +22,10 @@ static struct figure share_or_blank(struct value value)
 
 static void print_file_heading(const struct terminal *terminal, const Table *rows, size_t row)
 {
-    const char *remark = text_or(cell(rows, row, "remark"), NULL);
-    g_autofree char *heading = g_strconcat(text_or(cell(rows, row, "file"), "Unknown file"),
-                                           remark ? ": " : "", remark, NULL);
+    const char *remark = text_or(table_cell_named(rows, row, "remark"), NULL);
+    g_autofree char *heading =
+        g_strconcat(text_or(table_cell_named(rows, row, "file"), "Unknown file"),
+                    remark ? ": " : "", remark, NULL);
     g_autofree char *safe = text_make_safe(heading);
     terminal_put_wrapped(terminal, remark ? STYLE_WARNING : STYLE_STRONG, safe, 0, 2);
     terminal_put(terminal, STYLE_STRONG, "   Self    Total   Line\n");
@@ -38,21 +34,24 @@ static void print_file_heading(const struct terminal *terminal, const Table *row
 void text_source_print(const struct terminal *terminal, const Table *rows)
 {
     for (size_t row = 0; row < rows->row_count; row++) {
-        int64_t number = (int64_t)value_number(cell(rows, row, "line"));
-        if (row == 0 || value_compare(cell(rows, row, "file"), cell(rows, row - 1, "file")) != 0)
+        int64_t number = (int64_t)value_number(table_cell_named(rows, row, "line"));
+        if (row == 0 || value_compare(table_cell_named(rows, row, "file"),
+                                      table_cell_named(rows, row - 1, "file")) != 0)
             print_file_heading(terminal, rows, row);
-        else if (number != (int64_t)value_number(cell(rows, row - 1, "line")) + 1)
+        else if (number != (int64_t)value_number(table_cell_named(rows, row - 1, "line")) + 1)
             terminal_put(terminal, STYLE_FAINT, "                    ...\n");
 
-        g_autoptr(GString) source = g_string_new(text_or(cell(rows, row, "source"), ""));
+        g_autoptr(GString) source =
+            g_string_new(text_or(table_cell_named(rows, row, "source"), ""));
         g_string_replace(source, "\t", "    ", 0);
         g_autofree char *safe = text_make_safe(source->str);
         g_autofree char *fitted =
             text_shorten(terminal, safe, MAX(terminal->width, MARGIN_WIDTH + 8) - MARGIN_WIDTH);
-        struct value total = cell(rows, row, "total_share");
-        g_autofree char *line = g_strdup_printf("%7s  %7s %6" PRId64 "  %s",
-                                                share_or_blank(cell(rows, row, "self_share")).text,
-                                                share_or_blank(total).text, number, fitted);
+        struct value total = table_cell_named(rows, row, "total_share");
+        g_autofree char *line =
+            g_strdup_printf("%7s  %7s %6" PRId64 "  %s",
+                            share_or_blank(table_cell_named(rows, row, "self_share")).text,
+                            share_or_blank(total).text, number, fitted);
         terminal_put(terminal, value_number(total) >= HOT_SHARE ? STYLE_STRONG : STYLE_PLAIN,
                      g_strchomp(line));
         fputc('\n', terminal->stream);
@@ -62,11 +61,11 @@ void text_source_print(const struct terminal *terminal, const Table *rows)
 void text_places_print(const struct terminal *terminal, const Table *modules, size_t limit)
 {
     for (size_t row = 0; row < MIN(modules->row_count, limit); row++) {
-        const char *tried = text_or(cell(modules, row, "tried"), NULL);
-        if (!tried || cell(modules, row, "names_problem").type == VALUE_NULL)
+        const char *tried = text_or(table_cell_named(modules, row, "tried"), NULL);
+        if (!tried || table_cell_named(modules, row, "names_problem").type == VALUE_NULL)
             continue;
         g_autofree char *heading =
-            g_strconcat("Tried for ", cell(modules, row, "module").text, ":", NULL);
+            g_strconcat("Tried for ", table_cell_named(modules, row, "module").text, ":", NULL);
         g_autofree char *safe_heading = text_make_safe(heading);
         fputc('\n', terminal->stream);
         terminal_put_wrapped(terminal, STYLE_STRONG, safe_heading, 0, 2);

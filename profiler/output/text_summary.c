@@ -3,6 +3,7 @@
 #include "profiler/analysis/counts.h"
 #include "profiler/analysis/figures.h"
 #include "profiler/analysis/metrics.h"
+#include "profiler/output/text_charts.h"
 #include "profiler/trace/kernel_records.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 
 static const enum style verdict_styles[] = {STYLE_GOOD, STYLE_WARNING, STYLE_BAD};
 
-static void put_label(const struct terminal *terminal, const char *label)
+void text_summary_label(const struct terminal *terminal, const char *label)
 {
     terminal_put(terminal, STYLE_STRONG, label);
     fprintf(terminal->stream, "%*s", LABEL_WIDTH - (int)strlen(label), "");
@@ -26,7 +27,7 @@ void text_summary_line(const struct terminal *terminal, const char *label, const
     va_end(arguments);
 
     g_autofree char *safe = text_make_safe(text);
-    put_label(terminal, label);
+    text_summary_label(terminal, label);
     terminal_put_wrapped(terminal, STYLE_PLAIN, safe, LABEL_WIDTH, LABEL_WIDTH);
 }
 
@@ -92,6 +93,23 @@ static void print_times(const struct terminal *terminal, const struct metrics *m
         text_summary_line(terminal, "CPU time", "unknown: %s", cpu_time->why);
 }
 
+static void print_waits(const struct terminal *terminal, const Profile *profile,
+                        const struct metrics *metrics)
+{
+    if (profile->has_waits) {
+        text_summary_line(terminal, "Off CPU", "%s blocked and %s runnable, over all threads",
+                          figure_time(profile->wait_time).text,
+                          figure_time(profile->inactive_time).text);
+        text_busy_cpus_print(terminal, profile);
+    }
+    const struct metric *minor = &metrics->of[METRIC_MINOR_FAULTS];
+    if (profile->has_faults)
+        text_summary_line(terminal, "Faults", "%s major%s%s%s",
+                          figure_count(profile->fault_totals.major).text, minor->known ? ", " : "",
+                          minor->known ? figure_count(profile->fault_totals.minor).text : "",
+                          minor->known ? " minor" : "");
+}
+
 static void print_ratio(const struct terminal *terminal, const char *label, const char *lead,
                         const struct metric *metric)
 {
@@ -125,7 +143,8 @@ static void print_sources(const struct terminal *terminal, const Profile *profil
         text_summary_line(terminal, "Samples", "%s from the timer at %.0f Hz%s",
                           figure_count(timer->samples).text, 1e9 / (double)timer->period,
                           profile->is_ours ? scope : ", idle ones left out");
-    for (guint i = TIMER_SOURCE + 1; i < profile->sources->len; i++) {
+    for (guint i = TIMER_SOURCE + 1;
+         i < profile->sources->len && profile_source(profile, i)->kind == SOURCE_SAMPLED; i++) {
         const struct source *source = profile_source(profile, i);
         text_summary_line(terminal, "", "%s from %s, one in %s", figure_count(source->samples).text,
                           source->name, figure_count(source->period).text);
@@ -177,6 +196,7 @@ void text_summary_print(const struct terminal *terminal, const Profile *profile,
     print_origin(terminal, profile);
     print_ending(terminal, profile);
     print_times(terminal, &metrics);
+    print_waits(terminal, profile, &metrics);
     print_ratios(terminal, profile, &metrics);
     print_sources(terminal, profile);
     print_stacks(terminal, profile, assessment);
@@ -186,7 +206,7 @@ void text_summary_print(const struct terminal *terminal, const Profile *profile,
 
 void text_verdict_print(const struct terminal *terminal, const Assessment *assessment)
 {
-    put_label(terminal, "Verdict");
+    text_summary_label(terminal, "Verdict");
     terminal_put(terminal, verdict_styles[assessment->verdict], verdict_name(assessment->verdict));
     fputc('\n', terminal->stream);
 }

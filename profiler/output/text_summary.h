@@ -16,3 +16,6 @@ void text_findings_print(const struct terminal *terminal, const Assessment *asse
 /* One line of a summary. */
 G_GNUC_PRINTF(3, 4)
 void text_summary_line(const struct terminal *terminal, const char *label, const char *format, ...);
+
+/* Only the start of such a line. */
+void text_summary_label(const struct terminal *terminal, const char *label);

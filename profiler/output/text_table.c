@@ -74,11 +74,35 @@ static const struct heading headings[] = {
     {"samples_due", "Due"},
     {"samples_taken", "Samples"},
     {"result", "Result"},
+    {"family_cpu_time_s", "With children", 5},
+    {"wait_time_s", "Blocked", 0, false, true},
+    {"inactive_time_s", "Runnable", 0, false, true},
+    {"wait_s", "Blocked"},
+    {"longest_s", "Longest", 2},
+    {"still_blocked", "Stuck", 0, false, true},
+    {"cpu_in_calls_s", "CPU in calls", 1},
+    {"kind", "Kind"},
+    {"lock", "Lock"},
+    {"call", "Call", 3},
+    {"address", NULL},
+    {"addresses", NULL},
+    {"sampled", NULL},
+    {"estimated_share", "Estimated", 4, true, true},
+    {"stack", NULL},
+    {"mapped_file", "File"},
+    {"time", "Time"},
+    {"duration_s", "Length", 0, false, true},
+    {"text", "Mark"},
+    {"time_s", "Time"},
+    {"events", "Events"},
+    {"peak", "Peak"},
+    {"interval_s", NULL},
+    {"over_time", "Over time"},
 };
 
 struct text_column {
     struct heading heading;
-    bool is_text;
+    bool is_text, is_chart;
     size_t width;
     GPtrArray *cells;
     GPtrArray *guides; /* NULL, or a prefix for each cell that is never shortened */
@@ -99,19 +123,13 @@ static struct heading heading_of(const char *name)
     return (struct heading){name, name, 0, false};
 }
 
-static struct value cell_named(const Table *table, size_t row, const char *name)
-{
-    int column = table_find_column(table, name);
-    return column < 0 ? NULL_VALUE : table_cell(table, row, (size_t)column);
-}
-
 static char *format_text(const Table *table, size_t row, const char *name, const char *text)
 {
     g_autofree char *safe = text_make_safe(text);
-    struct value line = cell_named(table, row, "line");
+    struct value line = table_cell_named(table, row, "line");
     if (g_str_equal(name, "file") && line.type != VALUE_NULL)
         return g_strdup_printf("%s:%" PRId64, safe, line.integer);
-    if (g_str_equal(name, "function") && value_number(cell_named(table, row, "inlined")) != 0)
+    if (g_str_equal(name, "function") && value_number(table_cell_named(table, row, "inlined")) != 0)
         return g_strconcat(safe, " (inlined)", NULL);
     return g_steal_pointer(&safe);
 }
@@ -125,6 +143,8 @@ static char *format_cell(const Table *table, size_t row, size_t index)
     switch (column->unit) {
     case UNIT_TEXT:
         return format_text(table, row, column->name, value.text);
+    case UNIT_CHART:
+        return g_strdup(value.text);
     case UNIT_SHARE:
         return g_strdup(figure_share(value.real).text);
     case UNIT_SECONDS:
@@ -145,8 +165,11 @@ static const char *guide_of(const struct text_column *column, size_t row)
 
 static bool is_filled(const Table *table, size_t column, size_t rows)
 {
+    const char *name = table_column(table, column)->name;
+    bool zero_is_empty = g_str_equal(name, "still_blocked") || g_str_equal(name, "estimated_share");
     for (size_t row = 0; row < rows; row++)
-        if (table_cell(table, row, column).type != VALUE_NULL)
+        if (table_cell(table, row, column).type != VALUE_NULL &&
+            !(zero_is_empty && value_number(table_cell(table, row, column)) == 0))
             return true;
     return false;
 }
@@ -159,13 +182,16 @@ static GArray *format_columns(const struct terminal *terminal, const Table *tabl
 
     for (guint i = 0; i < table->columns->len; i++) {
         struct text_column column = {heading_of(table_column(table, i)->name),
-                                     .is_text = table_column(table, i)->unit == UNIT_TEXT};
-        if (!column.heading.title || (column.heading.only_if_filled && !is_filled(table, i, rows)))
+                                     .is_text = table_column(table, i)->unit == UNIT_TEXT,
+                                     .is_chart = table_column(table, i)->unit == UNIT_CHART};
+        if (!column.heading.title || table_column(table, i)->unit == UNIT_TABLE ||
+            (column.heading.only_if_filled && !is_filled(table, i, rows)))
             continue;
         column.width = MIN(text_width(column.heading.title), WIDEST_HEADING);
         column.cells = g_ptr_array_new_with_free_func(g_free);
-        if (depth >= 0 && g_str_equal(column.heading.column, "function"))
-            column.guides = tree_guides(table, (size_t)depth, rows, terminal->unicode);
+        bool is_process = g_str_equal(column.heading.column, "process");
+        if (depth >= 0 && (is_process || g_str_equal(column.heading.column, "function")))
+            column.guides = tree_guides(table, (size_t)depth, rows, terminal->unicode, is_process);
         for (size_t row = 0; row < rows; row++) {
             g_ptr_array_add(column.cells, format_cell(table, row, i));
             column.width = MAX(column.width, text_width(guide_of(&column, row)) +
@@ -227,7 +253,7 @@ static void print_cell(const struct terminal *terminal, const struct text_column
     g_autofree char *fitted = text_shorten(terminal, text, room);
     int padding = (int)(room - MIN(room, text_width(fitted)));
 
-    fprintf(terminal->stream, "%*s", column->is_text ? 0 : padding, "");
+    fprintf(terminal->stream, "%*s", column->is_text || column->is_chart ? 0 : padding, "");
     if (*guide)
         terminal_put(terminal, STYLE_FAINT, fitted_guide);
     terminal_put(terminal, style, fitted);

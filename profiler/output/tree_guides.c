@@ -18,7 +18,8 @@ static bool *find_later_siblings(const Table *table, size_t column, size_t rows)
     return has_later;
 }
 
-GPtrArray *tree_guides(const Table *table, size_t depth_column, size_t rows, bool unicode)
+GPtrArray *tree_guides(const Table *table, size_t depth_column, size_t rows, bool unicode,
+                       bool every_level)
 {
     static const char *const shapes[2][4] = {{"+- ", "`- ", "|  ", "   "},
                                              {"├─ ", "└─ ", "│  ", "   "}};
@@ -28,7 +29,7 @@ GPtrArray *tree_guides(const Table *table, size_t depth_column, size_t rows, boo
 
     for (size_t row = 0; row < rows; row++) {
         size_t depth = depth_of(table, depth_column, row);
-        bool branches = has_later[row] || depth < inherited->len;
+        bool branches = every_level ? depth > 0 : has_later[row] || depth < inherited->len;
         g_ptr_array_set_size(inherited, (gint)depth);
         const char *above = depth ? inherited->pdata[depth - 1] : "";
 

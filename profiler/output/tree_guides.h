@@ -7,4 +7,5 @@
 #include "profiler/analysis/table.h"
 
 /* A prefix for each of the first `rows` rows, which are in depth-first order. */
-GPtrArray *tree_guides(const Table *table, size_t depth_column, size_t rows, bool unicode);
+GPtrArray *tree_guides(const Table *table, size_t depth_column, size_t rows, bool unicode,
+                       bool every_level);

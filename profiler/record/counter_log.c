@@ -62,10 +62,16 @@ static void take_reading(CounterLog *log, uint64_t now, uint64_t samples, bool e
                                                       ends_interval}});
 }
 
+void counter_log_read(CounterLog *log, uint64_t now, uint64_t samples)
+{
+    if (log->has_counters)
+        take_reading(log, now, samples, false);
+}
+
 void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples)
 {
-    if (log->has_counters && now >= log->read_due)
-        take_reading(log, now, samples, false);
+    if (now >= log->read_due)
+        counter_log_read(log, now, samples);
     if (now >= log->contention_due) {
         log->contention = pmu_contention_since(&log->contention_start, "");
         log->contention_due = now + CONTENTION_INTERVAL_NS;

@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CounterLog, counter_log_free)
 /* Takes a reading if one is due. `samples` are the timer's so far. */
 void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples);
 
+/* Takes one in any case, if there are counters. */
+void counter_log_read(CounterLog *log, uint64_t now, uint64_t samples);
+
 /* Takes a reading that ends an interval of `stat -I`. */
 const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now);
 

@@ -7,6 +7,20 @@
 
 #include "profiler/record/proc_files.h"
 
+struct jit_heritage jit_heritage_hold(struct jit_heritage heritage)
+{
+    if (heritage.parent)
+        heritage.parent->heirs++;
+    return heritage;
+}
+
+void jit_heritage_drop(struct jit_heritage *heritage)
+{
+    if (heritage->parent)
+        heritage->parent->heirs--;
+    heritage->parent = NULL;
+}
+
 struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage)
 {
     struct proc_status status = {.own_pid = pid, .uid = getuid()};
@@ -16,7 +30,7 @@ struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage)
     struct jit_file *file = g_new0(struct jit_file, 1);
     file->directory = root < 0 ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)
                                : openat(root, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    file->heritage = heritage;
+    file->heritage = jit_heritage_hold(heritage);
     file->uid = status.uid;
     file->start_time = proc_start_time(pid);
     file->problem = "missing";

@@ -23,7 +23,8 @@ struct jit_heritage {
 
 struct jit_file {
     struct jit_heritage heritage;
-    int directory; /* the process's /tmp, held since it may be gone when the map is read */
+    unsigned heirs; /* the heritages that lead here */
+    int directory;  /* the process's /tmp, held since it may be gone when the map is read */
     char map_name[32];
     uint32_t uid;
     int64_t start_time;
@@ -34,7 +35,11 @@ struct jit_file {
     const char *problem; /* why there is no file yet */
 };
 
-/* Call while the process lives. The parent must outlast all polls. */
+/* A copy that counts among the parent's heirs until it is dropped. */
+struct jit_heritage jit_heritage_hold(struct jit_heritage heritage);
+void jit_heritage_drop(struct jit_heritage *heritage);
+
+/* Call while the process lives. Holds the heritage. */
 struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage);
 void jit_file_free(struct jit_file *file);
 

@@ -19,6 +19,13 @@ JitNames *jit_names_new(void)
     return names;
 }
 
+void jit_names_free(JitNames *names)
+{
+    jit_code_free(names->code);
+    g_hash_table_unref(names->told);
+    g_free(names);
+}
+
 static const struct jit_entry *entry_at(const GArray *history, guint index)
 {
     return &g_array_index(history, struct jit_entry, index);

@@ -7,6 +7,7 @@
 typedef struct jit_names JitNames;
 
 JitNames *jit_names_new(void);
+void jit_names_free(JitNames *names);
 
 /* Reads what is new in one of its files. */
 void jit_names_read(JitNames *names, int fd, uint64_t until);

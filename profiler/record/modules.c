@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "pmu/backend.h"
 #include "profiler/record/mapped_file.h"
 #include "profiler/record/proc_files.h"
 #include "symbolize/elf_file.h"
@@ -13,14 +14,16 @@
 enum {
     LARGEST_SNAPSHOT = 4 << 20,
     SNAPSHOT_BUDGET = 32 << 20,
+    /* Up to this many, files are kept for the next process, which then need not wait for names. */
+    MODULES_KEPT = 256,
+    UNUSED_NS = 1500000000,
 };
 
 struct modules {
     size_t snapshot_bytes;
     EtlWriter *writer;
-    GPtrArray *by_id; /* from id 1 */
-    GHashTable *by_identity;
-    GHashTable *namespaces; /* a descriptor by inode, for each mount namespace that has a module */
+    uint32_t last_id;
+    GHashTable *by_id, *by_identity;
 };
 
 static void module_free(void *data)
@@ -34,6 +37,8 @@ static void module_free(void *data)
         close(module->original_fd);
     if (module->root_fd >= 0)
         close(module->root_fd);
+    if (module->mounts_fd >= 0)
+        close(module->mounts_fd);
     g_clear_pointer(&module->jit, jit_file_free);
     g_free(module->path);
     g_free(module->build_id);
@@ -43,30 +48,27 @@ static void module_free(void *data)
 static struct module *add_module(Modules *modules, const char *path, const char *build_id, int fd)
 {
     struct module *module = g_new(struct module, 1);
-    *module = (struct module){.id = modules->by_id->len + 1,
+    *module = (struct module){.id = ++modules->last_id,
                               .path = g_strdup(path),
                               .build_id = g_strdup(build_id),
                               .fd = fd,
                               .original_fd = fd,
-                              .root_fd = -1};
-    g_ptr_array_add(modules->by_id, module);
+                              .root_fd = -1,
+                              .mounts_fd = -1,
+                              .last_use = pmu_now()};
+    g_hash_table_insert(modules->by_id, GUINT_TO_POINTER(module->id), module);
     meta_write(modules->writer, 0,
                &(struct meta){META_MODULE, .module = {module->id, path, build_id}});
     return module;
-}
-
-static void close_pointer(void *fd)
-{
-    close(GPOINTER_TO_INT(fd));
 }
 
 Modules *modules_new(EtlWriter *writer)
 {
     Modules *modules = g_new0(Modules, 1);
     modules->writer = writer;
-    modules->by_id = g_ptr_array_new_with_free_func(module_free);
+    modules->by_id = g_hash_table_new_full(NULL, NULL, NULL, module_free);
     modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    modules->namespaces = g_hash_table_new_full(NULL, NULL, NULL, close_pointer);
+
     elf_version(EV_CURRENT);
     add_module(modules, "[kernel]", "", -1);
     return modules;
@@ -74,9 +76,9 @@ Modules *modules_new(EtlWriter *writer)
 
 void modules_free(Modules *modules)
 {
-    g_hash_table_unref(modules->namespaces);
+
     g_hash_table_unref(modules->by_identity);
-    g_ptr_array_unref(modules->by_id);
+    g_hash_table_unref(modules->by_id);
     g_free(modules);
 }
 
@@ -115,14 +117,17 @@ static int snapshot(Modules *modules, int fd, const char *path)
     return copy;
 }
 
-/* Debug files are looked for later, when a container may have ended. */
-static void hold_mounts(Modules *modules, uint32_t pid)
+static void find_data(struct module *module)
 {
-    struct stat status = {0};
-    int fd = proc_open_mount_namespace(pid);
-    if (fd >= 0 && fstat(fd, &status) == 0)
-        g_hash_table_insert(modules->namespaces, GSIZE_TO_POINTER(status.st_ino),
-                            GINT_TO_POINTER(fd));
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            module->code_bias = segment.p_vaddr - segment.p_offset;
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_W) {
+            module->data_start = module->data_end ? module->data_start : segment.p_vaddr;
+            module->data_end = segment.p_vaddr + segment.p_memsz;
+        }
+    }
 }
 
 static struct module *open_module(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap,
@@ -148,13 +153,14 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct p
     module->elf = elf;
     module->root_fd = proc_open_foreign_root(pid);
     if (module->root_fd >= 0)
-        hold_mounts(modules, pid);
+        module->mounts_fd = proc_open_mount_namespace(pid);
     module->original_fd = original_fd;
     module->modified = status.st_mtim;
     module->size = status.st_size;
     if (elf) {
         g_autofree char *name = g_path_get_basename(path);
         module->image = unwind_image_new(elf, fd, g_str_has_prefix(name, "ld-"));
+        find_data(module);
     } else {
         meta_write(modules->writer, 0,
                    &(struct meta){META_NAMING, .naming = {module->id, "none", "", problem}});
@@ -180,6 +186,8 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_m
         module = open_module(modules, pid, mmap, build_id);
         g_hash_table_replace(modules->by_identity, g_steal_pointer(&identity), module);
     }
+    if (module)
+        module->last_use = pmu_now();
     return module;
 }
 
@@ -199,5 +207,35 @@ void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_m
 
 struct module *modules_get(const Modules *modules, uint32_t id)
 {
-    return modules->by_id->pdata[id - 1];
+    return g_hash_table_lookup(modules->by_id, GUINT_TO_POINTER(id));
+}
+
+static gboolean is_among(void *identity, void *module, void *set)
+{
+    return !module || g_hash_table_contains(set, module);
+}
+
+void modules_retire(Modules *modules, uint64_t now,
+                    bool (*release)(void *context, const struct module *module), void *context)
+{
+    bool crowded = g_hash_table_size(modules->by_id) > MODULES_KEPT;
+    g_autoptr(GHashTable) retired = g_hash_table_new_full(NULL, NULL, module_free, NULL);
+    GHashTableIter all;
+    void *item;
+    for (g_hash_table_iter_init(&all, modules->by_id); g_hash_table_iter_next(&all, NULL, &item);) {
+        const struct module *module = item;
+        if (module->id == KERNEL_MODULE_ID || !(crowded || module->jit) ||
+            module->last_use + UNUSED_NS > now || (module->jit && module->jit->heirs) ||
+            !release(context, module))
+            continue;
+        if (module->fd != module->original_fd)
+            modules->snapshot_bytes -= (size_t)module->size;
+        if (module->jit)
+            jit_heritage_drop(&module->jit->heritage);
+        meta_write(modules->writer, 0, &(struct meta){META_RETIRED, .module = {module->id}});
+        g_hash_table_add(retired, item);
+        g_hash_table_iter_steal(&all);
+    }
+    if (crowded)
+        g_hash_table_foreach_remove(modules->by_identity, is_among, retired);
 }

@@ -1,6 +1,7 @@
 /*
  * The files whose code the recorded processes run. Each is opened when it is first mapped and
- * stays open, so that it can be unwound and named even if it is deleted a moment later.
+ * stays open, so that it can be unwound and named even if it is deleted a moment later. Those that
+ * no process maps any more are retired in the end, so that a long recording does not collect them.
  */
 #pragma once
 
@@ -23,6 +24,9 @@ struct module {
     struct jit_file *jit; /* for generated code, whose offsets are addresses */
     bool has_bias;        /* as in struct elf_source */
     uint64_t bias;
+    int mounts_fd; /* beside `root_fd`: keeps a container's mounts alive */
+    uint64_t code_bias, data_start, data_end; /* ELF address less file offset; ELF addresses */
+    uint64_t last_use;
 };
 
 typedef struct modules Modules;
@@ -47,3 +51,7 @@ struct module *modules_get(const Modules *modules, uint32_t id);
 
 /* Whether `fd` shows other contents than were mapped, as it does after `cp` over the file. */
 bool module_is_stale(const struct module *module);
+
+/* Retires the modules whose `last_use` is long past, if `release` agrees. */
+void modules_retire(Modules *modules, uint64_t now,
+                    bool (*release)(void *context, const struct module *module), void *context);

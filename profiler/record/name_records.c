@@ -20,12 +20,14 @@ enum column {
     HOMES,
     UNNAMED_OFFSETS,
     UNNAMED_STARTS,
+    SPINS,
     COLUMN_COUNT,
 };
 
 struct name_records {
     name_record_sink *sink;
     void *context;
+    uint32_t module; /* at hand */
     GHashTable *string_ids;
     uint32_t next_string_id, first_unsent_id;
     GByteArray *columns[COLUMN_COUNT];
@@ -34,12 +36,11 @@ struct name_records {
 NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, void *context)
 {
     NameRecords *records = g_new(NameRecords, 1);
-    *records =
-        (NameRecords){.sink = sink,
-                      .context = context,
-                      .string_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                      .next_string_id = first_string_id,
-                      .first_unsent_id = first_string_id};
+    *records = (NameRecords){.sink = sink,
+                             .context = context,
+
+                             .next_string_id = first_string_id,
+                             .first_unsent_id = first_string_id};
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         records->columns[i] = g_byte_array_new();
     return records;
@@ -63,13 +64,14 @@ static void flush(NameRecords *records, enum column first, enum column last, str
 static void flush_strings(NameRecords *records)
 {
     flush(records, TEXT, TEXT,
-          (struct meta){META_STRINGS,
-                        .strings = {records->first_unsent_id, array_of(records, TEXT, 1)}});
+          (struct meta){META_STRINGS, .strings = {records->first_unsent_id, records->module,
+                                                  array_of(records, TEXT, 1)}});
     records->first_unsent_id = records->next_string_id;
 }
 
-static void flush_all(NameRecords *records, uint32_t module)
+static void flush_all(NameRecords *records)
 {
+    uint32_t module = records->module;
     flush_strings(records);
     flush(records, OFFSETS, HOMES,
           (struct meta){META_SYMBOLS,
@@ -80,6 +82,8 @@ static void flush_all(NameRecords *records, uint32_t module)
     flush(records, UNNAMED_OFFSETS, UNNAMED_STARTS,
           (struct meta){META_UNNAMED, .unnamed = {module, array_of(records, UNNAMED_OFFSETS, 8),
                                                   array_of(records, UNNAMED_STARTS, 8)}});
+    flush(records, SPINS, SPINS,
+          (struct meta){META_SPINS, .spins = {module, array_of(records, SPINS, 8)}});
 }
 
 static uint32_t string_id(NameRecords *records, const char *text)
@@ -105,6 +109,8 @@ static uint32_t string_id(NameRecords *records, const char *text)
 static void add_entry(NameRecords *records, uint64_t offset, const struct symbolized *found)
 {
     GByteArray **columns = records->columns;
+    if (found->spins)
+        pack_u64(columns[SPINS], offset);
     if (found->depth == 0) {
         pack_u64(columns[UNNAMED_OFFSETS], offset);
         pack_u64(columns[UNNAMED_STARTS], found->start);
@@ -127,9 +133,11 @@ static int compare_offsets(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-void name_records_emit(NameRecords *records, Symbolizer *symbolizer, uint32_t module,
-                       uint64_t *offsets, size_t count)
+void name_records_emit(NameRecords *records, Symbolizer *symbolizer, GHashTable *string_ids,
+                       uint32_t module, uint64_t *offsets, size_t count)
 {
+    records->module = module;
+    records->string_ids = string_ids;
     qsort(offsets, count, sizeof(*offsets), compare_offsets);
     for (size_t i = 0; i < count; i++) {
         struct symbolized found;
@@ -140,7 +148,7 @@ void name_records_emit(NameRecords *records, Symbolizer *symbolizer, uint32_t mo
         for (enum column column = OFFSETS; column < COLUMN_COUNT; column++)
             bytes += records->columns[column]->len;
         if (bytes + LARGEST_ENTRY > META_MAX_ARRAY_BYTES)
-            flush_all(records, module);
+            flush_all(records);
     }
-    flush_all(records, module);
+    flush_all(records);
 }

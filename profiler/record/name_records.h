@@ -1,4 +1,4 @@
-/* Turns a symbolizer's answers into Strings, Symbols and Unnamed records, each string once. */
+/* Turns a symbolizer's answers into Strings, Symbols, Unnamed and Spins records. */
 #pragma once
 
 #include "profiler/trace/meta.h"
@@ -9,6 +9,9 @@ typedef void name_record_sink(void *context, const struct meta *record);
 
 NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, void *context);
 
-/* Sorts `offsets`, since neighbours compress better. */
-void name_records_emit(NameRecords *records, Symbolizer *symbolizer, uint32_t module,
-                       uint64_t *offsets, size_t count);
+/*
+ * Sorts `offsets`, since neighbours compress better. `string_ids` is kept for the module, so that
+ * each of its strings is sent once; it must free its keys.
+ */
+void name_records_emit(NameRecords *records, Symbolizer *symbolizer, GHashTable *string_ids,
+                       uint32_t module, uint64_t *offsets, size_t count);

@@ -18,7 +18,7 @@ struct job {
     const struct module *module;
     GHashTable *asked; /* offsets, whether answered yet or not */
     GArray *waiting;   /* offsets not sent yet */
-    uint64_t due;
+    uint64_t due;      /* 0 until its first batch */
     bool queued;
     bool failed;
 };
@@ -27,7 +27,8 @@ struct namer {
     EtlWriter *writer;
     int epoll_fd;
     uint64_t stall_limit;
-    GPtrArray *jobs; /* by module id, with gaps */
+    GHashTable *jobs; /* by module id */
+    GArray *released; /* ids that the helper has yet to forget */
     GQueue queue;
     struct job *current;
     bool in_a_hurry;
@@ -42,8 +43,6 @@ struct namer {
 static void job_free(void *data)
 {
     struct job *job = data;
-    if (!job)
-        return;
     g_hash_table_unref(job->asked);
     g_array_unref(job->waiting);
     g_free(job);
@@ -55,7 +54,8 @@ Namer *namer_new(EtlWriter *writer, int epoll_fd, uint64_t stall_limit_ns)
     *namer = (Namer){.writer = writer,
                      .epoll_fd = epoll_fd,
                      .stall_limit = stall_limit_ns,
-                     .jobs = g_ptr_array_new_with_free_func(job_free)};
+                     .jobs = g_hash_table_new_full(NULL, NULL, NULL, job_free),
+                     .released = g_array_new(false, false, sizeof(uint32_t))};
     return namer;
 }
 
@@ -73,7 +73,8 @@ void namer_free(Namer *namer)
 {
     stop_helper(namer);
     g_queue_clear(&namer->queue);
-    g_ptr_array_unref(namer->jobs);
+    g_hash_table_unref(namer->jobs);
+    g_array_unref(namer->released);
     g_free(namer);
 }
 
@@ -82,12 +83,10 @@ static struct job *job_of(Namer *namer, const struct module *module)
 {
     if (module->fd < 0 && module->id != KERNEL_MODULE_ID && !module->jit)
         return NULL;
-    if (module->id >= namer->jobs->len)
-        g_ptr_array_set_size(namer->jobs, (gint)module->id + 1);
-
-    struct job *job = namer->jobs->pdata[module->id];
+    struct job *job = g_hash_table_lookup(namer->jobs, GUINT_TO_POINTER(module->id));
     if (!job) {
-        job = namer->jobs->pdata[module->id] = g_new0(struct job, 1);
+        job = g_new0(struct job, 1);
+        g_hash_table_insert(namer->jobs, GUINT_TO_POINTER(module->id), job);
         job->module = module;
         job->asked = g_hash_table_new(NULL, NULL);
         job->waiting = g_array_new(false, false, sizeof(uint64_t));
@@ -145,11 +144,32 @@ static void review(Namer *namer, struct job *job, bool for_the_last_time)
 
 void namer_review_generated(Namer *namer, bool for_the_last_time)
 {
-    for (guint id = 0; id < namer->jobs->len; id++) {
-        struct job *job = namer->jobs->pdata[id];
-        if (job && job->module->jit && !job->failed)
+    GHashTableIter all;
+    void *item;
+    for (g_hash_table_iter_init(&all, namer->jobs); g_hash_table_iter_next(&all, NULL, &item);) {
+        struct job *job = item;
+        if (job->module->jit && !job->failed)
             review(namer, job, for_the_last_time);
     }
+}
+
+bool namer_release(Namer *namer, const struct module *module)
+{
+    struct job *job = g_hash_table_lookup(namer->jobs, GUINT_TO_POINTER(module->id));
+    if (!job)
+        return true;
+    if (module->jit && !job->failed)
+        review(namer, job, true);
+    if (job->queued || job == namer->current)
+        return false;
+    if (job->due)
+        g_array_append_val(namer->released, module->id);
+    return g_hash_table_remove(namer->jobs, GUINT_TO_POINTER(module->id));
+}
+
+bool namer_is_idle(const Namer *namer)
+{
+    return !namer->current && namer->queue.length == 0;
 }
 
 int64_t namer_downloaded(const Namer *namer)
@@ -204,7 +224,7 @@ static void send_batch(Namer *namer, struct job *job, uint64_t now)
     namer->downloaded = -1;
     namer->last_heard = now;
     if (!(namer->helper || start_helper(namer)) ||
-        !namer_helper_ask(namer->socket, job->module, offsets, count))
+        !namer_helper_ask(namer->socket, job->module, offsets, count, namer->released))
         replace_helper(namer, "the symbol helper could not be started");
     g_array_set_size(job->waiting, rest);
     job->due = rest > 0 ? now : now + GATHER_NS;
@@ -255,9 +275,9 @@ void namer_pump(Namer *namer, uint64_t now)
     }
 }
 
-void namer_hurry(Namer *namer)
+void namer_hurry(Namer *namer, bool in_a_hurry)
 {
-    namer->in_a_hurry = true;
+    namer->in_a_hurry = in_a_hurry;
 }
 
 const struct module *namer_busy_with(const Namer *namer)

@@ -31,11 +31,17 @@ int64_t namer_downloaded(const Namer *namer);
 /* Writes the answers that have arrived, and sends the next batch. */
 void namer_pump(Namer *namer, uint64_t now);
 
-/* No more will be wanted, so from now on nothing waits for a fuller batch. */
-void namer_hurry(Namer *namer);
+/* In a hurry, nothing waits for a fuller batch. */
+void namer_hurry(Namer *namer, bool in_a_hurry);
 
 /* The module being worked on. In a hurry, NULL means that everything has been named. */
 const struct module *namer_busy_with(const Namer *namer);
 
 /* Notes in the trace, for each module that still waits, why it gets no more names. */
 void namer_give_up(Namer *namer, const char *reason);
+
+/* False while names are outstanding, for any module. */
+bool namer_is_idle(const Namer *namer);
+
+/* Forgets a module, so that it can be freed. False while it still waits for names. */
+bool namer_release(Namer *namer, const struct module *module);

@@ -22,6 +22,7 @@ struct request {
     bool is_generated, has_bias;
     uint64_t bias;
     uint64_t until[JIT_MOST_FILES];
+    uint32_t forget[16]; /* module ids, or 0 */
     char path[PATH_MAX];
     uint64_t offsets[NAMER_BATCH];
 };
@@ -32,7 +33,7 @@ union attached_fd {
 };
 
 bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
-                      size_t count)
+                      size_t count, GArray *released)
 {
     struct request request = {.module = module->id,
                               .count = (uint32_t)count,
@@ -42,6 +43,10 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
     g_strlcpy(request.path, module->path, sizeof(request.path));
     for (size_t i = 0; i < count; i++)
         request.offsets[i] = offsets[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(request.forget) && released->len > 0; i++) {
+        request.forget[i] = g_array_index(released, uint32_t, 0);
+        g_array_remove_index_fast(released, 0);
+    }
 
     struct iovec body = {&request, sizeof(request)};
     struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
@@ -88,8 +93,24 @@ static void send_progress(uint64_t bytes)
     send(SOCKET_FD, &bytes, sizeof(bytes), MSG_NOSIGNAL);
 }
 
+/* Has one of the first two. */
+struct known_module {
+    Symbolizer *symbolizer;
+    JitNames *generated;
+    GHashTable *string_ids;
+};
+
+static void known_module_free(void *data)
+{
+    struct known_module *known = data;
+    g_clear_pointer(&known->symbolizer, symbolizer_free);
+    g_clear_pointer(&known->generated, jit_names_free);
+    g_hash_table_unref(known->string_ids);
+    g_free(known);
+}
+
 struct helper {
-    GHashTable *modules; /* a Symbolizer or JitNames for each id */
+    GHashTable *modules; /* by id */
     GByteArray *scratch;
     NameRecords *records;
     Debuginfod *debuginfod;
@@ -116,10 +137,17 @@ static Symbolizer *open_symbolizer(struct helper *helper, const struct request *
 
 static void answer(struct helper *helper, struct request *request, const int fds[JIT_MOST_FILES])
 {
-    void *known = g_hash_table_lookup(helper->modules, GUINT_TO_POINTER(request->module));
+    for (size_t i = 0; i < G_N_ELEMENTS(request->forget); i++)
+        g_hash_table_remove(helper->modules, GUINT_TO_POINTER(request->forget[i]));
+    struct known_module *known =
+        g_hash_table_lookup(helper->modules, GUINT_TO_POINTER(request->module));
     if (!known) {
-        known =
-            request->is_generated ? (void *)jit_names_new() : open_symbolizer(helper, request, fds);
+        known = g_new0(struct known_module, 1);
+        known->string_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        if (request->is_generated)
+            known->generated = jit_names_new();
+        else
+            known->symbolizer = open_symbolizer(helper, request, fds);
         g_hash_table_insert(helper->modules, GUINT_TO_POINTER(request->module), known);
     }
     if (request->is_generated) {
@@ -127,12 +155,12 @@ static void answer(struct helper *helper, struct request *request, const int fds
         g_autofree char *path = g_file_read_link(link, NULL);
         for (size_t i = JIT_MOST_FILES; i-- > 0;)
             if (fds[i] >= 0)
-                jit_names_read(known, fds[i], request->until[i]);
-        jit_names_emit(known, path, request->module, request->offsets, request->count, send_record,
-                       helper->scratch);
+                jit_names_read(known->generated, fds[i], request->until[i]);
+        jit_names_emit(known->generated, path, request->module, request->offsets, request->count,
+                       send_record, helper->scratch);
     } else {
-        name_records_emit(helper->records, known, request->module, request->offsets,
-                          request->count);
+        name_records_emit(helper->records, known->symbolizer, known->string_ids, request->module,
+                          request->offsets, request->count);
     }
 }
 
@@ -165,8 +193,8 @@ void namer_helper_main(int socket, uint32_t generation)
 {
     detach(socket);
     touch_inherited_stack();
-    struct helper helper = {g_hash_table_new(NULL, NULL), g_byte_array_new(),
-                            .debuginfod = debuginfod_new(send_progress)};
+    struct helper helper = {g_hash_table_new_full(NULL, NULL, NULL, known_module_free),
+                            g_byte_array_new(), .debuginfod = debuginfod_new(send_progress)};
     helper.records =
         name_records_new((generation << NAMER_STRING_BITS) + 1, send_record, helper.scratch);
 

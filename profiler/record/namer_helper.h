@@ -16,8 +16,9 @@ enum {
     NAMER_STRING_BITS = 24,
 };
 
+/* Also takes some ids from `released`, of modules that the helper is to forget. */
 bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
-                      size_t count);
+                      size_t count, GArray *released);
 
 /* Runs in the child of a fork until the socket closes. */
 G_GNUC_NORETURN void namer_helper_main(int socket, uint32_t generation);

@@ -58,6 +58,9 @@ static void write_recording(EtlWriter *writer, const struct preamble *preamble,
         .wanted_ring_bytes = (uint32_t)facts->wanted_ring_bytes,
         .own_periods = facts->own_periods,
         .counting_only = plan->timer_period_ns == 0,
+        .waits = plan->waits,
+        .faults = plan->faults,
+        .no_wakers = plan->waking.problem,
     };
     meta_write(writer, 0, &(struct meta){META_RECORDING, .recording = recording});
 }
@@ -93,6 +96,8 @@ EtlWriter *preamble_write(const struct preamble *preamble, const struct pmu_samp
         facts = &unsampled;
 
     struct etl_writer_options file = {.compress = preamble->compress,
+                                      .switches = plan->waits,
+                                      .faults = plan->faults,
                                       .cpu_count = facts->cpu_limit,
                                       .cpu_mhz = megahertz(cpu),
                                       .start_ticks = pmu_now(),

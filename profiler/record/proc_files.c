@@ -99,23 +99,86 @@ int proc_open_foreign_root(uint32_t pid)
     return open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-void proc_visit_code(uint32_t pid, proc_mapping_visitor *visit, void *context)
+void proc_visit_mappings(uint32_t pid, proc_mapping_visitor *visit, void *context)
 {
     /* START-END PERMISSIONS OFFSET DEVICE INODE   PATH */
     g_autofree char *text = read_file(proc_living_thread(pid), "maps");
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, " ", 6);
-        if (g_strv_length(fields) < 5 || !strchr(fields[1], 'x'))
+        if (g_strv_length(fields) < 5)
             continue;
         char *end;
         const char *path = fields[5] ? g_strchug(fields[5]) : "";
         struct pmu_mmap mmap = {.start = g_ascii_strtoull(fields[0], &end, 16),
                                 .file_offset = g_ascii_strtoull(fields[2], NULL, 16),
                                 .inode = g_ascii_strtoull(fields[4], NULL, 10),
-                                .path = *path ? path : "//anon"};
+                                .path = *path ? path : "//anon",
+                                .is_data = !strchr(fields[1], 'x')};
         mmap.size = g_ascii_strtoull(end + 1, NULL, 16) - mmap.start;
         if (!g_str_equal(path, "[vsyscall]"))
             visit(context, &mmap);
     }
+}
+
+bool proc_read_call(uint32_t tid, struct proc_call *call)
+{
+    /* "running", or NUMBER [ARGUMENT...] SP PC */
+    char text[256] = "";
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/syscall", tid, tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof(text) - 1);
+    if (fd >= 0)
+        close(fd);
+    if (size <= 0 || text[0] == 'r')
+        return false;
+    char *next;
+    *call = (struct proc_call){g_ascii_strtoll(text, &next, 10)};
+    for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
+        call->arguments[i] = g_ascii_strtoull(next, &next, 16);
+    call->sp = g_ascii_strtoull(next, &next, 16);
+    call->pc = g_ascii_strtoull(next, &next, 16);
+    return call->sp != 0;
+}
+
+unsigned proc_descriptor_type(uint32_t tid, uint64_t fd)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/fd/%u", tid, (unsigned)fd);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+static void add_pid(GArray *pids, const char *text)
+{
+    pid_t pid = (pid_t)g_ascii_strtoll(text, NULL, 10);
+    if (pid > 0)
+        g_array_append_val(pids, pid);
+}
+
+static void add_cgroup(GArray *pids, const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, "cgroup.procs", NULL);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        add_pid(pids, *line);
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *child = g_build_filename(directory, name, NULL);
+        add_cgroup(pids, child);
+    }
+}
+
+GArray *proc_list_processes(int cgroup_fd)
+{
+    GArray *pids = g_array_new(false, false, sizeof(pid_t));
+    g_autofree char *cgroup = g_strdup_printf("/proc/self/fd/%d", cgroup_fd);
+    g_autoptr(GDir) listing = cgroup_fd < 0 ? g_dir_open("/proc", 0, NULL) : NULL;
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        add_pid(pids, name);
+    if (cgroup_fd >= 0)
+        add_cgroup(pids, cgroup);
+    return pids;
 }

@@ -33,5 +33,21 @@ int proc_open_foreign_root(uint32_t pid);
 
 typedef void proc_mapping_visitor(void *context, const struct pmu_mmap *mmap);
 
-/* Visits its executable mappings. */
-void proc_visit_code(uint32_t pid, proc_mapping_visitor *visit, void *context);
+void proc_visit_mappings(uint32_t pid, proc_mapping_visitor *visit, void *context);
+
+/* Where a blocked thread stands. */
+struct proc_call {
+    int64_t number; /* of its system call, or -1 if it is in none */
+    uint64_t arguments[6];
+    uint64_t sp, pc;
+};
+
+/* False if it is runnable, gone or closed to us. */
+bool proc_read_call(uint32_t tid, struct proc_call *call);
+
+/* The S_IFMT bits of an open descriptor, or 0. */
+unsigned proc_descriptor_type(uint32_t tid, uint64_t fd);
+
+/* An array of pid_t: all processes, or those in and below the cgroup that is open as `cgroup_fd`.
+ */
+GArray *proc_list_processes(int cgroup_fd);

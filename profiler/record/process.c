@@ -39,6 +39,8 @@ static struct process *process_new(struct process_context *context, uint32_t pid
         .command_line = g_strdup(parent ? parent->command_line : NULL),
         .space = parent ? address_space_copy(parent->space) : address_space_new(),
         .space_id = context->last_serial,
+        .files = file_map_new(parent ? parent->files : NULL),
+        .variables = g_hash_table_new(NULL, NULL),
     };
     return process;
 }
@@ -48,8 +50,8 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
 {
     struct process *process = process_new(context, pid, parent_pid, parent);
     if (parent)
-        process->heritage =
-            parent->jit ? (struct jit_heritage){parent->jit->jit, time} : parent->heritage;
+        process->heritage = jit_heritage_hold(
+            parent->jit ? (struct jit_heritage){parent->jit->jit, time} : parent->heritage);
     write_process(process, ETL_HOOK_PROCESS_START, time, ETL_NO_EXIT_STATUS);
     return process;
 }
@@ -57,6 +59,9 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
 void process_free(struct process *process)
 {
     address_space_free(process->space);
+    file_map_free(process->files);
+    g_hash_table_unref(process->variables);
+    jit_heritage_drop(&process->heritage);
     g_free(process->name);
     g_free(process->command_line);
     g_free(process->unconfirmed_line);
@@ -91,7 +96,10 @@ void process_exec(struct process *process, uint64_t time, const char *name,
     process->space_id = ++process->context->last_serial;
     process->program_unknown = process->loading = true;
     process->jit = NULL;
-    process->heritage.parent = NULL;
+    jit_heritage_drop(&process->heritage);
+    file_map_free(process->files);
+    process->files = file_map_new(NULL);
+    g_hash_table_remove_all(process->variables);
     meta_write(process->context->writer, time,
                &(struct meta){META_EXEC, .program = {.pid = process->pid}});
     restate(process);
@@ -143,6 +151,10 @@ static struct module *own_jit(struct process *process)
 
 void process_map(struct process *process, uint64_t time, const struct pmu_mmap *mmap)
 {
+    if (process->context->follows_files)
+        file_map_add(process->files, mmap);
+    if (mmap->is_data)
+        return;
     if (jit_file_is_dump(mmap->path)) {
         modules_set_jitdump(own_jit(process), process->pid, mmap);
         return;
@@ -185,7 +197,7 @@ static void map_if_new(void *context, const struct pmu_mmap *mmap)
 
 void process_read_maps(struct process *process)
 {
-    proc_visit_code(process->pid, map_if_new, process);
+    proc_visit_mappings(process->pid, map_if_new, process);
 }
 
 struct process *process_adopt(struct process_context *context, const struct proc_status *status)
@@ -219,4 +231,25 @@ const struct mapping *process_locate(struct process *process, uint64_t address)
         write_mapping(process, 0, mapping);
     }
     return mapping;
+}
+
+const struct module *process_find_variable(const struct process *process, uint64_t address,
+                                           uint64_t *elf_address)
+{
+    /* Linkers put a module's data behind its code. */
+    const struct mapping *code = address_space_below(process->space, address);
+    if (!code)
+        return NULL;
+    const struct module *module = modules_get(process->context->modules, code->module);
+    *elf_address = mapping_file_offset(code, address) + module->code_bias;
+    return *elf_address >= module->data_start && *elf_address < module->data_end ? module : NULL;
+}
+
+void process_use_modules(const struct process *process, uint64_t now)
+{
+    const struct mapping *mapping;
+    for (size_t i = 0; (mapping = address_space_at(process->space, i)); i++)
+        modules_get(process->context->modules, mapping->module)->last_use = now;
+    if (process->jit)
+        process->jit->last_use = now;
 }

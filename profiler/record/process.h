@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "profiler/record/file_map.h"
 #include "profiler/record/modules.h"
 #include "profiler/record/proc_files.h"
 #include "profiler/trace/address_space.h"
@@ -16,6 +17,7 @@ struct process_context {
     EtlWriter *writer;
     Modules *modules;
     uint32_t uid;
+    bool follows_files;   /* for page faults */
     uint64_t last_serial; /* for process keys and address-space ids */
 };
 
@@ -28,7 +30,9 @@ struct process {
     char *command_line; /* NULL if unknown */
     AddressSpace *space;
     uint64_t space_id;
-    struct module *jit; /* NULL until it has generated code */
+    FileMap *files;        /* empty unless the context follows them */
+    GHashTable *variables; /* the addresses that have a Variable record */
+    struct module *jit;    /* NULL until it has generated code */
     struct jit_heritage heritage;
     bool program_unknown; /* after an exec, until the first mapping names the executable */
     bool loading;         /* after an exec, until the new program is seen running */
@@ -63,3 +67,10 @@ void process_end(struct process *process, enum etl_hook hook, uint64_t time, int
 
 /* NULL if nothing is mapped there. An inherited mapping goes into the trace at its first use. */
 const struct mapping *process_locate(struct process *process, uint64_t address);
+
+/* The module in whose data the address lies, or NULL. */
+const struct module *process_find_variable(const struct process *process, uint64_t address,
+                                           uint64_t *elf_address);
+
+/* Sets the `last_use` of all modules that it maps. */
+void process_use_modules(const struct process *process, uint64_t now);

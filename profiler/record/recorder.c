@@ -1,13 +1,16 @@
 #include "profiler/record/recorder.h"
 
-#include "profiler/record/samples.h"
+#include "profiler/record/faults.h"
+#include "profiler/record/proc_files.h"
 #include "profiler/record/throttles.h"
+#include "profiler/record/waits.h"
 
 #define MS UINT64_C(1000000)
 #define FLUSH_INTERVAL (1000 * MS)
 #define KERNEL_NAMES_AFTER (50 * MS)
 #define GENERATED_REVIEW_INTERVAL (500 * MS)
 #define SWITCH_WINDOW (250 * MS)
+#define LONGEST_WAIT_FOR_NAMES (5000 * MS) /* of a snapshot */
 
 enum {
     /* A switch record costs the command 1.2 us, so this rate slows it by 2.4 %. */
@@ -23,13 +26,18 @@ struct recorder {
     Modules *modules;
     Tasks *tasks;
     Namer *namer;
-    Samples *samples;
+    Stacks *stacks;
+    Waits *waits; /* NULL unless they are recorded */
+    struct faults faults;
+    struct recorder_options options;
     CounterLog *counters;
     Throttles *throttles;
     const PmuPlan *plan;
     struct recorder_progress progress;
     uint64_t start_time, end_time, flush_time, last_exec_time, review_time;
     bool kernel_names_due;
+    bool is_full, flight_is_ready;
+    uint64_t flight_wanted; /* when, or 0 */
 
     uint64_t switches, switch_window_start;
 };
@@ -69,6 +77,11 @@ static void start_target(Recorder *recorder, const struct preamble *preamble)
     }
     /* The slow part comes before the rings fill, and what was mapped meanwhile right after. */
     tasks_adopt_unknown(recorder->tasks);
+    /* A thread that stays blocked would never show itself. */
+    if (preamble->plan->waits && preamble->target.kind != PMU_TARGET_PROCESSES) {
+        g_autoptr(GArray) pids = proc_list_processes(preamble->target.cgroup_fd);
+        adopt_all(recorder, pids);
+    }
     adopt_all(recorder, preamble->target.pids);
     pmu_sampler_start(recorder->sampler);
     recorder->start_time = pmu_now();
@@ -80,20 +93,22 @@ Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampl
 {
     const struct pmu_sampler_facts *facts = pmu_sampler_facts(sampler);
     const PmuPlan *plan = options->preamble.plan;
-    EtlWriter *writer = preamble_write(&options->preamble, facts, fd, error);
+    struct preamble preamble = options->preamble;
+    preamble.compress |= options->flight != NULL;
+    EtlWriter *writer = preamble_write(&preamble, facts, fd, error);
     if (!writer)
         return NULL;
 
     uint64_t now = pmu_now();
     Recorder *recorder = g_new0(Recorder, 1);
     recorder->plan = plan;
+    recorder->options = *options;
     recorder->sampler = sampler;
     recorder->writer = writer;
     recorder->modules = modules_new(writer);
     recorder->tasks = tasks_new(writer, recorder->modules, options->uid);
     recorder->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT_NS);
-    recorder->samples =
-        samples_new(writer, recorder->modules, recorder->namer, plan->kernel_permitted);
+    recorder->stacks = stacks_new(recorder->modules, recorder->namer, plan->kernel_permitted);
     recorder->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
     recorder->start_time = recorder->flush_time = recorder->switch_window_start = now;
     recorder->last_exec_time = now;
@@ -101,7 +116,14 @@ Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampl
 
     write_collections(recorder, ETL_HOOK_COLLECTION_START, 0);
     etl_write_rundown_complete(writer);
+    if (plan->faults)
+        tasks_follow_files(recorder->tasks);
     start_target(recorder, &options->preamble);
+    if (plan->waits) {
+        recorder->waits =
+            waits_new(writer, recorder->tasks, recorder->stacks, sampler, plan->kernel_permitted);
+        recorder->switch_window_start = 0;
+    }
     recorder->counters = counter_log_start(writer, plan, pmu_sampler_tally(sampler));
     pmu_sampler_watch(sampler, epoll_fd);
     if (!etl_writer_flush(writer, error))
@@ -111,7 +133,8 @@ Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampl
 
 void recorder_free(Recorder *recorder)
 {
-    samples_free(recorder->samples);
+    g_clear_pointer(&recorder->waits, waits_free);
+    stacks_free(recorder->stacks);
     namer_free(recorder->namer);
     tasks_free(recorder->tasks);
     modules_free(recorder->modules);
@@ -124,9 +147,21 @@ void recorder_free(Recorder *recorder)
 static void handle_sample(Recorder *recorder, const struct pmu_record *record)
 {
     struct thread *thread = tasks_thread_of(recorder->tasks, record);
-    enum stack_break end = samples_write(recorder->samples, thread, record);
+    struct etl_frames stack = stacks_of_sample(recorder->stacks, thread, record);
+    struct etl_sample sample = {stack.frames[0], record->tid, meta_source_number(record->source)};
+    etl_write_sample(recorder->writer, record->cpu, record->time, record->pid, &sample,
+                     stack.frames, record->sample.has_stacks ? stack.depth : 0);
     recorder->progress.samples += record->source == 0;
-    recorder->progress.broken_stacks += record->source == 0 && end != STACK_WHOLE;
+    recorder->progress.broken_stacks += record->source == 0 && stack_is_broken(&stack);
+}
+
+/* A mark needs its thread and mappings, so none may be left unread when those go. */
+static void write_marks(Recorder *recorder, uint64_t time, bool receive)
+{
+    if (recorder->options.marks && receive)
+        marks_receive(recorder->options.marks);
+    if (recorder->options.marks)
+        marks_write_until(recorder->options.marks, time, recorder->tasks, recorder->stacks);
 }
 
 static void handle_loss(Recorder *recorder, const struct pmu_record *record)
@@ -145,14 +180,24 @@ static void handle_loss(Recorder *recorder, const struct pmu_record *record)
 static void handle(void *context, const struct pmu_record *record)
 {
     Recorder *recorder = context;
+    write_marks(recorder, record->time, record->kind == PMU_EXIT || record->kind == PMU_EXEC);
+    if (recorder->waits && record->kind == PMU_EXIT)
+        waits_apply(recorder->waits, record);
+
     if (record->kind == PMU_SAMPLE)
         handle_sample(recorder, record);
+    else if (record->kind == PMU_FAULT)
+        faults_write(&recorder->faults, recorder->writer, recorder->stacks,
+                     tasks_thread_of(recorder->tasks, record), record);
     else if (record->kind == PMU_LOST)
         handle_loss(recorder, record);
     else if (record->kind == PMU_THROTTLE || record->kind == PMU_UNTHROTTLE)
         throttles_apply(recorder->throttles, record);
     else
         tasks_apply(recorder->tasks, record);
+
+    if (recorder->waits && record->kind != PMU_EXIT)
+        waits_apply(recorder->waits, record);
 
     recorder->progress.throttles += record->kind == PMU_THROTTLE;
     recorder->switches += record->kind == PMU_SWITCH_OUT;
@@ -178,28 +223,70 @@ static void limit_switch_records(Recorder *recorder, uint64_t now)
 }
 
 /* What a reader needs to account for the time up to here, should the recording end abruptly. */
-static void write_totals(Recorder *recorder, uint64_t now, uint64_t cpu_time)
+static void write_totals(Recorder *recorder, uint64_t now, uint64_t cpu_time, bool at_the_end)
 {
+    if (recorder->waits)
+        waits_flush(recorder->waits, now, at_the_end);
+    if (recorder->plan->faults)
+        faults_write_totals(&recorder->faults, recorder->writer,
+                            pmu_sampler_faults(recorder->sampler));
     throttles_write(recorder->throttles, recorder->writer, now);
     tasks_write_cpu_times(recorder->tasks, now);
     meta_write(recorder->writer, now,
                &(struct meta){META_CPU_TIME,
-                              .cpu_time = {cpu_time, samples_by_frame_pointer(recorder->samples)}});
+                              .cpu_time = {cpu_time, stacks_by_frame_pointer(recorder->stacks)}});
+}
+
+static void turn_flight(Recorder *recorder, uint64_t now, uint64_t cpu_time, bool for_a_snapshot)
+{
+    write_totals(recorder, now, cpu_time, for_a_snapshot);
+    counter_log_read(recorder->counters, now, recorder->progress.samples);
+    flight_turn(recorder->options.flight, recorder->writer, recorder->flight_wanted);
+}
+
+static bool release_module(void *namer, const struct module *module)
+{
+    return namer_release(namer, module);
+}
+
+static void mind_size(Recorder *recorder)
+{
+    /* Names and closing records are still to come. */
+    uint64_t most = recorder->options.most_bytes;
+    uint64_t limit = most - MIN(most / 4, UINT64_C(1) << 20);
+    if (!most || etl_writer_size(recorder->writer) + etl_writer_pending(recorder->writer) < limit)
+        return;
+    etl_writer_flush(recorder->writer, NULL);
+    recorder->is_full =
+        etl_writer_size(recorder->writer) + etl_writer_pending(recorder->writer) + limit / 32 >=
+        limit;
 }
 
 static uint64_t follow_command(Recorder *recorder, bool flush_due)
 {
-    uint64_t cpu_time = flush_due ? read_cpu_time(recorder) : 0;
+    Flight *flight = recorder->options.flight;
+    bool turn_due = flight && flight_is_due(flight, recorder->writer, pmu_now());
+    uint64_t cpu_time = flush_due || turn_due ? read_cpu_time(recorder) : 0;
+    write_marks(recorder, 0, true);
     uint64_t now = pmu_sampler_drain(recorder->sampler, handle, recorder);
+    write_marks(recorder, now, false);
     tasks_caught_up(recorder->tasks, now);
     limit_switch_records(recorder, now);
     counter_log_poll(recorder->counters, now, recorder->progress.samples);
-    if (flush_due) {
+    if (turn_due) {
+        turn_flight(recorder, now, cpu_time, false);
+    } else if (flush_due) {
         /* The totals must not reach the disk ahead of the samples that they count. */
         etl_writer_flush(recorder->writer, NULL);
-        write_totals(recorder, now, cpu_time);
+        write_totals(recorder, now, cpu_time, false);
     }
-
+    if (flush_due) {
+        tasks_use_modules(recorder->tasks, now);
+        modules_retire(recorder->modules, now, release_module, recorder->namer);
+    }
+    if (recorder->waits)
+        waits_caught_up(recorder->waits, now);
+    mind_size(recorder);
     if (now - recorder->review_time > GENERATED_REVIEW_INTERVAL) {
         namer_review_generated(recorder->namer, false);
         recorder->review_time = now;
@@ -218,6 +305,14 @@ bool recorder_work(Recorder *recorder, GError **error)
     if (!recorder->end_time)
         now = follow_command(recorder, flush_due);
     namer_pump(recorder->namer, now);
+    if (recorder->flight_wanted && !recorder->end_time &&
+        (namer_is_idle(recorder->namer) ||
+         now > recorder->flight_wanted + LONGEST_WAIT_FOR_NAMES)) {
+        turn_flight(recorder, now, read_cpu_time(recorder), true);
+        namer_hurry(recorder->namer, false);
+        recorder->flight_wanted = 0;
+        recorder->flight_is_ready = true;
+    }
 
     if (!flush_due)
         return true;
@@ -225,30 +320,66 @@ bool recorder_work(Recorder *recorder, GError **error)
     return etl_writer_flush(recorder->writer, error);
 }
 
+bool recorder_is_full(const Recorder *recorder)
+{
+    return recorder->is_full;
+}
+
+void recorder_prepare_flight(Recorder *recorder)
+{
+    recorder->flight_wanted = pmu_now();
+    namer_review_generated(recorder->namer, false);
+    namer_hurry(recorder->namer, true);
+}
+
+bool recorder_flight_is_ready(Recorder *recorder)
+{
+    bool is_ready = recorder->flight_is_ready;
+    recorder->flight_is_ready = false;
+    return is_ready;
+}
+
+bool recorder_write_flight(Recorder *recorder, int fd, GError **error)
+{
+    struct etl_writer_options options = *etl_writer_options(recorder->writer);
+    options.compress = recorder->options.preamble.compress;
+    return flight_write(recorder->options.flight, fd, options, error);
+}
+
 int recorder_patience_ms(const Recorder *recorder)
 {
-    return pmu_now() - recorder->last_exec_time < IDLE_PATIENCE_MS * MS ? BUSY_PATIENCE_MS
-                                                                        : IDLE_PATIENCE_MS;
+    int patience = pmu_now() - recorder->last_exec_time < IDLE_PATIENCE_MS * MS ? BUSY_PATIENCE_MS
+                                                                                : IDLE_PATIENCE_MS;
+    return recorder->waits && !recorder->end_time
+               ? MIN(patience, waits_patience_ms(recorder->waits))
+               : patience;
 }
 
 void recorder_stop(Recorder *recorder, const struct command_exit *exit)
 {
     uint64_t now = recorder->end_time = pmu_sampler_finish(recorder->sampler, handle, recorder);
-    write_totals(recorder, now, read_cpu_time(recorder));
+    write_marks(recorder, now, true);
+    write_totals(recorder, now, read_cpu_time(recorder), true);
+    if (recorder->is_full)
+        meta_write(recorder->writer, now,
+                   &(struct meta){META_SIZE_LIMIT, .size_limit = {recorder->options.most_bytes}});
     counter_log_finish(recorder->counters, now, recorder->progress.samples, exit);
     unsigned survivors =
         tasks_finish(recorder->tasks, now, exit ? exit->status : ETL_NO_EXIT_STATUS);
     recorder->progress.survivors = exit ? survivors : 0;
     write_collections(recorder, ETL_HOOK_COLLECTION_END, now);
     namer_review_generated(recorder->namer, true);
-    namer_hurry(recorder->namer);
+    namer_hurry(recorder->namer, true);
     namer_pump(recorder->namer, now);
 }
 
 bool recorder_finish(Recorder *recorder, GError **error)
 {
     namer_give_up(recorder->namer, "the recording was interrupted before it had been named");
-    return meta_write_finished(recorder->writer, error);
+    if (!recorder->options.flight)
+        return meta_write_finished(recorder->writer, error);
+    flight_turn(recorder->options.flight, recorder->writer, false);
+    return etl_writer_flush(recorder->writer, error);
 }
 
 struct recorder_progress recorder_progress(Recorder *recorder)
@@ -258,7 +389,8 @@ struct recorder_progress recorder_progress(Recorder *recorder)
     progress.elapsed_ns =
         (recorder->end_time ? recorder->end_time : pmu_now()) - recorder->start_time;
     progress.cpu_time_ns = read_cpu_time(recorder);
-    progress.bytes = etl_writer_size(recorder->writer);
+    progress.bytes = etl_writer_size(recorder->writer) +
+                     (recorder->options.flight ? flight_bytes(recorder->options.flight) : 0);
     progress.alarm = counter_log_alarm(recorder->counters);
     progress.downloaded = namer_downloaded(recorder->namer);
     progress.naming = naming ? naming->path : NULL;

@@ -6,11 +6,16 @@
 
 #include "pmu/sampler.h"
 #include "profiler/record/counter_log.h"
+#include "profiler/record/marks.h"
 #include "profiler/record/preamble.h"
+#include "profiler/trace/flight.h"
 
 struct recorder_options {
     struct preamble preamble;
     uid_t uid;
+    Marks *marks;        /* may be NULL */
+    Flight *flight;      /* NULL unless the trace goes there */
+    uint64_t most_bytes; /* of a file; 0: no limit */
 };
 
 /* The figures of a recording so far. */
@@ -36,6 +41,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 /* Drains the rings, and once a second flushes the trace. False if it can no longer be written. */
 bool recorder_work(Recorder *recorder, GError **error);
 
+/* Whether the file is so near its limit that only the closing records still fit. */
+bool recorder_is_full(const Recorder *recorder);
+
+/* Has the flight brought up to date, names included. recorder_flight_is_ready() says once when. */
+void recorder_prepare_flight(Recorder *recorder);
+bool recorder_flight_is_ready(Recorder *recorder);
+
+/* Writes the flight's trace to `fd`, which uses it up. */
+bool recorder_write_flight(Recorder *recorder, int fd, GError **error);
+
 /* How long recorder_work() may be put off. */
 int recorder_patience_ms(const Recorder *recorder);
 
@@ -45,7 +60,7 @@ int recorder_patience_ms(const Recorder *recorder);
  */
 void recorder_stop(Recorder *recorder, const struct command_exit *exit);
 
-/* Gives up on outstanding names, and marks the trace as finished. */
+/* Gives up on outstanding names, and marks the trace as finished, or makes the flight ready. */
 bool recorder_finish(Recorder *recorder, GError **error);
 
 struct recorder_progress recorder_progress(Recorder *recorder);

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <sys/epoll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profiler/record/signals.h"
+#include "profiler/record/snapshot.h"
 #include "profiler/record/trace_file.h"
 
 #define PROGRESS_INTERVAL_NS UINT64_C(250000000)
@@ -19,6 +21,10 @@ typedef struct recording {
     int epoll_fd;
     PmuSampler *sampler;
     TraceFile *file;
+    Marks *marks;   /* NULL without a command */
+    Flight *flight; /* NULL unless only the end is kept */
+    struct snapshot snapshot;
+    bool snapshot_wanted;
     Recorder *recorder; /* NULL after a failed write */
     GError *write_error;
     uint64_t progress_time;
@@ -29,6 +35,8 @@ static void recording_clear(Recording *recording)
     g_clear_pointer(&recording->recorder, recorder_free);
     g_clear_pointer(&recording->sampler, pmu_sampler_free);
     g_clear_pointer(&recording->file, trace_file_free);
+    g_clear_pointer(&recording->marks, marks_free);
+    g_clear_pointer(&recording->flight, flight_free);
     g_clear_pointer(&recording->launch, launch_free);
     g_clear_pointer(&recording->target, target_free);
     g_clear_error(&recording->write_error);
@@ -55,6 +63,7 @@ static bool open_events(Recording *recording, GError **error)
 {
     target_raise_descriptor_limit();
     signals_take_over(&recording->signals);
+    recording->signals.takes_snapshots = recording->options->keep_ns;
     recording->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (recording->epoll_fd < 0 ||
         epoll_ctl(recording->epoll_fd, EPOLL_CTL_ADD, recording->signals.fd,
@@ -83,6 +92,13 @@ static bool open_events(Recording *recording, GError **error)
     return true;
 }
 
+static void publish(Recording *recording)
+{
+    g_autoptr(GError) misplaced = NULL;
+    if (!trace_file_publish(recording->file, &misplaced))
+        note(recording, "%s", misplaced->message);
+}
+
 static bool start(Recording *recording, GError **error)
 {
     const struct recording_options *options = recording->options;
@@ -90,10 +106,18 @@ static bool start(Recording *recording, GError **error)
     if (!recording->file)
         return false;
 
+    if (options->keep_ns)
+        recording->flight = flight_new(options->keep_ns, options->most_bytes ? options->most_bytes
+                                                                             : FLIGHT_MOST_BYTES);
     struct recorder_options what = {{options->plan, recording->target->description,
                                      recording->target->events, options->compress},
-                                    recording->launch ? launch_uid(recording->launch) : 0};
-    recording->recorder = recorder_new(&what, recording->sampler, trace_file_fd(recording->file),
+                                    recording->launch ? launch_uid(recording->launch) : 0,
+                                    recording->marks,
+                                    recording->flight,
+                                    recording->flight ? 0 : options->most_bytes};
+    recording->recorder = recorder_new(&what, recording->sampler,
+                                       recording->flight ? flight_fd(recording->flight)
+                                                         : trace_file_fd(recording->file),
                                        recording->epoll_fd, error);
     if (!recording->recorder) {
         g_prefix_error(error, "cannot write '%s': ", options->path);
@@ -102,10 +126,34 @@ static bool start(Recording *recording, GError **error)
     if (recording->launch && !launch_start(recording->launch, error))
         return false;
 
-    g_autoptr(GError) misplaced = NULL;
-    if (!trace_file_publish(recording->file, &misplaced))
-        note(recording, "%s", misplaced->message);
+    if (!recording->flight)
+        publish(recording);
     return true;
+}
+
+static void collect_snapshot(Recording *recording, bool wait)
+{
+    g_autofree char *outcome = snapshot_collect(&recording->snapshot, wait);
+    if (outcome)
+        note(recording, "%s", outcome);
+}
+
+/* One at a time: a wish that comes meanwhile is granted next. */
+static void mind_snapshots(Recording *recording, bool asked)
+{
+    g_autoptr(GError) error = NULL;
+    collect_snapshot(recording, false);
+    if (recorder_flight_is_ready(recording->recorder)) {
+        collect_snapshot(recording, true);
+        if (!snapshot_start(&recording->snapshot, recording->recorder, recording->options->path,
+                            &error))
+            note(recording, "%s", error->message);
+    }
+    recording->snapshot_wanted |= asked;
+    if (recording->snapshot_wanted && !recording->snapshot.writer) {
+        recorder_prepare_flight(recording->recorder);
+        recording->snapshot_wanted = false;
+    }
 }
 
 static void stop_after_failed_write(Recording *recording, bool command_ended)
@@ -140,6 +188,8 @@ static bool take_turn(Recording *recording, bool stopped)
     struct signal_news news = signals_dispatch(&recording->signals, running_command(recording));
     if (recording->recorder && !recorder_work(recording->recorder, &recording->write_error))
         stop_after_failed_write(recording, recording->command_ended);
+    if (recording->recorder && recording->flight && !stopped)
+        mind_snapshots(recording, news.asked_for_snapshot);
     if (news.asked_to_suspend) {
         hide_progress(recording);
         signals_suspend();
@@ -163,8 +213,17 @@ static void finish(Recording *recording, struct recording_result *result)
            take_turn(recording, true))
         continue;
 
-    if (recording->recorder && recorder_finish(recording->recorder, &recording->write_error))
-        result->totals = recorder_progress(recording->recorder);
+    if (!recording->recorder || !recorder_finish(recording->recorder, &recording->write_error))
+        return;
+    result->totals = recorder_progress(recording->recorder);
+    if (recording->flight) {
+        struct stat status = {0};
+        recorder_write_flight(recording->recorder, trace_file_fd(recording->file),
+                              &recording->write_error);
+        publish(recording);
+        fstat(trace_file_fd(recording->file), &status);
+        result->totals.bytes = (uint64_t)status.st_size;
+    }
 }
 
 /* A command decides for itself what a signal means. Without one, a signal ends the recording. */
@@ -172,6 +231,7 @@ static void record_until_over(Recording *recording, struct command_exit *exit)
 {
     uint64_t start = recording->progress_time = pmu_now();
     while (recording->recorder && !reap(recording, exit) &&
+           !recorder_is_full(recording->recorder) &&
            !target_is_over(recording->target, pmu_now() - start))
         if (!take_turn(recording, false) && !recording->launch)
             return;
@@ -179,8 +239,14 @@ static void record_until_over(Recording *recording, struct command_exit *exit)
 
 static void wait_for_command(Recording *recording, struct command_exit *exit)
 {
+    bool is_full = recording->recorder && recorder_is_full(recording->recorder);
     if (recording->recorder && recording->launch && !reap(recording, exit))
-        note(recording, "the recording is over; waiting for the command to end.");
+        note(recording, "%s; waiting for the command to end.",
+             is_full ? "the trace has reached --max-size and is finished"
+                     : "the recording is over");
+    else if (is_full)
+        note(recording, "the trace has reached --max-size.");
+    g_clear_pointer(&recording->marks, marks_free);
     g_clear_pointer(&recording->recorder, recorder_free);
     g_clear_pointer(&recording->sampler, pmu_sampler_free);
     while (recording->launch && !reap(recording, exit))
@@ -197,6 +263,8 @@ bool recording_run(const struct recording_options *options,
                                    .epoll_fd = -1};
     *result = (struct recording_result){0};
     recording.target = target_open(&options->target, error);
+    if (recording.target && recording.target->has_command)
+        recording.marks = marks_listen();
     if (!recording.target ||
         (recording.target->has_command &&
          !(recording.launch = launch_prepare(&options->target.launch, error))) ||
@@ -206,6 +274,7 @@ bool recording_run(const struct recording_options *options,
     record_until_over(&recording, &result->exit);
     if (recording.recorder)
         finish(&recording, result);
+    collect_snapshot(&recording, true);
     hide_progress(&recording);
     wait_for_command(&recording, &result->exit);
 

@@ -9,6 +9,8 @@ struct recording_options {
     const PmuPlan *plan;
     const char *path;
     bool compress;
+    uint64_t keep_ns;    /* only this last stretch is written; 0: all */
+    uint64_t most_bytes; /* of the file, or of what is kept; 0: no limit */
 };
 
 /* How a recording talks to its user while it runs. */

@@ -57,7 +57,8 @@ struct signal_news signals_dispatch(struct signals *signals, pid_t command)
 
     while (read(signals->fd, &info, sizeof(info)) == sizeof(info)) {
         int number = (int)info.ssi_signo;
-        if (number == SIGCHLD)
+        news.asked_for_snapshot |= number == SIGUSR1 && signals->takes_snapshots;
+        if (number == SIGCHLD || (number == SIGUSR1 && signals->takes_snapshots))
             continue;
         news.asked_to_suspend |= number == SIGTSTP;
         news.asked_to_end |= number == SIGINT || number == SIGQUIT || number == SIGTERM ||

@@ -20,11 +20,13 @@ struct signals {
     int fd; /* readable when one is pending */
     bool interrupt_ignored, hang_up_ignored;
     bool interrupted_from_terminal;
+    bool takes_snapshots; /* SIGUSR1 is then ours, and not passed on */
 };
 
 struct signal_news {
     bool asked_to_end;
     bool asked_to_suspend;
+    bool asked_for_snapshot;
 };
 
 /* Call after the command's fork, so that it inherits none of this. */

@@ -22,12 +22,18 @@ struct tasks {
     struct thread dying_thread;
 };
 
+static void thread_free(void *thread)
+{
+    g_free(((struct thread *)thread)->wait.frames);
+    g_free(thread);
+}
+
 Tasks *tasks_new(EtlWriter *writer, Modules *modules, uint32_t uid)
 {
     Tasks *tasks = g_new0(Tasks, 1);
     tasks->context = (struct process_context){.writer = writer, .modules = modules, .uid = uid};
     tasks->processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free);
-    tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
     tasks->unconfirmed = g_hash_table_new(NULL, NULL);
     tasks->dying_process = (struct process){&tasks->context, .space = address_space_new(),
                                             .space_id = ++tasks->context.last_serial};
@@ -43,6 +49,11 @@ void tasks_free(Tasks *tasks)
     address_space_free(tasks->dying_process.space);
     g_free(tasks->command_line);
     g_free(tasks);
+}
+
+void tasks_follow_files(Tasks *tasks)
+{
+    tasks->context.follows_files = true;
 }
 
 void tasks_expect_command(Tasks *tasks, uint32_t pid, const char *command_line)
@@ -94,7 +105,7 @@ static void write_times(Tasks *tasks, struct thread *const *threads, size_t coun
 }
 
 /* Those of one process, or all. */
-static GPtrArray *list_threads(Tasks *tasks, const struct process *process)
+static GPtrArray *list_threads(const Tasks *tasks, const struct process *process)
 {
     GPtrArray *list = g_ptr_array_new();
     GHashTableIter all;
@@ -103,6 +114,25 @@ static GPtrArray *list_threads(Tasks *tasks, const struct process *process)
         if (!process || ((struct thread *)thread)->process == process)
             g_ptr_array_add(list, thread);
     return list;
+}
+
+struct thread *tasks_find_thread(const Tasks *tasks, uint32_t tid)
+{
+    return find(tasks->threads, tid);
+}
+
+GPtrArray *tasks_list_threads(const Tasks *tasks)
+{
+    return list_threads(tasks, NULL);
+}
+
+void tasks_use_modules(const Tasks *tasks, uint64_t now)
+{
+    GHashTableIter all;
+    void *process;
+    for (g_hash_table_iter_init(&all, tasks->processes);
+         g_hash_table_iter_next(&all, NULL, &process);)
+        process_use_modules(process, now);
 }
 
 static void end_thread(Tasks *tasks, struct thread *thread, enum etl_hook hook, uint64_t time)
@@ -298,6 +328,7 @@ void tasks_apply(Tasks *tasks, const struct pmu_record *record)
     } else if (record->kind == PMU_SWITCH_OUT && thread) {
         charge(thread, record->time);
         thread->running_since = 0;
+        thread->blocked_at = record->preempted ? thread->blocked_at : record->time;
     }
 }
 

@@ -96,3 +96,14 @@ struct mapping *address_space_find(const AddressSpace *space, uint64_t address)
         return NULL;
     return mapping_at(space, index);
 }
+
+const struct mapping *address_space_below(const AddressSpace *space, uint64_t address)
+{
+    guint index = first_ending_after(space, address);
+    return index > 0 ? mapping_at(space, index - 1) : NULL;
+}
+
+const struct mapping *address_space_at(const AddressSpace *space, size_t index)
+{
+    return index < space->mappings->len ? mapping_at(space, (guint)index) : NULL;
+}

@@ -35,6 +35,12 @@ void address_space_add(AddressSpace *space, const struct mapping *mapping);
 /* Valid until the next add. NULL if nothing is mapped there. */
 struct mapping *address_space_find(const AddressSpace *space, uint64_t address);
 
+/* The last mapping that ends at or below the address, or NULL. */
+const struct mapping *address_space_below(const AddressSpace *space, uint64_t address);
+
+/* Its mappings in order, and then NULL. */
+const struct mapping *address_space_at(const AddressSpace *space, size_t index);
+
 static inline uint64_t mapping_file_offset(const struct mapping *mapping, uint64_t address)
 {
     return address - mapping->start + mapping->file_offset;

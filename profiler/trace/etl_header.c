@@ -95,7 +95,8 @@ bool etl_record_parse(struct cursor *records, struct etl_record *record)
     *record = (struct etl_record){.kind = ETL_RECORD_OTHER,
                                   .ticks = record->ticks,
                                   .cpu = record->cpu,
-                                  .pointer_size = is_32_bit(type) ? 4 : 8};
+                                  .pointer_size = is_32_bit(type) ? 4 : 8,
+                                  .whole = bytes};
     if (is_kernel)
         parse_kernel(&bytes, type, record);
     else if (marker == ETL_RECORD_MARKER && (type == ETL_FULL_32 || type == ETL_FULL_64))

@@ -18,6 +18,8 @@ enum {
     GROUPS_PROCESS_THREAD_IMAGE = 0x7,
     GROUP_TIMER_SAMPLES = 0x2,
     GROUP_COUNTER_SAMPLES = 0x400,
+    GROUP_HARD_FAULTS = 0x2000,
+    GROUPS_SWITCH_AND_READY = 0x204,
 };
 
 struct stream {
@@ -33,7 +35,9 @@ struct etl_writer {
     uint64_t size;
     uint64_t last_ticks;
     bool context_unwritten;
+    uint32_t groups[2]; /* the kinds of record that were asked for */
     struct log_header header;
+    struct etl_writer_options options;
     struct stream *streams;
     GByteArray *scratch;
     GByteArray *header_record;
@@ -117,7 +121,7 @@ static void write_stream(EtlWriter *writer, uint32_t cpu, uint16_t flags)
         writer->context_unwritten = false;
 }
 
-static void write_first_buffer(EtlWriter *writer, bool counter_samples)
+static void write_first_buffer(EtlWriter *writer)
 {
     size_t size = compresses(writer) ? SHORT_FIRST_BUFFER : ETL_BUFFER_SIZE;
     g_autofree uint8_t *buffer = g_malloc(size);
@@ -126,8 +130,7 @@ static void write_first_buffer(EtlWriter *writer, bool counter_samples)
     log_header_pack(&writer->header, writer->header_record);
     GByteArray *masks = writer->scratch;
     etl_begin_system(masks, ETL_HOOK_GROUP_MASKS, 2, 0, 0);
-    pack_u32(masks, GROUPS_PROCESS_THREAD_IMAGE);
-    pack_u32(masks, GROUP_TIMER_SAMPLES | (counter_samples ? GROUP_COUNTER_SAMPLES : 0));
+    pack_bytes(masks, writer->groups, sizeof(writer->groups));
     pack_zeros(masks, 6 * sizeof(uint32_t));
     pack_u32(masks, KERNEL_EVENT_VERSION);
     etl_record_seal(masks, writer->header.start_ticks);
@@ -146,6 +149,7 @@ static void write_first_buffer(EtlWriter *writer, bool counter_samples)
 
 static bool check_written(const EtlWriter *writer, GError **error)
 {
+    errno = writer->write_errno;
     if (writer->write_errno)
         g_set_error_literal(error, TRACE_ERROR, TRACE_ERROR_IO, g_strerror(writer->write_errno));
     return !writer->write_errno;
@@ -158,6 +162,7 @@ EtlWriter *etl_writer_new(int fd, const struct etl_writer_options *options, GErr
 
     writer->fd = fd;
     writer->last_ticks = options->start_ticks;
+    writer->options = *options;
     writer->streams = g_new0(struct stream, options->cpu_count);
     writer->scratch = g_byte_array_new();
     writer->header_record = g_byte_array_new();
@@ -173,7 +178,11 @@ EtlWriter *etl_writer_new(int fd, const struct etl_writer_options *options, GErr
         .start_time = start_time,
         .boot_time = start_time - options->start_ticks / 100,
     };
-    write_first_buffer(writer, options->counter_samples);
+    writer->groups[0] = GROUPS_PROCESS_THREAD_IMAGE | (options->faults ? GROUP_HARD_FAULTS : 0);
+    writer->groups[1] = GROUP_TIMER_SAMPLES |
+                        (options->counter_samples ? GROUP_COUNTER_SAMPLES : 0) |
+                        (options->switches ? GROUPS_SWITCH_AND_READY : 0);
+    write_first_buffer(writer);
     return check_written(writer, error) ? g_steal_pointer(&writer) : NULL;
 }
 
@@ -222,6 +231,25 @@ void etl_writer_commit(EtlWriter *writer, uint64_t ticks)
     writer->context_unwritten = true;
 }
 
+void etl_writer_copy(EtlWriter *writer, const struct etl_record *record)
+{
+    size_t size = etl_align(record->whole.size);
+    uint64_t ticks = record->ticks;
+    writer->last_ticks = ticks - 1; /* a stack shares its owner's time */
+    uint8_t *place = etl_writer_reserve(writer, record->cpu, size, &ticks);
+    memcpy(place, record->whole.data, record->whole.size);
+    memset(place + record->whole.size, 0, size - record->whole.size);
+}
+
+void etl_writer_move_to(EtlWriter *writer, int fd)
+{
+    etl_writer_flush_all(writer, NULL);
+    writer->fd = fd;
+    writer->size = 0;
+    writer->header.buffers_written = writer->header.events_lost = 0;
+    write_first_buffer(writer);
+}
+
 void etl_writer_count_lost(EtlWriter *writer, uint32_t cpu, uint64_t count)
 {
     writer->header.events_lost = (uint32_t)MIN(writer->header.events_lost + count, UINT32_MAX);
@@ -243,4 +271,23 @@ bool etl_writer_flush_all(EtlWriter *writer, GError **error)
 uint64_t etl_writer_size(const EtlWriter *writer)
 {
     return writer->size;
+}
+
+uint64_t etl_writer_pending(const EtlWriter *writer)
+{
+    uint64_t pending = 0;
+    for (uint32_t cpu = 0; cpu < writer->header.cpu_count; cpu++)
+        if (writer->streams[cpu].used_end > HEADER_BYTES)
+            pending += compresses(writer) ? writer->streams[cpu].used_end : ETL_BUFFER_SIZE;
+    return pending;
+}
+
+uint64_t etl_writer_ticks(const EtlWriter *writer)
+{
+    return writer->last_ticks;
+}
+
+const struct etl_writer_options *etl_writer_options(const EtlWriter *writer)
+{
+    return &writer->options;
 }

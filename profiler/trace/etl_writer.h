@@ -16,6 +16,7 @@
 struct etl_writer_options {
     bool compress;
     bool counter_samples;
+    bool switches, faults;
     uint32_t cpu_count; /* highest CPU index + 1 */
     uint32_t cpu_mhz;
     uint64_t start_ticks;
@@ -39,6 +40,12 @@ void etl_writer_commit(EtlWriter *writer, uint64_t ticks);
  */
 uint8_t *etl_writer_reserve(EtlWriter *writer, uint32_t cpu, size_t size, uint64_t *ticks);
 
+/* Appends a record of another trace as it is, its time included. */
+void etl_writer_copy(EtlWriter *writer, const struct etl_record *record);
+
+/* Writes all that is pending, and goes on in a new file with the same clock. */
+void etl_writer_move_to(EtlWriter *writer, int fd);
+
 void etl_writer_count_lost(EtlWriter *writer, uint32_t cpu, uint64_t count);
 
 /* Writes part-filled buffers if the file is compressed; plain ones would take 64 KB each. */
@@ -48,3 +55,11 @@ bool etl_writer_flush(EtlWriter *writer, GError **error);
 bool etl_writer_flush_all(EtlWriter *writer, GError **error);
 
 uint64_t etl_writer_size(const EtlWriter *writer);
+
+/* The most that a flush would add to the size. */
+uint64_t etl_writer_pending(const EtlWriter *writer);
+
+const struct etl_writer_options *etl_writer_options(const EtlWriter *writer);
+
+/* The time of the newest record. */
+uint64_t etl_writer_ticks(const EtlWriter *writer);

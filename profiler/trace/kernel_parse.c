@@ -89,6 +89,48 @@ bool etl_parse_sample(const struct etl_record *record, struct etl_sample *sample
     return !in.overrun;
 }
 
+bool etl_parse_switch(const struct etl_record *record, struct etl_switch *change)
+{
+    struct cursor in = record->payload;
+    change->new_tid = cursor_u32(&in);
+    change->old_tid = cursor_u32(&in);
+    change->new_priority = (int8_t)cursor_u8(&in);
+    cursor_take(&in, 3); /* old priority, C-state, spare */
+    change->old_wait_reason = cursor_u8(&in);
+    cursor_take(&in, 1); /* wait mode */
+    change->old_state = cursor_u8(&in);
+    return !in.overrun;
+}
+
+bool etl_parse_ready(const struct etl_record *record, struct etl_ready *ready)
+{
+    struct cursor in = record->payload;
+    ready->tid = cursor_u32(&in);
+    cursor_take(&in, 2); /* adjustment of its priority */
+    ready->in_interrupt = cursor_u8(&in) & 1;
+    return !in.overrun;
+}
+
+bool etl_parse_fault(const struct etl_record *record, struct etl_fault *fault)
+{
+    struct cursor in = record->payload;
+    fault->start_ticks = cursor_u64(&in);
+    fault->file_offset = cursor_u64(&in);
+    fault->address = cursor_uint(&in, record->pointer_size);
+    fault->file_key = cursor_uint(&in, record->pointer_size);
+    fault->tid = cursor_u32(&in);
+    fault->bytes = cursor_u32(&in);
+    return !in.overrun;
+}
+
+bool etl_parse_file(const struct etl_record *record, GStringChunk *text, struct etl_file *file)
+{
+    struct cursor in = record->payload;
+    file->key = cursor_uint(&in, record->pointer_size);
+    file->path = keep(text, cursor_wstr(&in));
+    return !in.overrun;
+}
+
 bool etl_parse_stack(const struct etl_record *record, struct etl_stack *stack)
 {
     struct cursor in = record->payload;
@@ -122,6 +164,13 @@ const char *etl_hook_name(uint16_t hook)
         {ETL_HOOK_TIMER_SAMPLE, "SampledProfile"},
         {ETL_HOOK_STACK, "Stack"},
         {ETL_HOOK_COUNTER_SAMPLE, "PmcInterrupt"},
+        {ETL_HOOK_SWITCH, "CSwitch"},
+        {ETL_HOOK_READY, "ReadyThread"},
+        {ETL_HOOK_HARD_FAULT, "HardFault"},
+        {ETL_HOOK_FILE_NAME, "FileIo/Name"},
+        {ETL_HOOK_FILE_CREATE, "FileIo/FileCreate"},
+        {ETL_HOOK_FILE_DELETE, "FileIo/FileDelete"},
+        {ETL_HOOK_FILE_RUNDOWN, "FileIo/FileRundown"},
         {ETL_HOOK_LOG_HEADER, "Header"},
         {ETL_HOOK_GROUP_MASKS, "Extension"},
         {ETL_HOOK_RUNDOWN_COMPLETE, "RundownComplete"},

@@ -1,5 +1,6 @@
 /*
- * The records of a Windows kernel trace that describe processes, threads, images and samples.
+ * The records of a Windows kernel trace that describe processes, threads, images, samples,
+ * switches and faults.
  *
  * A write takes the record's time, or 0 for "right after the record before". A parse accepts every
  * version since Windows 7 and both pointer sizes, and fails only on a payload that is too short.
@@ -44,14 +45,67 @@ struct etl_cpu_config {
     const char *host;
 };
 
-/* What fits a buffer together with its sample. */
+/* What fits a buffer together with its sample. Larger records and our own arrays hold fewer. */
 #define ETL_MAX_FRAMES 8175
+#define ETL_MAX_OTHER_FRAMES 7000
+
+static inline bool etl_is_file_name(uint16_t hook)
+{
+    return hook == ETL_HOOK_FILE_NAME || hook == ETL_HOOK_FILE_CREATE ||
+           hook == ETL_HOOK_FILE_DELETE || hook == ETL_HOOK_FILE_RUNDOWN;
+}
+
+enum {
+    ETL_SAMPLE_IN_DPC = 1,
+    ETL_SAMPLE_IN_ISR = 2,
+};
 
 struct etl_sample {
     uint64_t address;
     uint32_t tid;
     uint16_t source;
-    uint8_t flags; /* of a timer sample from Windows: bit 0 in a DPC, bit 1 in an ISR */
+    uint8_t flags; /* of a timer sample from Windows */
+};
+
+enum etl_thread_state {
+    ETL_THREAD_READY = 1,
+    ETL_THREAD_RUNNING = 2,
+    ETL_THREAD_STANDBY = 3,
+    ETL_THREAD_TERMINATED = 4,
+    ETL_THREAD_WAITING = 5,
+    ETL_THREAD_DEFERRED_READY = 7,
+};
+
+/* In our traces, thread 0 is whichever one is not recorded. */
+struct etl_switch {
+    uint32_t new_tid, old_tid;
+    uint8_t old_state, old_wait_reason;
+    int8_t new_priority;
+};
+
+struct etl_ready {
+    uint32_t tid;
+    bool in_interrupt;
+};
+
+/* Logged at its end. */
+struct etl_fault {
+    uint64_t start_ticks; /* in our traces the record's own, if it is unknown */
+    uint64_t file_offset, address;
+    uint64_t file_key; /* see struct etl_file; 0 for swap */
+    uint32_t tid, bytes;
+};
+
+struct etl_file {
+    uint64_t key;
+    const char *path;
+};
+
+/* A stack to be written. */
+struct etl_frames {
+    uint32_t pid, tid;
+    const uint64_t *frames; /* leaf first */
+    size_t depth;           /* 0: none */
 };
 
 /* A Stack record, a reference to a stack key, or a key's definition. */
@@ -79,6 +133,19 @@ void etl_write_rundown_complete(EtlWriter *writer);
 void etl_write_sample(EtlWriter *writer, uint32_t cpu, uint64_t ticks, uint32_t pid,
                       const struct etl_sample *sample, const uint64_t *frames, size_t depth);
 
+/* These three likewise, and return the time that the record got. */
+uint64_t etl_write_switch(EtlWriter *writer, uint32_t cpu, uint64_t ticks,
+                          const struct etl_switch *change, const struct etl_frames *stack);
+uint64_t etl_write_ready(EtlWriter *writer, uint32_t cpu, uint64_t ticks,
+                         const struct etl_ready *ready, const struct etl_frames *stack);
+uint64_t etl_write_fault(EtlWriter *writer, uint32_t cpu, uint64_t ticks,
+                         const struct etl_fault *fault, const struct etl_frames *stack);
+
+/* The stack of a record that was written without it, a moment ago and on the same CPU. */
+void etl_write_late_stack(EtlWriter *writer, uint32_t cpu, uint64_t owner_ticks,
+                          const struct etl_frames *stack);
+void etl_write_file_name(EtlWriter *writer, const struct etl_file *file);
+
 bool etl_parse_process(const struct etl_record *record, GStringChunk *text,
                        struct etl_process *process);
 bool etl_parse_thread(const struct etl_record *record, GStringChunk *text,
@@ -87,6 +154,10 @@ bool etl_parse_image(const struct etl_record *record, GStringChunk *text, struct
 bool etl_parse_collection(const struct etl_record *record, GStringChunk *text,
                           struct etl_collection *collection);
 bool etl_parse_sample(const struct etl_record *record, struct etl_sample *sample);
+bool etl_parse_switch(const struct etl_record *record, struct etl_switch *change);
+bool etl_parse_ready(const struct etl_record *record, struct etl_ready *ready);
+bool etl_parse_fault(const struct etl_record *record, struct etl_fault *fault);
+bool etl_parse_file(const struct etl_record *record, GStringChunk *text, struct etl_file *file);
 bool etl_parse_stack(const struct etl_record *record, struct etl_stack *stack);
 
 /* Copies the stack's `depth` frames. */

@@ -15,12 +15,23 @@ struct perfinfo_header {
     uint64_t ticks;
 };
 
-struct sample_record {
-    struct perfinfo_header header;
+struct sample_payload {
     uint64_t address;
     uint32_t tid;
     uint16_t count_or_source; /* the timer's count is always 1 */
     uint16_t flags;
+};
+
+struct switch_payload {
+    uint32_t new_tid, old_tid;
+    int8_t new_priority, old_priority;
+    uint8_t c_state, spare, old_wait_reason, old_wait_mode, old_state, old_ideal_cpu;
+    uint32_t wait_ticks, reserved;
+};
+
+struct ready_payload {
+    uint32_t tid;
+    uint8_t adjust_reason, increment, flags, spare;
 };
 
 struct stack_record {
@@ -29,7 +40,10 @@ struct stack_record {
     uint32_t pid, tid;
 };
 
-static_assert(sizeof(struct sample_record) == 32, "on-disk size");
+static_assert(sizeof(struct sample_payload) == 16, "on-disk size");
+static_assert(sizeof(struct switch_payload) == 24, "on-disk size");
+static_assert(sizeof(struct ready_payload) == 8, "on-disk size");
+static_assert(sizeof(struct etl_fault) == 40, "on-disk size");
 static_assert(sizeof(struct stack_record) == 32, "on-disk size");
 static_assert(64 + ETL_MAX_FRAMES * 8 == ETL_MAX_RECORD, "the deepest stack fills a buffer");
 
@@ -135,7 +149,7 @@ void etl_write_rundown_complete(EtlWriter *writer)
 
 static struct perfinfo_header perfinfo(enum etl_hook hook, size_t size, uint64_t ticks)
 {
-    return (struct perfinfo_header){.version = 2,
+    return (struct perfinfo_header){.version = hook == ETL_HOOK_SWITCH ? 4 : 2,
                                     .type = ETL_PERFINFO_64,
                                     .marker = ETL_RECORD_MARKER,
                                     .size = (uint16_t)size,
@@ -143,27 +157,84 @@ static struct perfinfo_header perfinfo(enum etl_hook hook, size_t size, uint64_t
                                     .ticks = ticks};
 }
 
+static size_t stack_bytes(const struct etl_frames *stack)
+{
+    return stack && stack->depth ? sizeof(struct stack_record) + stack->depth * sizeof(uint64_t)
+                                 : 0;
+}
+
+static void put_stack(uint8_t *place, uint64_t ticks, uint64_t owner_ticks,
+                      const struct etl_frames *stack)
+{
+    struct stack_record record = {perfinfo(ETL_HOOK_STACK, stack_bytes(stack), ticks), owner_ticks,
+                                  stack->pid, stack->tid};
+    memcpy(place, &record, sizeof(record));
+    memcpy(place + sizeof(record), stack->frames, stack->depth * sizeof(uint64_t));
+}
+
+static inline uint64_t write_with_stack(EtlWriter *writer, uint32_t cpu, uint64_t ticks,
+                                        enum etl_hook hook, const void *payload,
+                                        size_t payload_size, const struct etl_frames *stack)
+{
+    size_t size = sizeof(struct perfinfo_header) + payload_size;
+    uint8_t *place = etl_writer_reserve(writer, cpu, size + stack_bytes(stack), &ticks);
+    struct perfinfo_header header = perfinfo(hook, size, ticks);
+    memcpy(place, &header, sizeof(header));
+    memcpy(place + sizeof(header), payload, payload_size);
+    if (stack_bytes(stack))
+        put_stack(place + size, ticks, ticks, stack);
+    return ticks;
+}
+
 void etl_write_sample(EtlWriter *writer, uint32_t cpu, uint64_t ticks, uint32_t pid,
                       const struct etl_sample *sample, const uint64_t *frames, size_t depth)
 {
-    size_t stack_size = depth ? sizeof(struct stack_record) + depth * sizeof(*frames) : 0;
-    uint8_t *place =
-        etl_writer_reserve(writer, cpu, sizeof(struct sample_record) + stack_size, &ticks);
-
     bool is_timer = sample->source == ETL_SOURCE_TIMER;
-    struct sample_record record = {
-        .header = perfinfo(is_timer ? ETL_HOOK_TIMER_SAMPLE : ETL_HOOK_COUNTER_SAMPLE,
-                           sizeof(record), ticks),
-        .address = sample->address,
-        .tid = sample->tid,
-        .count_or_source = is_timer ? 1 : sample->source,
-    };
-    memcpy(place, &record, sizeof(record));
-    if (!depth)
-        return;
+    struct sample_payload payload = {sample->address, sample->tid, is_timer ? 1 : sample->source};
+    write_with_stack(writer, cpu, ticks, is_timer ? ETL_HOOK_TIMER_SAMPLE : ETL_HOOK_COUNTER_SAMPLE,
+                     &payload, sizeof(payload),
+                     &(struct etl_frames){pid, sample->tid, frames, depth});
+}
 
-    struct stack_record stack = {perfinfo(ETL_HOOK_STACK, stack_size, ticks), ticks, pid,
-                                 sample->tid};
-    memcpy(place + sizeof(record), &stack, sizeof(stack));
-    memcpy(place + sizeof(record) + sizeof(stack), frames, depth * sizeof(*frames));
+uint64_t etl_write_switch(EtlWriter *writer, uint32_t cpu, uint64_t ticks,
+                          const struct etl_switch *change, const struct etl_frames *stack)
+{
+    struct switch_payload payload = {change->new_tid, change->old_tid, change->new_priority,
+                                     .old_wait_reason = change->old_wait_reason,
+                                     .old_state = change->old_state};
+    return write_with_stack(writer, cpu, ticks, ETL_HOOK_SWITCH, &payload, sizeof(payload), stack);
+}
+
+uint64_t etl_write_ready(EtlWriter *writer, uint32_t cpu, uint64_t ticks,
+                         const struct etl_ready *ready, const struct etl_frames *stack)
+{
+    struct ready_payload payload = {ready->tid, .flags = ready->in_interrupt};
+    return write_with_stack(writer, cpu, ticks, ETL_HOOK_READY, &payload, sizeof(payload), stack);
+}
+
+uint64_t etl_write_fault(EtlWriter *writer, uint32_t cpu, uint64_t ticks,
+                         const struct etl_fault *fault, const struct etl_frames *stack)
+{
+    struct etl_fault payload = *fault;
+    if (!payload.start_ticks)
+        payload.start_ticks = MAX(ticks, etl_writer_ticks(writer) + 1);
+    return write_with_stack(writer, cpu, ticks, ETL_HOOK_HARD_FAULT, &payload, sizeof(payload),
+                            stack);
+}
+
+void etl_write_late_stack(EtlWriter *writer, uint32_t cpu, uint64_t owner_ticks,
+                          const struct etl_frames *stack)
+{
+    uint64_t ticks = 0;
+    uint8_t *place = etl_writer_reserve(writer, cpu, stack_bytes(stack), &ticks);
+    put_stack(place, ticks, owner_ticks, stack);
+}
+
+void etl_write_file_name(EtlWriter *writer, const struct etl_file *file)
+{
+    GByteArray *out = etl_writer_scratch(writer);
+    etl_begin_system(out, ETL_HOOK_FILE_NAME, 2, 0, 0);
+    pack_u64(out, file->key);
+    pack_wstr(out, file->path);
+    etl_writer_commit(writer, 0);
 }

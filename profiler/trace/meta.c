@@ -17,7 +17,7 @@ struct field {
 
 struct schema {
     const char *name;
-    struct field fields[16];
+    struct field fields[20];
 };
 
 /* clang-format off */
@@ -60,7 +60,10 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("OwnPeriods", recording.own_periods),
         FIELD("CountingOnly", recording.counting_only),
         FIELD("Attached", recording.attached),
-        FIELD("SystemWide", recording.system_wide)}},
+        FIELD("SystemWide", recording.system_wide),
+        FIELD("Waits", recording.waits),
+        FIELD("Faults", recording.faults),
+        FIELD("NoWakers", recording.no_wakers)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),
@@ -78,6 +81,7 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Executable", program.executable)}},
     [META_STRINGS] = {"Strings", {
         FIELD("First", strings.first),
+        FIELD("Module", strings.module),
         BYTES("Text", strings.text)}},
     [META_SYMBOLS] = {"Symbols", {
         FIELD("Module", symbols.module),
@@ -148,6 +152,44 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Steal", contention.steal),
         FIELD("Throttled", contention.throttled),
         FIELD("ThrottledPeriods", contention.throttled_periods)}},
+    [META_SPINS] = {"Spins", {
+        FIELD("Module", spins.module),
+        ARRAY("Offsets", TL_U64, spins.offsets)}},
+    [META_WAITS] = {"Waits", {
+        ARRAY("Ticks", TL_U64, waits.ticks),
+        ARRAY("Addresses", TL_U64, waits.addresses),
+        ARRAY("Operations", TL_U8, waits.operations),
+        ARRAY("Kinds", TL_U8, waits.kinds),
+        ARRAY("Sampled", TL_U8, waits.sampled)}},
+    [META_BLOCKED] = {"Blocked", {
+        FIELD("Tid", blocked.tid),
+        FIELD("Kind", blocked.kind),
+        FIELD("Operation", blocked.operation),
+        FIELD("Sampled", blocked.sampled),
+        FIELD("Address", blocked.address),
+        ARRAY("Frames", TL_U64, blocked.frames)}},
+    [META_VARIABLE] = {"Variable", {
+        FIELD("Pid", variable.pid),
+        FIELD("Module", variable.module),
+        FIELD("Address", variable.address),
+        FIELD("Offset", variable.offset)}},
+    [META_FAULTS] = {"Faults", {
+        FIELD("Minor", faults.minor),
+        FIELD("Major", faults.major)}},
+    [META_MARK] = {"Mark", {
+        FIELD("Tid", mark.tid),
+        FIELD("Kind", mark.kind),
+        FIELD("Dropped", mark.dropped),
+        FIELD("Ticks", mark.ticks),
+        FIELD("Text", mark.text),
+        ARRAY("Frames", TL_U64, mark.frames)}},
+    [META_RETIRED] = {"Retired", {
+        FIELD("Id", module.id)}},
+    [META_WINDOW] = {"Window", {
+        FIELD("Keep", window.keep),
+        FIELD("Skipped", window.skipped)}},
+    [META_SIZE_LIMIT] = {"SizeLimit", {
+        FIELD("Bytes", size_limit.bytes)}},
     [META_FINISHED] = {"Finished", {{0}}},
 };
 /* clang-format on */

@@ -35,8 +35,25 @@ enum stack_break {
     STACK_BAD_FRAME,
     STACK_32_BIT,
     STACK_SIGNAL_STACK,
+    STACK_NO_REGISTERS,
+    STACK_MARK_TOO_DEEP,
     STACK_BREAK_COUNT,
     STACK_BREAK_LIMIT = 256, /* values below this are reserved for breaks */
+};
+
+/* Why a thread was blocked. The numbers are in the file. */
+enum wait_kind {
+    WAIT_UNKNOWN, /* in the file: its stack must tell */
+    WAIT_FUTEX,   /* in the file: one of the next two */
+    WAIT_LOCK,
+    WAIT_CONDITION, /* also a join, a barrier or a semaphore */
+    WAIT_SLEEP,
+    WAIT_DISK,
+    WAIT_PIPE,
+    WAIT_CHILD,
+    WAIT_FAULT,
+    WAIT_OTHER,
+    WAIT_KIND_COUNT,
 };
 
 struct meta_array {
@@ -66,6 +83,8 @@ struct meta_recording {
     uint32_t counting_only; /* written by `stat` */
     uint32_t attached; /* to processes, a cgroup or the system, which `command` then describes */
     uint32_t system_wide;
+    uint32_t waits, faults;
+    const char *no_wakers; /* with `waits`: why there are no ReadyThread records, or "" */
 };
 
 /* One event of the plan. They are numbered in the order of these records. */
@@ -112,6 +131,7 @@ struct meta_program {
 /* Zero-terminated UTF-8 strings, numbered from `first`. String 0 is "none". */
 struct meta_strings {
     uint32_t first;
+    uint32_t module;        /* the only one whose names use them */
     struct meta_array text; /* bytes */
 };
 
@@ -180,6 +200,56 @@ struct meta_usage {
     uint64_t switches;
 };
 
+/* Code inside a loop that only waits, as its pause instruction shows. */
+struct meta_spins {
+    uint32_t module;
+    struct meta_array offsets; /* uint64_t */
+};
+
+/* More about the waits that ended with a stack, in the order of their switch-ins. */
+struct meta_waits {
+    struct meta_array ticks;             /* uint64_t: of the switch-in */
+    struct meta_array addresses;         /* uint64_t: the system call's first argument */
+    struct meta_array operations, kinds; /* uint8_t: the low byte of its second; enum wait_kind */
+    struct meta_array sampled;           /* uint8_t: 1 if the stack is from /proc */
+};
+
+/* The same, with the stack, for a thread that has been blocked for long or is so at the end. */
+struct meta_blocked {
+    uint32_t tid, kind, operation, sampled;
+    uint64_t address;
+    struct meta_array frames; /* uint64_t */
+};
+
+/* An address of a wait lies in a module's data. Its name is in Symbols, under this offset. */
+struct meta_variable {
+    uint32_t pid, module;
+    uint64_t address, offset;
+};
+
+/* Page faults since the last such record. */
+struct meta_faults {
+    uint64_t minor, major;
+};
+
+struct meta_mark {
+    uint32_t tid, kind; /* as in truecycle/mark.h */
+    uint32_t dropped;   /* marks before it that found no room */
+    uint64_t ticks;
+    const char *text;
+    struct meta_array frames; /* uint64_t */
+};
+
+/* The trace is the end of a longer recording. Totals count from its own start. */
+struct meta_window {
+    uint64_t keep, skipped;
+};
+
+/* The recording was ended here, because the file had reached its size. */
+struct meta_size_limit {
+    uint64_t bytes;
+};
+
 enum meta_kind {
     META_FORMAT,
     META_MACHINE,
@@ -203,6 +273,15 @@ enum meta_kind {
     META_RUN, /* starts one; `stat -r` writes several, each with totals from 0 */
     META_COUNTS,
     META_CONTENTION,
+    META_SPINS,
+    META_WAITS,
+    META_BLOCKED,
+    META_VARIABLE,
+    META_FAULTS,
+    META_MARK,
+    META_RETIRED, /* `module.id` is mapped nowhere, and will not be mentioned again */
+    META_WINDOW,
+    META_SIZE_LIMIT,
     META_FINISHED, /* the last record of a whole trace */
     META_KIND_COUNT,
 };
@@ -230,6 +309,14 @@ struct meta {
         struct meta_counter counter;
         struct meta_counts counts;
         struct meta_contention contention;
+        struct meta_spins spins;
+        struct meta_waits waits;
+        struct meta_blocked blocked;
+        struct meta_variable variable;
+        struct meta_faults faults;
+        struct meta_mark mark;
+        struct meta_window window;
+        struct meta_size_limit size_limit;
     };
 };
 

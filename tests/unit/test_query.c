@@ -83,7 +83,7 @@ static Profile *recursive_profile(void)
     const struct meta context[] = {
         {META_MODULE, .module = {2, "/work"}},
         {META_MAPPING, .mapping = {1, 2, 0x1000, 0x10, 0}},
-        {META_STRINGS, .strings = {1, {"m\0a\0b\0c", 8}}},
+        {META_STRINGS, .strings = {1, 0, {"m\0a\0b\0c", 8}}},
         {META_SYMBOLS,
          .symbols = {2, {offsets, 5}, {"\1\1\1\1\1", 5}, {names, 5}, {none, 5}, {none, 5}}},
     };

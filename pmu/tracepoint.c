@@ -1,0 +1,38 @@
+#include "pmu/tracepoint.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "pmu/settings.h"
+
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU /* its inode, which the kernel fixes */
+
+static uint64_t number_after(const char *text, const char *label)
+{
+    const char *place = strstr(text, label);
+    return place ? g_ascii_strtoull(place + strlen(label), NULL, 10) : 0;
+}
+
+struct pmu_waking pmu_waking_find(void)
+{
+    static const char *const mounts[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
+    struct stat namespace;
+    if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
+        return (struct pmu_waking){
+            "the scheduler's thread ids are not those of this pid namespace"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(mounts); i++) {
+        g_autofree char *path = g_strconcat(mounts[i], "/events/sched/sched_waking/format", NULL);
+        g_autofree char *format = setting_text(path);
+        uint64_t offset = format ? number_after(format, " pid;\toffset:") : 0;
+        if (offset)
+            return (struct pmu_waking){NULL, number_after(format, "\nID: "), (uint16_t)offset};
+    }
+    bool closed = access("/sys/kernel/tracing/events", R_OK) < 0 && errno == EACCES;
+    return (struct pmu_waking){closed ? "tracefs is closed to this user"
+                                      : "tracefs is not mounted"};
+}

@@ -1,0 +1,42 @@
+/* The part of a profile that a view or an export is about. */
+#pragma once
+
+#include "profiler/analysis/profile.h"
+#include "profiler/analysis/query.h"
+
+#define ALL_SAMPLED_SOURCES UINT32_MAX
+
+struct selection {
+    const char *process; /* NULL: all */
+    int pid, tid;        /* -1: all */
+    uint32_t source;     /* an index */
+    struct span range;   /* zeroed: the whole trace */
+    bool whole_waits;    /* a wait lasts until its thread runs again, as the program sees it */
+};
+
+static inline struct span selection_span(const struct selection *selection)
+{
+    return selection->range.until ? selection->range : (struct span){0, NO_TIME};
+}
+
+static inline bool selection_has_all_tasks(const struct selection *selection)
+{
+    return !selection->process && selection->pid < 0 && selection->tid < 0;
+}
+
+/* Adds the conditions on the columns process, pid and tid. Tables take the range by themselves. */
+void selection_restrict(const struct selection *selection, struct query *query);
+
+/* These run a query on the selected rows of the samples table, but for Windows' idle ones. */
+Table *selection_query(const Profile *profile, const struct selection *selection,
+                       struct query *query, GError **error);
+bool selection_visit(const Profile *profile, const struct selection *selection, struct query *query,
+                     query_visitor *visit, void *context, GError **error);
+
+/* A selection as the user gave it, whose names each trace must look up for itself. */
+struct choice {
+    struct selection tasks;    /* without source and range */
+    const char *source;        /* NULL: the timer */
+    const char *from, *until;  /* NULL: the whole trace */
+    char *const *symbol_paths; /* may be NULL */
+};

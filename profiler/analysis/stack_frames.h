@@ -1,0 +1,34 @@
+/* A stack as the list of its frames, inlined ones included. */
+#pragma once
+
+#include "profiler/analysis/profile.h"
+#include "profiler/analysis/table.h"
+
+/* Walks from the leaf to the root: `for (walk = frame_walk_start(...); frame_walk_next(&walk);)`.
+ */
+struct frame_walk {
+    const Profile *profile;
+    uint32_t stack; /* the node of the frame at hand */
+    uint32_t next_level;
+    const struct frame *frame;
+    const struct function *function;
+    const struct profile_module *module;
+    bool is_inlined;
+};
+
+static inline struct frame_walk frame_walk_start(const Profile *profile, uint32_t stack)
+{
+    return (struct frame_walk){profile, stack};
+}
+
+bool frame_walk_next(struct frame_walk *walk);
+
+/* Appends `root;...;leaf`, where `_[k]` ends a kernel frame and `_[i]` an inlined one. */
+void stack_append_folded(GString *text, const Profile *profile, uint32_t stack);
+
+/* Two cells that `table` owns: that text, and a table of the frames, leaf first. */
+struct value stack_text_cell(Table *table, const Profile *profile, uint32_t stack);
+struct value stack_frames_cell(Table *table, const Profile *profile, uint32_t stack);
+
+/* Whether a name fits one of the globs, which end with NULL. */
+bool name_matches(const char *name, const char *const *patterns);

@@ -1,0 +1,38 @@
+#include "profiler/analysis/stack_frames.h"
+#include "profiler/analysis/tables.h"
+
+Table *marks_table(const Profile *profile, const struct selection *selection)
+{
+    static const struct column columns[] = {
+        {"time", UNIT_SECONDS, .meaning = "of the instant, or the start of the span"},
+        {"end_s", UNIT_SECONDS, .meaning = "of a span; null if it never ended"},
+        {"duration_s", UNIT_SECONDS, .meaning = "of a span, at most to the end of the trace"},
+        {"text", UNIT_TEXT, .meaning = "its name"},
+        {"process", UNIT_TEXT, .meaning = "the process that set it"},
+        {"pid", UNIT_ID, .meaning = "its id"},
+        {"tid", UNIT_ID, .meaning = "the thread that set it"},
+        {"stack", UNIT_TEXT, .meaning = "of the call; null for `truecycle mark`"},
+        {0},
+    };
+    Table *table = table_new_stored(columns);
+    struct span span = selection_span(selection);
+    for (guint i = 0; i < profile->marks->len; i++) {
+        const struct mark *mark = profile_mark(profile, i);
+        if (mark->end < span.from || mark->time >= span.until)
+            continue;
+        const struct value cells[] = {
+            seconds_value(mark->time),
+            seconds_value(mark->is_span ? mark->end : NO_TIME),
+            seconds_value(mark->is_span
+                              ? span_overlap((struct span){0, profile->end}, mark->time, mark->end)
+                              : NO_TIME),
+            text_value(mark->text),
+            text_value(profile_process_of(profile, mark->thread)->name),
+            pid_value(profile, mark->thread),
+            integer_value(profile_thread(profile, mark->thread)->tid),
+            stack_text_cell(table, profile, mark->stack),
+        };
+        table_add_row(table, cells);
+    }
+    return table;
+}

@@ -1,0 +1,137 @@
+#include "profiler/trace/flight.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "profiler/trace/etl_reader.h"
+#include "profiler/trace/ledger.h"
+#include "profiler/trace/meta.h"
+
+enum {
+    PARTS = 64, /* so the stretch is at most 1/64 too long */
+    SHORTEST_PART_NS = 20000000,
+};
+
+struct part {
+    int fd;
+    uint64_t bytes, end_ticks;
+};
+
+struct flight {
+    uint64_t keep, most_bytes;
+    Ledger *ledger;
+    GQueue parts;
+    int fd; /* of the part being written */
+    uint64_t bytes;
+    uint64_t cut_ticks; /* the end of what was dropped, or 0 */
+    uint64_t turn_ticks;
+};
+
+static int new_file(void)
+{
+    return memfd_create("flight", MFD_CLOEXEC);
+}
+
+Flight *flight_new(uint64_t keep_ns, uint64_t most_bytes)
+{
+    Flight *flight = g_new(Flight, 1);
+    *flight = (Flight){keep_ns, most_bytes, ledger_new(), .fd = new_file()};
+    return flight;
+}
+
+static void part_free(void *part)
+{
+    close(((struct part *)part)->fd);
+    g_free(part);
+}
+
+void flight_free(Flight *flight)
+{
+    g_queue_clear_full(&flight->parts, part_free);
+    close(flight->fd);
+    ledger_free(flight->ledger);
+    g_free(flight);
+}
+
+int flight_fd(const Flight *flight)
+{
+    return flight->fd;
+}
+
+bool flight_is_due(const Flight *flight, const EtlWriter *writer, uint64_t now)
+{
+    return now >= flight->turn_ticks + MAX(flight->keep / PARTS, SHORTEST_PART_NS) ||
+           etl_writer_size(writer) > flight->most_bytes / PARTS;
+}
+
+uint64_t flight_bytes(const Flight *flight)
+{
+    return flight->bytes;
+}
+
+static EtlReader *open_part(const struct part *part, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", part->fd);
+    return etl_reader_open(path, error);
+}
+
+static void drop_oldest(Flight *flight)
+{
+    struct part *part = g_queue_pop_head(&flight->parts);
+    g_autoptr(EtlReader) reader = open_part(part, NULL);
+    for (const struct etl_record *record; reader && (record = etl_reader_next(reader));)
+        ledger_take(flight->ledger, record);
+    flight->cut_ticks = part->end_ticks;
+    flight->bytes -= part->bytes;
+    part_free(part);
+}
+
+void flight_turn(Flight *flight, EtlWriter *writer, bool holding)
+{
+    etl_writer_flush_all(writer, NULL);
+    struct part part = {flight->fd, etl_writer_size(writer), etl_writer_ticks(writer)};
+    g_queue_push_tail(&flight->parts, g_memdup2(&part, sizeof(part)));
+    flight->bytes += part.bytes;
+    flight->turn_ticks = part.end_ticks;
+    while (flight->parts.length > 1 &&
+           (flight->bytes > flight->most_bytes ||
+            (!holding && part.end_ticks - ((struct part *)flight->parts.head->data)->end_ticks >=
+                             flight->keep)))
+        drop_oldest(flight);
+    flight->fd = new_file();
+    etl_writer_move_to(writer, flight->fd);
+}
+
+static bool copy_part(Flight *flight, const struct part *part, EtlWriter *writer, GError **error)
+{
+    g_autoptr(EtlReader) reader = open_part(part, error);
+    if (!reader)
+        return false;
+    if (etl_reader_header(reader)->events_lost)
+        etl_writer_count_lost(writer, 0, etl_reader_header(reader)->events_lost);
+    for (const struct etl_record *record; (record = etl_reader_next(reader));)
+        if (record->kind != ETL_RECORD_KERNEL ||
+            (record->hook != ETL_HOOK_LOG_HEADER && record->hook != ETL_HOOK_GROUP_MASKS))
+            ledger_continue(flight->ledger, record, writer);
+    return true;
+}
+
+bool flight_write(Flight *flight, int fd, struct etl_writer_options options, GError **error)
+{
+    /* The ledger and the Window record take a tick each, just before the cut. */
+    uint64_t skipped = flight->cut_ticks ? flight->cut_ticks - ledger_count(flight->ledger) - 1 -
+                                               options.start_ticks
+                                         : 0;
+    options.start_ticks += skipped;
+    options.start_unix_ns += skipped;
+    g_autoptr(EtlWriter) writer = etl_writer_new(fd, &options, error);
+    if (!writer)
+        return false;
+    ledger_write(flight->ledger, writer);
+    if (flight->cut_ticks)
+        meta_write(writer, 0, &(struct meta){META_WINDOW, .window = {flight->keep, skipped}});
+    for (const GList *item = flight->parts.head; item; item = item->next)
+        if (!copy_part(flight, item->data, writer, error))
+            return false;
+    return meta_write_finished(writer, error);
+}

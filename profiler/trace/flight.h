@@ -1,0 +1,32 @@
+/*
+ * A flight recorder: holds the last stretch of a trace in memory.
+ *
+ * The writer fills one small trace after another. The oldest are read once more, for the ledger,
+ * and dropped. Each must end with all totals, which the next one's are then counted from.
+ */
+#pragma once
+
+#include "profiler/trace/etl_writer.h"
+
+#define FLIGHT_MOST_BYTES (UINT64_C(256) << 20)
+
+typedef struct flight Flight;
+
+/* Less than `keep_ns` is kept where it would take more than `most_bytes`. */
+Flight *flight_new(uint64_t keep_ns, uint64_t most_bytes);
+void flight_free(Flight *flight);
+
+/* The file in which the writer starts. */
+int flight_fd(const Flight *flight);
+
+/* Whether it is time for flight_turn(). */
+bool flight_is_due(const Flight *flight, const EtlWriter *writer, uint64_t now);
+
+/* Moves the writer to a new file. While `holding`, nothing is dropped for its age. */
+void flight_turn(Flight *flight, EtlWriter *writer, bool holding);
+
+/* Of the finished files. */
+uint64_t flight_bytes(const Flight *flight);
+
+/* Writes them as one whole trace, which uses the flight up. `options` are the first writer's. */
+bool flight_write(Flight *flight, int fd, struct etl_writer_options options, GError **error);

@@ -1,0 +1,324 @@
+#include "profiler/trace/ledger.h"
+
+#include "profiler/trace/kernel_records.h"
+#include "profiler/trace/meta.h"
+
+#define ANOTHER_SLOT UINT64_MAX /* the record replaces none */
+
+enum owner_kind {
+    OWNER_TRACE,
+    OWNER_PROCESS,
+    OWNER_MEMORY,
+    OWNER_THREAD,
+    OWNER_MODULE,
+};
+
+enum {
+    HOOK_POSITION = 6
+};
+
+struct entry {
+    uint64_t sequence;
+    GByteArray *bytes;
+};
+
+struct ledger {
+    GHashTable *owners; /* of each, its entries by slot */
+    uint64_t sequence;
+    struct meta_cpu_time cpu_time;
+    uint64_t counted_time;
+    GArray *counts, *running; /* uint64_t, by counter */
+    GHashTable *thread_times;
+
+    /* Of the record at hand. */
+    GStringChunk *text;
+    GPtrArray *arrays;
+};
+
+static void entry_free(void *data)
+{
+    g_byte_array_unref(((struct entry *)data)->bytes);
+    g_free(data);
+}
+
+Ledger *ledger_new(void)
+{
+    Ledger *ledger = g_new(Ledger, 1);
+    *ledger = (Ledger){
+        .owners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        .counts = g_array_new(false, true, sizeof(uint64_t)),
+        .running = g_array_new(false, true, sizeof(uint64_t)),
+        .thread_times = g_hash_table_new(NULL, NULL),
+        .text = g_string_chunk_new(1024),
+        .arrays = g_ptr_array_new_with_free_func(g_free)};
+    return ledger;
+}
+
+void ledger_free(Ledger *ledger)
+{
+    g_hash_table_unref(ledger->owners);
+    g_array_unref(ledger->counts);
+    g_array_unref(ledger->running);
+    g_hash_table_unref(ledger->thread_times);
+    g_string_chunk_free(ledger->text);
+    g_ptr_array_unref(ledger->arrays);
+    g_free(ledger);
+}
+
+static void *owner(enum owner_kind kind, uint32_t id)
+{
+    return GSIZE_TO_POINTER((uint64_t)kind << 32 | id);
+}
+
+/* A record that replaces another takes its place in the order, except among mappings. */
+static void keep(Ledger *ledger, enum owner_kind kind, uint32_t id, uint64_t slot,
+                 const struct etl_record *record)
+{
+    GHashTable *entries = g_hash_table_lookup(ledger->owners, owner(kind, id));
+    if (!entries) {
+        entries = g_hash_table_new_full(NULL, NULL, NULL, entry_free);
+        g_hash_table_insert(ledger->owners, owner(kind, id), entries);
+    }
+    ledger->sequence++;
+    void *key = GSIZE_TO_POINTER(slot == ANOTHER_SLOT ? ~ledger->sequence : slot);
+    const struct entry *old = kind == OWNER_MEMORY ? NULL : g_hash_table_lookup(entries, key);
+    struct entry entry = {
+        old ? old->sequence : ledger->sequence,
+        g_byte_array_append(g_byte_array_new(), record->whole.data, (guint)record->whole.size)};
+    g_hash_table_insert(entries, key, g_memdup2(&entry, sizeof(entry)));
+}
+
+static void drop(Ledger *ledger, enum owner_kind kind, uint32_t id)
+{
+    g_hash_table_remove(ledger->owners, owner(kind, id));
+}
+
+/* Ranges start and end on pages, which leaves the low bits for telling records apart. */
+static uint64_t slot_of_range(uint64_t start, uint64_t size, unsigned tag)
+{
+    return ((start + (size << 24)) << 1 >> 1) | tag;
+}
+
+static void take_kernel(Ledger *ledger, const struct etl_record *record)
+{
+    struct etl_image image;
+    switch (record->hook) {
+    case ETL_HOOK_PROCESS_START:
+    case ETL_HOOK_PROCESS_DC_START:
+        keep(ledger, OWNER_PROCESS, record->pid, 0, record);
+        break;
+    case ETL_HOOK_PROCESS_END:
+        drop(ledger, OWNER_PROCESS, record->pid);
+        drop(ledger, OWNER_MEMORY, record->pid);
+        break;
+    case ETL_HOOK_THREAD_START:
+    case ETL_HOOK_THREAD_DC_START:
+    case ETL_HOOK_THREAD_NAME:
+        keep(ledger, OWNER_THREAD, record->tid, record->hook == ETL_HOOK_THREAD_NAME, record);
+        break;
+    case ETL_HOOK_THREAD_END:
+        drop(ledger, OWNER_THREAD, record->tid);
+        g_hash_table_remove(ledger->thread_times, GUINT_TO_POINTER(record->tid));
+        break;
+    case ETL_HOOK_IMAGE_LOAD:
+    case ETL_HOOK_IMAGE_DC_START:
+        if (etl_parse_image(record, ledger->text, &image))
+            keep(ledger, OWNER_MEMORY, image.pid, slot_of_range(image.base, 0, 1), record);
+        break;
+    case ETL_HOOK_CPU_CONFIG:
+    case ETL_HOOK_COLLECTION_START:
+    case ETL_HOOK_RUNDOWN_COMPLETE:
+        keep(ledger, OWNER_TRACE, 0, ANOTHER_SLOT, record);
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_totals(Ledger *ledger, const struct meta *meta)
+{
+    if (meta->kind == META_CPU_TIME) {
+        ledger->cpu_time = meta->cpu_time;
+    } else if (meta->kind == META_COUNTS) {
+        const struct meta_counts *counts = &meta->counts;
+        ledger->counted_time = counts->cpu_time;
+        g_array_append_vals(g_array_set_size(ledger->counts, 0), counts->values.items,
+                            (guint)counts->values.count);
+        g_array_append_vals(g_array_set_size(ledger->running, 0), counts->running.items,
+                            (guint)counts->running.count);
+    } else if (meta->kind == META_THREAD_TIMES) {
+        const uint32_t *tids = meta->thread_times.tids.items;
+        const uint64_t *times = meta->thread_times.times.items;
+        for (size_t i = 0; i < meta->thread_times.tids.count; i++)
+            g_hash_table_insert(ledger->thread_times, GUINT_TO_POINTER(tids[i]),
+                                GSIZE_TO_POINTER(times[i]));
+    }
+}
+
+static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_record *record)
+{
+    uint32_t module = 0;
+    uint64_t slot = ANOTHER_SLOT;
+    switch (meta->kind) {
+    case META_FORMAT:
+    case META_MACHINE:
+    case META_RECORDING:
+    case META_COUNTER:
+    case META_RUN:
+    case META_SWITCHES_OFF:
+        keep(ledger, OWNER_TRACE, 0, ANOTHER_SLOT, record);
+        return;
+    case META_MAPPING:
+        keep(ledger, OWNER_MEMORY, meta->mapping.pid,
+             slot_of_range(meta->mapping.start, meta->mapping.size, 2), record);
+        return;
+    case META_VARIABLE:
+        keep(ledger, OWNER_MEMORY, meta->variable.pid, ANOTHER_SLOT, record);
+        return;
+    case META_PROGRAM:
+        keep(ledger, OWNER_MEMORY, meta->program.pid, 0, record);
+        return;
+    case META_EXEC:
+        drop(ledger, OWNER_MEMORY, meta->program.pid);
+        return;
+    case META_RETIRED:
+        drop(ledger, OWNER_MODULE, meta->module.id);
+        return;
+    case META_MODULE:
+        module = meta->module.id;
+        break;
+    case META_NAMING:
+        module = meta->naming.module;
+        slot = 0;
+        break;
+    case META_STRINGS:
+        module = meta->strings.module;
+        break;
+    case META_SYMBOLS:
+        module = meta->symbols.module;
+        break;
+    case META_UNNAMED:
+        module = meta->unnamed.module;
+        break;
+    case META_SPINS:
+        module = meta->spins.module;
+        break;
+    case META_GENERATED:
+        module = meta->generated.module;
+        break;
+    default:
+        take_totals(ledger, meta);
+        return;
+    }
+    keep(ledger, OWNER_MODULE, module, slot, record);
+}
+
+static bool parse_meta(Ledger *ledger, const struct etl_record *record, struct meta *meta)
+{
+    if (record->kind != ETL_RECORD_EVENT)
+        return false;
+    g_string_chunk_clear(ledger->text);
+    g_ptr_array_set_size(ledger->arrays, 0);
+    return meta_parse(record, ledger->text, ledger->arrays, meta);
+}
+
+void ledger_take(Ledger *ledger, const struct etl_record *record)
+{
+    struct meta meta;
+    if (record->kind == ETL_RECORD_KERNEL)
+        take_kernel(ledger, record);
+    else if (parse_meta(ledger, record, &meta))
+        take_meta(ledger, &meta, record);
+}
+
+static GPtrArray *list_entries(const Ledger *ledger)
+{
+    GPtrArray *list = g_ptr_array_new();
+    GHashTableIter owners;
+    GHashTableIter slots;
+    void *entries;
+    void *entry;
+    for (g_hash_table_iter_init(&owners, ledger->owners);
+         g_hash_table_iter_next(&owners, NULL, &entries);)
+        for (g_hash_table_iter_init(&slots, entries); g_hash_table_iter_next(&slots, NULL, &entry);)
+            g_ptr_array_add(list, entry);
+    return list;
+}
+
+size_t ledger_count(const Ledger *ledger)
+{
+    g_autoptr(GPtrArray) entries = list_entries(ledger);
+    return entries->len;
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    uint64_t a = (*(struct entry *const *)left)->sequence;
+    uint64_t b = (*(struct entry *const *)right)->sequence;
+    return (a > b) - (a < b);
+}
+
+/* What started in the past is only described. */
+static void turn_into_rundown(GByteArray *record)
+{
+    static const uint16_t hooks[][2] = {{ETL_HOOK_PROCESS_START, ETL_HOOK_PROCESS_DC_START},
+                                        {ETL_HOOK_THREAD_START, ETL_HOOK_THREAD_DC_START},
+                                        {ETL_HOOK_IMAGE_LOAD, ETL_HOOK_IMAGE_DC_START}};
+    for (size_t i = 0; record->data[2] == ETL_SYSTEM_64 && i < G_N_ELEMENTS(hooks); i++)
+        if (memcmp(record->data + HOOK_POSITION, &hooks[i][0], sizeof(uint16_t)) == 0)
+            memcpy(record->data + HOOK_POSITION, &hooks[i][1], sizeof(uint16_t));
+}
+
+void ledger_write(const Ledger *ledger, EtlWriter *writer)
+{
+    g_autoptr(GPtrArray) entries = list_entries(ledger);
+    g_ptr_array_sort(entries, oldest_first);
+    for (guint i = 0; i < entries->len; i++) {
+        const GByteArray *bytes = ((struct entry *)entries->pdata[i])->bytes;
+        turn_into_rundown(g_byte_array_append(g_byte_array_set_size(etl_writer_scratch(writer), 0),
+                                              bytes->data, bytes->len));
+        etl_writer_commit(writer, 0);
+    }
+}
+
+static void subtract(const struct meta_array *totals, const GArray *before)
+{
+    for (size_t i = 0; i < MIN(totals->count, before->len); i++)
+        ((uint64_t *)totals->items)[i] -= g_array_index(before, uint64_t, i);
+}
+
+/* False if the record has no totals. */
+static bool rebase(const Ledger *ledger, struct meta *meta)
+{
+    if (meta->kind == META_CPU_TIME) {
+        meta->cpu_time.total -= MIN(ledger->cpu_time.total, meta->cpu_time.total);
+        meta->cpu_time.frame_pointer_stacks -= ledger->cpu_time.frame_pointer_stacks;
+    } else if (meta->kind == META_COUNTS) {
+        meta->counts.cpu_time -= MIN(ledger->counted_time, meta->counts.cpu_time);
+        subtract(&meta->counts.values, ledger->counts);
+        subtract(&meta->counts.running, ledger->running);
+    } else if (meta->kind == META_THREAD_TIMES) {
+        const uint32_t *tids = meta->thread_times.tids.items;
+        for (size_t i = 0; i < meta->thread_times.tids.count; i++)
+            ((uint64_t *)meta->thread_times.times.items)[i] -= GPOINTER_TO_SIZE(
+                g_hash_table_lookup(ledger->thread_times, GUINT_TO_POINTER(tids[i])));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void ledger_continue(Ledger *ledger, const struct etl_record *record, EtlWriter *writer)
+{
+    struct meta meta;
+    bool is_meta = ledger->sequence > 0 && parse_meta(ledger, record, &meta);
+    if (record->kind == ETL_RECORD_KERNEL && record->hook == ETL_HOOK_THREAD_END)
+        g_hash_table_remove(ledger->thread_times, GUINT_TO_POINTER(record->tid));
+    /* Those two are known only for the whole recording. */
+    if (is_meta && (meta.kind == META_USAGE || meta.kind == META_CONTENTION))
+        return;
+    if (is_meta && rebase(ledger, &meta))
+        meta_write(writer, record->ticks, &meta);
+    else
+        etl_writer_copy(writer, record);
+}

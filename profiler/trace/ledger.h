@@ -1,0 +1,29 @@
+/*
+ * What remains of the part of a trace that is thrown away: the records that still describe
+ * something, and the totals at that moment.
+ *
+ * Each record has an owner (a process, its memory, a thread, a module or the trace) and goes when
+ * that ends, so the ledger is as large as the present, however long the past.
+ */
+#pragma once
+
+#include "profiler/trace/etl_writer.h"
+
+typedef struct ledger Ledger;
+
+Ledger *ledger_new(void);
+void ledger_free(Ledger *ledger);
+
+/* Takes the records that are thrown away, in order. */
+void ledger_take(Ledger *ledger, const struct etl_record *record);
+
+size_t ledger_count(const Ledger *ledger);
+
+/* Writes them as a rundown, a tick apart. */
+void ledger_write(const Ledger *ledger, EtlWriter *writer);
+
+/*
+ * Copies a later record, with its totals counted from the ledger's moment. This forgets the totals
+ * of threads that end, so a ledger serves for one trace only.
+ */
+void ledger_continue(Ledger *ledger, const struct etl_record *record, EtlWriter *writer);
