@@ -21,7 +21,6 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
-#include <time.h>
 #include <unistd.h>
 
 #define TRUECYCLE_MARK_VARIABLE "TRUECYCLE_MARKS"
@@ -43,7 +42,7 @@ struct truecycle_mark_message {
     void *frames[128]; /* return addresses, as many as the message is long */
 };
 
-/* Under these names they are there in strict ISO modes too. */
+/* Under this name it is declared in strict ISO modes too. */
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -60,7 +59,7 @@ truecycle_mark_send(enum truecycle_mark_kind kind, const char *text, int with_st
     const char *name = getenv(TRUECYCLE_MARK_VARIABLE);
     struct sockaddr_un address;
     struct truecycle_mark_message message;
-    struct timespec now;
+    long now[2]; /* seconds and nanoseconds */
     int saved_errno = errno;
     int depth = 0;
     int fd;
@@ -73,12 +72,12 @@ truecycle_mark_send(enum truecycle_mark_kind kind, const char *text, int with_st
     memcpy(address.sun_path + 1, name, strlen(name));
 
     memset(&message, 0, sizeof(message));
-    truecycle_syscall(SYS_clock_gettime, 1 /* CLOCK_MONOTONIC */, &now);
+    truecycle_syscall(SYS_clock_gettime, 1 /* CLOCK_MONOTONIC */, now);
     message.version = 1;
     message.kind = (uint32_t)kind;
     message.tid = (uint32_t)truecycle_syscall(SYS_gettid);
     message.dropped = __atomic_exchange_n(&dropped, 0, __ATOMIC_RELAXED);
-    message.time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    message.time = (uint64_t)now[0] * 1000000000 + (uint64_t)now[1];
     strncpy(message.text, text ? text : "", sizeof(message.text) - 1);
     if (with_stack)
         depth = backtrace(message.frames, (int)(sizeof(message.frames) / sizeof(void *)));

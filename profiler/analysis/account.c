@@ -8,9 +8,10 @@ enum {
 };
 
 static const char *const gap_names[GAP_KIND_COUNT] = {
-    [GAP_SHORT_TASKS] = "[short processes]",  [GAP_LOST] = "[samples lost]",
-    [GAP_THROTTLED] = "[throttled]",          [GAP_KERNEL] = "[kernel: not sampled]",
-    [GAP_UNREAD] = "[missing from the file]", [GAP_UNEXPLAINED] = "[not sampled]",
+    [GAP_SHORT_TASKS] = "[short processes]", [GAP_LOST] = "[samples lost]",
+    [GAP_THROTTLED] = "[throttled]",         [GAP_KERNEL] = "[kernel: not sampled]",
+    [GAP_SWITCHING] = "[switching threads]", [GAP_UNREAD] = "[missing from the file]",
+    [GAP_UNEXPLAINED] = "[not sampled]",
 };
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -99,6 +100,15 @@ static uint64_t most_kernel_time(const Profile *profile)
     return charges->system_time + of_unwaited_children + total / 10 + 30 * MS;
 }
 
+static uint64_t switching_time(const Profile *profile)
+{
+    uint64_t between_switches = 0;
+    for (guint i = 0; i < profile->threads->len; i++)
+        between_switches += profile_thread(profile, i)->switched_time;
+    bool is_known = profile->recording.waits && profile->finished && !profile->losses.records;
+    return is_known ? excess(profile->account.cpu_time, between_switches) : 0;
+}
+
 static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_tasks)
 {
     const uint64_t evidence[GAP_KIND_COUNT] = {
@@ -106,6 +116,7 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
         [GAP_LOST] = profile->losses.samples * period_of(profile),
         [GAP_THROTTLED] = profile->losses.throttled_time,
         [GAP_KERNEL] = most_kernel_time(profile),
+        [GAP_SWITCHING] = switching_time(profile),
         [GAP_UNREAD] = !profile->finished || profile->damage.damaged_buffers ? UINT64_MAX : 0,
         [GAP_UNEXPLAINED] = UINT64_MAX,
     };

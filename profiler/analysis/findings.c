@@ -40,6 +40,7 @@ const char *const finding_codes[] = {
     "meaning-differs",
     "scope-differs",
     "spinning",
+    "switching",
     "no-wakers",
     "waits-sampled",
     "waits-thinned",

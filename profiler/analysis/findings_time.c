@@ -115,7 +115,8 @@ static void assess_outside(const Profile *profile, Assessment *assessment)
         assessment, "outside-counters", share,
         detached ? "The kernel stops profiling a process that runs a set-uid or unreadable "
                    "program. Record such a program directly, with sudo in front of truecycle."
-                 : "This is the kernel's work at the very start and end of each process.",
+                 : "This is the kernel's work at the very start and end of each process, and "
+                   "between threads.",
         "Another %s (%s of the command's resource usage) was spent outside the counters, and is in "
         "no share.",
         figure_time(account->outside).text, figure_share(share).text);
@@ -125,6 +126,13 @@ static void assess_outside(const Profile *profile, Assessment *assessment)
 
 static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
 {
+    if (is_notable(profile, GAP_SWITCHING))
+        finding_add(assessment, "switching", gap_share(profile, GAP_SWITCHING),
+                    "Part of this is the cost of --waits. For CPU time alone, record without it.",
+                    "%s of the CPU time (%s) went into switching between threads, where the timer "
+                    "cannot sample.",
+                    figure_share(gap_share(profile, GAP_SWITCHING)).text,
+                    figure_time(profile->account.gaps[GAP_SWITCHING]).text);
     uint64_t lost = profile->losses.records;
     if (lost && profile->is_ours)
         finding_add(assessment, "records-lost", NO_SHARE, LOSS_REMEDY,

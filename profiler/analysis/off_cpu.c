@@ -47,8 +47,8 @@ static void charge_switching(Profile *profile)
         uint64_t excess = cpu_time != NO_TIME && cpu_time > running[stint->thread]
                               ? cpu_time - running[stint->thread]
                               : 0;
-        stint->charged = (uint32_t)MIN(
-            MIN(excess / switches[stint->thread]--, stint->entered - stint->left), UINT32_MAX);
+        uint64_t share = excess / switches[stint->thread]--;
+        stint->charged = (uint32_t)MIN(MIN(share, stint->entered - stint->left), UINT32_MAX);
         running[stint->thread] += stint->charged;
     }
 }
@@ -66,9 +66,10 @@ static void count_busy_cpus(Profile *profile)
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(uint64_t));
     for (guint i = 0; i < profile->stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
-        if (!stint->is_idle && stint->left_again > stint->entered)
-            g_array_append_vals(edges, (uint64_t[]){stint->entered * 2 + 1, stint->left_again * 2},
-                                2);
+        if (!stint->is_idle && stint->left_again > stint->entered - stint->charged)
+            g_array_append_vals(
+                edges,
+                (uint64_t[]){(stint->entered - stint->charged) * 2 + 1, stint->left_again * 2}, 2);
     }
     g_array_append_vals(edges, &(uint64_t){profile->end * 2 + 1}, 1);
     g_array_sort(edges, compare_edges);

@@ -203,7 +203,8 @@ enum gap_kind {
     GAP_LOST,
     GAP_THROTTLED,
     GAP_KERNEL,
-    GAP_UNREAD, /* the file is unfinished or damaged */
+    GAP_SWITCHING, /* the timer is off while the kernel switches threads and records that */
+    GAP_UNREAD,    /* the file is unfinished or damaged */
     GAP_UNEXPLAINED,
     GAP_KIND_COUNT,
 };

@@ -10,7 +10,8 @@ import struct
 import sys
 
 KERNEL_HEADERS = {0x01: 32, 0x02: 32, 0x10: 16, 0x11: 16}
-SAMPLE, COUNTER_SAMPLE, STACK, THREAD_START = 0x0F2E, 0x0F2F, 0x1820, 0x0501
+SAMPLE, COUNTER_SAMPLE, STACK = 0x0F2E, 0x0F2F, 0x1820
+THREAD_STARTS, SWITCH, READY, HARD_FAULT = (0x0501, 0x0503), 0x0524, 0x0532, 0x0220
 
 
 def number(data, at, size):
@@ -88,15 +89,18 @@ def records(data):
 
 def check_samples(kernel_records):
     """Ours only: a thread starts before its samples, and a stack begins at its sample."""
-    started, owners = {}, {}
+    started, owners, other_owners = {}, {}, set()
     for time, hook, payload in sorted(kernel_records, key=lambda record: record[0]):
-        if hook == THREAD_START:
+        if hook in THREAD_STARTS:
             started[number(payload, 4, 4)] = time
         elif hook in (SAMPLE, COUNTER_SAMPLE):
             tid = number(payload, 8, 4)
             assert started[tid] < time and (time, tid) not in owners
             owners[time, tid] = payload[:8]
-        elif hook == STACK:
+        elif hook in (SWITCH, READY, HARD_FAULT):
+            assert len(payload) == {SWITCH: 24, READY: 8, HARD_FAULT: 40}[hook]
+            other_owners.add(time)
+        elif hook == STACK and number(payload, 0, 8) not in other_owners:
             assert owners[number(payload, 0, 8), number(payload, 12, 4)] == payload[16:24]
 
 

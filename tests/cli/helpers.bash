@@ -111,3 +111,16 @@ unprivileged() {
 on_terminal() {
     env -u NO_COLOR /usr/bin/python3 "$BATS_TEST_DIRNAME/terminal.py" "$@"
 }
+
+# with_tracefs COMMAND...: in a mount namespace of its own.
+with_tracefs() {
+    # shellcheck disable=SC2016
+    unshare -m sh -c 'mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing
+        exec "$@"' - "$@"
+}
+
+need_wakers() {
+    need_mount_namespace
+    with_tracefs test -e /sys/kernel/tracing/events/sched/sched_waking || skip "needs tracefs"
+    [[ $(stat -L -c %i /proc/self/ns/pid) == 4026531836 ]] || skip "needs the first pid namespace"
+}

@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# Recordings that last: the flight recorder, the size limit, and the views over time.
+# shellcheck disable=SC2016
+load helpers
+
+@test "processes form a tree, and those too short to be sampled have their CPU time" {
+    compile busy.c busy
+    record -F 7 sh -c 'sh -c "./busy 0.05; ./busy 0.1; true"; ./busy 0.02; true'
+    report_holds '[.rows[] | [.process, .depth]] == [["sh", 0], ["sh", 1], ["busy", 2], ["busy", 2], ["busy", 1]]
+        and (.rows[2] | .command_line == "./busy 0.1" and (.cpu_time_s | near(0.1; 0.01)))
+        and (.rows[4] | .samples == 0 and (.cpu_time_s | near(0.02; 0.005)) and .end_s > .start_s)
+        and (.rows[1].family_cpu_time_s | near(0.15; 0.02))' --view processes
+    LC_ALL=C truecycle report --view processes | grep -F '|  `- busy'
+}
+
+@test "usage shows when each process ran" {
+    compile busy.c busy
+    cp busy later
+    record sh -c './busy 0.3; sleep 0.5; ./later 0.2'
+    report_holds '[.rows[:2][].process] == ["busy", "later"] and .rows[0].intervals[-1].end_s + 0.4 < .rows[1].intervals[0].start_s
+        and (.rows[0].intervals | (map(.cpu_time_s) | add | near(0.3; 0.02)) and all(.cpus < 1.3))
+        and ([.rows[].intervals[].cpu_time_s] | add) as $sum | .metrics.cpu_time_s.value | near($sum; 0.005)' --view usage
+    LC_ALL=C truecycle report --view usage | grep -E 'later +[1-8.]+$'
+}
+
+@test "--keep writes only the end, as a whole trace with names" {
+    compile busy.c busy
+    cp busy early
+    record --keep 1s --waits --backend sim:healthy sh -c './early 0.5; ./busy 2.5; true'
+    report_holds '(.metrics.elapsed_s.value | . >= 1 and . < 1.2) and finding("window") != null and .verdict == "good"
+        and (.metrics.cpu_time_s.value - .samples * 0.001003 | fabs < 0.05) and .samples > 300
+        and (.metrics.cycles.value / .metrics.cpu_time_s.value | near(2.83e9; 0.1e9)) and row("main").total_share > 0.95'
+    report_holds '[.rows[] | [.process, .start_s, .depth]] == [["sh", null, 0], ["busy", null, 1]]
+        and .rows[1].command_line == "./busy 2.5" and .rows[0].exit_status == 0' --view processes
+    report_holds '.rows[0].kind == "child" and .rows[0].wait_s > 0.95' --view waits
+    check_holds '.complete_stacks > 0.99 and .named_frames > 0.8'
+    /usr/bin/python3 "$BATS_TEST_DIRNAME/etl_rules.py" trace.etl | holds '."0x0303" == 2 and ."0x1403" > 4'
+}
+
+@test "--keep of more than there is gives it all" {
+    compile busy.c busy
+    record --keep 1h --plain ./busy 0.3
+    report_holds 'finding("window") == null and (row("main").total_s | near(0.3; 0.03)) and .verdict == "good"'
+}
+
+@test "each SIGUSR1 writes a numbered trace, and does not reach the command" {
+    compile busy.c busy
+    echo mine >trace.2.etl
+    truecycle record --keep 500ms sh -c 'touch started; exec "$PWD/busy" 60' 2>said 3>&- &
+    wait_until test -e started
+    for number in 1 3; do
+        sleep 0.8
+        kill -USR1 $!
+        wait_until test -e "trace.$number.etl"
+        report_holds 'row("main").total_share > 0.9 and .verdict == "good" and .metrics.elapsed_s.value >= 0.5' "trace.$number.etl"
+    done
+    [[ ! -e trace.etl && $(<trace.2.etl) == mine ]]
+    kill -TERM $!
+    wait $! || (($? == 143))
+    report_holds '.metrics.elapsed_s.value < 0.7'
+    grep 'wrote trace.3.etl' said
+}
+
+@test "--max-size ends the recording cleanly, and the command runs on" {
+    compile recursion.c recursion
+    run -7 truecycle record -F 9973 --max-size 200K sh -c './recursion 200 2; touch finished; exit 7'
+    [[ -e finished && $output == *'reached --max-size'* ]]
+    size=$(stat -c %s trace.etl)
+    ((size > 120 * 1024 && size <= 200 * 1024))
+    report_holds 'finding("size-limit") != null and finding("unfinished") == null and .metrics.cpu_time_s.value < 1.9'
+    run -2 truecycle record --max-size lots true
+}
+
+@test "the status line tells what an hour will take" {
+    compile busy.c busy
+    on_terminal 100 -- truecycle record ./busy 3 | grep -aE 'B an hour'
+}
+
+@test "files that no process maps any more are let go, and keep their names" {
+    compile busy.c busy
+    record sh -c 'for i in $(seq 400); do cp busy busy$i; ./busy$i 0.004; done
+        sleep 3; ls /proc/$PPID/fd | wc -l >open; ./busy1 0.1'
+    (($(<open) < 2 * 256 + 40 + 12 * $(nproc))) # two for each file that is kept
+    report_holds '.rows[0] | .module == "busy1" and .names == "dwarf"' --view modules --process busy1
+    check_holds '.named_frames > 0.8'
+    truecycle dump --counts --json | holds '.events."Truecycle/Retired" > 100'
+}
