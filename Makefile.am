@@ -263,5 +263,5 @@ print-flags:
 .PHONY: test-programs print-flags
 
 dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
-	docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
+	docs/waits.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
 EXTRA_DIST = dev tests/run tests/cli tests/guest tests/workloads $(wildcard $(srcdir)/tests/bench/*.py)

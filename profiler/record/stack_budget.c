@@ -1,8 +1,8 @@
 #include "profiler/record/stack_budget.h"
 
 enum {
-    NS_FOR_EACH_STACK = 50000,
-    BURST_NS = 250000000, /* a program that was quiet may use up this much at once */
+    NS_FOR_EACH_STACK = 250000,
+    BURST_NS = 1000000000, /* a program that was quiet may use up this much at once */
     SHORTEST_REST_NS = 5000000,
     /* Switching visits every thread on every CPU. It may take one part in this many of the time. */
     SWITCHING_COST_LIMIT = 100,
@@ -10,7 +10,7 @@ enum {
 
 void stack_budget_spend(struct stack_budget *budget, uint64_t time)
 {
-    budget->paid_until = MAX(budget->paid_until, time - BURST_NS) + NS_FOR_EACH_STACK;
+    budget->paid_until = MAX(budget->paid_until, time - MIN(time, BURST_NS)) + NS_FOR_EACH_STACK;
 }
 
 void stack_budget_enforce(struct stack_budget *budget, PmuSampler *sampler, uint64_t now)

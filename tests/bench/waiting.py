@@ -18,7 +18,7 @@ def time_inside(bench: Bench, recorder: list[str], program: list[str]) -> tuple[
 
 
 def waits(bench: Bench) -> None:
-    program = [bench.compile("two_locks"), "200000", "0"]
+    program = [bench.compile("two_locks"), "400000", "0"]
     ours = ["unshare", "-m", "sh", "-c", MOUNT_TRACEFS, "-", bench.truecycle, "record", "--waits"]
     perf = [*bench.perf, "record", "--no-bpf-event", "-e", "context-switches", "-c", "1"]
     recorders = [[], ours, [*perf, "--call-graph", "dwarf"]]
