@@ -1,11 +1,11 @@
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 \
-	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 $(patsubst -I%,-isystem %,$(GLIB_CFLAGS)) \
-	$(ELF_CFLAGS) $(DW_CFLAGS) $(UNWIND_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 $(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS)) \
+	$(ELF_CFLAGS) $(DW_CFLAGS) $(UNWIND_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(WERROR) $(SANITIZERS)
 LDADD = libtruecycle.a $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) $(UNWIND_LIBS) $(JANSSON_LIBS) \
-	$(ZLIB_LIBS) $(LZMA_LIBS) -lpfm -liberty -lm
+	$(ZLIB_LIBS) $(LZMA_LIBS) $(XML_LIBS) $(SQLITE_LIBS) -lpfm -liberty -lm
 
 ARFLAGS = cr
 
@@ -19,10 +19,14 @@ truecycle_SOURCES = \
 	profiler/cli/dump.c \
 	profiler/cli/events.c profiler/cli/events.h \
 	profiler/cli/export.c \
+	profiler/cli/export_options.h \
+	profiler/cli/export_presets.c \
+	profiler/cli/export_table.c \
 	profiler/cli/input.c profiler/cli/input.h \
 	profiler/cli/list.c \
 	profiler/cli/mark.c \
 	profiler/cli/record.c \
+	profiler/cli/record_options.c profiler/cli/record_options.h \
 	profiler/cli/record_progress.c profiler/cli/record_progress.h \
 	profiler/cli/report.c \
 	profiler/cli/stat.c \
@@ -62,9 +66,11 @@ libtruecycle_a_SOURCES = \
 	pmu/target.h \
 	pmu/tracepoint.c pmu/tracepoint.h \
 	profiler/analysis/account.c profiler/analysis/account.h \
+	profiler/analysis/aggregate.c profiler/analysis/aggregate.h \
 	profiler/analysis/annotate.c profiler/analysis/annotate.h \
 	profiler/analysis/bins.c profiler/analysis/bins.h \
 	profiler/analysis/calls.c profiler/analysis/calls.h \
+	profiler/analysis/catalogue.c profiler/analysis/catalogue.h \
 	profiler/analysis/compare_functions.c \
 	profiler/analysis/compare_metrics.c \
 	profiler/analysis/compare_warnings.c \
@@ -73,6 +79,9 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/counts.c profiler/analysis/counts.h \
 	profiler/analysis/events.c profiler/analysis/events.h \
 	profiler/analysis/figures.c profiler/analysis/figures.h \
+	profiler/analysis/filter.h \
+	profiler/analysis/filter_match.c \
+	profiler/analysis/filter_parse.c \
 	profiler/analysis/finding_rules.h \
 	profiler/analysis/findings.c profiler/analysis/findings.h \
 	profiler/analysis/findings_counters.c \
@@ -100,17 +109,22 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/pair_map.c profiler/analysis/pair_map.h \
 	profiler/analysis/profile.c profiler/analysis/profile.h \
 	profiler/analysis/query.c profiler/analysis/query.h \
+	profiler/analysis/query_text.c profiler/analysis/query_text.h \
 	profiler/analysis/selection.c profiler/analysis/selection.h \
 	profiler/analysis/spinning.c profiler/analysis/spinning.h \
 	profiler/analysis/stack_breaks.c profiler/analysis/stack_breaks.h \
 	profiler/analysis/stack_frames.c profiler/analysis/stack_frames.h \
 	profiler/analysis/stack_owner.h \
 	profiler/analysis/stack_sums.c profiler/analysis/stack_sums.h \
+	profiler/analysis/stack_totals.c profiler/analysis/stack_totals.h \
 	profiler/analysis/statistics.c profiler/analysis/statistics.h \
 	profiler/analysis/table.c profiler/analysis/table.h \
 	profiler/analysis/table_counters.c \
+	profiler/analysis/table_faults.c \
+	profiler/analysis/table_images.c \
 	profiler/analysis/table_marks.c \
 	profiler/analysis/table_samples.c \
+	profiler/analysis/table_switches.c \
 	profiler/analysis/table_tasks.c \
 	profiler/analysis/tables.h \
 	profiler/analysis/view_faults.c \
@@ -121,18 +135,23 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/views.c profiler/analysis/views.h \
 	profiler/analysis/wait_estimates.c profiler/analysis/wait_estimates.h \
 	profiler/analysis/wait_kinds.c profiler/analysis/wait_kinds.h \
+	profiler/analysis/wait_patterns.c profiler/analysis/wait_patterns.h \
+	profiler/analysis/wpa_cells.c profiler/analysis/wpa_cells.h \
 	profiler/host/doctor.c profiler/host/doctor.h \
 	profiler/host/event_list.c profiler/host/event_list.h \
 	profiler/output/checkup.c profiler/output/checkup.h \
 	profiler/output/comparison.h \
 	profiler/output/comparison_json.c \
 	profiler/output/comparison_text.c \
+	profiler/output/csv.c profiler/output/csv.h \
 	profiler/output/dump.c profiler/output/dump.h \
 	profiler/output/folded.c profiler/output/folded.h \
 	profiler/output/generations.c profiler/output/generations.h \
 	profiler/output/intervals.c profiler/output/intervals.h \
 	profiler/output/json.c profiler/output/json.h \
+	profiler/output/pprof.c profiler/output/pprof.h \
 	profiler/output/record_fields.c profiler/output/record_fields.h \
+	profiler/output/sqlite.c profiler/output/sqlite.h \
 	profiler/output/status_line.c profiler/output/status_line.h \
 	profiler/output/terminal.c profiler/output/terminal.h \
 	profiler/output/text_charts.c profiler/output/text_charts.h \
@@ -189,6 +208,12 @@ libtruecycle_a_SOURCES = \
 	profiler/trace/pack.c profiler/trace/pack.h \
 	profiler/trace/tracelogging.c profiler/trace/tracelogging.h \
 	profiler/trace/xpress.c profiler/trace/xpress.h \
+	profiler/wpt/exporter_config.c profiler/wpt/exporter_config.h \
+	profiler/wpt/wpa_profile.c profiler/wpt/wpa_profile.h \
+	profiler/wpt/wpa_tables.c profiler/wpt/wpa_tables.h \
+	profiler/wpt/wpr_definitions.c profiler/wpt/wpr_definitions.h \
+	profiler/wpt/wpr_profile.c profiler/wpt/wpr_profile.h \
+	profiler/wpt/xml.c profiler/wpt/xml.h \
 	symbolize/debug_file.c symbolize/debug_file.h \
 	symbolize/debug_info.c symbolize/debug_info.h \
 	symbolize/debuginfod.c symbolize/debuginfod.h \

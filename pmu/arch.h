@@ -11,7 +11,7 @@
 struct pmu_arch {
     uint64_t register_mask; /* for sample_regs_user */
     unsigned register_count;
-    uint8_t first_argument, second_argument; /* of a system call, by DWARF number */
+    uint8_t arguments[3];                    /* of a system call, by DWARF number */
     uint8_t dwarf_number[PMU_MAX_REGISTERS]; /* of each register, in the order of a sample */
 };
 

@@ -170,6 +170,18 @@ static uint64_t *sum_shortfalls(Profile *profile)
     return sums;
 }
 
+/* Windows keeps no task clock. Without timer samples, its switches still tell the CPU time. */
+static void take_switches_for_clock(Profile *profile)
+{
+    profile->charges.task_clock = 0;
+    for (guint i = 0; i < profile->stints->len; i++) {
+        const struct stint *stint = profile_stint(profile, i);
+        uint64_t time = stint->is_idle ? 0 : stint->left_again - stint->entered;
+        profile_thread(profile, stint->thread)->switched_time += time;
+        profile->charges.task_clock += time;
+    }
+}
+
 void account_settle(Profile *profile)
 {
     const struct charges *charges = &profile->charges;
@@ -180,6 +192,9 @@ void account_settle(Profile *profile)
         return;
     }
 
+    if (!profile->is_ours && profile->has_waits &&
+        profile_source(profile, TIMER_SOURCE)->samples == 0)
+        take_switches_for_clock(profile);
     account->sampled = profile_source(profile, TIMER_SOURCE)->samples * period;
     account->cpu_time = (charges->task_clock == NO_TIME ? 0 : charges->task_clock) +
                         charges->untimed_samples * period;

@@ -28,13 +28,19 @@ static bool get_sample(const struct events *events, const struct sample *sample,
     if ((sample->source != events->sampled_source && events->source != ALL_SAMPLED_SOURCES) ||
         (sample->is_idle && !events->with_idle) || !span_holds(events->span, sample->time))
         return false;
-    *event = (struct event){
-        sample->time,           sample->time,
-        sample->address,        profile_source(events->profile, sample->source)->weight,
-        sample->process_name,   sample->thread,
-        sample->stack,          sample->source,
-        .cpu = sample->cpu,     .count = 1,
-        .flags = sample->flags, .is_idle = sample->is_idle};
+    *event = (struct event){sample->time,
+                            sample->time,
+                            sample->address,
+                            profile_source(events->profile, sample->source)->weight,
+                            sample->process_name,
+                            sample->thread,
+                            sample->stack,
+                            sample->source,
+                            .cpu = sample->cpu,
+                            .count = 1,
+                            .flags = sample->flags,
+                            .is_idle = sample->is_idle,
+                            .lacks_stack = !sample->has_stack};
     return true;
 }
 

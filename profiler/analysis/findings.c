@@ -39,6 +39,7 @@ const char *const finding_codes[] = {
     "mixed-side",
     "meaning-differs",
     "scope-differs",
+    "samples-stop",
     "spinning",
     "switching",
     "no-wakers",
@@ -58,6 +59,11 @@ const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"good", "degraded", "bad"};
     return names[verdict];
+}
+
+const char *severity_name(enum verdict severity)
+{
+    return severity == VERDICT_GOOD ? "note" : verdict_name(severity);
 }
 
 static void finding_free(void *data)

@@ -40,6 +40,7 @@ void assessment_free(Assessment *assessment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assessment, assessment_free)
 
 const char *verdict_name(enum verdict verdict);
+const char *severity_name(enum verdict severity);
 
 /* All the codes there are, and then NULL. */
 extern const char *const finding_codes[];

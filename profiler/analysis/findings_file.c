@@ -23,9 +23,12 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
     if (!profile->finished && profile->charges.task_clock == NO_TIME) {
         why = g_strdup("it ends before any was written");
         remedy = "If the recording is still running, try again in a second.";
-    } else if (period == 0) {
+    } else if (period == 0 && !profile->asked_for_samples) {
         why = g_strdup("profiling was never enabled in it");
         remedy = "Record with CPU sampling on, as `wpr -start CPU` does.";
+    } else if (!profile->is_ours && profile->samples->len > 0) {
+        why = g_strdup("every CPU was idle whenever it was sampled");
+        remedy = "Record while the work is being done.";
     } else if (profile->losses.samples > 0) {
         why = g_strdup("all were lost");
         remedy = "See samples-lost.";
@@ -42,7 +45,10 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
         remedy = "Give the command more work, or sample faster with -F. A command that mostly "
                  "waits has no CPU time to show.";
     } else {
-        why = g_strdup("the timer was enabled, but no sample arrived");
+        why = g_strdup("profiling was enabled, but no sample arrived");
+        if (!profile->is_ours)
+            remedy = "Another profiler, an anti-virus program or a hypervisor may hold the "
+                     "profiling interrupt. End it and record again.";
     }
     finding_add(assessment, "no-samples", NO_SHARE, remedy, "The trace has no samples: %s.", why)
         ->severity = VERDICT_BAD;
@@ -132,11 +138,15 @@ static void assess_extent(const Profile *profile, Assessment *assessment)
                     "Mark less often: the queue holds 4,096.",
                     "At least %s mark%s found the recorder's queue full.",
                     figure_count(profile->marks_dropped).text, plural(profile->marks_dropped));
+    else if (profile->marks_were_full)
+        finding_add(assessment, "marks-dropped", NO_SHARE,
+                    "Mark less often: the queue holds 4,096.",
+                    "The recorder's queue of marks was full, so some may be missing.");
 }
 
 void assess_file(const Profile *profile, Assessment *assessment)
 {
-    uint64_t samples = profile_source(profile, TIMER_SOURCE)->samples;
+    uint64_t samples = profile_source(profile, profile_main_source(profile))->samples;
     assess_wholeness(profile, assessment);
     if (profile->recording.counting_only)
         return;

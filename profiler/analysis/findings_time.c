@@ -3,6 +3,7 @@
 
 #define MS UINT64_C(1000000)
 #define NOTABLE_SHARE 0.01
+#define SILENT_PERIODS 100
 
 #define LOSS_REMEDY                                                                                \
     "The recorder did not get the CPU in time. Sample more slowly with -F, raise `ulimit -l` if "  \
@@ -67,7 +68,8 @@ static void assess_missing_samples(const Profile *profile, Assessment *assessmen
     guint first = assessment->findings->len;
     add_losses(profile, assessment);
     guint first_unexplained = assessment->findings->len;
-    add_unexplained(profile, assessment);
+    if (profile->is_ours)
+        add_unexplained(profile, assessment);
 
     bool degraded = findings_total_share(assessment, first) > TOLERATED_SHARE;
     bool bad = findings_total_share(assessment, first_unexplained) > 0.5;
@@ -153,9 +155,50 @@ static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
                     figure_time(profile->charges.switches_off_time).text);
 }
 
+/* The time at which something last happened that the timer should have seen. */
+static uint64_t last_sign_of_life(const Profile *profile)
+{
+    uint64_t last = profile->is_ours ? 0 : MIN(profile->last_activity, profile->end);
+    for (guint i = 0; profile->is_ours && gap_share(profile, GAP_UNEXPLAINED) > TOLERATED_SHARE &&
+                      i < profile->shortfalls->len;
+         i++) {
+        const struct shortfall *shortfall = profile_shortfall(profile, i);
+        if (shortfall->unsampled > SILENT_PERIODS * profile_source(profile, TIMER_SOURCE)->period)
+            last = MAX(last, shortfall->from + shortfall->unsampled / 2);
+    }
+    return last;
+}
+
+static void assess_stop(const Profile *profile, Assessment *assessment)
+{
+    guint count = profile->samples->len;
+    while (count > 0 && profile_sample(profile, count - 1)->source != TIMER_SOURCE)
+        count--;
+    uint64_t stop = count ? profile_sample(profile, count - 1)->time : 0;
+    uint64_t life = last_sign_of_life(profile);
+    if (!count || !profile->finished ||
+        life < stop + MAX(SILENT_PERIODS * profile_source(profile, TIMER_SOURCE)->period,
+                          profile->duration / 50))
+        return;
+    double share = share_of(profile->end - stop, profile->duration);
+    struct finding *finding = finding_add(
+        assessment, "samples-stop", share,
+        "Something else took the profiling interrupt, or turned sampling off. End other profilers "
+        "and record again; until then, use --range.",
+        "The samples stop at %s, while other records go on until %s. The last %s of the trace has "
+        "none.",
+        figure_time(stop).text, figure_time(profile->is_ours ? profile->end : life).text,
+        figure_share(share).text);
+    finding->from = stop;
+    finding->until = profile->end;
+    if (share > TOLERATED_SHARE)
+        finding->severity = share > 0.5 ? VERDICT_BAD : VERDICT_DEGRADED;
+}
+
 void assess_time(const Profile *profile, Assessment *assessment)
 {
     assess_missing_samples(profile, assessment);
+    assess_stop(profile, assessment);
     assess_kernel(profile, assessment);
     assess_outside(profile, assessment);
     assess_bookkeeping(profile, assessment);

@@ -104,11 +104,12 @@ static void assess_stuck_threads(const Profile *profile, Assessment *assessment)
     }
     if (stuck == 0)
         return;
-    struct finding *finding = finding_add(
-        assessment, "still-blocked", NO_SHARE,
-        "This may be a deadlock. `report --view locks` has the stacks.",
-        "%u thread%s still waiting for a lock when the recording ended, the first for %s.", stuck,
-        stuck == 1 ? " was" : "s were", figure_time(profile->end - since).text);
+    struct finding *finding =
+        finding_add(assessment, "still-blocked", NO_SHARE,
+                    "This may be a deadlock. `report --view locks` has the stacks.",
+                    "%u thread%s still waiting for a lock when the recording or the process ended, "
+                    "the first for %s.",
+                    stuck, stuck == 1 ? " was" : "s were", figure_time(profile->end - since).text);
     finding->from = since;
     finding->until = profile->end;
 }

@@ -162,6 +162,29 @@ static void load_stack(Loader *loader, const struct etl_record *record)
         load_other_stack(loader, &stack);
 }
 
+static bool shows_activity(uint16_t hook)
+{
+    enum {
+        GROUP_DISK = 0x01,
+        GROUP_TCP = 0x06,
+        GROUP_UDP = 0x08,
+    };
+    static const uint16_t hooks[] = {
+        ETL_HOOK_SWITCH,        ETL_HOOK_READY,       ETL_HOOK_HARD_FAULT,
+        ETL_HOOK_PROCESS_START, ETL_HOOK_PROCESS_END, ETL_HOOK_THREAD_START,
+        ETL_HOOK_THREAD_END,    ETL_HOOK_IMAGE_LOAD,  ETL_HOOK_IMAGE_UNLOAD};
+    for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
+        if (hook == hooks[i])
+            return true;
+    return hook >> 8 == GROUP_DISK || hook >> 8 == GROUP_TCP || hook >> 8 == GROUP_UDP;
+}
+
+static void load_group_masks(Profile *profile, struct cursor masks)
+{
+    cursor_u32(&masks);
+    profile->asked_for_samples |= (cursor_u32(&masks) & ETL_GROUP_TIMER_SAMPLES) != 0;
+}
+
 static void load_kernel_record(Loader *loader, const struct etl_record *record, uint64_t time)
 {
     uint16_t hook = record->hook;
@@ -180,8 +203,12 @@ static void load_kernel_record(Loader *loader, const struct etl_record *record, 
                      load_fault(loader->profile, loader->tasks, loader->files, record, time));
     else if (etl_is_file_name(hook))
         load_file_name(loader->profile, loader->files, record);
+    else if (hook == ETL_HOOK_GROUP_MASKS)
+        load_group_masks(loader->profile, record->payload);
     else
         task_loader_apply_kernel(loader->tasks, record, time);
+    if (hook != ETL_HOOK_TIMER_SAMPLE && shows_activity(hook))
+        loader->profile->last_activity = time;
 }
 
 static void load_loss(Profile *profile, const struct meta_loss *loss, uint64_t time)
@@ -227,6 +254,9 @@ static void load_totals(Profile *profile, const struct meta *meta, uint64_t time
     case META_FAULTS:
         profile->fault_totals.minor += meta->faults.minor;
         profile->fault_totals.major += meta->faults.major;
+        break;
+    case META_MARKS_FULL:
+        profile->marks_were_full = true;
         break;
     case META_WINDOW:
         profile->window = meta->window;
@@ -288,8 +318,9 @@ static void finish_windows_trace(Loader *loader)
 {
     Profile *profile = loader->profile;
     struct source *timer = profile_source(profile, TIMER_SOURCE);
-    if (!timer->period && timer->samples)
-        timer->period = WINDOWS_DEFAULT_PERIOD_NS;
+    for (guint i = 0; !timer->period && i < profile->samples->len; i++)
+        if (profile_sample(profile, i)->source == TIMER_SOURCE)
+            timer->period = WINDOWS_DEFAULT_PERIOD_NS;
     profile->losses.records = profile->header.events_lost;
     profile->finished = profile->header.end_time != 0 && profile->damage.buffers > 1 &&
                         profile->damage.buffers >= profile->header.buffers_written;

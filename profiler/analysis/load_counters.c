@@ -94,7 +94,8 @@ void load_counters_finish(Profile *profile)
     profile->duration -= profile->begin;
     for (guint i = 0; i < profile->sources->len; i++) {
         struct source *source = profile_source(profile, i);
-        source->weight = (double)source->period / (i == TIMER_SOURCE ? 1e9 : 1);
+        source->weight =
+            i == TIMER_SOURCE ? (double)source->period / 1e9 : (double)MAX(source->period, 1);
         for (guint k = 0; i != TIMER_SOURCE && k < profile->counters->len; k++) {
             struct counter *counter = profile_counter(profile, k);
             if (counter->about.source != source->id || profile->runs->len == 0)

@@ -1,5 +1,6 @@
 #include "profiler/analysis/load_tasks.h"
 
+#include "profiler/analysis/pair_map.h"
 #include "profiler/trace/kernel_records.h"
 
 struct past_space {
@@ -19,6 +20,7 @@ struct task_loader {
     GHashTable *processes, *threads; /* index by pid, by tid */
     GArray *memories;                /* by process index */
     uint64_t last_totals;            /* their time */
+    struct pair_map images;          /* the latest + 1, by address and process */
 };
 
 static void past_space_clear(void *data)
@@ -49,6 +51,7 @@ void task_loader_free(TaskLoader *tasks)
     g_hash_table_unref(tasks->processes);
     g_hash_table_unref(tasks->threads);
     g_array_unref(tasks->memories);
+    pair_map_clear(&tasks->images);
     g_free(tasks);
 }
 
@@ -67,6 +70,8 @@ static uint32_t open_process(TaskLoader *tasks, uint32_t pid, uint64_t start)
     struct profile_process process = *profile_process(tasks->profile, 0);
     process.pid = pid;
     process.start = start;
+    if (pid == 0 && !tasks->profile->is_ours)
+        process.name = "Idle";
     uint32_t index = PROFILE_ADD(tasks->profile->processes, process);
     g_array_set_size(tasks->memories, index + 1);
     g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(pid), GUINT_TO_POINTER(index));
@@ -91,7 +96,14 @@ static uint32_t open_thread(TaskLoader *tasks, uint32_t tid, uint64_t start)
 uint32_t task_loader_thread(TaskLoader *tasks, uint32_t tid)
 {
     uint32_t index = find(tasks->threads, tid);
-    return index ? index : open_thread(tasks, tid, NO_TIME);
+    if (index)
+        return index;
+    index = open_thread(tasks, tid, NO_TIME);
+    if (tid == 0 && !tasks->profile->is_ours) {
+        profile_thread(tasks->profile, index)->name = "Idle";
+        task_loader_place_thread(tasks, index, 0);
+    }
+    return index;
 }
 
 void task_loader_place_thread(TaskLoader *tasks, uint32_t thread, uint32_t pid)
@@ -155,6 +167,23 @@ static void add_mapping(struct memory *memory, const struct mapping *mapping)
     memory->version++;
 }
 
+/* A rundown mentions again what is known, and an unload can be the first mention. */
+static void list_image(TaskLoader *tasks, uint32_t process, const struct mapping *mapping,
+                       uint64_t start, uint64_t end)
+{
+    Profile *profile = tasks->profile;
+    uint32_t *number = pair_map_slot(&tasks->images, mapping->start, process);
+    const struct image *known = *number ? profile_image(profile, *number - 1) : NULL;
+    if (!known || known->module != mapping->module || start != NO_TIME)
+        *number = PROFILE_ADD(profile->images,
+                              (struct image){mapping->start, mapping->end - mapping->start,
+                                             mapping->file_offset, start, NO_TIME, process,
+                                             mapping->module}) +
+                  1;
+    if (end != NO_TIME)
+        profile_image(profile, *number - 1)->end = end;
+}
+
 /* Any mention shows that the image was there. One that it replaces is kept for earlier samples. */
 static void load_windows_image(TaskLoader *tasks, const struct etl_record *record, uint64_t time)
 {
@@ -164,6 +193,9 @@ static void load_windows_image(TaskLoader *tasks, const struct etl_record *recor
 
     struct mapping mapping = {image.base, image.base + image.size, 0,
                               code_loader_image(tasks->code, image.path, image.pid == 0), true};
+    list_image(tasks, image.pid ? task_loader_process(tasks, image.pid) : 0, &mapping,
+               record->hook == ETL_HOOK_IMAGE_LOAD ? time : NO_TIME,
+               record->hook == ETL_HOOK_IMAGE_UNLOAD ? time : NO_TIME);
     if (image.pid == 0) {
         address_space_add(code_loader_kernel_space(tasks->code), &mapping);
         return;
@@ -216,9 +248,11 @@ void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t
 {
     if (meta->kind == META_MAPPING) {
         const struct meta_mapping *found = &meta->mapping;
-        add_mapping(memory_of(tasks, task_loader_process(tasks, found->pid)),
-                    &(struct mapping){found->start, found->start + found->size, found->file_offset,
-                                      code_loader_module(tasks->code, found->module), true});
+        uint32_t process = task_loader_process(tasks, found->pid);
+        struct mapping mapping = {found->start, found->start + found->size, found->file_offset,
+                                  code_loader_module(tasks->code, found->module), true};
+        add_mapping(memory_of(tasks, process), &mapping);
+        list_image(tasks, process, &mapping, time, NO_TIME);
     } else if (meta->kind == META_EXEC || meta->kind == META_PROGRAM) {
         uint32_t index = task_loader_process(tasks, meta->program.pid);
         profile_process(tasks->profile, index)->executable =

@@ -203,6 +203,7 @@ static void describe(WaitLoader *waits, struct stint *stint, const struct meta_b
 {
     stint->address = about->address;
     stint->operation = (uint8_t)about->operation;
+    stint->value = (uint8_t)about->value;
     stint->kind = about->kind < WAIT_KIND_COUNT ? (uint8_t)about->kind : WAIT_OTHER;
     stint->evidence = about->sampled ? EVIDENCE_SAMPLED : EVIDENCE_KERNEL;
     stint->variable = pair_map_get(&waits->variables, about->address,
@@ -212,7 +213,8 @@ static void describe(WaitLoader *waits, struct stint *stint, const struct meta_b
 static void load_batch(WaitLoader *waits, const struct meta_waits *batch)
 {
     size_t count = MIN(MIN(batch->ticks.count, batch->addresses.count),
-                       MIN(batch->sampled.count, MIN(batch->operations.count, batch->kinds.count)));
+                       MIN(MIN(batch->sampled.count, batch->values.count),
+                           MIN(batch->operations.count, batch->kinds.count)));
     const uint64_t *ticks = batch->ticks.items;
     size_t next = 0;
     for (guint i = 0; i < waits->entries->len; i++) {
@@ -223,6 +225,7 @@ static void load_batch(WaitLoader *waits, const struct meta_waits *batch)
             describe(waits, profile_stint(waits->profile, entry->stint),
                      &(struct meta_blocked){0, ((const uint8_t *)batch->kinds.items)[next],
                                             ((const uint8_t *)batch->operations.items)[next],
+                                            ((const uint8_t *)batch->values.items)[next],
                                             ((const uint8_t *)batch->sampled.items)[next],
                                             ((const uint64_t *)batch->addresses.items)[next]});
     }

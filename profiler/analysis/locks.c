@@ -1,6 +1,7 @@
 #include "profiler/analysis/locks.h"
 
 #include <inttypes.h>
+#include <linux/futex.h>
 
 #include "profiler/analysis/pair_map.h"
 
@@ -30,8 +31,11 @@ static void find_addresses(const Profile *profile, Locks *locks, GArray *leaders
         if (!stint->address)
             continue;
         uint32_t process = profile_thread(profile, stint->thread)->process;
-        uint32_t *number =
-            pair_map_slot(&addresses, stint->address, process * 2 + (stint->kind == WAIT_LOCK));
+        /* Processes that share a lock mostly got it by fork, and so at one address. */
+        bool is_shared = stint->kind == WAIT_LOCK && !stint->variable &&
+                         !(stint->operation & FUTEX_PRIVATE_FLAG);
+        uint32_t *number = pair_map_slot(
+            &addresses, stint->address, (is_shared ? 0 : process * 2) + (stint->kind == WAIT_LOCK));
         if (!*number) {
             *number = PROFILE_ADD(locks->locks, (struct lock){stint->address, 1, process,
                                                               stint->variable, stint->kind}) +
@@ -83,12 +87,7 @@ void locks_clear(Locks *locks)
 char *lock_name(const Profile *profile, const struct lock *lock)
 {
     if (lock->variable)
-        return g_strdup(
-            profile_function(
-                profile,
-                profile_frame(profile, profile_location(profile, lock->variable)->first_frame)
-                    ->function)
-                ->name);
+        return g_strdup(profile_variable_name(profile, lock->variable));
     return lock->addresses > 1 ? g_strdup_printf("%u unnamed, from one place", lock->addresses)
                                : g_strdup_printf("0x%" PRIx64, lock->address);
 }

@@ -100,11 +100,15 @@ bool lookup_source_of_kind(const Profile *profile, enum source_kind kind, uint32
 static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *source,
                           GError **error)
 {
-    enum pmu_role role = wanted ? pmu_role_named(wanted) : PMU_ROLE_CLOCK;
+    *source = profile_main_source(profile);
+    if (!wanted)
+        return true;
+    enum pmu_role role = pmu_role_named(wanted);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (*source = 0; *source < profile->sources->len; ++*source) {
         const char *name = profile_source(profile, *source)->name;
-        if (role == PMU_ROLE_CLOCK || g_ascii_strcasecmp(name, wanted) == 0)
+        if (role == PMU_ROLE_CLOCK || g_ascii_strcasecmp(name, wanted) == 0 ||
+            (role && !profile->is_ours && pmu_role_named(name) == role))
             return true;
         add_distinct(names, name);
     }

@@ -28,6 +28,8 @@ static G_GNUC_PRINTF(3, 4) struct metric metric(bool known, double value, const 
 
 static const char *clock_name(const Profile *profile)
 {
+    if (!profile->is_ours)
+        return "context switches";
     return profile->recording.system_wide ? "time not idle, by /proc/stat" : "task clock";
 }
 

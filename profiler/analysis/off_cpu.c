@@ -3,6 +3,7 @@
 #include "profiler/analysis/pair_map.h"
 #include "profiler/analysis/wait_estimates.h"
 #include "profiler/analysis/wait_kinds.h"
+#include "profiler/analysis/wait_patterns.h"
 
 /* Runnable time goes under a leaf of its own, below the place where the thread will go on. */
 static void complete_stacks(Profile *profile)
@@ -94,6 +95,8 @@ void off_cpu_settle(Profile *profile)
         return;
     wait_kinds_settle(profile);
     if (profile->is_ours) {
+        wait_patterns_find_semaphore_locks(profile);
+        wait_patterns_find_killed_waiters(profile);
         wait_estimates_fill(profile);
         charge_switching(profile);
     }

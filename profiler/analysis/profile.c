@@ -27,6 +27,7 @@ Profile *profile_new(void)
         .wakes = ARRAY_OF(wake),
         .faults = ARRAY_OF(fault),
         .marks = ARRAY_OF(mark),
+        .images = ARRAY_OF(image),
         .shortfalls = ARRAY_OF(shortfall),
         .lost_spans = ARRAY_OF(span),
         .busy_times = g_array_new(false, true, sizeof(uint64_t)),
@@ -50,12 +51,13 @@ Profile *profile_new(void)
 
 void profile_free(Profile *profile)
 {
-    GArray *arrays[] = {
-        profile->modules,   profile->functions,  profile->frames,     profile->locations,
-        profile->stacks,    profile->processes,  profile->threads,    profile->sources,
-        profile->samples,   profile->gaps,       profile->counters,   profile->runs,
-        profile->intervals, profile->stints,     profile->wakes,      profile->faults,
-        profile->marks,     profile->shortfalls, profile->lost_spans, profile->busy_times};
+    GArray *arrays[] = {profile->modules,    profile->functions,  profile->frames,
+                        profile->locations,  profile->stacks,     profile->processes,
+                        profile->threads,    profile->sources,    profile->samples,
+                        profile->gaps,       profile->counters,   profile->runs,
+                        profile->intervals,  profile->stints,     profile->wakes,
+                        profile->faults,     profile->marks,      profile->images,
+                        profile->shortfalls, profile->lost_spans, profile->busy_times};
     for (guint i = 0; i < profile->runs->len; i++)
         g_free(profile_run(profile, i)->diagnoses);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -97,4 +99,12 @@ uint32_t profile_user_stack(const Profile *profile, uint32_t stack)
                ->is_kernel)
         user = profile_stack(profile, user)->caller;
     return user ? user : stack;
+}
+
+uint32_t profile_main_source(const Profile *profile)
+{
+    for (guint i = 0; !profile->is_ours && i < profile->sources->len; i++)
+        if (profile_source(profile, i)->samples > 0)
+            return i;
+    return TIMER_SOURCE;
 }

@@ -79,6 +79,13 @@ struct profile_thread {
     uint64_t wait_time, inactive_time; /* blocked; runnable but not running */
 };
 
+/* A module in a process; process 0 stands for the kernel. */
+struct image {
+    uint64_t address, size, file_offset;
+    uint64_t start, end; /* NO_TIME if outside the trace */
+    uint32_t process, module;
+};
+
 enum source_kind {
     SOURCE_SAMPLED, /* the timer or a counter */
     SOURCE_WAIT,
@@ -158,7 +165,7 @@ struct stint {
     uint32_t variable; /* the location that names `address`, or 0 */
     uint32_t charged;  /* of the time before `entered`: the kernel counts switching as CPU time */
     uint16_t cpu;
-    uint8_t kind, operation, evidence;
+    uint8_t kind, operation, value, evidence;
     uint8_t state, reason; /* in which it left, as in struct etl_switch */
     int8_t priority;
     bool is_first;    /* `left` is the start of the thread or of the trace */
@@ -255,10 +262,14 @@ typedef struct profile {
     uint64_t begin, end; /* of the recording proper, which follows an attach */
     bool has_waits, has_wakers, has_faults;
     bool has_compact_switches; /* of Windows, which are not read */
+    bool asked_for_samples;    /* as Windows' header says */
+    uint64_t
+        last_activity; /* the time of the last kernel record that is no sample and no rundown */
     struct meta_window window;
     struct meta_faults fault_totals;
     uint64_t size_limit; /* 0 unless it ended the recording */
     uint64_t marks_dropped;
+    bool marks_were_full;
     uint64_t wait_time, inactive_time, spin_time;
     struct losses losses;
     struct charges charges;
@@ -271,7 +282,7 @@ typedef struct profile {
     GArray *modules, *functions, *frames, *locations, *stacks;
     GArray *processes, *threads, *sources, *samples, *gaps;
     GArray *counters, *runs, *intervals;
-    GArray *stints, *wakes, *faults, *marks, *shortfalls;
+    GArray *stints, *wakes, *faults, *marks, *shortfalls, *images;
     GArray *lost_spans; /* of struct span: when samples were lost */
     GArray *busy_times; /* of uint64_t: for how long 0, 1, 2... threads were running */
 } Profile;
@@ -289,6 +300,9 @@ Profile *profile_new(void);
 
 /* A stack of one marker frame. */
 uint32_t profile_add_marker(Profile *profile, const char *name);
+
+/* The timer, unless Windows sampled only counters. */
+uint32_t profile_main_source(const Profile *profile);
 
 /* The index of the source of this kind, or 0 if the trace has none. */
 uint32_t profile_source_of_kind(const Profile *profile, enum source_kind kind);
@@ -320,6 +334,7 @@ PROFILE_ACCESSOR(profile_stint, stint, stints)
 PROFILE_ACCESSOR(profile_wake, wake, wakes)
 PROFILE_ACCESSOR(profile_fault, fault, faults)
 PROFILE_ACCESSOR(profile_mark, mark, marks)
+PROFILE_ACCESSOR(profile_image, image, images)
 PROFILE_ACCESSOR(profile_shortfall, shortfall, shortfalls)
 
 /* How much of `from` to `until` lies in the span. */
@@ -368,6 +383,17 @@ static inline const struct frame *profile_leaf(const Profile *profile, uint32_t 
 {
     uint32_t location = profile_stack(profile, stack)->location;
     return profile_frame(profile, profile_location(profile, location)->first_frame);
+}
+
+/* NULL for location 0. */
+static inline const char *profile_variable_name(const Profile *profile, uint32_t location)
+{
+    return location ? profile_function(
+                          profile,
+                          profile_frame(profile, profile_location(profile, location)->first_frame)
+                              ->function)
+                          ->name
+                    : NULL;
 }
 
 /* Appends an item to one of the profile's arrays, and gives its index. */

@@ -1,19 +1,28 @@
 #include "profiler/analysis/query.h"
 
 /* A query with its names resolved against one table. */
-struct plan {
+typedef struct plan {
     const struct query *query;
     const Table *table;
     size_t column_count, condition_count, sort_count;
     size_t sources[QUERY_MAX_COLUMNS];
     size_t tested[QUERY_MAX_CONDITIONS];
-    size_t sort[G_N_ELEMENTS(((struct query *)NULL)->sort)];
-    bool grouped;
-};
+    size_t sort[QUERY_MAX_SORT];
+    bool falls[QUERY_MAX_SORT];
+    BoundFilter *filter;
+    bool grouped, has_keys;
+} Plan;
+
+static void plan_clear(Plan *plan)
+{
+    g_clear_pointer(&plan->filter, bound_filter_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
 struct row {
-    const struct plan *plan;
-    struct value cells[];
+    const Plan *plan;
+    struct accumulator cells[];
 };
 
 void query_add_condition(struct query *query, const char *column, enum relation relation,
@@ -31,40 +40,53 @@ static const char *title_of(const struct query_column *column)
     return column->title ? column->title : column->source;
 }
 
+static enum unit unit_of(const Plan *plan, size_t index)
+{
+    const struct query_column *column = &plan->query->columns[index];
+    return column->as_share ? UNIT_SHARE
+                            : aggregate_unit(column->aggregate,
+                                             table_column(plan->table, plan->sources[index])->unit);
+}
+
 static bool resolve(const Table *table, const char *name, size_t *index, GError **error)
 {
     int found = table_find_column(table, name);
     if (found < 0)
-        g_set_error(error, ANALYSIS_ERROR, 0, "this table has no column '%s'", name);
+        g_set_error(error, ANALYSIS_ERROR, ANALYSIS_ERROR_QUERY, "this table has no column '%s'",
+                    name);
     *index = (size_t)found;
     return found >= 0;
 }
 
-static bool plan_sort(struct plan *plan, GError **error)
+static bool plan_sort(Plan *plan, GError **error)
 {
     const struct query *query = plan->query;
-    for (size_t i = 0; i < G_N_ELEMENTS(query->sort) && query->sort[i]; i++) {
+    for (size_t i = 0; i < QUERY_MAX_SORT && query->sort[i]; i++) {
         size_t column = 0;
         while (column < plan->column_count &&
                !g_str_equal(title_of(&query->columns[column]), query->sort[i]))
             column++;
         if (column == plan->column_count) {
-            g_set_error(error, ANALYSIS_ERROR, 0, "cannot sort by '%s', which is not in the result",
-                        query->sort[i]);
+            g_set_error(error, ANALYSIS_ERROR, ANALYSIS_ERROR_QUERY,
+                        "cannot sort by '%s', which is not in the result", query->sort[i]);
             return false;
         }
+        enum direction direction = query->columns[column].direction;
+        plan->falls[i] =
+            direction ? direction == DIRECTION_FALLING : unit_is_amount(unit_of(plan, column));
         plan->sort[plan->sort_count++] = column;
     }
     return true;
 }
 
-static bool plan_query(struct plan *plan, GError **error)
+static bool plan_query(Plan *plan, GError **error)
 {
     const struct query *query = plan->query;
+    plan->grouped = query->grouped;
     for (size_t i = 0; i < QUERY_MAX_COLUMNS && query->columns[i].source; i++) {
         if (!resolve(plan->table, query->columns[i].source, &plan->sources[i], error))
             return false;
-        plan->grouped |= query->columns[i].aggregate != AGGREGATE_NONE;
+        *(query->columns[i].aggregate ? &plan->grouped : &plan->has_keys) = true;
         plan->column_count++;
     }
     for (size_t i = 0; i < QUERY_MAX_CONDITIONS && query->conditions[i].column; i++) {
@@ -72,10 +94,13 @@ static bool plan_query(struct plan *plan, GError **error)
             return false;
         plan->condition_count++;
     }
+    if (query->filter &&
+        !(plan->filter = filter_bind(query->filter, query->aliases, plan->table, error)))
+        return false;
     return plan_sort(plan, error);
 }
 
-static bool row_matches(const struct plan *plan, size_t row)
+static bool row_matches(const Plan *plan, size_t row)
 {
     if (plan->table->has_row && !plan->table->has_row(plan->table->source, row))
         return false;
@@ -85,10 +110,10 @@ static bool row_matches(const struct plan *plan, size_t row)
         if (condition->relation == COMPARE_EQUAL ? order != 0 : order <= 0)
             return false;
     }
-    return true;
+    return !plan->filter || bound_filter_matches(plan->filter, row) != plan->query->drops_matches;
 }
 
-static bool is_key(const struct plan *plan, size_t column)
+static bool is_key(const Plan *plan, size_t column)
 {
     return plan->query->columns[column].aggregate == AGGREGATE_NONE;
 }
@@ -99,7 +124,7 @@ static guint hash_keys(const void *data)
     guint hash = 0;
     for (size_t i = 0; i < row->plan->column_count; i++)
         if (is_key(row->plan, i))
-            hash = hash * 31 + value_hash(row->cells[i]);
+            hash = hash * 31 + value_hash(row->cells[i].value);
     return hash;
 }
 
@@ -108,48 +133,80 @@ static gboolean keys_equal(const void *left, const void *right)
     const struct row *a = left;
     const struct row *b = right;
     for (size_t i = 0; i < a->plan->column_count; i++)
-        if (is_key(a->plan, i) && value_compare(a->cells[i], b->cells[i]) != 0)
+        if (is_key(a->plan, i) && value_compare(a->cells[i].value, b->cells[i].value) != 0)
             return false;
     return true;
 }
 
-static void accumulate(struct value *total, struct value next, enum aggregate aggregate)
+static void read_row(const Plan *plan, size_t index, struct row *row)
 {
-    if (aggregate == AGGREGATE_NONE || next.type == VALUE_NULL)
-        return;
-    if (total->type == VALUE_NULL ||
-        (aggregate == AGGREGATE_MIN && value_compare(next, *total) < 0) ||
-        (aggregate == AGGREGATE_MAX && value_compare(next, *total) > 0))
-        *total = next;
-    else if (aggregate == AGGREGATE_SUM && total->type == VALUE_INTEGER)
-        total->integer = (int64_t)((uint64_t)total->integer + (uint64_t)next.integer);
-    else if (aggregate == AGGREGATE_SUM && total->type == VALUE_REAL)
-        total->real += next.real;
+    for (size_t i = 0; i < plan->column_count; i++)
+        row->cells[i].value = table_cell(plan->table, index, plan->sources[i]);
 }
 
-static GPtrArray *collect_rows(const struct plan *plan)
+static struct value lasting(const Plan *plan, size_t column, struct value value, Table *keeper)
 {
-    size_t size = sizeof(struct row) + plan->column_count * sizeof(struct value);
+    return value.type == VALUE_TEXT &&
+                   table_column(plan->table, plan->sources[column])->is_transient
+               ? table_copy_text(keeper, value.text)
+               : value;
+}
+
+static struct row *row_new(const Plan *plan)
+{
+    struct row *row =
+        g_malloc0(sizeof(struct row) + plan->column_count * sizeof(struct accumulator));
+    row->plan = plan;
+    return row;
+}
+
+static struct row *add_row(const Plan *plan, const struct row *keys, GPtrArray *rows, Table *keeper)
+{
+    struct row *row = row_new(plan);
+    for (size_t i = 0; i < plan->column_count; i++)
+        if (is_key(plan, i))
+            row->cells[i].value = lasting(plan, i, keys->cells[i].value, keeper);
+    g_ptr_array_add(rows, row);
+    return row;
+}
+
+static void add_to_group(const Plan *plan, struct row *group, const struct row *next, Table *keeper)
+{
+    bool only_adds = plan->table->only_adds && plan->table->only_adds(plan->table->source);
+    for (size_t i = 0; i < plan->column_count; i++) {
+        enum aggregate aggregate = plan->query->columns[i].aggregate;
+        if (aggregate == AGGREGATE_SUM)
+            accumulate(&group->cells[i], aggregate, next->cells[i].value);
+        else if (aggregate && !only_adds)
+            accumulate(&group->cells[i], aggregate, lasting(plan, i, next->cells[i].value, keeper));
+    }
+}
+
+static GPtrArray *collect_rows(const Plan *plan, Table *keeper)
+{
     GPtrArray *rows = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_keys, keys_equal);
-    g_autofree struct row *next = g_malloc0(size);
-    next->plan = plan;
-
+    g_autofree struct row *next = row_new(plan);
+    /* Without keys there is one group, even if it is empty. */
+    struct row *group = plan->has_keys ? NULL : add_row(plan, next, rows, keeper);
     for (size_t index = 0; index < plan->table->row_count; index++) {
         if (!row_matches(plan, index))
             continue;
-        for (size_t i = 0; i < plan->column_count; i++)
-            next->cells[i] = table_cell(plan->table, index, plan->sources[i]);
-
-        struct row *group = plan->grouped ? g_hash_table_lookup(groups, next) : NULL;
-        for (size_t i = 0; group && i < plan->column_count; i++)
-            accumulate(&group->cells[i], next->cells[i], plan->query->columns[i].aggregate);
-        if (!group) {
-            g_ptr_array_add(rows, g_memdup2(next, size));
-            if (plan->grouped)
-                g_hash_table_add(groups, rows->pdata[rows->len - 1]);
+        read_row(plan, index, next);
+        if (!plan->grouped) {
+            add_row(plan, next, rows, keeper);
+            continue;
         }
+        if (!(group && keys_equal(group, next)) && !(group = g_hash_table_lookup(groups, next))) {
+            group = add_row(plan, next, rows, keeper);
+            g_hash_table_add(groups, group);
+        }
+        add_to_group(plan, group, next, keeper);
     }
+    for (guint i = 0; i < rows->len; i++)
+        for (size_t column = 0; column < plan->column_count; column++)
+            accumulator_finish(&((struct row *)rows->pdata[i])->cells[column],
+                               plan->query->columns[column].aggregate);
     return rows;
 }
 
@@ -157,70 +214,93 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = *(struct row *const *)left;
     const struct row *b = *(struct row *const *)right;
-    const struct plan *plan = a->plan;
-
+    const Plan *plan = a->plan;
     for (size_t i = 0; i < plan->sort_count; i++) {
-        size_t column = plan->sort[i];
-        int order = value_compare(a->cells[column], b->cells[column]);
+        struct value first = a->cells[plan->sort[i]].value;
+        struct value second = b->cells[plan->sort[i]].value;
+        int order = value_compare(first, second);
+        if (order != 0 && first.type == VALUE_INTEGER && second.type == VALUE_INTEGER &&
+            unit_of(plan, plan->sort[i]) == UNIT_ADDRESS)
+            order = (uint64_t)first.integer < (uint64_t)second.integer ? -1 : 1;
         if (order != 0)
-            return table_column(plan->table, plan->sources[column])->unit == UNIT_TEXT ? order
-                                                                                       : -order;
+            return plan->falls[i] ? -order : order;
     }
     return 0;
 }
 
-static void store_row(const struct plan *plan, const struct row *row, Table *result)
+static void deliver(const Plan *plan, const struct row *row, query_visitor *visit, void *context)
 {
     struct value cells[QUERY_MAX_COLUMNS];
     size_t count = 0;
     for (size_t i = 0; i < plan->column_count; i++) {
         const struct query_column *column = &plan->query->columns[i];
-        struct value cell = row->cells[i];
+        struct value cell = row->cells[i].value;
         if (column->as_share && cell.type != VALUE_NULL)
-            cell = plan->query->whole > 0 ? real_value(value_number(cell) / plan->query->whole)
-                                          : NULL_VALUE;
+            cell = share_value(value_number(cell), plan->query->whole);
         if (!column->hidden)
             cells[count++] = cell;
     }
-    table_add_row(result, cells);
+    visit(context, cells);
+}
+
+static void deliver_collected(const Plan *plan, Table *keeper, query_visitor *visit, void *context)
+{
+    g_autoptr(GPtrArray) rows = collect_rows(plan, keeper);
+    if (plan->sort_count > 0)
+        g_ptr_array_sort(rows, compare_rows);
+    for (guint i = 0; i < rows->len && (plan->query->limit == 0 || i < plan->query->limit); i++)
+        deliver(plan, rows->pdata[i], visit, context);
+}
+
+static Table *shape_of(const Plan *plan)
+{
+    Table *result = table_new_stored(NULL);
+    for (size_t i = 0; i < plan->column_count; i++)
+        if (!plan->query->columns[i].hidden)
+            table_add_column(result, title_of(&plan->query->columns[i]), unit_of(plan, i));
+    return result;
+}
+
+Table *query_shape(const struct query *query, const Table *table, GError **error)
+{
+    g_auto(Plan) plan = {query, table};
+    return plan_query(&plan, error) ? shape_of(&plan) : NULL;
+}
+
+static void store_row(void *table, const struct value *cells)
+{
+    table_add_row(table, cells);
 }
 
 Table *query_run(const struct query *query, const Table *table, GError **error)
 {
-    struct plan plan = {.query = query, .table = table};
+    g_auto(Plan) plan = {query, table};
     if (!plan_query(&plan, error))
         return NULL;
-
-    g_autoptr(GPtrArray) rows = collect_rows(&plan);
-    if (plan.sort_count > 0)
-        g_ptr_array_sort(rows, compare_rows);
-
-    Table *result = table_new_stored(NULL);
-    for (size_t i = 0; i < plan.column_count; i++) {
-        const struct query_column *column = &query->columns[i];
-        if (!column->hidden)
-            table_add_column(result, title_of(column),
-                             column->as_share ? UNIT_SHARE
-                                              : table_column(table, plan.sources[i])->unit);
-    }
-    for (guint i = 0; i < rows->len && (query->limit == 0 || i < query->limit); i++)
-        store_row(&plan, rows->pdata[i], result);
+    Table *result = shape_of(&plan);
+    deliver_collected(&plan, result, store_row, result);
     return result;
 }
 
 bool query_visit(const struct query *query, const Table *table, query_visitor *visit, void *context,
                  GError **error)
 {
-    struct plan plan = {.query = query, .table = table};
+    g_auto(Plan) plan = {query, table};
     if (!plan_query(&plan, error))
         return false;
-    struct value cells[QUERY_MAX_COLUMNS];
-    for (size_t row = 0; row < table->row_count; row++) {
-        if (!row_matches(&plan, row))
+    if (plan.grouped || plan.sort_count > 0) {
+        g_autoptr(Table) keeper = table_new_stored(NULL);
+        deliver_collected(&plan, keeper, visit, context);
+        return true;
+    }
+    g_autofree struct row *row = row_new(&plan);
+    for (size_t index = 0, left = query->limit ? query->limit : SIZE_MAX;
+         index < table->row_count && left > 0; index++) {
+        if (!row_matches(&plan, index))
             continue;
-        for (size_t i = 0; i < plan.column_count; i++)
-            cells[i] = table_cell(table, row, plan.sources[i]);
-        visit(context, cells);
+        read_row(&plan, index, row);
+        deliver(&plan, row, visit, context);
+        left--;
     }
     return true;
 }

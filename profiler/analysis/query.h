@@ -1,29 +1,33 @@
 /*
  * Filters, groups, sorts and limits a table, in that order.
  *
- * If any output column is aggregated, the others are the keys by which rows are grouped. Aggregates
- * skip nulls, and one that saw nothing else is null itself.
+ * If the query is `grouped` or any output column is aggregated, the others are the keys by which
+ * rows are grouped. Aggregates skip nulls, and one that saw nothing else is null itself, unless it
+ * counts.
  */
 #pragma once
 
+#include "profiler/analysis/aggregate.h"
+#include "profiler/analysis/filter.h"
 #include "profiler/analysis/table.h"
 
-#define QUERY_MAX_COLUMNS 32
+#define QUERY_MAX_COLUMNS 96
+#define QUERY_MAX_SORT 8
 #define QUERY_MAX_CONDITIONS 8
 
-enum aggregate {
-    AGGREGATE_NONE,
-    AGGREGATE_SUM,
-    AGGREGATE_MIN,
-    AGGREGATE_MAX,
+enum direction {
+    DIRECTION_NATURAL, /* amounts fall; text, ids and moments rise */
+    DIRECTION_RISING,
+    DIRECTION_FALLING,
 };
 
 struct query_column {
     const char *source;
     const char *title; /* NULL: the same as its source */
     enum aggregate aggregate;
-    bool as_share; /* divided by the query's `whole` */
-    bool hidden;   /* groups or sorts, but is not in the result */
+    bool as_share;            /* divided by the query's `whole` */
+    bool hidden;              /* groups or sorts, but is not in the result */
+    enum direction direction; /* in which it sorts */
 };
 
 enum relation {
@@ -41,16 +45,23 @@ struct condition {
 struct query {
     struct query_column columns[QUERY_MAX_COLUMNS];
     struct condition conditions[QUERY_MAX_CONDITIONS]; /* all must hold */
-    const char *sort[3]; /* titles; numbers fall and text rises. Ties keep their order */
-    size_t limit;        /* 0: none */
+    const Filter *filter;                              /* may be NULL */
+    const struct filter_alias *aliases;
+    bool drops_matches;
+    bool grouped;
+    const char *sort[QUERY_MAX_SORT]; /* titles. Ties keep their order */
+    size_t limit;                     /* 0: none */
     double whole;
 };
 
 void query_add_condition(struct query *query, const char *column, enum relation relation,
                          struct value value);
 
-/* A stored table. Fails only if a column does not exist. */
+/* A stored table. Fails only if the query does not fit the table. */
 Table *query_run(const struct query *query, const Table *table, GError **error);
+
+/* The same without rows. */
+Table *query_shape(const struct query *query, const Table *table, GError **error);
 
 typedef void query_visitor(void *context, const struct value *cells);
 

@@ -4,6 +4,7 @@
 
 void selection_restrict(const struct selection *selection, struct query *query)
 {
+    query->filter = selection->filter;
     if (selection->process)
         query_add_condition(query, "process", COMPARE_EQUAL, text_value(selection->process));
     if (selection->pid >= 0)

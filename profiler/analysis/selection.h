@@ -7,11 +7,12 @@
 #define ALL_SAMPLED_SOURCES UINT32_MAX
 
 struct selection {
-    const char *process; /* NULL: all */
-    int pid, tid;        /* -1: all */
-    uint32_t source;     /* an index */
-    struct span range;   /* zeroed: the whole trace */
-    bool whole_waits;    /* a wait lasts until its thread runs again, as the program sees it */
+    const char *process;  /* NULL: all */
+    int pid, tid;         /* -1: all */
+    uint32_t source;      /* an index */
+    struct span range;    /* zeroed: the whole trace */
+    const Filter *filter; /* may be NULL */
+    bool whole_waits;     /* a wait lasts until its thread runs again, as the program sees it */
 };
 
 static inline struct span selection_span(const struct selection *selection)
@@ -21,10 +22,11 @@ static inline struct span selection_span(const struct selection *selection)
 
 static inline bool selection_has_all_tasks(const struct selection *selection)
 {
-    return !selection->process && selection->pid < 0 && selection->tid < 0;
+    return !selection->process && selection->pid < 0 && selection->tid < 0 && !selection->filter;
 }
 
-/* Adds the conditions on the columns process, pid and tid. Tables take the range by themselves. */
+/* Adds the filter, and conditions on the columns process, pid and tid. Tables take the range by
+ * themselves. */
 void selection_restrict(const struct selection *selection, struct query *query);
 
 /* These run a query on the selected rows of the samples table, but for Windows' idle ones. */

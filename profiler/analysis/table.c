@@ -52,10 +52,18 @@ struct value table_take_table(Table *table, Table *inner)
     return (struct value){VALUE_TABLE, .table = inner};
 }
 
+struct value table_copy_text(Table *table, const char *text)
+{
+    if (!table->copied_text)
+        table->copied_text = g_string_chunk_new(4096);
+    return text_value(g_string_chunk_insert_const(table->copied_text, text));
+}
+
 void table_free(Table *table)
 {
     g_ptr_array_unref(table->own_text);
     g_ptr_array_unref(table->own_tables);
+    g_clear_pointer(&table->copied_text, g_string_chunk_free);
     if (table->free_source)
         table->free_source(table->source);
     g_clear_pointer(&table->cells, g_array_unref);
@@ -68,6 +76,31 @@ int table_find_column(const Table *table, const char *name)
     for (guint i = 0; i < table->columns->len; i++)
         if (g_str_equal(table_column(table, i)->name, name))
             return (int)i;
+    return -1;
+}
+
+int table_look_up_column(const Table *table, const char *name, GError **error)
+{
+    static const char *const aliases[][2] = {
+        {"process_name", "process"},    {"process_id", "pid"},    {"thread_id", "tid"},
+        {"thread_name", "thread"},      {"timestamp", "time"},    {"source_file_name", "file"},
+        {"source_line_number", "line"}, {"dpc/isr", "interrupt"}, {"counter", "source"},
+    };
+    g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), " -", '_');
+    int index = table_find_column(table, plain);
+    for (size_t i = 0; index < 0 && i < G_N_ELEMENTS(aliases); i++)
+        if (g_str_equal(plain, aliases[i][0]))
+            index = table_find_column(table, aliases[i][1]);
+    if (index >= 0 && table_column(table, (size_t)index)->meaning)
+        return index;
+
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (guint i = 0; i < table->columns->len; i++)
+        if (table_column(table, i)->meaning)
+            g_string_append_printf(known, "%s%s", known->len ? ", " : "",
+                                   table_column(table, i)->name);
+    g_set_error(error, ANALYSIS_ERROR, ANALYSIS_ERROR_QUERY,
+                "there is no column '%s'; this table has %s", name, known->str);
     return -1;
 }
 

@@ -12,6 +12,11 @@
 
 #define ANALYSIS_ERROR g_quark_from_static_string("analysis")
 
+enum analysis_error {
+    ANALYSIS_ERROR_ABSENT, /* the trace does not have what was asked for */
+    ANALYSIS_ERROR_QUERY,  /* no trace could */
+};
+
 enum value_type {
     VALUE_NULL,
     VALUE_INTEGER,
@@ -37,7 +42,8 @@ enum unit {
     UNIT_FLAG, /* 0 or 1 */
     UNIT_COUNT,
     UNIT_SECONDS,
-    UNIT_SHARE, /* 0 to 1 */
+    UNIT_MOMENT, /* seconds since the start of the trace */
+    UNIT_SHARE,  /* 0 to 1 */
     UNIT_RATIO,
     UNIT_ADDRESS,
     UNIT_BYTES,
@@ -59,8 +65,10 @@ typedef struct table {
     void *source;
     GDestroyNotify free_source;
     bool (*has_row)(void *source, size_t row); /* if not NULL, queries skip the rows it denies */
-    GArray *cells;                             /* of a stored table, row by row */
+    bool (*only_adds)(const void *source); /* if not NULL: the row at hand counts in sums alone */
+    GArray *cells;                         /* of a stored table, row by row */
     GPtrArray *own_text, *own_tables;
+    GStringChunk *copied_text; /* may be NULL */
 } Table;
 
 /* `columns` ends with one that has no name. `free_source` may be NULL. */
@@ -75,12 +83,17 @@ void table_add_row(Table *table, const struct value *cells);
 /* A cell for text that the table will free. A query's result must then not outlive the table. */
 struct value table_take_text(Table *table, char *text);
 struct value table_take_table(Table *table, Table *inner);
+struct value table_copy_text(Table *table, const char *text);
 
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 /* -1 if there is no such column. */
 int table_find_column(const Table *table, const char *name);
+
+/* The same for a name that a user gave, in any case or as WPA has it. The error lists the columns.
+ */
+int table_look_up_column(const Table *table, const char *name, GError **error);
 
 static inline const struct column *table_column(const Table *table, size_t index)
 {

@@ -88,19 +88,19 @@ static char *describe(const Profile *profile, const struct metrics *metrics,
     return g_string_free(note, false);
 }
 
-Table *counters_table(const Profile *profile)
+Table *counters_table(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
-        {"count", UNIT_COUNT},
-        {"margin_share", UNIT_SHARE},
-        {"event", UNIT_TEXT},
-        {"note", UNIT_TEXT},
-        {"scaled", UNIT_FLAG},
-        {"running_share", UNIT_SHARE},
-        {"reason", UNIT_TEXT},
-        {"scope", UNIT_TEXT},
-        {"definition", UNIT_TEXT},
-        {"fixed_counter", UNIT_ID},
+        {"count", UNIT_COUNT, .meaning = "its total, or the mean of several runs"},
+        {"margin_share", UNIT_SHARE, .meaning = "half the width of that mean's 95 % interval"},
+        {"event", UNIT_TEXT, .meaning = "its name"},
+        {"note", UNIT_TEXT, .meaning = "the total as a rate, or why there is none"},
+        {"scaled", UNIT_FLAG, .meaning = "whether it ran for only a part of the time"},
+        {"running_share", UNIT_SHARE, .meaning = "that part"},
+        {"reason", UNIT_TEXT, .meaning = "why there is no total"},
+        {"scope", UNIT_TEXT, .meaning = "user space, the kernel or both"},
+        {"definition", UNIT_TEXT, .meaning = "what this CPU counts under that name"},
+        {"fixed_counter", UNIT_ID, .meaning = "the number of Intel's fixed counter that it ran on"},
         {0},
     };
     Table *table = table_new_stored(columns);

@@ -4,14 +4,16 @@
 Table *marks_table(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
-        {"time", UNIT_SECONDS, .meaning = "of the instant, or the start of the span"},
-        {"end_s", UNIT_SECONDS, .meaning = "of a span; null if it never ended"},
+        {"time", UNIT_MOMENT, .meaning = "of the instant, or the start of the span"},
+        {"end_s", UNIT_MOMENT, .meaning = "of a span; null if it never ended"},
         {"duration_s", UNIT_SECONDS, .meaning = "of a span, at most to the end of the trace"},
         {"text", UNIT_TEXT, .meaning = "its name"},
         {"process", UNIT_TEXT, .meaning = "the process that set it"},
         {"pid", UNIT_ID, .meaning = "its id"},
         {"tid", UNIT_ID, .meaning = "the thread that set it"},
         {"stack", UNIT_TEXT, .meaning = "of the call; null for `truecycle mark`"},
+        {"count", UNIT_COUNT, .meaning = "1"},
+        {"stack_id", UNIT_ID},
         {0},
     };
     Table *table = table_new_stored(columns);
@@ -31,6 +33,8 @@ Table *marks_table(const Profile *profile, const struct selection *selection)
             pid_value(profile, mark->thread),
             integer_value(profile_thread(profile, mark->thread)->tid),
             stack_text_cell(table, profile, mark->stack),
+            integer_value(1),
+            integer_unless_zero(mark->stack),
         };
         table_add_row(table, cells);
     }

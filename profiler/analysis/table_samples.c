@@ -2,18 +2,26 @@
 #include "profiler/analysis/events.h"
 #include "profiler/analysis/stack_frames.h"
 #include "profiler/analysis/wait_kinds.h"
+#include "profiler/analysis/wpa_cells.h"
 
 /* A query asks whether a row exists before it reads it, which is when `event` is filled. */
 struct rows {
     struct events events;
     struct event event;
-    GString *text;
+    GString *text, *wpa_text;
+    WpaCells *wpa;
+    double *totals; /* by source, within the range; NULL until they are needed */
 };
 
 static bool has_row(void *source, size_t row)
 {
     struct rows *rows = source;
     return events_get(&rows->events, row, &rows->event);
+}
+
+static bool only_adds(const void *rows)
+{
+    return ((const struct rows *)rows)->event.is_gap;
 }
 
 static const struct event *event_in(const struct rows *rows)
@@ -53,6 +61,18 @@ static const struct profile_module *module_in(const struct rows *rows)
     const struct function *function = function_in(rows);
     return function->kind == FUNCTION_MARKER ? &none
                                              : profile_module(profile_in(rows), function->module);
+}
+
+static double total_of(struct rows *rows, uint32_t source)
+{
+    if (!rows->totals) {
+        rows->totals = g_new0(double, profile_in(rows)->sources->len);
+        struct event event;
+        for (size_t row = 0; row < rows->events.count; row++)
+            if (events_get(&rows->events, row, &event))
+                rows->totals[event.source] += event.weight;
+    }
+    return rows->totals[source];
 }
 
 static struct value get_time(const void *rows, size_t row)
@@ -218,9 +238,51 @@ static struct value get_until_ns(const void *rows, size_t row)
     return integer_value((int64_t)event_in(rows)->until);
 }
 
-static void rows_free(void *rows)
+static struct value get_wpa_process(const void *rows, size_t row)
 {
-    g_string_free(((struct rows *)rows)->text, true);
+    return wpa_process_cell(((const struct rows *)rows)->wpa, event_in(rows)->thread,
+                            event_in(rows)->process_name);
+}
+
+static struct value get_wpa_stack(const void *rows, size_t row)
+{
+    return wpa_stack_cell(profile_in(rows), event_in(rows)->lacks_stack ? 0 : event_in(rows)->stack,
+                          ((const struct rows *)rows)->wpa_text);
+}
+
+static struct value get_start_module(const void *rows, size_t row)
+{
+    return wpa_start_cell(((const struct rows *)rows)->wpa, event_in(rows)->thread, true);
+}
+
+static struct value get_start_function(const void *rows, size_t row)
+{
+    return wpa_start_cell(((const struct rows *)rows)->wpa, event_in(rows)->thread, false);
+}
+
+static struct value get_period(const void *rows, size_t row)
+{
+    return integer_value((int64_t)profile_source(profile_in(rows), event_in(rows)->source)->period);
+}
+
+static struct value get_source_id(const void *rows, size_t row)
+{
+    return integer_value(event_in(rows)->source);
+}
+
+static struct value get_share(const void *rows, size_t row)
+{
+    return share_value(event_in(rows)->weight,
+                       total_of((struct rows *)rows, event_in(rows)->source));
+}
+
+static void rows_free(void *data)
+{
+    struct rows *rows = data;
+    g_string_free(rows->text, true);
+    g_string_free(rows->wpa_text, true);
+    wpa_cells_free(rows->wpa);
+    g_free(rows->totals);
     g_free(rows);
 }
 
@@ -228,7 +290,7 @@ Table *samples_table_with(const Profile *profile, const struct selection *select
                           struct sample_rows which)
 {
     static const struct column columns[] = {
-        {"time", UNIT_SECONDS, get_time, "when it was taken, or a wait began"},
+        {"time", UNIT_MOMENT, get_time, "when it was taken, or a wait began"},
         {"cpu", UNIT_ID, get_cpu, "the CPU, from 0"},
         {"process", UNIT_TEXT, get_process, "the process's name at that time"},
         {"pid", UNIT_ID, get_pid, "its id"},
@@ -262,11 +324,20 @@ Table *samples_table_with(const Profile *profile, const struct selection *select
         {"index", UNIT_ID, get_index},
         {"from_ns", UNIT_ID, get_from_ns},
         {"until_ns", UNIT_ID, get_until_ns},
+        {"wpa_process", UNIT_TEXT, get_wpa_process, .is_transient = true},
+        {"wpa_stack", UNIT_TEXT, get_wpa_stack, .is_transient = true},
+        {"start_module", UNIT_TEXT, get_start_module},
+        {"start_function", UNIT_TEXT, get_start_function},
+        {"period", UNIT_COUNT, get_period},
+        {"source_id", UNIT_ID, get_source_id},
+        {"share", UNIT_SHARE, get_share},
         {0},
     };
     struct rows *rows = g_new(struct rows, 1);
-    *rows = (struct rows){events_of(profile, selection, which), .text = g_string_new(NULL)};
+    *rows = (struct rows){events_of(profile, selection, which), .text = g_string_new(NULL),
+                          g_string_new(NULL), wpa_cells_new(profile)};
     Table *table = table_new_computed(columns, rows->events.count, rows, rows_free);
     table->has_row = has_row;
+    table->only_adds = only_adds;
     return table;
 }

@@ -106,8 +106,8 @@ Table *processes_table(const Profile *profile, const struct selection *selection
         {"parent_pid", UNIT_ID, .meaning = "its parent's id"},
         {"executable", UNIT_TEXT, .meaning = "the path of its program"},
         {"command_line", UNIT_TEXT, .meaning = "null if it was gone before that was read"},
-        {"start_s", UNIT_SECONDS, .meaning = "null if it was there before the trace"},
-        {"end_s", UNIT_SECONDS, .meaning = "null if it outlived the trace"},
+        {"start_s", UNIT_MOMENT, .meaning = "null if it was there before the trace"},
+        {"end_s", UNIT_MOMENT, .meaning = "null if it outlived the trace"},
         {"duration_s", UNIT_SECONDS, .meaning = "how much of its life the trace covers"},
         {"exit_status", UNIT_ID, .meaning = "on Linux, known only for the recorded command"},
         {"cpu_time_s", UNIT_SECONDS, .meaning = "of all its threads"},
@@ -115,7 +115,12 @@ Table *processes_table(const Profile *profile, const struct selection *selection
         {"inactive_time_s", UNIT_SECONDS, .meaning = "that they were runnable but not running"},
         {"samples", UNIT_COUNT, .meaning = "of the timer"},
         {"weight", UNIT_SECONDS},
+        {"count", UNIT_COUNT, .meaning = "1"},
         {"index", UNIT_ID},
+        {"ranked_name", UNIT_TEXT},
+        {"wpa_process", UNIT_TEXT, .is_transient = true},
+        {"first_s", UNIT_MOMENT},
+        {"last_s", UNIT_MOMENT},
         {0},
     };
     Table *table = table_new_stored(columns);
@@ -139,7 +144,12 @@ Table *processes_table(const Profile *profile, const struct selection *selection
             off_cpu_value(profile, times[i].inactive),
             integer_value((int64_t)times[i].samples),
             weight_value(selection, &times[i]),
+            integer_value(1),
             integer_value(i),
+            text_value(ranked_name(profile, i)),
+            table_take_text(table, g_strdup_printf("%s (%u)", process->name, process->pid)),
+            seconds_value(life.from),
+            seconds_value(life.until),
         };
         if (lives_in(profile, selection, process->start, process->end))
             table_add_row(table, cells);
@@ -154,13 +164,16 @@ Table *threads_table(const Profile *profile, const struct selection *selection)
         {"tid", UNIT_ID, .meaning = "its id"},
         {"process", UNIT_TEXT, .meaning = "its process's name"},
         {"pid", UNIT_ID, .meaning = "its process's id"},
-        {"start_s", UNIT_SECONDS, .meaning = "null if it was there before the trace"},
-        {"end_s", UNIT_SECONDS, .meaning = "null if it outlived the trace"},
+        {"start_s", UNIT_MOMENT, .meaning = "null if it was there before the trace"},
+        {"end_s", UNIT_MOMENT, .meaning = "null if it outlived the trace"},
         {"cpu_time_s", UNIT_SECONDS, .meaning = "that it ran"},
         {"wait_time_s", UNIT_SECONDS, .meaning = "that it was blocked"},
         {"inactive_time_s", UNIT_SECONDS, .meaning = "that it was runnable but not running"},
         {"samples", UNIT_COUNT, .meaning = "of the timer"},
         {"weight", UNIT_SECONDS},
+        {"count", UNIT_COUNT, .meaning = "1"},
+        {"ranked_name", UNIT_TEXT},
+        {"ranked_thread", UNIT_TEXT},
         {0},
     };
     Table *table = table_new_stored(columns);
@@ -179,6 +192,9 @@ Table *threads_table(const Profile *profile, const struct selection *selection)
             off_cpu_value(profile, times[i].inactive),
             integer_value((int64_t)times[i].samples),
             weight_value(selection, &times[i]),
+            integer_value(1),
+            text_value(ranked_name(profile, thread->process)),
+            text_value(thread->tid ? thread->name : NULL),
         };
         if (lives_in(profile, selection, thread->start, thread->end))
             table_add_row(table, cells);

@@ -19,7 +19,12 @@ Table *samples_table_with(const Profile *profile, const struct selection *select
 Table *processes_table(const Profile *profile, const struct selection *selection);
 Table *threads_table(const Profile *profile, const struct selection *selection);
 Table *marks_table(const Profile *profile, const struct selection *selection);
-Table *counters_table(const Profile *profile);
+Table *switches_table(const Profile *profile, const struct selection *selection);
+Table *images_table(const Profile *profile, const struct selection *selection);
+Table *faults_table(const Profile *profile, const struct selection *selection);
+
+/* Of the whole trace, whatever the range. */
+Table *counters_table(const Profile *profile, const struct selection *selection);
 
 static inline struct value seconds_value(uint64_t nanoseconds)
 {
@@ -31,4 +36,12 @@ static inline struct value pid_value(const Profile *profile, uint32_t thread)
     return profile_thread(profile, thread)->process
                ? integer_value(profile_process_of(profile, thread)->pid)
                : NULL_VALUE;
+}
+
+/* Views leave Windows' idle samples out. What remains of that process is its interrupts. */
+static inline const char *ranked_name(const Profile *profile, uint32_t process)
+{
+    return process && !profile->is_ours && profile_process(profile, process)->pid == 0
+               ? "[interrupts]"
+               : profile_process(profile, process)->name;
 }

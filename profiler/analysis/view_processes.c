@@ -77,8 +77,9 @@ Table *view_processes(const Profile *profile, const struct view_request *request
     struct query query = {
         .columns = {SHARE("weight", "share"), PLAIN("cpu_time_s"), PLAIN("wait_time_s"),
                     PLAIN("inactive_time_s"), PLAIN("samples"), PLAIN("pid"), PLAIN("parent_pid"),
-                    PLAIN("start_s"), PLAIN("end_s"), PLAIN("exit_status"), PLAIN("process"),
-                    PLAIN("executable"), PLAIN("command_line"), PLAIN("index")},
+                    PLAIN("start_s"), PLAIN("end_s"), PLAIN("exit_status"),
+                    RENAMED("ranked_name", "process"), PLAIN("executable"), PLAIN("command_line"),
+                    PLAIN("index")},
         .whole = profile_source(profile, request->selection.source)->total,
     };
     if (request->selection.tid >= 0) {

@@ -110,11 +110,12 @@ Table *view_usage(const Profile *profile, const struct view_request *request, GE
         double peak = 0;
         struct value intervals =
             table_take_table(rows, intervals_of(usage, &summing.bins, amount, rate, &peak));
-        table_add_row(
-            rows, (struct value[]){
-                      share_value(usage->total, source->total), real_value(usage->total),
-                      real_value(peak), usage->process ? integer_value(process->pid) : NULL_VALUE,
-                      text_value(process->name), seconds_value(summing.bins.width), intervals});
+        table_add_row(rows,
+                      (struct value[]){share_value(usage->total, source->total),
+                                       real_value(usage->total), real_value(peak),
+                                       usage->process ? integer_value(process->pid) : NULL_VALUE,
+                                       text_value(ranked_name(profile, usage->process)),
+                                       seconds_value(summing.bins.width), intervals});
     }
     return rows;
 }

@@ -152,7 +152,8 @@ static Table *threads(const Profile *profile, const struct view_request *request
     struct query query = {
         .columns = {SHARE("weight", "share"), PLAIN("cpu_time_s"), PLAIN("wait_time_s"),
                     PLAIN("inactive_time_s"), PLAIN("samples"), PLAIN("tid"), PLAIN("pid"),
-                    PLAIN("start_s"), PLAIN("end_s"), PLAIN("thread"), PLAIN("process")},
+                    PLAIN("start_s"), PLAIN("end_s"), RENAMED("ranked_thread", "thread"),
+                    RENAMED("ranked_name", "process")},
         .sort = {"share"},
         .limit = request->limit,
     };
@@ -180,7 +181,7 @@ static Table *marks(const Profile *profile, const struct view_request *request, 
 
 static Table *counters(const Profile *profile, const struct view_request *request, GError **error)
 {
-    return counters_table(profile);
+    return counters_table(profile, &request->selection);
 }
 
 const struct view views[] = {

@@ -57,6 +57,7 @@ static void borrow(const Profile *profile, struct stint *stint, guint index,
     stint->kind = seen->kind;
     stint->address = seen->address;
     stint->variable = seen->variable;
+    stint->operation = seen->operation;
     stint->evidence = EVIDENCE_ESTIMATED;
 }
 

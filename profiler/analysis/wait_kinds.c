@@ -38,6 +38,13 @@ static const struct rule futex_rules[] = {
     {WAIT_CONDITION, {"*pthread_cond_*wait*", "*pthread_*join*", "*sem_*wait*", "*barrier*", "*::park*",
                       "*Condvar*", "*condition_variable*", "*futex_wait_until*", "runtime.note*sleep*",
                       "*atomic_wait*", "*thread::join"}},
+    {WAIT_LOCK, {"*[Mm]utex*", "*::lock", "*_lock"}},
+    {0},
+};
+
+/* These have two futexes side by side, which are one thing to the programmer. */
+static const struct rule word_pair_rules[] = {
+    {WAIT_FUTEX, {"*pthread_rwlock_*lock*", "*pthread_cond_*wait*"}},
     {0},
 };
 
@@ -85,6 +92,7 @@ static enum wait_kind first_fit(const Profile *profile, uint32_t stack, const st
 struct verdict_of_names {
     uint8_t in_kernel, if_futex, in_user;
     uint32_t trimmed; /* 0 until this is filled */
+    bool has_word_pair;
 };
 
 static struct verdict_of_names judge_names(const Profile *profile, uint32_t stack)
@@ -93,11 +101,7 @@ static struct verdict_of_names judge_names(const Profile *profile, uint32_t stac
                                        (uint8_t)first_fit(profile, stack, futex_rules, false),
                                        (uint8_t)first_fit(profile, stack, user_rules, false),
                                        stack};
-    const struct function *leaf = profile_function(
-        profile, profile_leaf(profile, profile_user_stack(profile, stack))->function);
-    if (!verdict.if_futex &&
-        g_str_has_prefix(profile_module(profile, leaf->module)->name, "libgomp"))
-        verdict.if_futex = WAIT_CONDITION;
+    verdict.has_word_pair = first_fit(profile, stack, word_pair_rules, false);
     for (struct frame_walk walk = frame_walk_start(profile, stack);
          frame_walk_next(&walk) && walk.module->is_kernel &&
          name_matches(walk.function->name, scheduler_frames);)
@@ -116,9 +120,23 @@ static enum wait_kind kind_of(const struct stint *stint, const struct verdict_of
         return kind ? kind : WAIT_OTHER;
     if (names->if_futex)
         return names->if_futex;
-    /* Of glibc's waits, only a mutex's is a plain one. */
+    /* A contended mutex holds 2, or in libgomp -1. */
     int operation = stint->operation & FUTEX_CMD_MASK;
-    return operation == FUTEX_WAIT || operation == FUTEX_LOCK_PI ? WAIT_LOCK : WAIT_CONDITION;
+    bool is_mutex = operation == FUTEX_WAIT && (stint->value == 2 || stint->value == UINT8_MAX);
+    return is_mutex || operation == FUTEX_LOCK_PI ? WAIT_LOCK : WAIT_CONDITION;
+}
+
+static void settle_own(const Profile *profile, struct stint *stint,
+                       const struct verdict_of_names *names)
+{
+    stint->kind =
+        stint->state == ETL_THREAD_WAITING ? (uint8_t)kind_of(stint, names) : WAIT_UNKNOWN;
+    if (names->has_word_pair && names->if_futex && stint->operation & FUTEX_CMD_MASK)
+        stint->address &= ~UINT64_C(7);
+    /* For the other kinds, the kernel's frames say nothing that the kind does not. */
+    bool kernel_matters =
+        stint->kind == WAIT_DISK || stint->kind == WAIT_FAULT || stint->kind == WAIT_OTHER;
+    stint->stack = kernel_matters ? names->trimmed : profile_user_stack(profile, names->trimmed);
 }
 
 static enum wait_kind windows_kind_of(const struct stint *stint)
@@ -136,19 +154,17 @@ void wait_kinds_settle(Profile *profile)
         g_new0(struct verdict_of_names, profile->stacks->len);
     for (guint i = 0; i < profile->stints->len; i++) {
         struct stint *stint = profile_stint(profile, i);
-        bool was_blocked = stint->state == ETL_THREAD_WAITING;
         if (!stint->stack)
             stint->evidence = EVIDENCE_NONE;
         else if (!stint->evidence)
             stint->evidence = EVIDENCE_KERNEL;
         if (!profile->is_ours) {
-            stint->kind = was_blocked ? (uint8_t)windows_kind_of(stint) : WAIT_UNKNOWN;
+            stint->kind =
+                stint->state == ETL_THREAD_WAITING ? (uint8_t)windows_kind_of(stint) : WAIT_UNKNOWN;
         } else if (stint->stack) {
             if (!known[stint->stack].trimmed)
                 known[stint->stack] = judge_names(profile, stint->stack);
-            stint->kind =
-                was_blocked ? (uint8_t)kind_of(stint, &known[stint->stack]) : WAIT_UNKNOWN;
-            stint->stack = known[stint->stack].trimmed;
+            settle_own(profile, stint, &known[stint->stack]);
         } else {
             stint->kind = WAIT_UNKNOWN;
         }

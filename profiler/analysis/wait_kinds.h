@@ -3,7 +3,8 @@
 
 #include "profiler/analysis/profile.h"
 
-/* Gives a kind to every blocked stint that has a stack, and takes the scheduler's own frames off.
+/* Gives a kind to every blocked stint that has a stack, and takes off the kernel frames that say
+ * nothing.
  */
 void wait_kinds_settle(Profile *profile);
 

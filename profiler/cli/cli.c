@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "profiler/analysis/figures.h"
+#include "profiler/analysis/table.h"
 #include "profiler/output/terminal.h"
 
 void cli_say(const char *format, ...)
@@ -34,7 +35,7 @@ int cli_usage_error(const struct command *command, const char *format, ...)
 int cli_fail(const GError *error)
 {
     cli_say("%s", error->message);
-    return EXIT_FAILED;
+    return g_error_matches(error, ANALYSIS_ERROR, ANALYSIS_ERROR_QUERY) ? EXIT_USAGE : EXIT_FAILED;
 }
 
 int cli_finish(int status)

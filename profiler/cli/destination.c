@@ -50,3 +50,16 @@ int destination_write(const char *path, destination_writer *writer, const void *
         cli_say("wrote %s", path);
     return failure ? EXIT_FAILED : EXIT_DONE;
 }
+
+static void write_bytes(FILE *stream, const void *bytes)
+{
+    size_t size;
+    const void *data = g_bytes_get_data((GBytes *)bytes, &size);
+    if (size > 0)
+        fwrite(data, 1, size, stream);
+}
+
+int destination_write_bytes(const char *path, GBytes *bytes)
+{
+    return destination_write(path, write_bytes, bytes);
+}

@@ -1,24 +1,27 @@
+#include <unistd.h>
+
 #include "profiler/cli/destination.h"
-#include "profiler/cli/input.h"
+#include "profiler/cli/export_options.h"
 #include "profiler/output/folded.h"
+#include "profiler/output/pprof.h"
+#include "profiler/output/sqlite.h"
 #include "profiler/output/text_summary.h"
 #include "profiler/record/same_file.h"
 
-struct folded_export {
-    const Profile *profile;
-    const Table *stacks;
-    const struct source *source;
-};
-
-static void write_folded(FILE *stream, const void *context)
+static void export_options_clear(ExportOptions *options)
 {
-    const struct folded_export *export = context;
-    folded_print(stream, export->profile, export->stacks,
-                 export->source->kind != SOURCE_SAMPLED && export->source->in_seconds);
+    char *texts[] = {options->format,  options->output,    options->delimiter, options->table,
+                     options->columns, options->group_by,  options->sort,      options->limit_text,
+                     options->config,  options->directory, options->prefix};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(options->profiles);
+    input_clear(&options->input);
 }
 
-/* The format has no place for doubts, so they go to standard error. */
-static void warn_if_doubtful(const Profile *profile)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExportOptions, export_options_clear)
+
+void export_warn_if_doubtful(const Profile *profile)
 {
     g_autoptr(Assessment) assessment = assess(profile, NULL);
     if (assessment->verdict == VERDICT_GOOD)
@@ -28,45 +31,183 @@ static void warn_if_doubtful(const Profile *profile)
     text_findings_print(&terminal, assessment, VERDICT_DEGRADED);
 }
 
-static int run(const struct command *command, char **argv)
-{
-    g_autofree char *format = NULL;
-    g_autofree char *output = NULL;
-    const GOptionEntry options[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "folded (default: OUT's ending)",
-         "FORMAT"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-         "Write to this file (default: standard output)", "OUT"},
-        {0},
-    };
-    g_auto(Input) input = {0};
-    if (!input_parse(&input, command, options, INPUT_SELECTION, argv))
-        return EXIT_USAGE;
-    if (format ? !g_str_equal(format, "folded") : !output || !g_str_has_suffix(output, ".folded"))
-        return cli_usage_error(command, "this version exports one format: give --format folded");
-    if (output && is_same_file(output, input.path))
-        return cli_usage_error(command, "'%s' is the trace itself; choose another name", output);
+/* A format that holds the whole selection, and is no table. */
+typedef GBytes *document_maker(const Profile *profile, const Input *input, GError **error);
 
+static GBytes *make_folded(const Profile *profile, const Input *input, GError **error)
+{
+    g_autoptr(Table) stacks = view_stacks(profile, &input->selection, error);
+    const struct source *source = profile_source(profile, input->selection.source);
+    return stacks
+               ? folded_build(profile, stacks, source->kind != SOURCE_SAMPLED && source->in_seconds)
+               : NULL;
+}
+
+static GBytes *make_pprof(const Profile *profile, const Input *input, GError **error)
+{
+    g_auto(StackTotals) totals = {0};
+    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    return stack_totals_sum(&totals, profile, input->selection, error)
+               ? pprof_build(profile, assessment, &totals, input->selection.source)
+               : NULL;
+}
+
+static GBytes *make_sqlite(const Profile *profile, const Input *input, GError **error)
+{
+    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    struct selection selection = input->selection;
+    selection.source = input->source ? selection.source : ALL_SAMPLED_SOURCES;
+    return sqlite_build(profile, assessment, &selection, error);
+}
+
+static const struct format {
+    const char *name;
+    const char *endings[5];
+    document_maker *make; /* NULL for a table */
+    bool is_for_terminals, needs_stacks;
+} formats[] = {
+    {"csv", {".csv", ".tsv"}, NULL, true},
+    {"json", {".json"}, NULL, true},
+    {"folded", {".folded", ".collapsed"}, make_folded, true, true},
+    {"pprof", {".pprof", ".pb.gz", ".pprof.gz", ".prof"}, make_pprof, false, true},
+    {"sqlite", {".sqlite", ".sqlite3", ".db"}, make_sqlite},
+};
+
+static const struct format *choose_format(const ExportOptions *options)
+{
+    g_autofree char *output = g_ascii_strdown(options->output ? options->output : "", -1);
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const struct format *format = formats; format < formats + G_N_ELEMENTS(formats);
+         format++) {
+        if (options->format && g_ascii_strcasecmp(options->format, format->name) == 0)
+            return format;
+        for (const char *const *ending = format->endings; !options->format && *ending; ending++)
+            if (g_str_has_suffix(output, *ending))
+                return format;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", format->name);
+    }
+    if (options->format)
+        cli_usage_error(&command_export, "there is no format '%s'; choose from %s", options->format,
+                        known->str);
+    return options->format ? NULL : formats;
+}
+
+static bool settle_delimiter(ExportOptions *options)
+{
+    const char *given = options->delimiter ? options->delimiter : ",";
+    bool is_tab =
+        g_str_equal(given, "\\t") || g_str_equal(given, "tab") ||
+        (!options->delimiter && options->output && g_str_has_suffix(options->output, ".tsv"));
+    char *delimiter = g_strdup(is_tab ? "\t" : given);
+    g_free(options->delimiter);
+    options->delimiter = delimiter;
+    if (g_utf8_validate(delimiter, -1, NULL) && g_utf8_strlen(delimiter, -1) == 1 &&
+        !strchr("\"'\r\n", *delimiter))
+        return true;
+    cli_usage_error(
+        &command_export,
+        "--delimiter takes one character that is no quote or line break, or `tab`, not '%s'",
+        delimiter);
+    return false;
+}
+
+/* An option that would be ignored is refused. */
+static const char *find_conflict(const ExportOptions *options, const struct format *format)
+{
+    bool has_query = options->table || options->columns || options->group_by || options->sort ||
+                     options->list_columns;
+    bool has_presets = options->profiles || options->config;
+    if (has_presets &&
+        (has_query || format != formats || options->input.filter || options->input.source))
+        return "a profile has its own tables, columns and filter, and gives CSV";
+    if (!has_presets && (options->directory || options->prefix || options->expand))
+        return "--output-dir, --prefix and --expand go with --profile or --config";
+    if (options->output && (options->directory || options->prefix))
+        return "-o names the file by itself, without --output-dir or --prefix";
+    if (format->make && (has_query || options->limit_text))
+        return "--table, --columns, --group-by, --sort and --limit are for csv and json";
+    if (options->delimiter && format != formats)
+        return "--delimiter is for csv";
+    if (!format->is_for_terminals && (!options->output || g_str_equal(options->output, "-")) &&
+        isatty(STDOUT_FILENO))
+        return "this format is not for a terminal; give -o FILE";
+    return options->output && is_same_file(options->output, options->input.path)
+               ? "that output is the trace itself; choose another name"
+               : NULL;
+}
+
+static int export_document(ExportOptions *options, const struct format *format)
+{
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = input_load(&input, &error);
-    g_autoptr(Table) stacks = profile ? view_stacks(profile, &input.selection, &error) : NULL;
-    if (!stacks)
-        return cli_fail(error);
-    if (profile->recording.counting_only) {
-        cli_say("%s holds counts from `stat`, and no stacks", input.path);
+    g_autoptr(Profile) profile = input_load(&options->input, &error);
+    if (profile && profile->recording.counting_only && format->needs_stacks) {
+        cli_say("%s holds counts from `stat`, and no stacks", options->input.path);
         return EXIT_FAILED;
     }
-    warn_if_doubtful(profile);
-    return destination_write(
-        output, write_folded,
-        &(struct folded_export){profile, stacks, profile_source(profile, input.selection.source)});
+    g_autoptr(GBytes) document = profile ? format->make(profile, &options->input, &error) : NULL;
+    if (!document)
+        return cli_fail(error);
+    export_warn_if_doubtful(profile);
+    return destination_write_bytes(options->output, document);
+}
+
+static int run(const struct command *command, char **argv)
+{
+    g_auto(ExportOptions) options = {0};
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format,
+         "csv, json, folded, pprof or sqlite (default: OUT's ending, else csv)", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
+         "Write to this file (default: standard output)", "OUT"},
+        {"table", 0, 0, G_OPTION_ARG_FILENAME, &options.table,
+         "samples (default), switches, processes, threads, images, faults, marks or counters",
+         "TABLE"},
+        {"list-columns", 0, 0, G_OPTION_ARG_NONE, &options.list_columns,
+         "Describe the table's columns", NULL},
+        {"columns", 0, 0, G_OPTION_ARG_FILENAME, &options.columns,
+         "These columns, each plain or with :sum, :min, :max, :avg, :count or :unique", "A,B:sum"},
+        {"group-by", 0, 0, G_OPTION_ARG_FILENAME, &options.group_by,
+         "A row for each combination of these", "A,B"},
+        {"sort", 0, 0, G_OPTION_ARG_FILENAME, &options.sort,
+         "Amounts fall and the rest rises, unless :asc or :desc follows", "A,B"},
+        {"limit", 0, 0, G_OPTION_ARG_FILENAME, &options.limit_text, "At most this many rows", "N"},
+        {"delimiter", 0, 0, G_OPTION_ARG_FILENAME, &options.delimiter,
+         "Between the fields of CSV (default: a comma)", "C"},
+        {"profile", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.profiles,
+         "The tables of this WPA profile, as wpaexporter writes them; repeatable", "X.wpaProfile"},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &options.config,
+         "The traces, profiles and ranges of this exporter configuration", "X.json"},
+        {"output-dir", 0, 0, G_OPTION_ARG_FILENAME, &options.directory, "Where their files go",
+         "DIR"},
+        {"prefix", 0, 0, G_OPTION_ARG_FILENAME, &options.prefix, "In front of their names", "S"},
+        {"expand", 0, 0, G_OPTION_ARG_NONE, &options.expand,
+         "Group them by all their keys, and not only the first", NULL},
+        {0},
+    };
+    const struct format *format;
+    if (!input_parse(&options.input, command, entries, INPUT_SELECTION, argv) ||
+        !cli_number(command, "--limit", options.limit_text, 0, G_MAXINT, &options.limit) ||
+        !(format = choose_format(&options)))
+        return EXIT_USAGE;
+    const char *conflict = find_conflict(&options, format);
+    if (conflict)
+        return cli_usage_error(command, "%s", conflict);
+    if (!settle_delimiter(&options))
+        return EXIT_USAGE;
+    if (options.profiles || options.config)
+        return export_presets(&options);
+    return format->make ? export_document(&options, format)
+                        : export_table(&options, format != formats);
 }
 
 const struct command command_export = {
     "export",
     "[FILE]",
-    "Write a trace's stacks for other tools.",
+    "Write any table of a trace, or its stacks, for other tools.",
+    "  truecycle export --group-by process,function --limit 20\n"
+    "  truecycle export --table switches --filter '[wait_time_s]:>10ms' --format json\n"
     "  truecycle export --format folded | flamegraph.pl > flame.svg\n"
-    "  truecycle export build.etl --process cc1plus -o cc1plus.folded\n",
+    "  truecycle export build.etl --process cc1plus -o cc1plus.pb.gz\n"
+    "  truecycle export windows.etl --profile cpu.wpaProfile --output-dir tables\n",
     run,
 };

@@ -9,6 +9,8 @@ void input_clear(Input *input)
     g_free(input->pid);
     g_free(input->tid);
     g_free(input->source);
+    g_free(input->filter_text);
+    g_clear_pointer(&input->filter, filter_free);
     g_strfreev(input->symbol_paths);
     g_strfreev(input->range);
     g_strfreev(input->files);
@@ -26,6 +28,8 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
          "NAME"},
         {"pid", 0, 0, G_OPTION_ARG_FILENAME, &input->pid, "Only this process", "N"},
         {"tid", 0, 0, G_OPTION_ARG_FILENAME, &input->tid, "Only this thread", "N"},
+        {"filter", 0, 0, G_OPTION_ARG_FILENAME, &input->filter_text,
+         "Only rows that match, as in '[module]:~=\"libc\" AND [tid]:<>7'", "QUERY"},
         {"source", 0, 0, G_OPTION_ARG_FILENAME, &input->source,
          "timer (default), an event that was sampled, wait, wall or faults", "SOURCE"},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->symbol_paths,
@@ -61,14 +65,19 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
         }
     }
 
+    g_autoptr(GError) error = NULL;
+    if (input->filter_text && !(input->filter = filter_parse(input->filter_text, &error))) {
+        cli_fail(error);
+        return false;
+    }
     if (!input->path && form != INPUT_SELECTION_OF_MANY)
         input->path = g_strdup(files[0] ? files[0] : DEFAULT_TRACE);
-    input->choice =
-        (struct choice){{input->process, input->pid ? (int)pid : -1, input->tid ? (int)tid : -1},
-                        input->source,
-                        input->range ? input->range[0] : NULL,
-                        input->range ? input->range[1] : NULL,
-                        input->symbol_paths};
+    input->choice = (struct choice){{input->process, input->pid ? (int)pid : -1,
+                                     input->tid ? (int)tid : -1, .filter = input->filter},
+                                    input->source,
+                                    input->range ? input->range[0] : NULL,
+                                    input->range ? input->range[1] : NULL,
+                                    input->symbol_paths};
     return true;
 }
 

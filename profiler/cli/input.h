@@ -12,7 +12,8 @@ typedef struct input {
     char *path;
     struct choice choice;
     struct selection selection; /* once it is loaded */
-    char *process, *pid, *tid, *source;
+    char *process, *pid, *tid, *source, *filter_text;
+    Filter *filter;
     GStrv range, symbol_paths;
 } Input;
 

@@ -1,8 +1,10 @@
 #include "pmu/resolve.h"
+
 #include "profiler/cli/events.h"
 #include "profiler/cli/input.h"
+#include "profiler/cli/record_options.h"
 #include "profiler/cli/record_progress.h"
-#include "profiler/cli/target.h"
+#include <stdio.h>
 
 #define DEFAULT_EVENTS "cycles,instructions,ref-cycles"
 
@@ -69,74 +71,45 @@ static int record(const struct recording_options *options, bool quiet)
 
 static int run(const struct command *command, char **argv)
 {
-    g_autofree char *output = NULL;
-    g_autofree char *rate = NULL;
-    g_autofree char *period = NULL;
-    g_autofree char *backend_name = NULL;
-    g_auto(GStrv) lists = NULL;
-    g_autofree char *call_graph = NULL;
-    gboolean no_stacks = false;
-    g_autofree char *keep = NULL;
-    g_autofree char *max_size = NULL;
-    gboolean waits = false;
-    gboolean faults = false;
-    gboolean plain = false;
-    gboolean quiet = false;
-    gboolean ignored = false;
-    const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-         "The trace to write (default: " DEFAULT_TRACE ")", "FILE"},
-        {"freq", 'F', 0, G_OPTION_ARG_FILENAME, &rate,
-         "Timer samples a second of CPU time (default: 997)", "HZ"},
-        {"event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &lists, EVENTS_HELP, "EVENT,..."},
-        {"count", 'c', 0, G_OPTION_ARG_FILENAME, &period,
-         "The period of those events, or else of the timer in nanoseconds", "PERIOD"},
-        {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &no_stacks, "Record only the innermost address",
-         NULL},
-        {"waits", 0, 0, G_OPTION_ARG_NONE, &waits,
-         "Also why threads are off the CPU, and who wakes them", NULL},
-        {"faults", 0, 0, G_OPTION_ARG_NONE, &faults, "Also major page faults, with their files",
-         NULL},
-        {"keep", 0, 0, G_OPTION_ARG_FILENAME, &keep,
-         "Write only this last stretch: at the end, and at each SIGUSR1", "T"},
-        {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
-         "End the recording at this size, such as 500M", "SIZE"},
-        {"plain", 0, 0, G_OPTION_ARG_NONE, &plain,
-         "Do not compress, for readers that cannot expand", NULL},
-        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, BACKEND_HELP, "NAME"},
-        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "No status line and no summary", NULL},
-        /* perf's habits. Stacks are on anyway. */
-        {"stacks", 'g', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &ignored, NULL, NULL},
-        {"call-graph", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &call_graph, NULL, NULL},
-        {0},
-    };
-    g_auto(TargetArguments) target = {0};
-    if (!target_arguments_parse(&target, command, entries, argv))
-        return EXIT_USAGE;
-    struct pmu_plan_request request = {
-        .timer_stacks = !no_stacks, .event_stacks = !no_stacks, .waits = waits, .faults = faults};
-    struct recording_options options = {target.options, NULL, output ? output : DEFAULT_TRACE,
-                                        !plain};
+    g_auto(RecordOptions) given = {0};
+    g_autoptr(GError) error = NULL;
     struct pmu_backend backend;
-    guint64 event_period = 0;
-    if (!choose_period(command, rate, lists ? NULL : period, &request.timer_period_ns) ||
-        !cli_number(command, "-c", lists ? period : NULL, 1, PMU_MAX_PERIOD, &event_period) ||
-        !cli_time(command, "--keep", keep, SHORTEST_KEEP_NS, &options.keep_ns) ||
-        !cli_size(command, "--max-size", max_size, SMALLEST_SIZE, &options.most_bytes) ||
-        !cli_backend(command, backend_name, &backend))
+    if (!record_options_parse(&given, command, argv) ||
+        !cli_backend(command, given.backend, &backend))
         return EXIT_USAGE;
+    if (given.profile && !record_options_add_profile(&given, &backend.machine, &error))
+        return cli_usage_error(command, "%s", error->message);
 
+    struct pmu_plan_request request = {.timer_stacks = !given.no_stacks,
+                                       .event_stacks = !given.no_stacks,
+                                       .waits = given.waits,
+                                       .faults = given.faults};
+    struct recording_options options = {given.target.options, NULL,
+                                        given.output ? given.output : DEFAULT_TRACE, !given.plain};
+    guint64 event_period = 0;
+    if (!choose_period(command, given.rate, given.events ? NULL : given.period,
+                       &request.timer_period_ns) ||
+        !cli_number(command, "-c", given.events ? given.period : NULL, 1, PMU_MAX_PERIOD,
+                    &event_period) ||
+        !cli_time(command, "--keep", given.keep, SHORTEST_KEEP_NS, &options.keep_ns) ||
+        !cli_size(command, "--max-size", given.max_size, SMALLEST_SIZE, &options.most_bytes))
+        return EXIT_USAGE;
     g_autoptr(GArray) events = pmu_events_new();
-    int status = events_resolve(command, &backend, lists, DEFAULT_EVENTS, events);
+    int status = events_resolve(command, &backend, given.events, DEFAULT_EVENTS, events);
     if (status)
-        return target_arguments_status(&target, status);
+        return target_arguments_status(&given.target, status);
+    if (given.dry_run) {
+        g_autofree char *line = record_options_command_line(&given);
+        puts(line);
+        return cli_finish(EXIT_DONE);
+    }
+
     settle_sources(&request, events, event_period);
     request.events = events;
-
-    g_autoptr(GError) error = NULL;
     g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &request, &error);
     options.plan = plan;
-    return target_arguments_status(&target, plan ? record(&options, quiet) : events_fail(error));
+    return target_arguments_status(&given.target,
+                                   plan ? record(&options, given.quiet) : events_fail(error));
 }
 
 const struct command command_record = {

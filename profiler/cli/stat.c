@@ -35,7 +35,7 @@ static bool print_counts(int trace_fd, bool as_json, GError **error)
         return false;
 
     g_autoptr(Assessment) assessment = assess(profile, NULL);
-    g_autoptr(Table) rows = counters_table(profile);
+    g_autoptr(Table) rows = counters_table(profile, NULL);
     struct terminal terminal = terminal_of(stderr);
     if (as_json) {
         json_print_report(stdout, profile, assessment, "counters", rows);

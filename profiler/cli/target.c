@@ -38,7 +38,8 @@ bool target_arguments_parse(TargetArguments *arguments, const struct command *co
     int others = (arguments->pids != NULL) + (arguments->cgroup != NULL) + (arguments->all != 0);
     if (others > 1)
         cli_usage_error(command, "give only one of -p, --cgroup and -a");
-    else if (others == 0 && !arguments->words[0])
+    else if (others == 0 && !arguments->words[0] &&
+             !(arguments->is_optional && *arguments->is_optional))
         cli_usage_error(command,
                         "name a command, as in `truecycle %s -- make`, or give -p, --cgroup or -a",
                         command->name);

@@ -12,6 +12,7 @@ typedef struct target_arguments {
     GStrv words;
     char *pids, *cgroup, *duration, *user;
     gboolean all;
+    const gboolean *is_optional; /* may be NULL: an option with which no target is needed */
 } TargetArguments;
 
 void target_arguments_clear(TargetArguments *arguments);

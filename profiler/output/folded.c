@@ -21,7 +21,7 @@ static int compare_lines(const void *left, const void *right)
     return strcmp(((const struct line *)left)->text, ((const struct line *)right)->text);
 }
 
-void folded_print(FILE *stream, const Profile *profile, const Table *stacks, bool in_microseconds)
+GBytes *folded_build(const Profile *profile, const Table *stacks, bool in_microseconds)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal); /* index + 1 */
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct line));
@@ -45,10 +45,12 @@ void folded_print(FILE *stream, const Profile *profile, const Table *stacks, boo
     }
 
     g_array_sort(lines, compare_lines);
+    GString *folded = g_string_new(NULL);
     for (guint i = 0; i < lines->len; i++) {
         const struct line *line = &g_array_index(lines, struct line, i);
         g_autofree char *safe = text_make_safe(line->text);
         if (llround(line->count) > 0)
-            fprintf(stream, "%s %lld\n", safe, llround(line->count));
+            g_string_append_printf(folded, "%s %lld\n", safe, llround(line->count));
     }
+    return g_string_free_to_bytes(folded);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <math.h>
 
 #include "profiler/analysis/counts.h"
 #include "profiler/analysis/metrics.h"
@@ -10,7 +11,7 @@ void json_print(FILE *stream, json_t *document, bool indented)
 {
     json_dumpf(document, stream,
                (indented ? JSON_INDENT(2) : 0) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY |
-                   JSON_REAL_PRECISION(10));
+                   JSON_REAL_PRECISION(15));
     if (indented)
         fputc('\n', stream);
     json_decref(document);
@@ -35,7 +36,8 @@ static json_t *json_cell(struct value value, enum unit unit)
             return json_sprintf("0x%" PRIx64, (uint64_t)value.integer);
         return unit == UNIT_FLAG ? json_boolean(value.integer) : json_integer(value.integer);
     case VALUE_REAL:
-        return json_real(value.real);
+        return json_real(unit == UNIT_SECONDS || unit == UNIT_MOMENT ? round(value.real * 1e9) / 1e9
+                                                                     : value.real);
     case VALUE_TEXT:
         return json_text(value.text);
     case VALUE_TABLE:
@@ -45,20 +47,38 @@ static json_t *json_cell(struct value value, enum unit unit)
     }
 }
 
+static json_t *json_row(const Table *shape, const struct value *cells)
+{
+    json_t *object = json_object();
+    for (guint i = 0; i < shape->columns->len; i++)
+        json_object_set_new(object, table_column(shape, i)->name,
+                            json_cell(cells[i], table_column(shape, i)->unit));
+    return object;
+}
+
 json_t *json_rows(const Table *table)
 {
     json_t *rows = json_array();
-    for (size_t row = 0; row < table->row_count; row++) {
-        json_t *object = json_object();
-        for (guint i = 0; i < table->columns->len; i++)
-            json_object_set_new(object, table_column(table, i)->name,
-                                json_cell(table_cell(table, row, i), table_column(table, i)->unit));
-        json_array_append_new(rows, object);
-    }
+    for (size_t row = 0; row < table->row_count; row++)
+        json_array_append_new(rows, json_row(table, &g_array_index(table->cells, struct value,
+                                                                   row * table->columns->len)));
     return rows;
 }
 
-static json_t *json_metrics(const Profile *profile)
+void json_stream_row(void *context, const struct value *cells)
+{
+    struct json_stream *rows = context;
+    fputs(rows->count++ ? ",\n" : "[\n", rows->stream);
+    if (!ferror(rows->stream))
+        json_print(rows->stream, json_row(rows->shape, cells), false);
+}
+
+void json_stream_end(const struct json_stream *rows)
+{
+    fputs(rows->count ? "\n]\n" : "[]\n", rows->stream);
+}
+
+json_t *json_metrics(const Profile *profile)
 {
     struct metrics metrics = metrics_compute(profile);
     json_t *object = json_object();
@@ -80,8 +100,7 @@ json_t *json_findings(const Assessment *assessment)
     json_t *findings = json_array();
     for (guint i = 0; i < assessment->findings->len; i++) {
         const struct finding *finding = assessment->findings->pdata[i];
-        const char *severity =
-            finding->severity == VERDICT_GOOD ? "note" : verdict_name(finding->severity);
+        const char *severity = severity_name(finding->severity);
         json_array_append_new(
             findings, json_pack("{s:s, s:s, s:o, s:o, s:o, s:b}", "code", finding->code, "severity",
                                 severity, "share", json_unless_negative(finding->share), "message",

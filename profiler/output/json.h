@@ -19,5 +19,18 @@ json_t *json_text(const char *text);
 /* Null for a negative number, which stands for "none". */
 json_t *json_unless_negative(double number);
 
+/* Of a stored table. */
 json_t *json_rows(const Table *table);
+json_t *json_metrics(const Profile *profile);
 json_t *json_findings(const Assessment *assessment);
+
+/* An array of rows that is written as they come, each on a line. */
+struct json_stream {
+    FILE *stream;
+    const Table *shape;
+    size_t count;
+};
+
+/* A query_visitor, whose context is the struct json_stream. */
+void json_stream_row(void *context, const struct value *cells);
+void json_stream_end(const struct json_stream *rows);

@@ -116,7 +116,9 @@ static bool is_condition(const Table *rows, size_t row)
 void text_stacks_print(const struct terminal *terminal, const Table *rows, size_t limit)
 {
     bool all = limit == SIZE_MAX;
+    bool has_contention =
+        !is_condition(rows, 0) && value_number(table_cell_named(rows, 0, "share")) >= 0.01;
     for (size_t row = 0; row < MIN(rows->row_count, all ? limit : MIN(limit, ROWS_SHOWN)); row++)
-        if (all || !is_condition(rows, row) || is_condition(rows, 0))
+        if (all || !is_condition(rows, row) || !has_contention)
             print_row(terminal, rows, row, all ? limit : STACKS_SHOWN);
 }

@@ -174,9 +174,8 @@ void text_findings_print(const struct terminal *terminal, const Assessment *asse
         if (finding->severity < least)
             continue;
         bool is_note = finding->severity == VERDICT_GOOD;
-        g_autofree char *label =
-            g_strdup_printf("%s%s [%s]:", finding->allowed ? "allowed " : "",
-                            is_note ? "note" : verdict_name(finding->severity), finding->code);
+        g_autofree char *label = g_strdup_printf("%s%s [%s]:", finding->allowed ? "allowed " : "",
+                                                 severity_name(finding->severity), finding->code);
         g_autofree char *message = text_make_safe(finding->message);
         g_autofree char *remedy = text_make_safe(finding->remedy);
 

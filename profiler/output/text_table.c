@@ -74,6 +74,8 @@ static const struct heading headings[] = {
     {"samples_due", "Due"},
     {"samples_taken", "Samples"},
     {"result", "Result"},
+    {"column", "Column"},
+    {"type", "Type"},
     {"family_cpu_time_s", "With children", 5},
     {"wait_time_s", "Blocked", 0, false, true},
     {"inactive_time_s", "Runnable", 0, false, true},
@@ -148,6 +150,7 @@ static char *format_cell(const Table *table, size_t row, size_t index)
     case UNIT_SHARE:
         return g_strdup(figure_share(value.real).text);
     case UNIT_SECONDS:
+    case UNIT_MOMENT:
         return g_strdup(figure_seconds(value.real).text);
     case UNIT_RATIO:
         return g_strdup_printf("%.2f", value.real);

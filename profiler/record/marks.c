@@ -80,14 +80,16 @@ static void read_message(Marks *marks, int fd)
     close(fd);
 }
 
-void marks_receive(Marks *marks)
+bool marks_receive(Marks *marks)
 {
     for (guint left = marks->silent.length; left > 0; left--)
         read_message(marks, GPOINTER_TO_INT(g_queue_pop_head(&marks->silent)));
-    for (int taken = 0, fd; taken < QUEUE_LENGTH && marks->received.length < 2 * QUEUE_LENGTH &&
-                            (fd = accept4(marks->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;
+    int taken = 0;
+    for (int fd; taken < QUEUE_LENGTH && marks->received.length < 2 * QUEUE_LENGTH &&
+                 (fd = accept4(marks->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;
          taken++)
         read_message(marks, fd);
+    return taken == QUEUE_LENGTH;
 }
 
 static void write_mark(const struct mark *mark, const Tasks *tasks, Stacks *stacks)

@@ -14,8 +14,8 @@ typedef struct marks Marks;
 Marks *marks_listen(void);
 void marks_free(Marks *marks);
 
-/* Takes what has arrived. */
-void marks_receive(Marks *marks);
+/* Takes what has arrived. True if the queue had been full. */
+bool marks_receive(Marks *marks);
 
 /* Writes the marks received that are not later than `time`. */
 void marks_write_until(Marks *marks, uint64_t time, const Tasks *tasks, Stacks *stacks);

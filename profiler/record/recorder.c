@@ -158,8 +158,8 @@ static void handle_sample(Recorder *recorder, const struct pmu_record *record)
 /* A mark needs its thread and mappings, so none may be left unread when those go. */
 static void write_marks(Recorder *recorder, uint64_t time, bool receive)
 {
-    if (recorder->options.marks && receive)
-        marks_receive(recorder->options.marks);
+    if (recorder->options.marks && receive && marks_receive(recorder->options.marks))
+        meta_write(recorder->writer, 0, &(struct meta){.kind = META_MARKS_FULL});
     if (recorder->options.marks)
         marks_write_until(recorder->options.marks, time, recorder->tasks, recorder->stacks);
 }
@@ -379,6 +379,7 @@ bool recorder_finish(Recorder *recorder, GError **error)
     if (!recorder->options.flight)
         return meta_write_finished(recorder->writer, error);
     flight_turn(recorder->options.flight, recorder->writer, false);
+    recorder->flight_is_ready |= recorder->flight_wanted != 0;
     return etl_writer_flush(recorder->writer, error);
 }
 

@@ -138,18 +138,21 @@ static void collect_snapshot(Recording *recording, bool wait)
         note(recording, "%s", outcome);
 }
 
-/* One at a time: a wish that comes meanwhile is granted next. */
-static void mind_snapshots(Recording *recording, bool asked)
+static void start_snapshot(Recording *recording)
 {
     g_autoptr(GError) error = NULL;
+    collect_snapshot(recording, true);
+    if (!snapshot_start(&recording->snapshot, recording->recorder, recording->options->path,
+                        &error))
+        note(recording, "%s", error->message);
+}
+
+/* One at a time: a wish that comes meanwhile is granted next. */
+static void mind_snapshots(Recording *recording)
+{
     collect_snapshot(recording, false);
-    if (recorder_flight_is_ready(recording->recorder)) {
-        collect_snapshot(recording, true);
-        if (!snapshot_start(&recording->snapshot, recording->recorder, recording->options->path,
-                            &error))
-            note(recording, "%s", error->message);
-    }
-    recording->snapshot_wanted |= asked;
+    if (recorder_flight_is_ready(recording->recorder))
+        start_snapshot(recording);
     if (recording->snapshot_wanted && !recording->snapshot.writer) {
         recorder_prepare_flight(recording->recorder);
         recording->snapshot_wanted = false;
@@ -188,8 +191,9 @@ static bool take_turn(Recording *recording, bool stopped)
     struct signal_news news = signals_dispatch(&recording->signals, running_command(recording));
     if (recording->recorder && !recorder_work(recording->recorder, &recording->write_error))
         stop_after_failed_write(recording, recording->command_ended);
+    recording->snapshot_wanted |= news.asked_for_snapshot;
     if (recording->recorder && recording->flight && !stopped)
-        mind_snapshots(recording, news.asked_for_snapshot);
+        mind_snapshots(recording);
     if (news.asked_to_suspend) {
         hide_progress(recording);
         signals_suspend();
@@ -206,7 +210,8 @@ static bool take_turn(Recording *recording, bool stopped)
 static void finish(Recording *recording, struct recording_result *result)
 {
     /* The Ctrl-C that ended the command must not also cut the naming short. */
-    signals_dispatch(&recording->signals, running_command(recording));
+    recording->snapshot_wanted |=
+        signals_dispatch(&recording->signals, running_command(recording)).asked_for_snapshot;
     bool own_exit = recording->command_ended && recording->target->events.kind == PMU_TARGET_CHILD;
     recorder_stop(recording->recorder, own_exit ? &result->exit : NULL);
     while (recording->recorder && recorder_progress(recording->recorder).naming &&
@@ -218,6 +223,8 @@ static void finish(Recording *recording, struct recording_result *result)
     result->totals = recorder_progress(recording->recorder);
     if (recording->flight) {
         struct stat status = {0};
+        if (recorder_flight_is_ready(recording->recorder) || recording->snapshot_wanted)
+            start_snapshot(recording);
         recorder_write_flight(recording->recorder, trace_file_fd(recording->file),
                               &recording->write_error);
         publish(recording);

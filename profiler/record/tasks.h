@@ -17,7 +17,7 @@ struct wait {
     uint64_t *frames;
     size_t depth, room;
     uint32_t ready_cpu;
-    uint8_t kind, operation;
+    uint8_t kind, operation, value;
     bool preempted, stated, ready_has_stack;
     bool has_switched; /* ever */
     uint8_t failed_looks;

@@ -26,7 +26,7 @@ struct waits {
 
     size_t batched;
     uint64_t ticks[BATCH], addresses[BATCH];
-    uint8_t operations[BATCH], kinds[BATCH], sampled[BATCH];
+    uint8_t operations[BATCH], kinds[BATCH], values[BATCH], sampled[BATCH];
 };
 
 Waits *waits_new(EtlWriter *writer, Tasks *tasks, Stacks *stacks, PmuSampler *sampler,
@@ -59,6 +59,7 @@ static void write_batch(Waits *waits)
                                                         {waits->addresses, count},
                                                         {waits->operations, count},
                                                         {waits->kinds, count},
+                                                        {waits->values, count},
                                                         {waits->sampled, count}}});
     waits->batched = 0;
 }
@@ -70,13 +71,14 @@ static void add_to_batch(Waits *waits, const struct wait *wait, uint64_t ticks)
     waits->addresses[index] = wait->address;
     waits->operations[index] = wait->operation;
     waits->kinds[index] = wait->kind;
+    waits->values[index] = wait->value;
     waits->sampled[index] = wait->seen_until != 0;
     if (waits->batched == BATCH)
         write_batch(waits);
 }
 
 static void hold(Waits *waits, struct thread *thread, struct etl_frames stack, enum wait_kind kind,
-                 uint64_t address, uint64_t operation)
+                 const uint64_t arguments[3])
 {
     struct wait *wait = &thread->wait;
     if (stack.depth > wait->room) {
@@ -86,17 +88,19 @@ static void hold(Waits *waits, struct thread *thread, struct etl_frames stack, e
     memcpy(wait->frames, stack.frames, stack.depth * sizeof(uint64_t));
     wait->depth = stack.depth;
     wait->kind = (uint8_t)kind;
-    wait->address = address;
-    wait->operation = (uint8_t)operation;
+    wait->address = arguments[0];
+    wait->operation = (uint8_t)arguments[1];
+    wait->value = (uint8_t)arguments[2];
     wait->seen_from = wait->seen_until = 0;
-    stacks_name_variable(waits->stacks, thread->process, address);
+    stacks_name_variable(waits->stacks, thread->process, wait->address);
 }
 
 static void apply_block(Waits *waits, struct thread *thread, const struct pmu_record *record)
 {
     const uint64_t *registers = record->sample.registers;
     hold(waits, thread, stacks_of_sample(waits->stacks, thread, record), WAIT_UNKNOWN,
-         registers[pmu_arch.first_argument], registers[pmu_arch.second_argument]);
+         (uint64_t[]){registers[pmu_arch.arguments[0]], registers[pmu_arch.arguments[1]],
+                      registers[pmu_arch.arguments[2]]});
 }
 
 static void switch_out(Waits *waits, struct thread *thread, const struct pmu_record *record)
@@ -195,7 +199,7 @@ static void look_at(Waits *waits, struct thread *thread)
         return;
     }
     uint64_t until = pmu_now();
-    hold(waits, thread, stack, call_kind(thread->tid, &call), call.arguments[0], call.arguments[1]);
+    hold(waits, thread, stack, call_kind(thread->tid, &call), call.arguments);
     thread->wait.seen_from = from;
     thread->wait.seen_until = until;
 }
@@ -236,6 +240,7 @@ void waits_flush(Waits *waits, uint64_t now, bool at_the_end)
                    &(struct meta){META_BLOCKED, .blocked = {thread->tid,
                                                             wait->kind,
                                                             wait->operation,
+                                                            wait->value,
                                                             wait->seen_until != 0,
                                                             wait->address,
                                                             {wait->frames, wait->depth}}});

@@ -73,6 +73,7 @@ enum {
     ETL_BUFFER_SIZE = 65536,
     ETL_MAX_RECORD = ETL_BUFFER_SIZE - sizeof(struct etl_buffer_header),
     ETL_EVENT_HAS_ITEMS = 0x0001,
+    ETL_GROUP_TIMER_SAMPLES = 0x2, /* in the second of the group masks */
 };
 
 /* A kernel record's type: group << 8 | opcode. */

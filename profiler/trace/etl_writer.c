@@ -16,7 +16,6 @@ enum {
     OS_BUILD = 19041,
     KERNEL_EVENT_VERSION = 70,
     GROUPS_PROCESS_THREAD_IMAGE = 0x7,
-    GROUP_TIMER_SAMPLES = 0x2,
     GROUP_COUNTER_SAMPLES = 0x400,
     GROUP_HARD_FAULTS = 0x2000,
     GROUPS_SWITCH_AND_READY = 0x204,
@@ -179,7 +178,7 @@ EtlWriter *etl_writer_new(int fd, const struct etl_writer_options *options, GErr
         .boot_time = start_time - options->start_ticks / 100,
     };
     writer->groups[0] = GROUPS_PROCESS_THREAD_IMAGE | (options->faults ? GROUP_HARD_FAULTS : 0);
-    writer->groups[1] = GROUP_TIMER_SAMPLES |
+    writer->groups[1] = ETL_GROUP_TIMER_SAMPLES |
                         (options->counter_samples ? GROUP_COUNTER_SAMPLES : 0) |
                         (options->switches ? GROUPS_SWITCH_AND_READY : 0);
     write_first_buffer(writer);

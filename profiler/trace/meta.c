@@ -160,11 +160,13 @@ static const struct schema schemas[META_KIND_COUNT] = {
         ARRAY("Addresses", TL_U64, waits.addresses),
         ARRAY("Operations", TL_U8, waits.operations),
         ARRAY("Kinds", TL_U8, waits.kinds),
+        ARRAY("Values", TL_U8, waits.values),
         ARRAY("Sampled", TL_U8, waits.sampled)}},
     [META_BLOCKED] = {"Blocked", {
         FIELD("Tid", blocked.tid),
         FIELD("Kind", blocked.kind),
         FIELD("Operation", blocked.operation),
+        FIELD("Value", blocked.value),
         FIELD("Sampled", blocked.sampled),
         FIELD("Address", blocked.address),
         ARRAY("Frames", TL_U64, blocked.frames)}},
@@ -183,6 +185,7 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Ticks", mark.ticks),
         FIELD("Text", mark.text),
         ARRAY("Frames", TL_U64, mark.frames)}},
+    [META_MARKS_FULL] = {"MarksFull", {{0}}},
     [META_RETIRED] = {"Retired", {
         FIELD("Id", module.id)}},
     [META_WINDOW] = {"Window", {

@@ -211,12 +211,13 @@ struct meta_waits {
     struct meta_array ticks;             /* uint64_t: of the switch-in */
     struct meta_array addresses;         /* uint64_t: the system call's first argument */
     struct meta_array operations, kinds; /* uint8_t: the low byte of its second; enum wait_kind */
-    struct meta_array sampled;           /* uint8_t: 1 if the stack is from /proc */
+    struct meta_array values;  /* uint8_t: the low byte of its third, which a futex expects */
+    struct meta_array sampled; /* uint8_t: 1 if the stack is from /proc */
 };
 
 /* The same, with the stack, for a thread that has been blocked for long or is so at the end. */
 struct meta_blocked {
-    uint32_t tid, kind, operation, sampled;
+    uint32_t tid, kind, operation, value, sampled;
     uint64_t address;
     struct meta_array frames; /* uint64_t */
 };
@@ -279,7 +280,8 @@ enum meta_kind {
     META_VARIABLE,
     META_FAULTS,
     META_MARK,
-    META_RETIRED, /* `module.id` is mapped nowhere, and will not be mentioned again */
+    META_MARKS_FULL, /* their queue was, so some may be missing */
+    META_RETIRED,    /* `module.id` is mapped nowhere, and will not be mentioned again */
     META_WINDOW,
     META_SIZE_LIMIT,
     META_FINISHED, /* the last record of a whole trace */

@@ -61,6 +61,11 @@ load helpers
     grep 'wrote trace.3.etl' said
 }
 
+@test "a SIGUSR1 just before the end is not lost" {
+    record --keep 1s sh -c 'sleep 0.1; kill -USR1 $PPID'
+    truecycle check trace.1.etl --json | holds 'finding("unfinished") == null'
+}
+
 @test "--max-size ends the recording cleanly, and the command runs on" {
     compile recursion.c recursion
     run -7 truecycle record -F 9973 --max-size 200K sh -c './recursion 200 2; touch finished; exit 7'

@@ -37,6 +37,9 @@ load helpers
     record ./flood
     report_holds '(finding("marks-dropped").message | capture("(?<n>[0-9,]+)").n | gsub(","; "") | tonumber)
         + (.rows | length) == 6001' --view marks
+    compile marker.c marker
+    record sh -c 'kill -STOP $PPID; ./marker 5000; kill -CONT $PPID'
+    check_holds 'finding("marks-dropped") != null'
 }
 
 @test "a script sets instants and spans, and their text stays text" {

@@ -6,7 +6,7 @@ load helpers
 @test "each process keeps its parent, executable, command line and times" {
     compile busy.c busy
     run -7 record sh -c './busy 0.4 "two words"; ./busy 0.2; exit 7'
-    report_holds '.rows as [$long, $short, $shell] | (.rows | length) == 3
+    report_holds '.rows as [$shell, $long, $short] | (.rows | length) == 3
         and $long.command_line == "./busy 0.4 '\''two words'\''"
         and $long.executable == env.PWD + "/busy" and $long.parent_pid == $shell.pid
         and ($long.cpu_time_s | near(0.4; 0.04)) and ($short.cpu_time_s | near(0.2; 0.04))
@@ -29,7 +29,7 @@ os.execv("./busy", ["busy", "0.3"])'
     compile lineage.c lineage
     record ./lineage fork
     share_of_stacks '^lineage;_start;.*;main;in_child' 95
-    report_holds '.rows[0].executable == .rows[1].executable and .rows[0].parent_pid == .rows[1].pid' \
+    report_holds '.rows[0].executable == .rows[1].executable and .rows[1].parent_pid == .rows[0].pid' \
         --view processes
 }
 
@@ -58,7 +58,7 @@ os.execv("./busy", ["busy", "0.3"])'
     compile busy.c two -DBUSY=in_two -no-pie
     run record ./lineage reuse ./one ./two
     ((status != 77)) || skip "clone3 cannot choose a pid here"
-    report_holds '.rows[0].pid == .rows[1].pid and ([.rows[:2][].process] | sort) == ["one", "two"]' \
+    report_holds '.rows[1].pid == .rows[2].pid and ([.rows[1:3][].process] | sort) == ["one", "two"]' \
         --view processes
     share_of_stacks '^one;.*;in_one' 45 55
     share_of_stacks '^two;.*;in_two' 45 55
@@ -68,7 +68,7 @@ os.execv("./busy", ["busy", "0.3"])'
     compile busy.c busy
     record sh -c '"$PWD/busy" 20 >/dev/null 2>&1 3>&- & sleep 0.3'
     pgrep -f "^$PWD/busy"
-    report_holds '.rows[0] | .process == "busy" and .end_s == null and .cpu_time_s > 0' \
+    report_holds '.rows[1] | .process == "busy" and .end_s == null and .cpu_time_s > 0' \
         --view processes
     report_holds 'finding("processes-outlived").message | contains("(busy)")'
 }

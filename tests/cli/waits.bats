@@ -115,6 +115,58 @@ deadlock_is_visible() {
     deadlock_is_visible
 }
 
+@test "so does one that is ended by a signal" {
+    compile deadlock.c deadlock
+    run -124 record --waits timeout 1 ./deadlock
+    deadlock_is_visible
+}
+
+@test "a Python lock is a lock, and idle workers are not" {
+    cat >locks.py <<'END'
+import queue, threading, time
+lock, work = threading.Lock(), queue.Queue()
+def contend():
+    for _ in range(60):
+        with lock:
+            time.sleep(0.002)
+        time.sleep(0.0001)
+for _ in range(6):
+    threading.Thread(target=work.get, daemon=True).start()
+for _ in range(3):
+    threading.Thread(target=contend).start()
+END
+    record --waits /usr/bin/python3 locks.py
+    report_holds '.rows[0] | .kind == "lock" and .wait_s > 0.3 and .count > 100 and .addresses == 1' --view locks
+}
+
+@test "the kinds of futex are told apart without debug information" {
+    cat >kinds.cpp <<'END'
+#include <atomic>
+#include <shared_mutex>
+#include <thread>
+#include <unistd.h>
+std::atomic<int> idle;
+std::shared_mutex table;
+int main() {
+    std::thread idler([] { idle.wait(0); });
+#pragma omp parallel num_threads(3)
+    for (int i = 0; i < 30; i++) {
+        if (i % 2) { table.lock(); usleep(2000); table.unlock(); }
+        else { table.lock_shared(); usleep(2000); table.unlock_shared(); }
+#pragma omp critical
+        usleep(2000);
+    }
+    idle = 1;
+    idle.notify_one();
+    idler.join();
+}
+END
+    c++ -std=c++20 -O2 -fopenmp kinds.cpp -o kinds
+    OMP_WAIT_POLICY=passive record --waits ./kinds
+    report_holds '[.rows[] | select(.kind == "lock") | .lock] as $locks | any(.rows[]; .lock == "idle" and .kind == "condition")
+        and ($locks | map(select(startswith("table"))) | length == 1) and any($locks[]; test("libgomp|default_lock"))' --view locks
+}
+
 @test "so does one from before an attach, also to an unprivileged user" {
     need_paranoid_2
     compile deadlock.c deadlock

@@ -1,0 +1,96 @@
+#include "profiler/analysis/wpa_cells.h"
+
+#include "profiler/analysis/stack_frames.h"
+
+struct label {
+    const char *name, *text;
+};
+
+struct wpa_cells {
+    const Profile *profile;
+    GStringChunk *text;
+    struct label *labels;           /* the last of each thread */
+    const struct function **starts; /* NULL until one is needed */
+};
+
+WpaCells *wpa_cells_new(const Profile *profile)
+{
+    WpaCells *cells = g_new(WpaCells, 1);
+    *cells =
+        (WpaCells){profile, g_string_chunk_new(1024), g_new0(struct label, profile->threads->len)};
+    return cells;
+}
+
+void wpa_cells_free(WpaCells *cells)
+{
+    g_string_chunk_free(cells->text);
+    g_free(cells->labels);
+    g_free(cells->starts);
+    g_free(cells);
+}
+
+struct value wpa_process_cell(WpaCells *cells, uint32_t thread, const char *name)
+{
+    struct label *label = &cells->labels[thread];
+    if (label->name != name) {
+        g_autofree char *text =
+            g_strdup_printf("%s (%u)", name, profile_process_of(cells->profile, thread)->pid);
+        *label = (struct label){name, g_string_chunk_insert_const(cells->text, text)};
+    }
+    return text_value(label->text);
+}
+
+struct value wpa_stack_cell(const Profile *profile, uint32_t stack, GString *scratch)
+{
+    if (!stack)
+        return text_value("n/a");
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (struct frame_walk walk = frame_walk_start(profile, stack); frame_walk_next(&walk);)
+        g_ptr_array_add(functions, (void *)walk.function);
+    g_string_assign(scratch, "[Root]");
+    for (guint i = functions->len; i-- > 0;) {
+        const struct function *function = functions->pdata[i];
+        g_string_append_c(scratch, '/');
+        if (function->kind == FUNCTION_NAMED)
+            g_string_append_c(
+                g_string_append(scratch, profile_module(profile, function->module)->name), '!');
+        g_string_append(scratch, function->name);
+    }
+    return text_value(scratch->str);
+}
+
+static void find_start(WpaCells *cells, uint32_t thread, uint32_t stack)
+{
+    static const char *const start_up[] = {
+        "_start",   "*libc_start*", "*clone",  "*clone3",     "start_thread",   "libc.so*+0x*",
+        "ld-*+0x*", "_dl_*",        "dl_main", "ntdll.dll+*", "kernel32.dll+*", NULL};
+    const struct function *start = NULL;
+    if (cells->starts[thread])
+        return;
+    for (struct frame_walk walk = frame_walk_start(cells->profile, stack);
+         frame_walk_next(&walk);) {
+        if (walk.function->kind == FUNCTION_MARKER || g_str_has_prefix(walk.module->name, "ld-"))
+            return;
+        start = name_matches(walk.function->name, start_up) ? start : walk.function;
+    }
+    cells->starts[thread] = start;
+}
+
+struct value wpa_start_cell(WpaCells *cells, uint32_t thread, bool module)
+{
+    const Profile *profile = cells->profile;
+    if (!cells->starts) {
+        /* The last stack, which is of the last program that it ran. */
+        cells->starts = g_new0(const struct function *, profile->threads->len);
+        for (guint i = profile->samples->len; i-- > 0;)
+            if (profile_sample(profile, i)->has_stack)
+                find_start(cells, profile_sample(profile, i)->thread,
+                           profile_sample(profile, i)->stack);
+        for (guint i = profile->stints->len; i-- > 0;)
+            find_start(cells, profile_stint(profile, i)->thread, profile_stint(profile, i)->stack);
+    }
+    const struct function *start = cells->starts[thread];
+    if (!start)
+        return NULL_VALUE;
+    return text_value(module ? profile_module(profile, start->module)->name : start->name);
+}

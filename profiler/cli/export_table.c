@@ -1,0 +1,103 @@
+#include "profiler/analysis/catalogue.h"
+#include "profiler/cli/destination.h"
+#include "profiler/cli/export_options.h"
+#include "profiler/output/csv.h"
+#include "profiler/output/json.h"
+#include "profiler/output/text_table.h"
+
+struct table_export {
+    const struct query *query;
+    const Table *table, *shape;
+    const char *delimiter; /* NULL for JSON */
+    size_t *rows;
+};
+
+static void write_rows(FILE *stream, const void *context)
+{
+    const struct table_export *export = context;
+    struct json_stream json = {stream, export->shape};
+    struct csv csv = {stream, export->delimiter, export->shape};
+    if (export->delimiter) {
+        csv_print_header(&csv);
+        query_visit(export->query, export->table, csv_print_row, &csv, NULL);
+    } else {
+        query_visit(export->query, export->table, json_stream_row, &json, NULL);
+        json_stream_end(&json);
+    }
+    *export->rows = csv.rows + json.count;
+}
+
+static int write_query(const ExportOptions *options, bool as_json, const struct query *query,
+                       const Table *table, const char *absence)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Table) shape = query_shape(query, table, &error);
+    if (!shape)
+        return cli_fail(error);
+    size_t rows = 0;
+    int status = destination_write(
+        options->output, write_rows,
+        &(struct table_export){query, table, shape, as_json ? NULL : options->delimiter, &rows});
+    if (status == EXIT_DONE && (rows == 0 || absence))
+        cli_say("the table is empty: %s.", absence ? absence : "no row matches the selection");
+    return status;
+}
+
+static int list_columns(const ExportOptions *options, const struct table_kind *kind, bool as_json)
+{
+    g_autoptr(Table) rows = table_kind_describe(kind);
+    if (options->format || options->output)
+        return write_query(
+            options, as_json,
+            &(struct query){.columns = {PLAIN("column"), PLAIN("type"), PLAIN("meaning")}}, rows,
+            NULL);
+    struct terminal terminal = terminal_of(stdout);
+    terminal.width = SIZE_MAX;
+    text_table_print(&terminal, rows, SIZE_MAX);
+    return cli_finish(EXIT_DONE);
+}
+
+/* On a table without rows, so that a slip is told before a large trace is loaded. */
+static bool make_query(const ExportOptions *options, const struct table_kind *kind,
+                       struct query *query, GStringChunk *text, bool *names_source, GError **error)
+{
+    g_autoptr(Profile) empty = profile_new();
+    g_autoptr(Table) table = kind->build(empty, &options->input.choice.tasks);
+    g_autofree char *plain = table_kind_columns(kind, table);
+    struct query_text lists = {options->columns, options->group_by, options->sort, plain,
+                               kind->group_columns};
+    if (!query_from_text(query, &lists, table, text, error) ||
+        !table_restrict(table, &options->input.choice.tasks, query, error))
+        return false;
+    *names_source = kind == table_kinds && query_uses(query, table, "source");
+    g_autoptr(Table) shape = query_shape(query, table, error);
+    return shape;
+}
+
+int export_table(ExportOptions *options, bool as_json)
+{
+    g_autoptr(GError) error = NULL;
+    const struct table_kind *kind =
+        options->table ? table_kind_find(options->table, &error) : table_kinds;
+    if (kind && options->list_columns)
+        return list_columns(options, kind, as_json);
+
+    g_autoptr(GStringChunk) text = g_string_chunk_new(256);
+    struct query query = {.limit = options->limit};
+    bool names_source = false;
+    g_autoptr(Profile) profile =
+        kind && make_query(options, kind, &query, text, &names_source, &error)
+            ? input_load(&options->input, &error)
+            : NULL;
+    if (!profile)
+        return cli_fail(error);
+    /* Seconds and events are never summed together unless the query tells them apart. */
+    struct selection selection = options->input.selection;
+    if (names_source && !options->input.source)
+        selection.source = ALL_SAMPLED_SOURCES;
+    export_warn_if_doubtful(profile);
+    g_autoptr(Table) table = table_kind_build(kind, profile, &selection, &query);
+    return write_query(
+        options, as_json, &query, table,
+        options->input.source && kind == table_kinds ? NULL : table_kind_absence(kind, profile));
+}

@@ -1,0 +1,121 @@
+#include "profiler/cli/record_options.h"
+
+#include <inttypes.h>
+
+#include "profiler/cli/events.h"
+#include "profiler/cli/input.h"
+#include "profiler/record/command_line.h"
+#include "profiler/wpt/wpr_profile.h"
+
+void record_options_clear(RecordOptions *options)
+{
+    char *texts[] = {options->output, options->rate,     options->period,  options->backend,
+                     options->keep,   options->max_size, options->profile, options->call_graph};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(options->events);
+    target_arguments_clear(&options->target);
+}
+
+bool record_options_parse(RecordOptions *options, const struct command *command, char **argv)
+{
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+         "The trace to write (default: " DEFAULT_TRACE ")", "FILE"},
+        {"freq", 'F', 0, G_OPTION_ARG_FILENAME, &options->rate,
+         "Timer samples a second of CPU time (default: 997)", "HZ"},
+        {"event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->events, EVENTS_HELP, "EVENT,..."},
+        {"count", 'c', 0, G_OPTION_ARG_FILENAME, &options->period,
+         "The period of those events, or else of the timer in nanoseconds", "PERIOD"},
+        {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &options->no_stacks,
+         "Record only the innermost address", NULL},
+        {"waits", 0, 0, G_OPTION_ARG_NONE, &options->waits,
+         "Also why threads are off the CPU, and who wakes them", NULL},
+        {"faults", 0, 0, G_OPTION_ARG_NONE, &options->faults,
+         "Also major page faults, with their files", NULL},
+        {"keep", 0, 0, G_OPTION_ARG_FILENAME, &options->keep,
+         "Write only this last stretch: at the end, and at each SIGUSR1", "T"},
+        {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &options->max_size,
+         "End the recording at this size, such as 500M", "SIZE"},
+        {"plain", 0, 0, G_OPTION_ARG_NONE, &options->plain,
+         "Do not compress, for readers that cannot expand", NULL},
+        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &options->backend, BACKEND_HELP, "NAME"},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "No status line and no summary",
+         NULL},
+        {"profile", 0, 0, G_OPTION_ARG_FILENAME, &options->profile,
+         "Take the settings from this WPR profile", "X.wprp[!NAME]"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &options->dry_run,
+         "Only print the equivalent command line", NULL},
+        /* perf's habits. Stacks are on anyway. */
+        {"stacks", 'g', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options->ignored, NULL, NULL},
+        {"call-graph", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &options->call_graph, NULL,
+         NULL},
+        {0},
+    };
+    options->target.is_optional = &options->dry_run;
+    return target_arguments_parse(&options->target, command, entries, argv);
+}
+
+bool record_options_add_profile(RecordOptions *options, const struct pmu_machine *machine,
+                                GError **error)
+{
+    g_auto(WprProfile) profile = {0};
+    if (!wpr_profile_read(&profile, options->profile, machine, error))
+        return false;
+    for (guint i = 0; i < profile.remarks->len; i++)
+        cli_say("%s", (const char *)profile.remarks->pdata[i]);
+    options->waits |= profile.waits;
+    options->faults |= profile.faults;
+    options->no_stacks |= profile.no_stacks;
+    if (profile.rate && !options->rate && !options->period)
+        options->rate = g_strdup_printf("%" PRIu64, profile.rate);
+    if (profile.events && !options->events)
+        options->events = g_strdupv((char *[]){profile.events, NULL});
+    /* WPR's memory mode keeps as much as fits its buffers. */
+    if (profile.ring_bytes && !options->keep)
+        options->keep = g_strdup("24h");
+    if (profile.ring_bytes && !options->max_size)
+        options->max_size = g_strdup_printf("%" PRIu64 "M", profile.ring_bytes >> 20);
+    return true;
+}
+
+char *record_options_command_line(const RecordOptions *options)
+{
+    const TargetArguments *target = &options->target;
+    g_autofree char *events = options->events ? g_strjoinv(",", options->events) : NULL;
+    const struct {
+        const char *name;
+        bool is_set;
+    } flags[] = {{"--no-stacks", options->no_stacks},
+                 {"--waits", options->waits},
+                 {"--faults", options->faults},
+                 {"--plain", options->plain},
+                 {"-q", options->quiet},
+                 {"-a", target->all}};
+    const char *const values[][2] = {{"-o", options->output},
+                                     {"-F", options->rate},
+                                     {"-e", events},
+                                     {"-c", options->period},
+                                     {"--keep", options->keep},
+                                     {"--max-size", options->max_size},
+                                     {"--backend", options->backend},
+                                     {"--user", target->user},
+                                     {"--duration", target->duration},
+                                     {"-p", target->pids},
+                                     {"--cgroup", target->cgroup}};
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, "truecycle");
+    g_strv_builder_add(words, "record");
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        for (size_t part = 0; values[i][1] && part < 2; part++)
+            g_strv_builder_add(words, values[i][part]);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (flags[i].is_set)
+            g_strv_builder_add(words, flags[i].name);
+    if (target->words[0])
+        g_strv_builder_add(words, "--");
+    for (char **word = target->words; *word; word++)
+        g_strv_builder_add(words, *word);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    return command_line_join(argv);
+}
