@@ -260,6 +260,7 @@ tests_unit_unit_tests_SOURCES = \
 	tests/unit/test_address_space.c \
 	tests/unit/test_counters.c \
 	tests/unit/test_events.c \
+	tests/unit/test_filter.c \
 	tests/unit/test_findings.c \
 	tests/unit/test_namer.c \
 	tests/unit/test_perf_record.c \
@@ -288,5 +289,5 @@ print-flags:
 .PHONY: test-programs print-flags
 
 dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
-	docs/waits.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
+	docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
 EXTRA_DIST = dev tests/run tests/cli tests/guest tests/workloads $(wildcard $(srcdir)/tests/bench/*.py)

@@ -39,8 +39,12 @@ static void map_keywords(WprProfile *profile, const WprDefinition *definition)
                      wpr_list_find(definition->keywords, "CompactCSwitch") ||
                      wpr_list_find(definition->keywords, "ReadyThread");
     profile->faults = wpr_list_find(definition->keywords, "HardFaults");
-    profile->no_stacks = !wpr_list_find(definition->stacks, "SampledProfile");
-    if (!wpr_list_find(definition->keywords, "SampledProfile"))
+    bool wants_timer = wpr_list_find(definition->keywords, "SampledProfile");
+    bool wants_other_stacks = wpr_list_find(definition->stacks, "PmcInterrupt") ||
+                              wpr_list_find(definition->stacks, "CSwitch");
+    profile->no_stacks = !wpr_list_find(definition->stacks, "SampledProfile") &&
+                         (wants_timer || !wants_other_stacks);
+    if (!wants_timer)
         remark(profile, "the timer is sampled though the profile does not ask for it, as the check "
                         "on all else.");
     remark_on_rest(profile, definition->keywords, "keywords", keywords);

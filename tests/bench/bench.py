@@ -4,11 +4,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from exporting import exporting
 from measuring import Bench, run
 from sampling import sampling
 from waiting import memory, waits
 
-PARTS = {part.__name__: part for part in (sampling, waits, memory)}
+PARTS = {part.__name__: part for part in (sampling, waits, memory, exporting)}
 
 
 def main() -> None:

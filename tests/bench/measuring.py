@@ -79,3 +79,8 @@ def print_ratio(what: str, ours: float, theirs: float, unit: str, aim: float | N
 def print_figure(what: str, ours: float, unit: str, most: float | None) -> None:
     verdict = "" if most is None else f"under {most:g} {'met' if ours < most else 'MISSED'}"
     print(f"{what:<42} {ours:>10,.2f} {'':>11} {unit:<9} {'':>8}  {verdict}", flush=True)
+
+
+def print_rate(what: str, ours: float, unit: str, least: float) -> None:
+    verdict = f"over {least:g} {'met' if ours >= least else 'MISSED'}"
+    print(f"{what:<42} {ours:>10,.2f} {'':>11} {unit:<9} {'':>8}  {verdict}", flush=True)

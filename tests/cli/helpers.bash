@@ -124,3 +124,27 @@ need_wakers() {
     with_tracefs test -e /sys/kernel/tracing/events/sched/sched_waking || skip "needs tracefs"
     [[ $(stat -L -c %i /proc/self/ns/pid) == 4026531836 ]] || skip "needs the first pid namespace"
 }
+
+# windows_sample NAME: unpacks a file that Windows wrote, as trace.etl.
+windows_sample() {
+    need_samples
+    xz -dc "$TRUECYCLE_SAMPLES/etl-samples/$1.etl.xz" >trace.etl
+}
+
+windows_trace() {
+    /usr/bin/python3 "$BATS_TEST_DIRNAME/windows_trace.py" "$1" trace.etl
+}
+
+# rows_hold FILTER [EXPORT OPTION...]
+rows_hold() {
+    local filter=$1
+    shift
+    truecycle export --format json "$@" | holds "$filter"
+}
+
+# csv_holds FILTER [DELIMITER]: the CSV on standard input, as Python reads it: an array of arrays.
+csv_holds() {
+    /usr/bin/python3 -c 'import csv, json, sys
+sys.stdin.reconfigure(newline="", encoding="utf-8")
+json.dump(list(csv.reader(sys.stdin, delimiter=sys.argv[1], strict=True)), sys.stdout)' "${2:-,}" | holds "$1"
+}

@@ -50,6 +50,7 @@ int main(void)
         {"symbols", .pTests = symbol_tests},
         {"findings", .pTests = findings_tests},
         {"query", .pTests = query_tests},
+        {"filter", .pTests = filter_tests},
         {"text", .pTests = text_tests},
         {"windows", .pTests = windows_tests},
         CU_SUITE_INFO_NULL,
