@@ -4,10 +4,10 @@ load helpers
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    compile split.cpp split
+    compile busy.c split
     compile waiter.c waiter
     "$TRUECYCLE_BUILD/truecycle" record -q --waits --faults --backend sim:healthy -o shared.etl \
-        sh -c '"$0" mark --begin work; ./split; "$0" mark --end work; ./waiter' "$TRUECYCLE_BUILD/truecycle"
+        sh -c '"$0" mark --begin work; ./split 0.6; "$0" mark --end work; ./waiter' "$TRUECYCLE_BUILD/truecycle"
 }
 
 use_shared_trace() {
