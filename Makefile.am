@@ -31,6 +31,7 @@ truecycle_SOURCES = \
 	profiler/cli/report.c \
 	profiler/cli/stat.c \
 	profiler/cli/target.c profiler/cli/target.h \
+	profiler/cli/view.c \
 	profiler/main.c
 
 pkginclude_HEADERS = include/truecycle/mark.h
@@ -71,6 +72,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/bins.c profiler/analysis/bins.h \
 	profiler/analysis/calls.c profiler/analysis/calls.h \
 	profiler/analysis/catalogue.c profiler/analysis/catalogue.h \
+	profiler/analysis/cells.c profiler/analysis/cells.h \
 	profiler/analysis/compare_functions.c \
 	profiler/analysis/compare_metrics.c \
 	profiler/analysis/compare_warnings.c \
@@ -89,6 +91,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings_stacks.c \
 	profiler/analysis/findings_time.c \
 	profiler/analysis/findings_waits.c \
+	profiler/analysis/frame_tree.c profiler/analysis/frame_tree.h \
 	profiler/analysis/function_cpi.c profiler/analysis/function_cpi.h \
 	profiler/analysis/late_names.c profiler/analysis/late_names.h \
 	profiler/analysis/load.c \
@@ -147,8 +150,13 @@ libtruecycle_a_SOURCES = \
 	profiler/output/dump.c profiler/output/dump.h \
 	profiler/output/folded.c profiler/output/folded.h \
 	profiler/output/generations.c profiler/output/generations.h \
+	profiler/output/gzip.c profiler/output/gzip.h \
 	profiler/output/intervals.c profiler/output/intervals.h \
 	profiler/output/json.c profiler/output/json.h \
+	profiler/output/page.c profiler/output/page.h \
+	profiler/output/page_comparison.c \
+	profiler/output/page_locks.c profiler/output/page_locks.h \
+	profiler/output/page_trace.c \
 	profiler/output/pprof.c profiler/output/pprof.h \
 	profiler/output/record_fields.c profiler/output/record_fields.h \
 	profiler/output/sqlite.c profiler/output/sqlite.h \
@@ -246,6 +254,20 @@ else
 libtruecycle_a_SOURCES += pmu/arch_aarch64.c
 endif
 
+# The page's modules become one script, so their top-level names must differ. main.js runs last.
+PAGE = $(srcdir)/profiler/output/page
+PAGE_MODULES = $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
+BUILT_SOURCES = page-bundle.js page-bundle.css
+CLEANFILES = $(BUILT_SOURCES)
+$(addprefix profiler/output/,page.o): $(BUILT_SOURCES)
+
+page-bundle.js: $(PAGE_MODULES)
+	$(AM_V_GEN)sed -e '/^import .*;$$/d' -e '/^import {$$/,/;$$/d' -e '/^export {};$$/d' \
+		-e 's/^export //' $(PAGE_MODULES) >$@
+
+page-bundle.css: $(PAGE)/page.css
+	$(AM_V_GEN)cat $(PAGE)/page.css >$@
+
 check_PROGRAMS = tests/bench/unwind_compare
 tests_bench_unwind_compare_SOURCES = tests/bench/unwind_compare.c \
 	tests/bench/plain_walk.c tests/bench/plain_walk.h
@@ -290,4 +312,4 @@ print-flags:
 
 dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
 	docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
-EXTRA_DIST = dev tests/run tests/cli tests/guest tests/workloads $(wildcard $(srcdir)/tests/bench/*.py)
+EXTRA_DIST = profiler/output/page dev tests/run tests/cli tests/guest tests/workloads $(wildcard $(srcdir)/tests/bench/*.py)

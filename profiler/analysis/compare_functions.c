@@ -144,16 +144,23 @@ static void build_rows(struct matching *matching, enum unit unit)
     g_ptr_array_sort_with_data(rows, most_changed_first, GUINT_TO_POINTER(comparison->sides->len));
 }
 
+bool comparison_lumps_kernel(const Comparison *comparison)
+{
+    for (guint side = 0; side < comparison->sides->len; side++) {
+        const GPtrArray *profiles = comparison_side(comparison, side)->profiles;
+        for (guint i = 0; i < profiles->len; i++)
+            if (((const Profile *)profiles->pdata[i])->is_ours &&
+                !((const Profile *)profiles->pdata[i])->recording.kernel_sampled)
+                return true;
+    }
+    return false;
+}
+
 bool compare_functions(Comparison *comparison, const struct choice *choice, GError **error)
 {
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    struct matching matching = {comparison};
+    struct matching matching = {comparison, comparison_lumps_kernel(comparison)};
     for (guint side = 0; side < comparison->sides->len; side++) {
-        const GPtrArray *profiles = comparison_side(comparison, side)->profiles;
-        for (guint i = 0; i < profiles->len; i++) {
-            const Profile *profile = profiles->pdata[i];
-            matching.lump_kernel |= profile->is_ours && !profile->recording.kernel_sampled;
-        }
         g_ptr_array_add(lists, g_array_new(false, false, sizeof(struct weights)));
         g_array_set_clear_func(lists->pdata[side], weights_clear);
     }

@@ -57,6 +57,9 @@ void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
 const struct compared_row *comparison_metric(const Comparison *comparison, const char *name);
+/* Some trace could not see into the kernel, so that counts as one function in all. */
+bool comparison_lumps_kernel(const Comparison *comparison);
+
 const char *change_name(enum change change);
 
 static inline struct side *comparison_side(const Comparison *comparison, size_t index)

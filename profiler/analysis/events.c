@@ -61,8 +61,7 @@ static bool get_gap(const struct events *events, const struct gap *gap, struct e
                             gap->thread,
                             gap->stack,
                             TIMER_SOURCE,
-                            .cpu = -1,
-                            .is_gap = true};
+                            .cpu = -1};
     if (!clip(events, event))
         return false;
     event->weight *= (double)gap->time / (double)(until - gap->from);
@@ -81,8 +80,7 @@ static bool get_wait(const struct events *events, size_t index, bool blocked, st
                             events->source,
                             (uint32_t)index,
                             -1,
-                            1,
-                            .is_wait = blocked};
+                            1};
     return !stint->is_idle && clip(events, event);
 }
 
@@ -103,19 +101,27 @@ static bool get_fault(const struct events *events, size_t index, struct event *e
     return span_holds(events->span, fault->time);
 }
 
+static bool get_of_part(const struct events *events, enum event_part part, size_t index,
+                        struct event *event)
+{
+    switch (part) {
+    case EVENTS_SAMPLES:
+        return get_sample(events, profile_sample(events->profile, index), event);
+    case EVENTS_GAPS:
+        return get_gap(events, profile_gap(events->profile, index), event);
+    case EVENTS_FAULTS:
+        return get_fault(events, index, event);
+    default:
+        return get_wait(events, index, part == EVENTS_BLOCKED, event);
+    }
+}
+
 bool events_get(const struct events *events, size_t row, struct event *event)
 {
     enum event_part part = 0;
     while (row >= events->lengths[part])
         row -= events->lengths[part++];
-    switch (part) {
-    case EVENTS_SAMPLES:
-        return get_sample(events, profile_sample(events->profile, row), event);
-    case EVENTS_GAPS:
-        return get_gap(events, profile_gap(events->profile, row), event);
-    case EVENTS_FAULTS:
-        return get_fault(events, row, event);
-    default:
-        return get_wait(events, row, part == EVENTS_BLOCKED, event);
-    }
+    bool exists = get_of_part(events, part, row, event);
+    event->part = (uint8_t)part;
+    return exists;
 }

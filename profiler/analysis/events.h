@@ -15,7 +15,8 @@ struct event {
     uint32_t index; /* of the stint or the fault */
     int32_t cpu;    /* -1 if it had none */
     uint8_t count, flags;
-    bool is_idle, is_gap, is_wait, lacks_stack;
+    uint8_t part; /* enum event_part */
+    bool is_idle, lacks_stack;
 };
 
 enum event_part {

@@ -77,11 +77,16 @@ char *function_with_impossible_cpi(const Profile *profile)
     return NULL;
 }
 
+bool function_cpi_is_possible(const Profile *profile)
+{
+    g_autofree char *misplaced = function_with_impossible_cpi(profile);
+    return !misplaced && metrics_compute(profile).of[METRIC_CPI].known;
+}
+
 Table *function_cpi_add(const Profile *profile, const struct selection *selection, Table *functions)
 {
     g_autoptr(Table) plain = functions;
-    g_autofree char *misplaced = function_with_impossible_cpi(profile);
-    bool comparable = !misplaced && metrics_compute(profile).of[METRIC_CPI].known;
+    bool comparable = function_cpi_is_possible(profile);
     g_autoptr(GHashTable) cycles = events_by_function(profile, *selection, PMU_ROLE_CYCLES);
     g_autoptr(GHashTable) instructions =
         events_by_function(profile, *selection, PMU_ROLE_INSTRUCTIONS);

@@ -12,6 +12,9 @@
  */
 char *function_with_impossible_cpi(const Profile *profile);
 
+/* The run has a CPI, and nothing speaks against splitting it. */
+bool function_cpi_is_possible(const Profile *profile);
+
 /*
  * Takes over `functions`, which has the columns function and module, and returns it with a column
  * cpi: that of the function's own instructions, or null.

@@ -152,9 +152,8 @@ static void gather_claims(struct attribution *attribution, const Locks *locks, c
             continue;
         const struct stint *stint = profile_stint(profile, i);
         note_call(attribution, places, stint->stack, locks->of_stint[i]);
-        if (stint->evidence != EVIDENCE_ESTIMATED && profile_wake(profile, stint->wake)->stack)
-            note_call(attribution, places, profile_wake(profile, stint->wake)->stack,
-                      locks->of_stint[i]);
+        if (stint_waker_stack(profile, stint))
+            note_call(attribution, places, stint_waker_stack(profile, stint), locks->of_stint[i]);
     }
     for (size_t row = 0; row < sampled->row_count; row++) {
         uint32_t stack = (uint32_t)table_cell(sampled, row, 0).integer;

@@ -385,6 +385,12 @@ static inline const struct frame *profile_leaf(const Profile *profile, uint32_t 
     return profile_frame(profile, profile_location(profile, location)->first_frame);
 }
 
+/* 0 for an estimated wait, which may have been for another lock than its waker released. */
+static inline uint32_t stint_waker_stack(const Profile *profile, const struct stint *stint)
+{
+    return stint->evidence == EVIDENCE_ESTIMATED ? 0 : profile_wake(profile, stint->wake)->stack;
+}
+
 /* NULL for location 0. */
 static inline const char *profile_variable_name(const Profile *profile, uint32_t location)
 {

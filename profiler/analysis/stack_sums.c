@@ -61,13 +61,18 @@ void stack_sums_add_wait(StackSums *sums, uint32_t group, uint32_t stack, uint32
     sum->sampled |= wait->evidence == EVIDENCE_SAMPLED || wait->evidence == EVIDENCE_ESTIMATED;
 }
 
-static int by_group_and_weight(const void *left, const void *right)
+int stack_sum_heaviest_first(const void *left, const void *right)
 {
     const struct stack_sum *a = left;
     const struct stack_sum *b = right;
-    if (a->group != b->group)
-        return a->group < b->group ? -1 : 1;
     return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static int by_group_and_weight(const void *left, const void *right)
+{
+    uint32_t a = ((const struct stack_sum *)left)->group;
+    uint32_t b = ((const struct stack_sum *)right)->group;
+    return a == b ? stack_sum_heaviest_first(left, right) : (a > b) - (a < b);
 }
 
 void stack_sums_sort(StackSums *sums)

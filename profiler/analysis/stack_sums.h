@@ -34,6 +34,8 @@ struct stack_sum *stack_sums_add(StackSums *sums, uint32_t group, uint32_t stack
 void stack_sums_add_wait(StackSums *sums, uint32_t group, uint32_t stack, uint32_t stint,
                          double seconds);
 
+int stack_sum_heaviest_first(const void *left, const void *right);
+
 /* By group, and within each the heaviest first. Nothing can be added afterwards. */
 void stack_sums_sort(StackSums *sums);
 

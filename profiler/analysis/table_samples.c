@@ -21,7 +21,7 @@ static bool has_row(void *source, size_t row)
 
 static bool only_adds(const void *rows)
 {
-    return ((const struct rows *)rows)->event.is_gap;
+    return ((const struct rows *)rows)->event.part == EVENTS_GAPS;
 }
 
 static const struct event *event_in(const struct rows *rows)
@@ -77,7 +77,7 @@ static double total_of(struct rows *rows, uint32_t source)
 
 static struct value get_time(const void *rows, size_t row)
 {
-    return event_in(rows)->is_gap ? NULL_VALUE : seconds_value(event_in(rows)->from);
+    return event_in(rows)->part == EVENTS_GAPS ? NULL_VALUE : seconds_value(event_in(rows)->from);
 }
 
 static struct value get_cpu(const void *rows, size_t row)
@@ -149,7 +149,7 @@ static struct value get_stack(const void *rows, size_t row)
 
 static struct value get_kind(const void *rows, size_t row)
 {
-    return event_in(rows)->is_wait
+    return event_in(rows)->part == EVENTS_BLOCKED
                ? text_value(
                      wait_kind_name(profile_stint(profile_in(rows), event_in(rows)->index)->kind))
                : NULL_VALUE;
@@ -260,6 +260,11 @@ static struct value get_start_function(const void *rows, size_t row)
     return wpa_start_cell(((const struct rows *)rows)->wpa, event_in(rows)->thread, false);
 }
 
+static struct value get_part(const void *rows, size_t row)
+{
+    return integer_value(event_in(rows)->part);
+}
+
 static struct value get_period(const void *rows, size_t row)
 {
     return integer_value((int64_t)profile_source(profile_in(rows), event_in(rows)->source)->period);
@@ -328,6 +333,7 @@ Table *samples_table_with(const Profile *profile, const struct selection *select
         {"wpa_stack", UNIT_TEXT, get_wpa_stack, .is_transient = true},
         {"start_module", UNIT_TEXT, get_start_module},
         {"start_function", UNIT_TEXT, get_start_function},
+        {"part", UNIT_ID, get_part},
         {"period", UNIT_COUNT, get_period},
         {"source_id", UNIT_ID, get_source_id},
         {"share", UNIT_SHARE, get_share},

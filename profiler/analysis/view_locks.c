@@ -19,9 +19,8 @@ static void add_row(void *context, const struct value *cells)
         return;
     const struct stint *stint = profile_stint(profile, index);
     stack_sums_add_wait(summing->waiters, lock, stint->stack, index, cells[1].real);
-    /* An estimated wait may have been for another lock than its waker released. */
-    uint32_t waker = profile_wake(profile, stint->wake)->stack;
-    if (waker && stint->evidence != EVIDENCE_ESTIMATED)
+    uint32_t waker = stint_waker_stack(profile, stint);
+    if (waker)
         stack_sums_add(summing->wakers, lock, waker, index, cells[1].real);
 }
 

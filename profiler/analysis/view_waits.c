@@ -12,13 +12,6 @@ static void add_row(void *context, const struct value *cells)
     stack_sums_add_wait(sums, stint->kind, stint->stack, index, cells[1].real);
 }
 
-static int heaviest_first(const void *left, const void *right)
-{
-    const struct stack_sum *a = left;
-    const struct stack_sum *b = right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
-}
-
 Table *view_waits(const Profile *profile, const struct view_request *request, GError **error)
 {
     static const struct column columns[] = {
@@ -32,7 +25,7 @@ Table *view_waits(const Profile *profile, const struct view_request *request, GE
     struct query query = {.columns = {PLAIN("index"), PLAIN("weight")}};
     if (!selection_visit(profile, &request->selection, &query, add_row, &sums, error))
         return NULL;
-    g_array_sort(sums.sums, heaviest_first);
+    g_array_sort(sums.sums, stack_sum_heaviest_first);
 
     Table *rows = table_new_stored(columns);
     for (guint i = 0; i < sums.sums->len && (!request->limit || i < request->limit); i++) {

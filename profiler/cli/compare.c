@@ -1,7 +1,9 @@
 #include "profiler/analysis/figures.h"
 #include "profiler/cli/cli.h"
+#include "profiler/cli/destination.h"
 #include "profiler/cli/input.h"
 #include "profiler/output/comparison.h"
+#include "profiler/output/page.h"
 
 enum {
     DEFAULT_FUNCTIONS = 15
@@ -41,16 +43,26 @@ static int gate(const Comparison *comparison, double allowed)
     return status;
 }
 
+static int write_page(const Comparison *comparison, const struct choice *choice, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) page = page_of_comparison(comparison, choice, &error);
+    return page ? destination_write_bytes(path, page) : cli_fail(error);
+}
+
 static int run(const struct command *command, char **argv)
 {
     g_autofree char *fail_above = NULL;
     g_autofree char *limit_text = NULL;
     gboolean as_json = false;
+    g_autofree char *page_path = NULL;
     const GOptionEntry options[] = {
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &fail_above,
          "Exit with 3 if CPU time grew significantly, by more than this", "PERCENT"},
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
          "At most this many functions in text; 0 for all (default: 15)", "N"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &page_path,
+         "Write a page with the table and a differential flame graph", "OUT"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
         {0},
     };
@@ -63,6 +75,11 @@ static int run(const struct command *command, char **argv)
     if (fail_above && !parse_percent(fail_above, &allowed))
         return cli_usage_error(command, "--fail-above takes a percentage, such as 5, not '%s'",
                                fail_above);
+    if (page_path && as_json)
+        return cli_usage_error(command, "give only one of --json and --html");
+    if (page_path && destination_is_trace(page_path))
+        return cli_usage_error(
+            command, "'%s' is a trace; --html takes the name of the page to write", page_path);
     if (g_strv_length(input.files) < 2)
         return cli_usage_error(command, "name at least two sides, each FILE or FILE,FILE,...");
 
@@ -72,11 +89,14 @@ static int run(const struct command *command, char **argv)
         return cli_fail(error);
 
     struct terminal terminal = terminal_of(stdout);
-    if (as_json)
+    int status = EXIT_DONE;
+    if (page_path)
+        status = write_page(comparison, &input.choice, page_path);
+    else if (as_json)
         comparison_print_json(stdout, comparison);
     else
         comparison_print_text(&terminal, comparison, limit ? limit : SIZE_MAX);
-    int status = cli_finish(EXIT_DONE);
+    status = cli_finish(status);
     return status == EXIT_DONE && fail_above ? gate(comparison, allowed) : status;
 }
 

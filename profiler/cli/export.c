@@ -3,10 +3,10 @@
 #include "profiler/cli/destination.h"
 #include "profiler/cli/export_options.h"
 #include "profiler/output/folded.h"
+#include "profiler/output/page.h"
 #include "profiler/output/pprof.h"
 #include "profiler/output/sqlite.h"
 #include "profiler/output/text_summary.h"
-#include "profiler/record/same_file.h"
 
 static void export_options_clear(ExportOptions *options)
 {
@@ -60,6 +60,11 @@ static GBytes *make_sqlite(const Profile *profile, const Input *input, GError **
     return sqlite_build(profile, assessment, &selection, error);
 }
 
+static GBytes *make_page(const Profile *profile, const Input *input, GError **error)
+{
+    return page_of_trace(profile, &input->selection, error);
+}
+
 static const struct format {
     const char *name;
     const char *endings[5];
@@ -71,6 +76,7 @@ static const struct format {
     {"folded", {".folded", ".collapsed"}, make_folded, true, true},
     {"pprof", {".pprof", ".pb.gz", ".pprof.gz", ".prof"}, make_pprof, false, true},
     {"sqlite", {".sqlite", ".sqlite3", ".db"}, make_sqlite},
+    {"html", {".html", ".htm"}, make_page},
 };
 
 static const struct format *choose_format(const ExportOptions *options)
@@ -131,8 +137,8 @@ static const char *find_conflict(const ExportOptions *options, const struct form
     if (!format->is_for_terminals && (!options->output || g_str_equal(options->output, "-")) &&
         isatty(STDOUT_FILENO))
         return "this format is not for a terminal; give -o FILE";
-    return options->output && is_same_file(options->output, options->input.path)
-               ? "that output is the trace itself; choose another name"
+    return options->output && destination_is_trace(options->output)
+               ? "that output is a trace itself; choose another name"
                : NULL;
 }
 
@@ -156,7 +162,7 @@ static int run(const struct command *command, char **argv)
     g_auto(ExportOptions) options = {0};
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format,
-         "csv, json, folded, pprof or sqlite (default: OUT's ending, else csv)", "FORMAT"},
+         "csv, json, folded, pprof, sqlite or html (default: OUT's ending, else csv)", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
          "Write to this file (default: standard output)", "OUT"},
         {"table", 0, 0, G_OPTION_ARG_FILENAME, &options.table,

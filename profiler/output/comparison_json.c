@@ -17,18 +17,24 @@ static json_t *json_values(const Comparison *comparison, const struct compared_r
     return values;
 }
 
-void comparison_print_json(FILE *stream, const Comparison *comparison)
+json_t *comparison_json_sides(const Comparison *comparison)
 {
     json_t *sides = json_array();
-    bool simulated = false;
     for (guint i = 0; i < comparison->sides->len; i++) {
         const struct side *side = comparison_side(comparison, i);
-        simulated |= side->simulated;
         json_array_append_new(sides,
                               json_pack("{s:o, s:o, s:I, s:b}", "files", json_text(side->label),
                                         "cpu", json_text(side->cpu), "runs", (json_int_t)side->runs,
                                         "simulated", side->simulated));
     }
+    return sides;
+}
+
+void comparison_print_json(FILE *stream, const Comparison *comparison)
+{
+    bool simulated = false;
+    for (guint i = 0; i < comparison->sides->len; i++)
+        simulated |= comparison_side(comparison, i)->simulated;
     json_t *metrics = json_object();
     for (guint i = 0; i < comparison->metrics->len; i++) {
         const struct compared_row *row = comparison->metrics->pdata[i];
@@ -41,8 +47,8 @@ void comparison_print_json(FILE *stream, const Comparison *comparison)
                                                    "self", json_values(comparison, row)));
     }
     json_print(stream,
-               json_pack("{s:b, s:o, s:o, s:o, s:o}", "simulated", simulated, "sides", sides,
-                         "metrics", metrics, "functions", functions, "findings",
-                         json_findings(comparison->warnings)),
+               json_pack("{s:b, s:o, s:o, s:o, s:o}", "simulated", simulated, "sides",
+                         comparison_json_sides(comparison), "metrics", metrics, "functions",
+                         functions, "findings", json_findings(comparison->warnings)),
                true);
 }

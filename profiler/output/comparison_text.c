@@ -53,8 +53,7 @@ static bool has_any_value(const Comparison *comparison, const struct compared_ro
     return any;
 }
 
-static Table *tabulate(const struct terminal *terminal, const Comparison *comparison,
-                       const GPtrArray *rows)
+Table *comparison_tabulate(const Comparison *comparison, const GPtrArray *rows, bool unicode)
 {
     bool is_metrics = rows == comparison->metrics;
     Table *table = table_new_stored(NULL);
@@ -77,8 +76,7 @@ static Table *tabulate(const struct terminal *terminal, const Comparison *compar
             is_metrics ? table_take_text(table, title_of(row->name)) : text_value(row->name);
         for (guint side = 0; side < comparison->sides->len; side++) {
             const struct compared_value *value = &row->values[side];
-            cells[count++] =
-                table_take_text(table, describe_value(value, row->unit, terminal->unicode));
+            cells[count++] = table_take_text(table, describe_value(value, row->unit, unicode));
             if (side > 0)
                 cells[count++] = table_take_text(table, describe_change(value));
         }
@@ -112,7 +110,8 @@ void comparison_print_text(const struct terminal *terminal, const Comparison *co
         text_summary_line(terminal, label, "%s: %zu run%s on %s", side->label, side->runs,
                           plural(side->runs), side->cpu);
     }
-    g_autoptr(Table) metrics = tabulate(terminal, comparison, comparison->metrics);
+    g_autoptr(Table) metrics =
+        comparison_tabulate(comparison, comparison->metrics, terminal->unicode);
     fputc('\n', terminal->stream);
     text_table_print(terminal, metrics, SIZE_MAX);
 
@@ -121,7 +120,8 @@ void comparison_print_text(const struct terminal *terminal, const Comparison *co
     for (guint side = 1; side < comparison->sides->len; side++)
         print_split(terminal, comparison, side);
 
-    g_autoptr(Table) functions = tabulate(terminal, comparison, comparison->functions);
+    g_autoptr(Table) functions =
+        comparison_tabulate(comparison, comparison->functions, terminal->unicode);
     if (functions->row_count > 0) {
         fputc('\n', terminal->stream);
         text_table_print(terminal, functions, function_limit);

@@ -78,7 +78,7 @@ void json_stream_end(const struct json_stream *rows)
     fputs(rows->count ? "\n]\n" : "[]\n", rows->stream);
 }
 
-json_t *json_metrics(const Profile *profile)
+static json_t *json_metrics(const Profile *profile)
 {
     struct metrics metrics = metrics_compute(profile);
     json_t *object = json_object();
@@ -176,8 +176,7 @@ static json_t *timer_samples(const Profile *profile)
     return json_integer((json_int_t)profile_source(profile, TIMER_SOURCE)->samples);
 }
 
-void json_print_report(FILE *stream, const Profile *profile, const Assessment *assessment,
-                       const char *view, const Table *rows)
+json_t *json_summary(const Profile *profile, const Assessment *assessment)
 {
     json_t *report = json_object();
     json_object_set_new(report, "command", json_text(profile->recording.command));
@@ -193,6 +192,13 @@ void json_print_report(FILE *stream, const Profile *profile, const Assessment *a
         json_object_set_new(report, "busy_cpus", json_busy_cpus(profile));
     json_object_set_new(report, "verdict", json_string(verdict_name(assessment->verdict)));
     json_object_set_new(report, "findings", json_findings(assessment));
+    return report;
+}
+
+void json_print_report(FILE *stream, const Profile *profile, const Assessment *assessment,
+                       const char *view, const Table *rows)
+{
+    json_t *report = json_summary(profile, assessment);
     json_object_set_new(report, "view", json_string(view));
     json_object_set_new(report, "rows", json_rows(rows));
     if (profile->intervals->len)

@@ -21,7 +21,10 @@ json_t *json_unless_negative(double number);
 
 /* Of a stored table. */
 json_t *json_rows(const Table *table);
-json_t *json_metrics(const Profile *profile);
+
+/* A report without its view. */
+json_t *json_summary(const Profile *profile, const Assessment *assessment);
+
 json_t *json_findings(const Assessment *assessment);
 
 /* An array of rows that is written as they come, each on a line. */

@@ -1,9 +1,10 @@
 #include "profiler/output/pprof.h"
 
 #include <math.h>
-#include <zlib.h>
 
 #include "profiler/analysis/pair_map.h"
+#include "profiler/output/gzip.h"
+#include "profiler/trace/pack.h"
 
 /* The numbers of the fields in profile.proto. */
 /* clang-format off */
@@ -29,23 +30,16 @@ struct encoder {
     uint64_t *module_sizes; /* 0 if unused */
 };
 
-static void put_varint(GByteArray *out, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        g_byte_array_append(out, &(uint8_t){(uint8_t)(number | 0x80)}, 1);
-    g_byte_array_append(out, &(uint8_t){(uint8_t)number}, 1);
-}
-
 static void put_number(GByteArray *out, unsigned field, uint64_t number)
 {
-    put_varint(out, field << 3);
-    put_varint(out, number);
+    pack_varint(out, field << 3);
+    pack_varint(out, number);
 }
 
 static void put_bytes(GByteArray *out, unsigned field, const void *bytes, size_t size)
 {
-    put_varint(out, field << 3 | 2);
-    put_varint(out, size);
+    pack_varint(out, field << 3 | 2);
+    pack_varint(out, size);
     g_byte_array_append(out, bytes, (guint)size);
 }
 
@@ -104,12 +98,12 @@ static void put_sample(struct encoder *encoder, const struct stack_total *total,
     const Profile *profile = encoder->profile;
     for (uint32_t stack = total->stack; stack; stack = profile_stack(profile, stack)->caller) {
         encoder->used_locations[profile_stack(profile, stack)->location] = true;
-        put_varint(encoder->inner, profile_stack(profile, stack)->location + 1);
+        pack_varint(encoder->inner, profile_stack(profile, stack)->location + 1);
     }
     put_message(encoder->message, SAMPLE_LOCATIONS, encoder->inner);
-    put_varint(encoder->inner, (uint64_t)values[0]);
+    pack_varint(encoder->inner, (uint64_t)values[0]);
     for (guint i = 0; i < profile->sources->len; i++)
-        put_varint(
+        pack_varint(
             encoder->inner,
             (uint64_t)llround(values[i + 1] * (profile_source(profile, i)->in_seconds ? 1e9 : 1)));
     put_message(encoder->message, SAMPLE_VALUES, encoder->inner);
@@ -203,19 +197,6 @@ static void put_description(struct encoder *encoder, const Assessment *assessmen
         if (finding->severity > VERDICT_GOOD || g_str_equal(finding->code, "simulated"))
             put_text(encoder, encoder->out, PROFILE_COMMENT, finding->message);
     }
-}
-
-static GBytes *gzipped(const GByteArray *bytes)
-{
-    z_stream zip = {.next_in = bytes->data, .avail_in = bytes->len};
-    deflateInit2(&zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, MAX_MEM_LEVEL,
-                 Z_DEFAULT_STRATEGY);
-    zip.avail_out = (uInt)deflateBound(&zip, bytes->len);
-    uint8_t *zipped = zip.next_out = g_malloc(zip.avail_out);
-    deflate(&zip, Z_FINISH);
-    GBytes *result = g_bytes_new_take(zipped, zip.total_out);
-    deflateEnd(&zip);
-    return result;
 }
 
 GBytes *pprof_build(const Profile *profile, const Assessment *assessment, const StackTotals *totals,

@@ -26,3 +26,13 @@ void pack_wstr(GByteArray *out, const char *text)
         pack_u16(out, u'…');
     pack_u16(out, 0);
 }
+
+void pack_varint(GByteArray *out, uint64_t number)
+{
+    uint8_t bytes[10];
+    size_t count = 0;
+    for (; number >= 0x80; number >>= 7)
+        bytes[count++] = (uint8_t)(number | 0x80);
+    bytes[count++] = (uint8_t)number;
+    pack_bytes(out, bytes, count);
+}

@@ -42,6 +42,9 @@ static inline void pack_patch_u16(GByteArray *out, size_t position, size_t value
     memcpy(out->data + position, &narrow, sizeof(narrow));
 }
 
+/* Seven bits to a byte, the lowest first. */
+void pack_varint(GByteArray *out, uint64_t number);
+
 void pack_zeros(GByteArray *out, size_t count);
 void pack_str(GByteArray *out, const char *text);
 

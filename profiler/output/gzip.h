@@ -1,0 +1,5 @@
+#pragma once
+
+#include <glib.h>
+
+GBytes *gzipped(const GByteArray *bytes);

@@ -1,0 +1,45 @@
+/* The selection. It lives in the URL's fragment, so a link shows the same, and Back undoes a step. */
+
+export class State {
+  /** @param {() => void} changed */
+  constructor(changed) {
+    this.values = new URLSearchParams(location.hash.slice(1));
+    this.changed = changed;
+    addEventListener("popstate", () => {
+      this.values = new URLSearchParams(location.hash.slice(1));
+      changed();
+    });
+  }
+
+  /** @param {string} name */
+  text(name) {
+    return this.values.get(name) ?? "";
+  }
+
+  /** @param {string} name @param {number} otherwise */
+  number(name, otherwise) {
+    const value = this.text(name) ? Number(this.text(name)) : NaN;
+    return Number.isFinite(value) ? value : otherwise;
+  }
+
+  /** An index into a list, or -1. @param {string} name @param {unknown[]} list */
+  index(name, list) {
+    const value = this.number(name, -1);
+    return value in list ? value : -1;
+  }
+
+  /** "" takes a value away. A small step, such as a letter typed, is no entry in the history.
+   * @param {Record<string, string | number>} changes */
+  set(changes, isSmallStep = false) {
+    for (const [name, value] of Object.entries(changes)) {
+      if (value === "") this.values.delete(name);
+      else this.values.set(name, String(value));
+    }
+    this.changed();
+    try {
+      history[isSmallStep ? "replaceState" : "pushState"](null, "", `#${this.values}`);
+    } catch {
+      // Browsers refuse when it happens too often. The next change catches up.
+    }
+  }
+}

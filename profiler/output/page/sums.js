@@ -1,0 +1,110 @@
+/* All the page's arithmetic on weights. Each sum is one pass over flat arrays. */
+/** @import { Scope, Series, Tree, Weights } from "./types.js" */
+
+/** Adds each cell in the scope to its subject. A cell with a length counts as far as it lies within.
+ * @param {Series} series @param {Scope} scope @param {Float64Array} sums @param {Float64Array} [counts] */
+export function sumBySubject(
+  { step, length, amount, count, thread, subject, unit },
+  { from, until, threads },
+  sums,
+  counts,
+) {
+  for (let i = 0; i < step.length; i++) {
+    const start = step[i];
+    if (start >= until || !threads[thread[i]]) continue;
+    const long = length[i];
+    if (long === 0 ? start < from : start + long <= from) continue;
+    const part = long === 0 ? 1 : (Math.min(start + long, until) - Math.max(start, from)) / long;
+    sums[subject[i]] += amount[i] * unit * part;
+    if (counts) counts[subject[i]] += count[i];
+  }
+}
+
+/** @param {Tree} tree @param {Series[]} parts @param {Scope} scope @returns {Weights} */
+export function weigh({ parent, leafNode }, parts, scope) {
+  const byLeaf = new Float64Array(leafNode.length);
+  const self = new Float64Array(parent.length);
+  for (const series of parts) sumBySubject(series, scope, byLeaf);
+  for (let leaf = 1; leaf < byLeaf.length; leaf++) self[leafNode[leaf]] += byLeaf[leaf];
+  const total = self.slice();
+  for (let node = total.length - 1; node > 0; node--) total[parent[node]] += total[node];
+  return { byLeaf, self, total };
+}
+
+/** A recursive function counts once in its total. @param {Tree} tree @param {Weights} weights */
+export function sumByFunction({ key, outer, functions }, weights) {
+  const self = new Float64Array(functions.length);
+  const total = new Float64Array(functions.length);
+  for (let node = 1; node < key.length; node++) {
+    if (weights.total[node] === 0) continue;
+    self[key[node] >> 1] += weights.self[node];
+    if (!outer[node]) total[key[node] >> 1] += weights.total[node];
+  }
+  return { self, total };
+}
+
+/** @param {Map<number, number>} sums @param {number} key @param {number} weight */
+function addTo(sums, key, weight) {
+  sums.set(key, (sums.get(key) ?? 0) + weight);
+}
+
+/** @param {Map<number, number>} sums */
+function heaviestEntries(sums) {
+  return [...sums].sort((a, b) => b[1] - a[1]);
+}
+
+/** Each pair of caller and callee counts once in a stack. @param {Tree} tree @param {Weights} weights @param {number} chosen */
+export function sumCalls({ parent, key, outer }, { total }, chosen) {
+  const [callers, callees] = [new Map(), new Map()];
+  for (let node = 1; node < key.length; node++) {
+    const [callee, caller] = [key[node] >> 1, key[parent[node]] >> 1];
+    if (total[node] === 0 || (callee !== chosen && caller !== chosen)) continue;
+    let earlier = outer[node];
+    while (earlier && key[parent[earlier]] >> 1 !== caller) earlier = outer[earlier];
+    if (!earlier && callee === chosen) addTo(callers, caller, total[node]);
+    if (!earlier && caller === chosen) addTo(callees, callee, total[node]);
+  }
+  return { callers: heaviestEntries(callers), callees: heaviestEntries(callees) };
+}
+
+/** Its self weight by place. @param {Tree} tree @param {Weights} weights @param {number} chosen */
+export function sumLines({ key, leafNode, leafPlace }, { byLeaf }, chosen) {
+  const lines = new Map();
+  for (let leaf = 1; leaf < byLeaf.length; leaf++)
+    if (byLeaf[leaf] > 0 && key[leafNode[leaf]] >> 1 === chosen)
+      addTo(lines, leafPlace[leaf], byLeaf[leaf]);
+  return heaviestEntries(lines);
+}
+
+/** 1 for each function whose name or module has the text, in any case. @param {Tree} tree @param {string} text */
+export function findFunctions({ functions }, text) {
+  const wanted = text.toLowerCase();
+  return Uint8Array.from(functions, ({ name, module }, index) =>
+    Number(index > 0 && (name.toLowerCase().includes(wanted) || module.toLowerCase() === wanted)),
+  );
+}
+
+/** The weight of the stacks in which any of them occurs. @param {Tree} tree @param {Weights} weights @param {Uint8Array} found */
+export function sumMatches({ parent, key }, { total }, found) {
+  const covered = new Uint8Array(key.length);
+  let sum = 0;
+  for (let node = 1; node < key.length; node++) {
+    covered[node] = covered[parent[node]] | found[key[node] >> 1];
+    if (covered[node] && !covered[parent[node]]) sum += total[node];
+  }
+  return sum;
+}
+
+/** By function: NaN where either counter has too few samples.
+ * @param {Tree} tree @param {Series} cycles @param {Series} instructions @param {Scope} scope @param {number} leastSamples */
+export function sumCpi(tree, cycles, instructions, scope, leastSamples) {
+  const [over, under] = [cycles, instructions].map((series) => {
+    const byLeaf = new Float64Array(tree.leafNode.length);
+    const sums = new Float64Array(tree.functions.length);
+    sumBySubject(series, scope, byLeaf);
+    for (let leaf = 1; leaf < byLeaf.length; leaf++)
+      sums[tree.key[tree.leafNode[leaf]] >> 1] += byLeaf[leaf];
+    return sums.map((sum) => (sum / series.unit > leastSamples - 0.5 ? sum : NaN));
+  });
+  return over.map((sum, index) => sum / under[index]);
+}

@@ -1,0 +1,95 @@
+/* The page of one trace: sums what is selected, and hands that to the sections. */
+/** @import { Trace, Weights } from "./types.js" */
+import { legend, switcher } from "./dom.js";
+import { byCode, byCpi } from "./flame_colours.js";
+import { FlameSection } from "./flame_section.js";
+import { FunctionSection } from "./functions.js";
+import { LockSection } from "./locks.js";
+import { Selected, SelectionBar } from "./selection.js";
+import { State } from "./state.js";
+import { summarySection } from "./summary.js";
+import { sumCpi, weigh } from "./sums.js";
+import { Timeline } from "./timeline.js";
+
+/** @param {Trace} trace @param {Selected} selected */
+function sumSelection({ tree, series, sources, cpi }, { source, scope, key }) {
+  const seriesOf = (/** @type {number} */ index) => series[sources[index].parts[0]];
+  return {
+    key,
+    weights: weigh(
+      tree,
+      source.parts.map((part) => series[part]),
+      scope,
+    ),
+    cpi:
+      cpi &&
+      sumCpi(tree, seriesOf(cpi.cycles), seriesOf(cpi.instructions), scope, cpi.leastSamples),
+  };
+}
+
+/** @param {Trace} trace @param {HTMLElement} main */
+export function showTrace(trace, main) {
+  const state = new State(update);
+  const bar = new SelectionBar(trace, state);
+  const timeline = new Timeline(trace, state);
+  const flame = new FlameSection(trace.tree, state, "Flame graph");
+  const functions = new FunctionSection(trace.tree, state);
+  const locks = trace.locks.length > 0 ? [new LockSection(trace, state)] : [];
+  /** @type {{key: string, weights: Weights, cpi: Float64Array | null} | undefined} */
+  let sums;
+
+  function update() {
+    const selected = new Selected(trace, state);
+    if (sums?.key !== selected.key) sums = sumSelection(trace, selected);
+    const { weights, cpi } = sums;
+    const showsCpi = cpi && state.text("colour") === "cpi";
+    bar.show(selected, weights.total[0]);
+    timeline.show(selected);
+    flame.show({
+      weights,
+      format: selected.format,
+      paint: showsCpi ? byCpi(cpi) : byCode(trace.tree),
+      remark: ({ key }) =>
+        cpi && !Number.isNaN(cpi[key >> 1])
+          ? `; CPI of its own code ${cpi[key >> 1].toFixed(2)}`
+          : "",
+      tools: [
+        cpi &&
+          switcher(
+            "Colour",
+            [
+              ["", "By code"],
+              ["cpi", "By CPI"],
+            ],
+            showsCpi ? "cpi" : "",
+            (colour) => state.set({ colour }),
+          ),
+      ],
+      key: legend(
+        showsCpi
+          ? [
+              ["less", "CPI 0.25"],
+              ["same", "1"],
+              ["more", "4"],
+              ["none", "too few samples"],
+            ]
+          : [
+              ["code", "user code, by module"],
+              ["inlined", "inlined (italic)"],
+              ["kernel", "kernel"],
+              ["unnamed", "no name"],
+              ["marker", "broken stack, or no samples"],
+            ],
+      ),
+    });
+    functions.show({ weights, format: selected.format, cpi, found: flame.found() });
+    for (const each of locks) each.show(selected.scope);
+  }
+
+  main.replaceChildren(
+    summarySection(trace),
+    bar.element,
+    ...[timeline, flame, functions, ...locks].map((part) => part.element),
+  );
+  update();
+}

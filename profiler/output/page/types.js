@@ -1,0 +1,116 @@
+/* The shapes of the data that page.c packs, and of what the modules hand to each other. */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} code
+ * @property {string} severity
+ * @property {string} message
+ * @property {string} remedy
+ * @property {number} [from_s]
+ * @property {number} [until_s]
+ *
+ * @typedef {{value: number | null, source?: string, reason?: string}} Metric
+ *
+ * @typedef {object} Summary
+ * @property {string | null} command
+ * @property {string | null} cpu
+ * @property {number} samples
+ * @property {boolean} simulated
+ * @property {boolean} user_space_only
+ * @property {Record<string, Metric>} metrics
+ * @property {string} verdict
+ * @property {Finding[]} findings
+ */
+
+/**
+ * One column for each field of a cell. Times are in steps of the resolution.
+ * @typedef {object} Series
+ * @property {string} name
+ * @property {number} unit the weight of an amount of 1
+ * @property {Float64Array} step
+ * @property {Float64Array} length 0 for an instant
+ * @property {Float64Array} amount
+ * @property {Uint32Array} count
+ * @property {Uint32Array} thread
+ * @property {Uint32Array} subject a leaf, or for locks one of `lockUses`
+ */
+
+/**
+ * @typedef {{file: string, line: number}} Place
+ *
+ * @typedef {object} Code
+ * @property {string} name
+ * @property {string} module
+ * @property {"named" | "unnamed" | "marker"} kind
+ * @property {boolean} inKernel
+ * @property {number} place
+ */
+
+/**
+ * Node 0 is the root, and a parent comes before its children.
+ * @typedef {object} Tree
+ * @property {Code[]} functions
+ * @property {Place[]} places
+ * @property {Uint32Array} parent
+ * @property {Uint32Array} key twice the function, + 1 if it is inlined there
+ * @property {Uint32Array} firstChild
+ * @property {Uint32Array} nextSibling
+ * @property {Uint32Array} outer the nearest node of the same function towards the root, or 0
+ * @property {Uint32Array} leafNode
+ * @property {Uint32Array} leafPlace
+ * @property {number} shortened the share of stacks that lost their rare callers
+ */
+
+/**
+ * @typedef {{name: string, inSeconds: boolean, isCounter: boolean, parts: number[]}} Source
+ *
+ * @typedef {object} Trace
+ * @property {Summary} summary
+ * @property {number} from
+ * @property {number} until
+ * @property {number} resolution
+ * @property {boolean} isBinned
+ * @property {boolean} isPart
+ * @property {Source[]} sources
+ * @property {number} firstSource
+ * @property {{cycles: number, instructions: number, leastSamples: number} | null} cpi
+ * @property {{name: string, pid: number, command: string | null}[]} processes
+ * @property {{name: string, tid: number, process: number}[]} threads
+ * @property {{text: string, from: number, until: number}[]} marks
+ * @property {number} markCount
+ * @property {[number, number][]} lost
+ * @property {{name: string, kind: string, process: number}[]} locks
+ * @property {[number, [number, number, boolean][]][]} lockUses each a lock and a stack, leaf first
+ * @property {Series[]} series
+ * @property {Tree} tree
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {{files: string, cpu: string, runs: number, simulated: boolean}[]} sides
+ * @property {string[][]} metrics
+ * @property {string[][]} functions
+ * @property {Finding[]} findings
+ * @property {boolean} inSeconds
+ * @property {Series[]} series one for each side
+ * @property {Tree} tree
+ */
+
+/**
+ * What is counted: cells from step `from` up to `until`, of the threads whose entry is not 0.
+ * @typedef {{from: number, until: number, threads: Uint8Array}} Scope
+ *
+ * A source's weights within a scope.
+ * @typedef {{byLeaf: Float64Array, self: Float64Array, total: Float64Array}} Weights
+ */
+
+/**
+ * A box of the flame graph. `before` is its weight in what it is compared with.
+ * @typedef {object} Frame
+ * @property {number} key as in Tree
+ * @property {number} weight
+ * @property {number} before
+ * @property {() => Frame[]} children the heaviest first
+ */
+
+export {};
