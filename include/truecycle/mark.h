@@ -53,7 +53,7 @@ extern long truecycle_syscall(long number, ...) __asm__("syscall");
 
 __attribute__((noinline, cold, unused)) static void
 truecycle_mark_send(enum truecycle_mark_kind kind, const char *text, int with_stack,
-                    int *unrecorded)
+                    int *unrecorded) /* NOLINT(readability-non-const-parameter): stored to */
 {
     static uint32_t dropped;
     const char *name = getenv(TRUECYCLE_MARK_VARIABLE);

@@ -126,6 +126,63 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
     }
 }
 
+static int compare_spans(const void *left, const void *right)
+{
+    uint64_t a = ((const struct span *)left)->from;
+    uint64_t b = ((const struct span *)right)->from;
+    return (a > b) - (a < b);
+}
+
+/* Each CPU reports its own, so they overlap. */
+static void merge_lost_spans(Profile *profile)
+{
+    g_array_sort(profile->lost_spans, compare_spans);
+    struct span *spans = (struct span *)profile->lost_spans->data;
+    guint count = 0;
+    for (guint i = 0; i < profile->lost_spans->len; i++) {
+        if (count > 0 && spans[i].from <= spans[count - 1].until)
+            spans[count - 1].until = MAX(spans[count - 1].until, spans[i].until);
+        else
+            spans[count++] = spans[i];
+    }
+    g_array_set_size(profile->lost_spans, count);
+}
+
+/* Divides the gap among the losses within it. False if there are none. */
+static bool add_where_lost(Profile *profile, struct gap gap)
+{
+    const struct span *spans = (const struct span *)profile->lost_spans->data;
+    guint first = 0;
+    for (guint past = profile->lost_spans->len; first < past;) {
+        guint middle = first + (past - first) / 2;
+        if (spans[middle].until <= gap.from)
+            first = middle + 1;
+        else
+            past = middle;
+    }
+    uint64_t length = 0;
+    for (guint i = first; i < profile->lost_spans->len && spans[i].from < gap.until; i++)
+        length += span_overlap(spans[i], gap.from, gap.until);
+    if (length == 0)
+        return false;
+    for (guint i = first; length > 0; i++) {
+        uint64_t overlap = span_overlap(spans[i], gap.from, gap.until);
+        struct gap part = {gap.thread, gap.stack, portion(gap.time, overlap, length),
+                           MAX(spans[i].from, gap.from), MIN(spans[i].until, gap.until)};
+        gap.time -= part.time;
+        length -= overlap;
+        if (part.time > 0)
+            g_array_append_val(profile->gaps, part);
+    }
+    return true;
+}
+
+static void add_gap(Profile *profile, enum gap_kind kind, struct gap gap)
+{
+    if (gap.time > 0 && !(kind == GAP_LOST && add_where_lost(profile, gap)))
+        g_array_append_val(profile->gaps, gap);
+}
+
 /* Each thread takes a cause's time in proportion to what it lacks, and has it where it fell short.
  */
 static void add_gaps(Profile *profile, enum gap_kind kind, uint64_t lacking,
@@ -136,8 +193,7 @@ static void add_gaps(Profile *profile, enum gap_kind kind, uint64_t lacking,
         return;
     uint32_t stack = profile_add_marker(profile, gap_names[kind]);
     if (lacking == 0)
-        (void)PROFILE_ADD(profile->gaps,
-                          (struct gap){0, stack, time, profile->begin, profile->end});
+        add_gap(profile, kind, (struct gap){0, stack, time, profile->begin, profile->end});
     for (guint i = 0; i < profile->shortfalls->len; i++) {
         const struct shortfall *shortfall = profile_shortfall(profile, i);
         const struct profile_thread *thread = profile_thread(profile, shortfall->thread);
@@ -147,8 +203,7 @@ static void add_gaps(Profile *profile, enum gap_kind kind, uint64_t lacking,
                           portion(portion(time, part, lacking), shortfall->unsampled,
                                   shortfalls[shortfall->thread]),
                           shortfall->from, shortfall->until};
-        if (gap.time > 0)
-            g_array_append_val(profile->gaps, gap);
+        add_gap(profile, kind, gap);
     }
 }
 
@@ -212,6 +267,7 @@ void account_settle(Profile *profile)
     }
     uint64_t unsampled = account->total - account->sampled;
     assign_causes(profile, unsampled, portion(brief, MIN(unsampled, lacking), lacking));
+    merge_lost_spans(profile);
     g_autofree uint64_t *shortfalls = sum_shortfalls(profile);
     for (enum gap_kind kind = 0; kind < GAP_KIND_COUNT; kind++)
         add_gaps(profile, kind, kind == GAP_SHORT_TASKS ? brief : lacking - brief, shortfalls);

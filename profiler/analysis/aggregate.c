@@ -20,7 +20,8 @@ static void note_unique(struct accumulator *total, struct value next)
                      next.type == VALUE_TEXT ? (void *)next.text : GSIZE_TO_POINTER(next.integer));
 }
 
-void accumulate(struct accumulator *total, enum aggregate aggregate, struct value next)
+void accumulate(struct accumulator *total, enum aggregate aggregate, enum unit unit,
+                struct value next)
 {
     if (next.type == VALUE_NULL)
         return;
@@ -32,8 +33,8 @@ void accumulate(struct accumulator *total, enum aggregate aggregate, struct valu
     if (aggregate == AGGREGATE_SUM || aggregate == AGGREGATE_AVERAGE)
         add(&total->value, next);
     else if (total->count == 1 ||
-             (aggregate == AGGREGATE_MIN && value_compare(next, total->value) < 0) ||
-             (aggregate == AGGREGATE_MAX && value_compare(next, total->value) > 0))
+             (aggregate == AGGREGATE_MIN && value_compare_as(unit, next, total->value) < 0) ||
+             (aggregate == AGGREGATE_MAX && value_compare_as(unit, next, total->value) > 0))
         total->value = next;
 }
 

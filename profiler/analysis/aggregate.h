@@ -23,7 +23,8 @@ struct accumulator {
 };
 
 /* Text must last until the accumulator is finished. */
-void accumulate(struct accumulator *total, enum aggregate aggregate, struct value next);
+void accumulate(struct accumulator *total, enum aggregate aggregate, enum unit unit,
+                struct value next);
 
 /* Leaves the result in `value`. */
 void accumulator_finish(struct accumulator *total, enum aggregate aggregate);

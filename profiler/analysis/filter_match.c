@@ -73,6 +73,11 @@ static bool bind_term(const Filter *filter, const struct filter_node *node,
         term->column = alias->column ? table_find_column(table, alias->column) : -1;
     else if ((term->column = table_look_up_column(table, node->name, &absent)) < 0)
         return filter_fail(filter->text, node->name_place, error, "%s", absent->message);
+    /* In WPA, a process is "name (pid)". */
+    if (!alias && term->column == table_find_column(table, "process") &&
+        table_find_column(table, "wpa_process") >= 0 &&
+        g_regex_match_simple(" \\([0-9]+\\)$", node->value, 0, 0))
+        term->column = table_find_column(table, "wpa_process");
     enum unit unit = term->column < 0 ? UNIT_TEXT : table_column(table, (size_t)term->column)->unit;
     if (unit == UNIT_TEXT || (!*node->value && node->test <= FILTER_UNEQUAL))
         return true;

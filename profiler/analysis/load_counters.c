@@ -83,6 +83,15 @@ static void drop_failed_run(Profile *profile)
     }
 }
 
+/* Samples stand for the turns that a multiplexed counter missed, but not for a starved stretch. */
+static double sampled_part(const struct run *run, size_t counter)
+{
+    const struct pmu_diagnosis *diagnosis = &run->diagnoses[counter];
+    return diagnosis->starved.cpu_time < diagnosis->last.cpu_time
+               ? 1 - (double)diagnosis->starved.cpu_time / (double)diagnosis->last.cpu_time
+               : 1;
+}
+
 /* Some PMUs deliver fewer samples than their period promises, but their totals are right. */
 void load_counters_finish(Profile *profile)
 {
@@ -103,7 +112,8 @@ void load_counters_finish(Profile *profile)
             counter->source = i;
             struct count total = count_of(profile, profile_run(profile, 0), k);
             if (total.known && source->samples > 0 && profile->finished)
-                source->weight = total.value / (double)source->samples;
+                source->weight = total.value * sampled_part(profile_run(profile, 0), k) /
+                                 (double)source->samples;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include "profiler/analysis/counts.h"
 #include "profiler/analysis/figures.h"
+#include "profiler/analysis/tables.h"
 
 enum {
     NAMES_LISTED = 8
@@ -180,6 +181,9 @@ bool lookup_choice(const Profile *profile, const struct choice *choice, struct s
                    GError **error)
 {
     *selection = choice->tasks;
+    for (guint i = 1; selection->process && i < profile->processes->len; i++)
+        if (g_str_equal(selection->process, ranked_name(profile, i)))
+            selection->process = profile_process(profile, i)->name;
     return lookup_tasks(profile, selection, error) &&
            lookup_source(profile, choice->source, &selection->source, error) &&
            (!choice->from ||

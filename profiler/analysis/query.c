@@ -176,9 +176,10 @@ static void add_to_group(const Plan *plan, struct row *group, const struct row *
     for (size_t i = 0; i < plan->column_count; i++) {
         enum aggregate aggregate = plan->query->columns[i].aggregate;
         if (aggregate == AGGREGATE_SUM)
-            accumulate(&group->cells[i], aggregate, next->cells[i].value);
+            accumulate(&group->cells[i], aggregate, unit_of(plan, i), next->cells[i].value);
         else if (aggregate && !only_adds)
-            accumulate(&group->cells[i], aggregate, lasting(plan, i, next->cells[i].value, keeper));
+            accumulate(&group->cells[i], aggregate, unit_of(plan, i),
+                       lasting(plan, i, next->cells[i].value, keeper));
     }
 }
 
@@ -218,10 +219,7 @@ static int compare_rows(const void *left, const void *right)
     for (size_t i = 0; i < plan->sort_count; i++) {
         struct value first = a->cells[plan->sort[i]].value;
         struct value second = b->cells[plan->sort[i]].value;
-        int order = value_compare(first, second);
-        if (order != 0 && first.type == VALUE_INTEGER && second.type == VALUE_INTEGER &&
-            unit_of(plan, plan->sort[i]) == UNIT_ADDRESS)
-            order = (uint64_t)first.integer < (uint64_t)second.integer ? -1 : 1;
+        int order = value_compare_as(unit_of(plan, plan->sort[i]), first, second);
         if (order != 0)
             return plan->falls[i] ? -order : order;
     }

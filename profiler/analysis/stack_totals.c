@@ -35,7 +35,7 @@ bool stack_totals_sum(StackTotals *totals, const Profile *profile, struct select
     for (; fits && summing.source < profile->sources->len; summing.source++) {
         selection.source = summing.source;
         struct query query = {.columns = {PLAIN("stack_id"), PLAIN("thread_index"),
-                                          PLAIN("process"), PLAIN("count"), PLAIN("weight")}};
+                                          PLAIN("ranked_name"), PLAIN("count"), PLAIN("weight")}};
         fits = selection_visit(profile, &selection, &query, add_row, &summing, error);
     }
     pair_map_clear(&summing.index);

@@ -129,6 +129,14 @@ int value_compare(struct value a, struct value b)
     return (value_number(a) > value_number(b)) - (value_number(a) < value_number(b));
 }
 
+int value_compare_as(enum unit unit, struct value a, struct value b)
+{
+    if (unit != UNIT_ADDRESS || a.type != VALUE_INTEGER || b.type != VALUE_INTEGER)
+        return value_compare(a, b);
+    return ((uint64_t)a.integer > (uint64_t)b.integer) -
+           ((uint64_t)a.integer < (uint64_t)b.integer);
+}
+
 guint value_hash(struct value value)
 {
     if (value.type == VALUE_TEXT)

@@ -51,6 +51,7 @@ enum unit {
     UNIT_CHART, /* text that must not be shortened */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): tables give these in this order */
 struct column {
     const char *name;
     enum unit unit;
@@ -143,4 +144,7 @@ double value_number(struct value value);
 
 /* Null sorts before numbers, and numbers before text. */
 int value_compare(struct value a, struct value b);
+
+/* The same, but addresses have no sign. */
+int value_compare_as(enum unit unit, struct value a, struct value b);
 guint value_hash(struct value value);

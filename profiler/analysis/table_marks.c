@@ -6,7 +6,7 @@ Table *marks_table(const Profile *profile, const struct selection *selection)
     static const struct column columns[] = {
         {"time", UNIT_MOMENT, .meaning = "of the instant, or the start of the span"},
         {"end_s", UNIT_MOMENT, .meaning = "of a span; null if it never ended"},
-        {"duration_s", UNIT_SECONDS, .meaning = "of a span, at most to the end of the trace"},
+        {"duration_s", UNIT_SECONDS, .meaning = "of a span, within the trace or the range"},
         {"text", UNIT_TEXT, .meaning = "its name"},
         {"process", UNIT_TEXT, .meaning = "the process that set it"},
         {"pid", UNIT_ID, .meaning = "its id"},
@@ -26,7 +26,7 @@ Table *marks_table(const Profile *profile, const struct selection *selection)
             seconds_value(mark->time),
             seconds_value(mark->is_span ? mark->end : NO_TIME),
             seconds_value(mark->is_span
-                              ? span_overlap((struct span){0, profile->end}, mark->time, mark->end)
+                              ? span_overlap(span, mark->time, MIN(mark->end, profile->end))
                               : NO_TIME),
             text_value(mark->text),
             text_value(profile_process_of(profile, mark->thread)->name),

@@ -160,6 +160,14 @@ static struct value get_count(const void *rows, size_t row)
     return integer_value(event_in(rows)->count);
 }
 
+static struct value get_ranked_name(const void *rows, size_t row)
+{
+    const Profile *profile = profile_in(rows);
+    uint32_t process = profile_thread(profile, event_in(rows)->thread)->process;
+    return profile_process(profile, process)->pid == 0 ? text_value(ranked_name(profile, process))
+                                                       : get_process(rows, row);
+}
+
 static struct value get_weight(const void *rows, size_t row)
 {
     return real_value(event_in(rows)->weight);
@@ -324,6 +332,7 @@ Table *samples_table_with(const Profile *profile, const struct selection *select
         {"names_problem", UNIT_TEXT, get_names_problem},
         {"names_file", UNIT_TEXT, get_names_file},
         {"tried", UNIT_TEXT, get_tried},
+        {"ranked_name", UNIT_TEXT, get_ranked_name},
         {"stack_id", UNIT_ID, get_stack_id},
         {"thread_index", UNIT_ID, get_thread_index},
         {"index", UNIT_ID, get_index},

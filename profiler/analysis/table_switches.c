@@ -274,7 +274,18 @@ static struct value get_start_function(const void *rows, size_t row)
 
 static struct value get_off_cpu_s(const void *rows, size_t row)
 {
-    return clipped(rows, (struct span){stint_in(rows)->left, run_of(stint_in(rows)).from});
+    return seconds_value(
+        span_length((struct span){stint_in(rows)->left, run_of(stint_in(rows)).from}));
+}
+
+static struct value get_blocked_s(const void *rows, size_t row)
+{
+    return seconds_value(span_length(stint_blocked(stint_in(rows))));
+}
+
+static struct value get_runnable_s(const void *rows, size_t row)
+{
+    return seconds_value(span_length(stint_runnable(stint_in(rows))));
 }
 
 static struct value get_run_s(const void *rows, size_t row)
@@ -359,6 +370,8 @@ Table *switches_table(const Profile *profile, const struct selection *selection)
         {"start_module", UNIT_TEXT, get_start_module},
         {"start_function", UNIT_TEXT, get_start_function},
         {"off_cpu_s", UNIT_SECONDS, get_off_cpu_s},
+        {"blocked_s", UNIT_SECONDS, get_blocked_s},
+        {"runnable_s", UNIT_SECONDS, get_runnable_s},
         {"run_s", UNIT_SECONDS, get_run_s},
         {"wait_count", UNIT_COUNT, get_wait_count},
         {"reason", UNIT_TEXT, get_reason},

@@ -108,7 +108,8 @@ Table *processes_table(const Profile *profile, const struct selection *selection
         {"command_line", UNIT_TEXT, .meaning = "null if it was gone before that was read"},
         {"start_s", UNIT_MOMENT, .meaning = "null if it was there before the trace"},
         {"end_s", UNIT_MOMENT, .meaning = "null if it outlived the trace"},
-        {"duration_s", UNIT_SECONDS, .meaning = "how much of its life the trace covers"},
+        {"duration_s", UNIT_SECONDS,
+         .meaning = "how much of its life the trace or the range covers"},
         {"exit_status", UNIT_ID, .meaning = "on Linux, known only for the recorded command"},
         {"cpu_time_s", UNIT_SECONDS, .meaning = "of all its threads"},
         {"wait_time_s", UNIT_SECONDS, .meaning = "that its threads were blocked"},
@@ -136,7 +137,7 @@ Table *processes_table(const Profile *profile, const struct selection *selection
             text_value(process->command_line),
             seconds_value(process->start),
             seconds_value(process->end),
-            seconds_value(life.until - life.from),
+            seconds_value(span_overlap(selection_span(selection), life.from, life.until)),
             process->exit_status == ETL_NO_EXIT_STATUS ? NULL_VALUE
                                                        : integer_value(process->exit_status),
             seconds_value(times[i].cpu),

@@ -223,7 +223,7 @@ Table *view_build(const struct view *view, const Profile *profile,
 
 Table *view_stacks(const Profile *profile, const struct selection *selection, GError **error)
 {
-    struct query query = {
-        .columns = {PLAIN("process"), PLAIN("stack_id"), SUM("count", NULL), SUM("weight", NULL)}};
+    struct query query = {.columns = {RENAMED("ranked_name", "process"), PLAIN("stack_id"),
+                                      SUM("count", NULL), SUM("weight", NULL)}};
     return selection_query(profile, selection, &query, error);
 }

@@ -20,6 +20,7 @@ enum function_use {
     FUNCTION_REQUIRED,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): most views leave the last out */
 struct view {
     const char *name;
     enum function_use function_use;

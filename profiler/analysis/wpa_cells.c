@@ -6,11 +6,17 @@ struct label {
     const char *name, *text;
 };
 
+/* A running vote, which the function at the root of most stacks wins. */
+struct start {
+    const struct function *function;
+    size_t lead;
+};
+
 struct wpa_cells {
     const Profile *profile;
     GStringChunk *text;
-    struct label *labels;           /* the last of each thread */
-    const struct function **starts; /* NULL until one is needed */
+    struct label *labels; /* the last of each thread */
+    struct start *starts; /* NULL until one is needed */
 };
 
 WpaCells *wpa_cells_new(const Profile *profile)
@@ -59,37 +65,44 @@ struct value wpa_stack_cell(const Profile *profile, uint32_t stack, GString *scr
     return text_value(scratch->str);
 }
 
-static void find_start(WpaCells *cells, uint32_t thread, uint32_t stack)
+static void vote(WpaCells *cells, uint32_t thread, const char *process_name, uint32_t stack)
 {
     static const char *const start_up[] = {
         "_start",   "*libc_start*", "*clone",  "*clone3",     "start_thread",   "libc.so*+0x*",
         "ld-*+0x*", "_dl_*",        "dl_main", "ntdll.dll+*", "kernel32.dll+*", NULL};
     const struct function *start = NULL;
-    if (cells->starts[thread])
-        return;
+    if (!g_str_equal(process_name, profile_process_of(cells->profile, thread)->name))
+        return; /* of the program before an exec */
     for (struct frame_walk walk = frame_walk_start(cells->profile, stack);
          frame_walk_next(&walk);) {
         if (walk.function->kind == FUNCTION_MARKER || g_str_has_prefix(walk.module->name, "ld-"))
             return;
         start = name_matches(walk.function->name, start_up) ? start : walk.function;
     }
-    cells->starts[thread] = start;
+    if (!start || g_str_equal(start->name, "exit"))
+        return;
+    struct start *leader = &cells->starts[thread];
+    if (leader->lead == 0)
+        leader->function = start;
+    leader->lead = leader->function == start ? leader->lead + 1 : leader->lead - 1;
 }
 
 struct value wpa_start_cell(WpaCells *cells, uint32_t thread, bool module)
 {
     const Profile *profile = cells->profile;
     if (!cells->starts) {
-        /* The last stack, which is of the last program that it ran. */
-        cells->starts = g_new0(const struct function *, profile->threads->len);
-        for (guint i = profile->samples->len; i-- > 0;)
-            if (profile_sample(profile, i)->has_stack)
-                find_start(cells, profile_sample(profile, i)->thread,
-                           profile_sample(profile, i)->stack);
-        for (guint i = profile->stints->len; i-- > 0;)
-            find_start(cells, profile_stint(profile, i)->thread, profile_stint(profile, i)->stack);
+        cells->starts = g_new0(struct start, profile->threads->len);
+        for (guint i = 0; i < profile->samples->len; i++) {
+            const struct sample *sample = profile_sample(profile, i);
+            if (sample->has_stack)
+                vote(cells, sample->thread, sample->process_name, sample->stack);
+        }
+        for (guint i = 0; i < profile->stints->len; i++) {
+            const struct stint *stint = profile_stint(profile, i);
+            vote(cells, stint->thread, stint->process_name, stint->stack);
+        }
     }
-    const struct function *start = cells->starts[thread];
+    const struct function *start = cells->starts[thread].function;
     if (!start)
         return NULL_VALUE;
     return text_value(module ? profile_module(profile, start->module)->name : start->name);

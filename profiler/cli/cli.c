@@ -47,13 +47,36 @@ int cli_finish(int status)
     return EXIT_FAILED;
 }
 
-static bool takes_value(const GOptionEntry *options, const char *word)
+static const GOptionEntry *find_option(const struct cli_syntax *syntax, const char *word)
 {
-    for (const GOptionEntry *option = options; option && option->long_name; option++)
-        if (word[1] == '-' ? g_str_equal(word + 2, option->long_name)
-                           : word[1] == option->short_name)
-            return option->arg != G_OPTION_ARG_NONE;
-    return false;
+    const GOptionEntry *lists[] = {syntax->options, syntax->more_options};
+    size_t length = strcspn(word, "=");
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const GOptionEntry *option = lists[i]; option && option->long_name; option++)
+            if (word[1] == '-' ? strlen(option->long_name) + 2 == length &&
+                                     g_str_has_prefix(word + 2, option->long_name)
+                               : word[1] == option->short_name)
+                return option;
+    return NULL;
+}
+
+static bool awaits_value(const struct cli_syntax *syntax, const char *word)
+{
+    const GOptionEntry *option = find_option(syntax, word);
+    return option && option->arg != G_OPTION_ARG_NONE && !(word[1] == '-' && strchr(word, '='));
+}
+
+/* GOption would keep the last value, without a word. */
+static const char *find_repeat(const struct cli_syntax *syntax, char **options)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (; *options; options += 1 + (awaits_value(syntax, *options) && options[1])) {
+        const GOptionEntry *option = find_option(syntax, *options);
+        if (option && option->arg == G_OPTION_ARG_FILENAME &&
+            !g_hash_table_add(seen, (void *)option))
+            return option->long_name;
+    }
+    return NULL;
 }
 
 /* GOption knows neither where a command begins nor values that are attached, as in -F99,
@@ -69,8 +92,7 @@ static void separate(const struct cli_syntax *syntax, char **argv, GStrvBuilder 
         } else if (options_ended || word[0] != '-' || !word[1]) {
             g_strv_builder_add(words, word);
             options_ended |= syntax->command_follows;
-        } else if (!takes_value(syntax->options, word) &&
-                   !takes_value(syntax->more_options, word)) {
+        } else if (!awaits_value(syntax, word)) {
             g_strv_builder_add(options, word);
         } else if (word[1] != '-' && word[2]) {
             g_strv_builder_add(options, (char[]){'-', word[1], '\0'});
@@ -105,6 +127,12 @@ GStrv cli_parse(const struct command *command, const struct cli_syntax *syntax, 
     separate(syntax, argv, option_list, words);
 
     g_auto(GStrv) options = g_strv_builder_end(option_list);
+    const char *repeated = find_repeat(syntax, options + 1);
+    if (repeated) {
+        cli_usage_error(command, "give --%s only once%s", repeated,
+                        g_str_equal(repeated, "filter") ? "; join its terms with AND" : "");
+        return NULL;
+    }
     g_autoptr(GError) error = NULL;
     if (g_option_context_parse_strv(context, &options, &error))
         return g_strv_builder_end(words);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,25 +20,56 @@ static int write_to(int fd, destination_writer *writer, const void *context)
     return fclose(stream) != 0 && !failure ? errno : failure;
 }
 
+static char *volatile unfinished;
+
+static void remove_unfinished(int number)
+{
+    if (unfinished)
+        unlink(unfinished);
+    (void)raise(number);
+}
+
+static void clean_up_on_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaction(
+                numbers[i],
+                &(struct sigaction){.sa_handler = remove_unfinished, .sa_flags = (int)SA_RESETHAND},
+                NULL);
+    }
+}
+
 static int replace_file(const char *path, destination_writer *writer, const void *context)
 {
     /* Through a link, the file is replaced and the link stays. */
     g_autofree char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
     g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    struct stat old;
+    bool exists = stat(target, &old) == 0;
+    if (exists && access(target, W_OK) < 0)
+        return errno;
+    clean_up_on_signals();
+    unfinished = temporary;
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, exists ? 0600 : 0666);
+    if (fd >= 0 && exists)
+        (void)fchmod(fd, old.st_mode & 0777);
 
     int failure = write_to(fd, writer, context);
     if (!failure && rename(temporary, target) < 0)
         failure = errno;
     if (failure && fd >= 0)
         unlink(temporary);
+    unfinished = NULL;
     return failure;
 }
 
 int destination_write(const char *path, destination_writer *writer, const void *context)
 {
-    if (!path || g_str_equal(path, "-")) {
+    if (!path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout")) {
         writer(stdout, context);
         return cli_finish(EXIT_DONE);
     }

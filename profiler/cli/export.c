@@ -48,7 +48,7 @@ static GBytes *make_pprof(const Profile *profile, const Input *input, GError **e
     g_auto(StackTotals) totals = {0};
     g_autoptr(Assessment) assessment = assess(profile, NULL);
     return stack_totals_sum(&totals, profile, input->selection, error)
-               ? pprof_build(profile, assessment, &totals, input->selection.source)
+               ? pprof_build(profile, assessment, &totals, &input->selection)
                : NULL;
 }
 
@@ -101,9 +101,9 @@ static const struct format *choose_format(const ExportOptions *options)
 static bool settle_delimiter(ExportOptions *options)
 {
     const char *given = options->delimiter ? options->delimiter : ",";
-    bool is_tab =
-        g_str_equal(given, "\\t") || g_str_equal(given, "tab") ||
-        (!options->delimiter && options->output && g_str_has_suffix(options->output, ".tsv"));
+    g_autofree char *output = g_ascii_strdown(options->output ? options->output : "", -1);
+    bool is_tab = g_str_equal(given, "\\t") || g_str_equal(given, "tab") ||
+                  (!options->delimiter && g_str_has_suffix(output, ".tsv"));
     char *delimiter = g_strdup(is_tab ? "\t" : given);
     g_free(options->delimiter);
     options->delimiter = delimiter;
@@ -126,6 +126,8 @@ static const char *find_conflict(const ExportOptions *options, const struct form
     if (has_presets &&
         (has_query || format != formats || options->input.filter || options->input.source))
         return "a profile has its own tables, columns and filter, and gives CSV";
+    if (options->config && !options->profiles && options->input.is_named)
+        return "a configuration names its own traces";
     if (!has_presets && (options->directory || options->prefix || options->expand))
         return "--output-dir, --prefix and --expand go with --profile or --config";
     if (options->output && (options->directory || options->prefix))
@@ -154,7 +156,27 @@ static int export_document(ExportOptions *options, const struct format *format)
     if (!document)
         return cli_fail(error);
     export_warn_if_doubtful(profile);
+    if (g_bytes_get_size(document) == 0)
+        cli_say("the output is empty: no sample matches the selection.");
     return destination_write_bytes(options->output, document);
+}
+
+/* These would read as -o utputfolder and the like. */
+static bool refuse_wpaexporter_options(char **argv)
+{
+    static const char *const ours[][2] = {{"-outputfolder", "--output-dir"},
+                                          {"-profile", "--profile"},
+                                          {"-prefix", "--prefix"},
+                                          {"-range", "--range"},
+                                          {"-marks", "--range"},
+                                          {"-delimiter", "--delimiter"},
+                                          {"-exporterconfig", "--config"}};
+    for (; *argv; argv++)
+        for (size_t i = 0; i < G_N_ELEMENTS(ours); i++)
+            if (g_ascii_strcasecmp(*argv, ours[i][0]) == 0)
+                return cli_usage_error(&command_export, "wpaexporter's %s is %s here", ours[i][0],
+                                       ours[i][1]);
+    return false;
 }
 
 static int run(const struct command *command, char **argv)
@@ -191,7 +213,8 @@ static int run(const struct command *command, char **argv)
         {0},
     };
     const struct format *format;
-    if (!input_parse(&options.input, command, entries, INPUT_SELECTION, argv) ||
+    if (refuse_wpaexporter_options(argv) ||
+        !input_parse(&options.input, command, entries, INPUT_SELECTION, argv) ||
         !cli_number(command, "--limit", options.limit_text, 0, G_MAXINT, &options.limit) ||
         !(format = choose_format(&options)))
         return EXIT_USAGE;

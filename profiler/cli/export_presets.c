@@ -123,6 +123,7 @@ static bool read_profiles(struct batch *batch, const GArray *jobs, size_t *table
             if (!(profile = wpa_profile_read(path, batch->options->expand, error)))
                 return false;
             g_hash_table_insert(batch->profiles, path, profile);
+            note_failure(batch, profile->has_bad_filter ? EXIT_FAILED : EXIT_DONE);
             for (guint k = 0; k < profile->remarks->len; k++)
                 cli_say("%s: %s", path, (const char *)profile->remarks->pdata[k]);
         }

@@ -74,6 +74,30 @@ static bool make_query(const ExportOptions *options, const struct table_kind *ki
     return shape;
 }
 
+/* Whether a total would add seconds to events, or one event to another. */
+static bool mixes_sources(const struct query *query, const Table *table)
+{
+    struct query probe = *query;
+    bool adds_weights = false;
+    size_t keys = 0;
+    memset(probe.columns, 0, sizeof(probe.columns));
+    for (const struct query_column *each = query->columns; each->source; each++) {
+        if (!each->aggregate && g_str_equal(each->source, "source"))
+            return false;
+        if (!each->aggregate)
+            probe.columns[keys++] = (struct query_column){each->source, each->title};
+        adds_weights |= g_str_equal(each->source, "weight") && each->aggregate &&
+                        each->aggregate < AGGREGATE_COUNT;
+    }
+    if (!adds_weights)
+        return false;
+    probe.columns[keys] = (struct query_column){"source", "sources", AGGREGATE_UNIQUE};
+    memcpy(probe.sort, (const char *[QUERY_MAX_SORT]){"sources"}, sizeof(probe.sort));
+    probe.limit = 1;
+    g_autoptr(Table) most = query_run(&probe, table, NULL);
+    return most && most->row_count > 0 && table_cell(most, 0, keys).integer > 1;
+}
+
 int export_table(ExportOptions *options, bool as_json)
 {
     g_autoptr(GError) error = NULL;
@@ -81,6 +105,9 @@ int export_table(ExportOptions *options, bool as_json)
         options->table ? table_kind_find(options->table, &error) : table_kinds;
     if (kind && options->list_columns)
         return list_columns(options, kind, as_json);
+
+    if (kind && kind != table_kinds && options->input.source)
+        return cli_usage_error(&command_export, "--source is for the table of samples");
 
     g_autoptr(GStringChunk) text = g_string_chunk_new(256);
     struct query query = {.limit = options->limit};
@@ -91,12 +118,15 @@ int export_table(ExportOptions *options, bool as_json)
             : NULL;
     if (!profile)
         return cli_fail(error);
-    /* Seconds and events are never summed together unless the query tells them apart. */
     struct selection selection = options->input.selection;
     if (names_source && !options->input.source)
         selection.source = ALL_SAMPLED_SOURCES;
     export_warn_if_doubtful(profile);
     g_autoptr(Table) table = table_kind_build(kind, profile, &selection, &query);
+    if (selection.source == ALL_SAMPLED_SOURCES && mixes_sources(&query, table))
+        return cli_usage_error(&command_export,
+                               "this would add up the weights of several sources, which have "
+                               "different units; group by source too, or give --source");
     return write_query(
         options, as_json, &query, table,
         options->input.source && kind == table_kinds ? NULL : table_kind_absence(kind, profile));

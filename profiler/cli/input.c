@@ -70,6 +70,7 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
         cli_fail(error);
         return false;
     }
+    input->is_named = input->path || files[0];
     if (!input->path && form != INPUT_SELECTION_OF_MANY)
         input->path = g_strdup(files[0] ? files[0] : DEFAULT_TRACE);
     input->choice = (struct choice){{input->process, input->pid ? (int)pid : -1,

@@ -10,6 +10,7 @@
 typedef struct input {
     GStrv files;
     char *path;
+    bool is_named; /* and not the default */
     struct choice choice;
     struct selection selection; /* once it is loaded */
     char *process, *pid, *tid, *source, *filter_text;

@@ -69,8 +69,12 @@ bool record_options_add_profile(RecordOptions *options, const struct pmu_machine
     options->no_stacks |= profile.no_stacks;
     if (profile.rate && !options->rate && !options->period)
         options->rate = g_strdup_printf("%" PRIu64, profile.rate);
-    if (profile.events && !options->events)
-        options->events = g_strdupv((char *[]){profile.events, NULL});
+    if (profile.events && !options->events) {
+        g_autoptr(GRegex) period = g_regex_new(":period=[0-9]+", 0, 0, NULL);
+        g_autofree char *events =
+            g_regex_replace(period, profile.events, -1, 0, options->period ? "" : "\\0", 0, NULL);
+        options->events = g_strdupv((char *[]){events, NULL});
+    }
     /* WPR's memory mode keeps as much as fits its buffers. */
     if (profile.ring_bytes && !options->keep)
         options->keep = g_strdup("24h");

@@ -1,5 +1,6 @@
 /* The page of one trace: which series it has, and how finely. */
 #include "profiler/analysis/bins.h"
+#include "profiler/analysis/catalogue.h"
 #include "profiler/analysis/counts.h"
 #include "profiler/analysis/function_cpi.h"
 #include "profiler/output/json.h"
@@ -146,17 +147,54 @@ static json_t *describe_cpi(const Profile *profile)
                      "leastSamples", CPI_LEAST_SAMPLES);
 }
 
+/* In the words of the command line; empty for the whole trace. */
+static json_t *describe_part(const struct selection *selection)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (selection->range.until)
+        g_string_append_printf(text, " --range %gs %gs", (double)selection->range.from / 1e9,
+                               (double)selection->range.until / 1e9);
+    if (selection->process)
+        g_string_append_printf(text, " --process %s", selection->process);
+    if (selection->pid >= 0)
+        g_string_append_printf(text, " --pid %d", selection->pid);
+    if (selection->tid >= 0)
+        g_string_append_printf(text, " --tid %d", selection->tid);
+    if (selection->filter)
+        g_string_append_printf(text, " --filter %s", selection->filter->text);
+    return json_text(text->str);
+}
+
+/* Null unless the trace is from `stat`, and has nothing else. */
+static json_t *describe_totals(const Profile *profile, const struct selection *selection)
+{
+    if (!profile->recording.counting_only)
+        return json_null();
+    g_autoptr(Table) rows = table_kind_find("counters", NULL)->build(profile, selection);
+    json_t *totals = json_array();
+    for (size_t row = 0; row < rows->row_count; row++) {
+        struct value count = table_cell_named(rows, row, "count");
+        json_array_append_new(
+            totals,
+            json_pack("{s:o, s:o, s:o}", "event",
+                      json_text(table_cell_named(rows, row, "event").text), "count",
+                      count.type == VALUE_NULL ? json_null() : json_real(value_number(count)),
+                      "note", json_text(table_cell_named(rows, row, "note").text)));
+    }
+    return totals;
+}
+
 static json_t *describe(const Profile *profile, const struct selection *selection,
                         uint64_t resolution)
 {
     g_autoptr(Assessment) assessment = assess(profile, NULL);
     struct span span = bins_over(profile, selection_span(selection), 1, 1).span;
-    json_t *description = json_pack("{s:o, s:o, s:o, s:o, s:b, s:b, s:i, s:o}", "summary",
-                                    json_summary(profile, assessment), "from", seconds(span.from),
-                                    "until", seconds(span.until), "resolution", seconds(resolution),
-                                    "isBinned", resolution != CELLS_FINEST_NS, "isPart",
-                                    selection->range.until || !selection_has_all_tasks(selection),
-                                    "firstSource", selection->source, "cpi", describe_cpi(profile));
+    json_t *description = json_pack(
+        "{s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:i, s:o}", "summary",
+        json_summary(profile, assessment), "from", seconds(span.from), "until", seconds(span.until),
+        "resolution", seconds(resolution), "isBinned", resolution != CELLS_FINEST_NS, "part",
+        describe_part(selection), "totals", describe_totals(profile, selection), "firstSource",
+        selection->source, "cpi", describe_cpi(profile));
     describe_tasks(profile, description);
     describe_moments(profile, description);
     return description;

@@ -179,19 +179,22 @@ static void put_mappings(struct encoder *encoder)
 }
 
 static void put_description(struct encoder *encoder, const Assessment *assessment,
-                            uint32_t default_source)
+                            const struct selection *selection)
 {
     const Profile *profile = encoder->profile;
     put_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
     for (guint i = 0; i < profile->sources->len; i++)
         put_type(encoder, PROFILE_SAMPLE_TYPE, type_name(profile, i),
                  profile_source(profile, i)->in_seconds ? "nanoseconds" : "count");
-    put_text(encoder, encoder->out, PROFILE_DEFAULT_TYPE, type_name(profile, default_source));
+    put_text(encoder, encoder->out, PROFILE_DEFAULT_TYPE, type_name(profile, selection->source));
     put_type(encoder, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
     put_number(encoder->out, PROFILE_PERIOD, profile_source(profile, TIMER_SOURCE)->period);
     put_number(encoder->out, PROFILE_TIME,
-               (profile->header.start_time - ETL_FILETIME_OF_UNIX_EPOCH) * 100);
-    put_number(encoder->out, PROFILE_DURATION, profile->duration);
+               (profile->header.start_time - ETL_FILETIME_OF_UNIX_EPOCH) * 100 +
+                   selection->range.from);
+    put_number(encoder->out, PROFILE_DURATION,
+               selection->range.until ? span_overlap(selection->range, 0, profile->end)
+                                      : profile->duration);
     for (guint i = 0; i < assessment->findings->len; i++) {
         const struct finding *finding = assessment->findings->pdata[i];
         if (finding->severity > VERDICT_GOOD || g_str_equal(finding->code, "simulated"))
@@ -200,7 +203,7 @@ static void put_description(struct encoder *encoder, const Assessment *assessmen
 }
 
 GBytes *pprof_build(const Profile *profile, const Assessment *assessment, const StackTotals *totals,
-                    uint32_t default_source)
+                    const struct selection *selection)
 {
     g_autoptr(GByteArray) out = g_byte_array_new();
     g_autoptr(GByteArray) message = g_byte_array_new();
@@ -213,7 +216,7 @@ GBytes *pprof_build(const Profile *profile, const Assessment *assessment, const 
 
     g_hash_table_insert(strings, g_strdup(""), NULL);
     put_bytes(out, PROFILE_STRING, "", 0);
-    put_description(&encoder, assessment, default_source);
+    put_description(&encoder, assessment, selection);
     for (guint i = 0; i < totals->totals->len; i++)
         put_sample(&encoder, &g_array_index(totals->totals, struct stack_total, i),
                    &g_array_index(totals->values, double, i * totals->width));

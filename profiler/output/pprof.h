@@ -5,4 +5,4 @@
 #include "profiler/analysis/stack_totals.h"
 
 GBytes *pprof_build(const Profile *profile, const Assessment *assessment, const StackTotals *totals,
-                    uint32_t default_source);
+                    const struct selection *selection);

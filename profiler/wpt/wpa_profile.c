@@ -129,13 +129,17 @@ static bool read_column(struct reader *reader, const xmlNode *node, bool among_k
 {
     const struct wpa_column *column =
         xml_flag(node, "IsVisible") ? find_column(reader, node) : NULL;
+    bool is_key = among_keys && (reader->expand || reader->key_count == 0);
+    if (!column && is_key && xml_flag(node, "IsVisible")) {
+        g_string_append(reader->lacking, " (a key, whose groups are merged)");
+        reader->key_count++;
+    }
     if (!column)
         return true;
     if (reader->count + 1 == QUERY_MAX_COLUMNS)
         return xml_fail(node, error, "a table may show at most %d columns", QUERY_MAX_COLUMNS - 1);
     enum unit unit =
         table_column(reader->ours, (size_t)table_find_column(reader->ours, column->ours))->unit;
-    bool is_key = among_keys && (reader->expand || reader->key_count == 0);
     enum aggregate aggregate = AGGREGATE_NONE;
     if (!is_key && reader->key_count > 0) {
         if (!read_aggregate(node, column, unit, &aggregate)) {
@@ -241,8 +245,15 @@ static bool read_preset(WpaProfile *profile, const struct wpa_table *table, cons
             return false;
     preset->query.grouped = reader.key_count > 0;
     settle_order(&reader);
-    if (!read_filter(&reader, error))
-        return false;
+    g_autoptr(GError) wrong = NULL;
+    if (!read_filter(&reader, &wrong)) {
+        g_ptr_array_add(
+            profile->remarks,
+            g_strdup_printf("'%s' is left out. %s", xml_attribute(node, "Name"), wrong->message));
+        g_ptr_array_remove(profile->presets, preset);
+        profile->has_bad_filter = true;
+        return true;
+    }
     if (lacking->len)
         g_ptr_array_add(profile->remarks,
                         g_strdup_printf("%s, '%s': we lack the columns %s.", table->name,

@@ -19,6 +19,7 @@ typedef struct wpa_profile {
     GPtrArray *presets;
     GPtrArray *remarks; /* on what was left out */
     GStringChunk *text;
+    bool has_bad_filter;
 } WpaProfile;
 
 /* `expand` groups by all keys, where wpaexporter takes the first. */

@@ -179,3 +179,11 @@ PENRYN=CPU_CLK_UNHALTED.CORE:sa=2830000,CPU_CLK_UNHALTED.REF:sa=2830000,INST_RET
         and (column("bus-cycles"; .meaning) | unique | length) == 5'
     truecycle list --cpu penryn,skylake 'uops_issued.any' | grep -Eq '^UOPS_ISSUED:ANY +- +0x10e$'
 }
+
+@test "a starved stretch adds no weight to the samples before it" {
+    compile busy.c busy
+    record --backend sim:stolen -e cycles ./busy 1.2
+    local seconds
+    seconds=$(truecycle export --format json --columns weight:sum --range 0.1s 0.4s | jq '.[0][]')
+    rows_hold ".[0][] / $seconds | near(2.83e9; 0.6e9)" --source cycles --columns weight:sum --range 0.1s 0.4s
+}

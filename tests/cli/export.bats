@@ -133,3 +133,51 @@ use_shared_trace() {
     holds 'length == 4 and all(length > 0) and (.[1][] | select(.function == "main" and .module == "split") | .total_s | near($total; 1e-6))' \
         --slurp --argjson total "$total" <answers.json
 }
+
+@test "weights of different sources are never added up" {
+    compile busy.c busy
+    record --backend sim:healthy -e cycles,instructions ./busy 0.2
+    run -2 truecycle export --filter '[source]:<>instructions' --group-by process
+    [[ $output == *'group by source too'* ]]
+    rows_hold 'length == 1' --filter '[source]:=cycles' --group-by process
+    rows_hold 'length == 2' --filter '[source]:<>instructions' --group-by process,source
+    run -2 truecycle export --table threads --source cycles
+}
+
+@test "an option that takes one value is refused when it comes twice" {
+    run -2 truecycle export --filter cpu:=0 --filter=cpu:=1
+    [[ $output == *'give --filter only once; join its terms with AND'* ]]
+    run -2 truecycle record -F99 --freq 100 true
+    [[ $output == *'only once'* ]]
+    run -2 truecycle export -outputfolder tables
+    [[ $output == *'is --output-dir here'* ]]
+}
+
+@test "durations are those within the range" {
+    record sh -c 'truecycle mark --begin nap; sleep 0.4; truecycle mark --end nap'
+    local from until
+    read -r from until < <(truecycle export --table marks --format json | jq -r '.[0].time | "\(. + 0.1)s \(. + 0.2)s"')
+    rows_hold '.[0].duration_s | near(0.1; 1e-6)' --table marks --range "$from" "$until"
+    rows_hold '.[0].duration_s | near(0.1; 1e-6)' --table processes --range "$from" "$until"
+    truecycle export -o part.pb.gz --range "$from" "$until"
+    go tool pprof -raw part.pb.gz | grep -E '^Duration: (100|99)'
+}
+
+@test "a replaced output keeps its mode, and /dev/stdout is appended to" {
+    record true
+    touch out.csv && chmod 600 out.csv
+    truecycle export --table processes -o out.csv
+    [[ $(stat -c %a out.csv) == 600 && -s out.csv ]]
+    echo earlier >log
+    truecycle export --table processes -o /dev/stdout >>log
+    [[ $(head -1 log) == earlier && $(wc -l <log) == 3 ]]
+}
+
+@test "an interrupted export leaves no part of a file" {
+    windows_sample net.4.5.2.x64
+    truecycle export -o big.json &
+    until compgen -G 'big.json*' >/dev/null; do :; done
+    kill -TERM $! || true
+    wait $! || true
+    run ! compgen -G 'big.json.*'
+}

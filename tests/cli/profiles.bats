@@ -161,3 +161,15 @@ END
     (($(uname -m | grep -c x86_64))) || return 0
     [[ $(truecycle record --dry-run --backend sim:healthy --profile "$WPA/xdp-xdptrace.wprp!CpuHardwareSample") == *,r10f4:period=10000:stack,* ]]
 }
+
+@test "a preset with a bad filter is left out alone, and a lacking key still groups" {
+    windows_trace switches
+    precise_profile >good.xml
+    precise_profile | sed 's/\[New Process\]:=/[New Thread Id]:~=/' >bad.xml
+    run -1 truecycle export --profile bad.xml --profile good.xml
+    [[ $output == *'is left out'* && -s $PRECISE ]]
+    precise_profile | sed 's/Guid="b065487c[^"]*" Name="New Process"/Name="Ideal Cpu"/' >keyless.xml
+    run -0 truecycle export --profile keyless.xml -o merged.csv
+    [[ $output == *'groups are merged'* && $(wc -l <merged.csv) == 2 ]]
+    run -2 truecycle export trace.etl --config any.json
+}

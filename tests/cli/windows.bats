@@ -59,3 +59,13 @@ load helpers
     windows_sample ShutdownPerfDiagLogger
     check_holds 'finding("no-samples").message | contains("never enabled")'
 }
+
+@test "interrupts have one name, and WPA's way to name a process works in a filter" {
+    windows_sample net.4.5.2.x64
+    truecycle export --format folded | cut -d';' -f1 | sort -u >names
+    grep -Fx '[interrupts]' names
+    run ! grep -x Idle names
+    report_holds '[.rows[].samples] | add == 105' --view processes --process '[interrupts]'
+    rows_hold 'length > 5 and all(.process != "Idle")' --filter 'NOT [Process]:="Idle (0)"' --group-by process
+    rows_hold '.[0] | (."address:min" | length) < 18 and (."address:max" | startswith("0xffff"))' --columns address:min,address:max
+}

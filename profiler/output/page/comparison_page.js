@@ -37,6 +37,8 @@ function comparisonSummary({ sides, metrics, findings }) {
     element("ol", {}, ...lines),
     sides.some(({ simulated }) => simulated) && simulatedBanner(),
     gridTable(metrics, "metrics"),
+    metrics.flat().some((cell) => cell.endsWith(" ?")) &&
+      element("p", { class: "faint" }, "? marks a change that these runs cannot tell from noise."),
     findingList(findings),
   );
 }
@@ -51,7 +53,17 @@ export function showComparison(comparison, main) {
     weigh(tree, [side], { from: -Infinity, until: Infinity, threads: Uint8Array.of(1) }),
   );
 
+  const functions = section(
+    "functions",
+    "Functions",
+    [],
+    gridTable(comparison.functions, "function-list"),
+  );
+
   function update() {
+    const wanted = state.text("q").toLowerCase();
+    for (const row of functions.querySelectorAll("tbody tr"))
+      row.toggleAttribute("hidden", !row.firstChild?.textContent?.toLowerCase().includes(wanted));
     const side = Math.max(state.index("side", sides), 1);
     const showsBaseline = state.text("widths") === "baseline";
     const [shown, other] = showsBaseline ? [0, side] : [side, 0];
@@ -90,7 +102,11 @@ export function showComparison(comparison, main) {
           ["same", "the same"],
           ["more", "twice or more"],
         ]),
-        " What is gone shows with the widths of 1. Colours are not tested against noise; the tables are.",
+        element(
+          "div",
+          {},
+          "What is gone shows with the widths of 1. Colours are not tested against noise; the tables are.",
+        ),
       ),
     });
   }
@@ -99,12 +115,7 @@ export function showComparison(comparison, main) {
   document.title = "Comparison · truecycle";
   main.replaceChildren(
     comparisonSummary(comparison),
-    ...(hasStacks
-      ? [
-          flame.element,
-          section("functions", "Functions", [], gridTable(comparison.functions, "function-list")),
-        ]
-      : []),
+    ...(hasStacks ? [flame.element, functions] : []),
   );
   if (hasStacks) update();
 }

@@ -16,7 +16,7 @@ export function element(tag, attributes = {}, ...content) {
   return made;
 }
 
-/** Keeps the keyboard's place, if the element that had it is made anew under the same `data-focus`.
+/** Keeps the keyboard's place, at the element with the same `data-focus` or else at its section.
  * @param {Element} parent @param {...Content} content */
 export function fillElement(parent, ...content) {
   const focus =
@@ -25,7 +25,8 @@ export function fillElement(parent, ...content) {
     ...content.filter((part) => typeof part === "string" || part instanceof Node),
   );
   if (!focus) return;
-  const again = parent.querySelector(`[data-focus="${CSS.escape(focus)}"]`);
+  const again =
+    parent.querySelector(`[data-focus="${CSS.escape(focus)}"]`) ?? parent.closest("[tabindex]");
   if (again instanceof HTMLElement) again.focus({ preventScroll: true });
 }
 
@@ -54,7 +55,7 @@ export function switcher(label, choices, chosen, choose) {
 export function section(id, title, tools, ...content) {
   return element(
     "section",
-    { id },
+    { id, tabindex: "-1" },
     element("header", {}, element("h2", {}, title), ...tools),
     ...content,
   );

@@ -89,6 +89,11 @@ export class Flame {
     this.draw();
   }
 
+  /** Puts a row in the upper half. @param {number} depth */
+  scrollTo(depth) {
+    this.scroller.scrollTop = Math.max(depth - FLAME_ROWS_IN_SIGHT / 2, 0) * FLAME_ROW;
+  }
+
   /** @param {MouseEvent} event */
   boxAt({ offsetX, offsetY }) {
     const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / FLAME_ROW)];
@@ -132,7 +137,7 @@ export class Flame {
     this.draw();
   }
 
-  /** Lays out a little beyond the last row in sight. @param {Frame[]} path @param {number} width */
+  /** Lays out a screenful beyond the last row in sight. @param {Frame[]} path @param {number} width */
   layOut(path, width) {
     /** @type {Box[][]} */
     const rows = [];
@@ -141,7 +146,7 @@ export class Flame {
     );
     const scale = width / path[path.length - 1].weight;
     const last =
-      Math.max(this.scroller.scrollTop / FLAME_ROW, path.length) + FLAME_ROWS_IN_SIGHT + 6;
+      Math.max(this.scroller.scrollTop / FLAME_ROW, path.length) + 2 * FLAME_ROWS_IN_SIGHT;
     for (let depth = rows.length; depth < last; depth++) {
       const row = [];
       for (const parent of rows[depth - 1]) {

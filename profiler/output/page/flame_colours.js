@@ -1,5 +1,5 @@
 /* The colour of a box. Scales run from blue to orange, which all kinds of colour vision tell apart. */
-/** @import { Code, Frame, Tree } from "./types.js" */
+/** @import { Code, Cpi, Frame, Tree } from "./types.js" */
 
 /** @typedef {(frame: Frame, theme: (name: string) => string) => string} Painter */
 
@@ -17,12 +17,15 @@ function themeNameOf({ kind, inKernel }) {
   return kind === "named" ? "" : kind;
 }
 
-/** Each module has a warm hue of its own, and each function a slight shade of that.
+/** Each module has a warm hue of its own, and each function a slight shade of that. Code without
+ * names is grey, with a tinge by module.
  * @param {Tree} tree @returns {Painter} */
 export function byCode({ functions }) {
   return ({ key }, theme) => {
     const code = functions[key >> 1];
     const name = key === 0 ? "unnamed" : themeNameOf(code);
+    if (name === "unnamed" && key > 0)
+      return `hsl(${scatter(code.module) * 360} 18% ${Number(theme("inlined-lightness")) + 2}%)`;
     if (name) return theme(name);
     const lightness =
       Number(theme(key & 1 ? "inlined-lightness" : "code-lightness")) + scatter(code.name) * 5;
@@ -30,20 +33,27 @@ export function byCode({ functions }) {
   };
 }
 
-/** @param {number} amount from -1 to 1 @param {(name: string) => string} theme */
-function diverging(amount, theme) {
+/** @param {number} amount from -1 to 1 @param {string} middle @param {(name: string) => string} theme */
+function diverging(amount, middle, theme) {
   const strength = Math.min(Math.abs(amount), 1) * 100;
-  return `color-mix(in oklab, ${theme(amount > 0 ? "more" : "less")} ${strength}%, ${theme("same")})`;
+  return `color-mix(in oklab, ${theme(amount > 0 ? "more" : "less")} ${strength}%, ${theme(middle)})`;
 }
 
-/** A CPI of 1 is in the middle, and 0.25 and 4 at the ends. @param {Float64Array} cpi @returns {Painter} */
+/** @param {Cpi} cpi @param {Frame} frame */
+export function cpiOf({ own, withCallees }, { key, node }) {
+  return node === undefined ? own[key >> 1] : withCallees[node];
+}
+
+/** A CPI of 1 is in the middle, and 0.25 and 4 at the ends. @param {Cpi} cpi @returns {Painter} */
 export function byCpi(cpi) {
-  return ({ key }, theme) =>
-    Number.isNaN(cpi[key >> 1]) ? theme("marker") : diverging(Math.log2(cpi[key >> 1]) / 2, theme);
+  return (frame, theme) => {
+    const ratio = cpiOf(cpi, frame);
+    return Number.isNaN(ratio) ? theme("marker") : diverging(Math.log2(ratio) / 2, "middle", theme);
+  };
 }
 
 /** Twice or half as much is the end of the scale. @param {boolean} showsBaseline @returns {Painter} */
 export function byChange(showsBaseline) {
   return ({ weight, before }, theme) =>
-    diverging(Math.log2(showsBaseline ? before / weight : weight / before), theme);
+    diverging(Math.log2(showsBaseline ? before / weight : weight / before), "same", theme);
 }

@@ -27,6 +27,7 @@ export class FlameSection {
     this.state = state;
     /** @type {{text: string, found: Uint8Array | null}} */
     this.search = { text: "", found: null };
+    this.shape = "";
     this.flame = new Flame(tree, (keys) =>
       state.set({
         zoom: keys.join("."),
@@ -67,17 +68,18 @@ export class FlameSection {
 
   /** @param {FlameContent} content @returns {(frame: Frame) => Content[]} */
   describer({ weights, format, remark }) {
-    /** @type {Map<number, number>} */
+    /** @type {Map<Frame, number | undefined>} */
     const hottest = new Map();
     return (frame) => {
-      const index = frame.key >> 1;
-      const code = this.tree.functions[index];
-      if (!hottest.has(index))
-        hottest.set(index, sumLines(this.tree, weights, index)[0]?.[0] || code.place);
+      const code = this.tree.functions[frame.key >> 1];
+      if (!hottest.has(frame))
+        hottest.set(frame, sumLines(this.tree, weights, frame.key >> 1, frame.node)[0]?.[0]);
+      const hot = hottest.get(frame);
+      const place = formatPlace(this.tree.places[hot || code.place]);
       const traits = [
         code.module,
         frame.key & 1 ? "inlined" : "",
-        formatPlace(this.tree.places[hottest.get(index) ?? 0]),
+        hot && place ? `hottest at ${place}` : place,
       ];
       return [
         element("strong", {}, code.name),
@@ -131,11 +133,13 @@ export class FlameSection {
         ),
       path.length > 1 &&
         button(
-          { id: "zoomed", class: "chip push", title: "Zoom out" },
+          { id: "zoomed", "data-focus": "zoomed", class: "chip push", title: "Zoom out" },
           () => state.set({ zoom: "" }),
           `${tree.functions[zoomed.key >> 1].name}: ${format(zoomed.weight)}, ${formatShare(zoomed.weight, root.weight)}`,
         ),
     );
+    if (this.shape !== `${direction} ${state.text("zoom")}`) this.flame.scrollTo(path.length - 1);
+    this.shape = `${direction} ${state.text("zoom")}`;
     this.flame.show({ path, paint: content.paint, found, describe: this.describer(content) });
   }
 }

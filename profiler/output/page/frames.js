@@ -15,12 +15,14 @@ function lazyFrame(key, weight, before, find) {
 
 /** @param {Tree} tree @param {Weights} weights @param {Weights} [other] @returns {Frame} */
 export function topDown(tree, weights, other, node = 0) {
-  return lazyFrame(tree.key[node], weights.total[node], other?.total[node] ?? 0, () => {
+  const frame = lazyFrame(tree.key[node], weights.total[node], other?.total[node] ?? 0, () => {
     const children = [];
     for (let child = tree.firstChild[node]; child; child = tree.nextSibling[child])
       if (weights.total[child] > 0) children.push(topDown(tree, weights, other, child));
     return children;
   });
+  frame.node = node;
+  return frame;
 }
 
 /**

@@ -70,7 +70,7 @@ export class FunctionSection {
     );
     ranked.sort((a, b) => sums[order][b] - sums[order][a] || sums.total[b] - sums.total[a]);
     const named = this.state.index("fn", this.tree.functions);
-    const chosen = named > 0 ? named : ranked[0];
+    const chosen = named > 0 && sums.total[named] > 0 ? named : ranked[0];
 
     const rows = ranked.slice(0, this.limit).map((index) => {
       const figures = [sums.self[index], sums.total[index]].flatMap((weight) => [

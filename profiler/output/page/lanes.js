@@ -1,5 +1,5 @@
 /* The timeline's rows as numbers: each one's rate in each column of pixels. */
-/** @import { Series, Trace } from "./types.js" */
+/** @import { Series, Source, Trace } from "./types.js" */
 
 /** @typedef {{from: number, until: number, columns: number}} Axis times in seconds */
 
@@ -52,9 +52,10 @@ export function laneRates(
 }
 
 /** Stretches in which a lane's emptiness means nothing.
- * @param {Trace} trace @param {boolean} ofCounters @returns {[number, number][]} */
-export function unknownSpans({ lost, summary }, ofCounters) {
-  const codes = ofCounters
+ * @param {Trace} trace @param {Source} source @returns {[number, number][]} */
+export function unknownSpans({ lost, summary, series, from, until }, { isCounter, parts }) {
+  if (isCounter && series[parts[0]].step.length === 0) return [[from, until]];
+  const codes = isCounter
     ? ["samples-stop", "pmu-starved", "counter-stopped", "counter-dead"]
     : ["samples-stop"];
   const found = summary.findings.filter(

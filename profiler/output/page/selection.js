@@ -3,6 +3,7 @@
 /** @import { Scope, Trace } from "./types.js" */
 import { button, element, fillElement, switcher } from "./dom.js";
 import { weightFormat } from "./format.js";
+import { unknownSpans } from "./lanes.js";
 
 export class Selected {
   /** @param {Trace} trace @param {State} state */
@@ -15,9 +16,13 @@ export class Selected {
     ];
     this.source = named ?? trace.sources[trace.firstSource];
     this.format = weightFormat(this.source.inSeconds);
-    this.hasRange = from < until && (from > -Infinity || until < Infinity);
-    this.from = this.hasRange ? Math.max(from * trace.resolution, trace.from) : trace.from;
-    this.until = this.hasRange ? Math.min(until * trace.resolution, trace.until) : trace.until;
+    const [first, last] = [
+      Math.max(from * trace.resolution, trace.from),
+      Math.min(until * trace.resolution, trace.until),
+    ];
+    this.hasRange = first < last && (from > -Infinity || until < Infinity);
+    this.from = this.hasRange ? first : trace.from;
+    this.until = this.hasRange ? last : trace.until;
     this.thread = state.index("thread", trace.threads);
     this.process = this.thread < 0 ? state.index("process", trace.processes) : -1;
     const threads = Uint8Array.from(trace.threads, ({ process }, index) =>
@@ -70,26 +75,50 @@ export class SelectionBar {
         "aria-label": `${end} of the range, in seconds`,
       }),
     );
-    for (const end of this.ends)
-      end.addEventListener("change", () =>
-        selectRange(
-          trace,
-          state,
-          this.ends[0].valueAsNumber || 0,
-          this.ends[1].valueAsNumber || trace.until,
-        ),
-      );
+    for (const end of this.ends) end.addEventListener("change", () => this.readRange(end));
     this.sources = element("span");
     this.chips = element("span", { class: "tools" });
     this.total = element("output", { id: "total", class: "push" });
     this.element = element(
       "nav",
-      { "aria-label": "Selection" },
+      { "aria-label": "Selection", tabindex: "-1" },
       this.sources,
       element("span", { class: "range" }, this.ends[0], " to ", this.ends[1], " s"),
+      this.spanChooser(),
       this.chips,
       this.total,
     );
+  }
+
+  /** An end that is typed past the other pushes that one away. @param {HTMLInputElement} typed */
+  readRange(typed) {
+    const { trace } = this;
+    let [from, until] = [
+      this.ends[0].valueAsNumber || 0,
+      this.ends[1].valueAsNumber || trace.until,
+    ];
+    if (from >= until && typed === this.ends[0]) until = trace.until;
+    else if (from >= until) from = trace.from;
+    selectRange(trace, this.state, from, until);
+  }
+
+  spanChooser() {
+    const spans = this.trace.marks.filter(({ from, until }) => until > from);
+    const options = spans.map(({ text, from }) =>
+      element("option", {}, `${text}, at ${from.toFixed(3)} s`),
+    );
+    const chooser = element(
+      "select",
+      { "aria-label": "Select the span of a mark" },
+      element("option", {}, "Span…"),
+    );
+    chooser.append(...options);
+    chooser.addEventListener("change", () => {
+      const span = spans[chooser.selectedIndex - 1];
+      if (span) selectRange(this.trace, this.state, span.from, span.until);
+    });
+    chooser.addEventListener("blur", () => (chooser.selectedIndex = 0));
+    return spans.length > 0 && chooser;
   }
 
   /** @param {Selected} selected @param {number} total */
@@ -120,21 +149,29 @@ export class SelectionBar {
       this.chips,
       selected.hasRange &&
         button(
-          { class: "chip", title: "Select all the time again" },
+          { class: "chip", title: "Select all the time again", "data-focus": "range" },
           () => state.set({ from: "", to: "" }),
           "range",
         ),
       task &&
         button(
-          { class: "chip", title: "Select all tasks again" },
+          { class: "chip", title: "Select all tasks again", "data-focus": "task" },
           () => state.set({ process: "", thread: "" }),
           task,
         ),
     );
+    const isPartial =
+      selected.source.isCounter &&
+      unknownSpans(trace, selected.source).some(
+        ([from, until]) => from < selected.until && until > selected.from,
+      );
     fillElement(
       this.total,
       `${captionOf(selected.source.name)} selected: `,
-      element("strong", {}, selected.format(total)),
+      isPartial && total === 0
+        ? element("strong", {}, "unknown")
+        : element("strong", {}, selected.format(total)),
+      isPartial && total > 0 && " and more: the counter missed a part",
     );
   }
 }

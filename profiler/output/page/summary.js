@@ -1,6 +1,6 @@
 /* The head of the page: what was recorded, its figures, and whether they can be trusted. */
 /** @import { Finding, Metric, Trace } from "./types.js" */
-import { element } from "./dom.js";
+import { element, section, table, tableRow } from "./dom.js";
 import { formatCount, formatSeconds } from "./format.js";
 
 /** @param {string} name @param {string} title @param {Metric} metric @param {(value: number) => string} format */
@@ -53,7 +53,7 @@ export function simulatedBanner() {
 }
 
 /** @param {Trace} trace */
-export function summarySection({ summary, isPart }) {
+export function summarySection({ summary, part, totals }) {
   const { metrics } = summary;
   const ratio = (/** @type {number} */ value) => value.toFixed(3);
   /** @type {[string, string, (value: number) => string, boolean][]} */
@@ -70,9 +70,8 @@ export function summarySection({ summary, isPart }) {
   const title = summary.command ?? "A trace written by Windows";
   const facts = [
     summary.cpu,
-    `${formatCount(summary.samples)} samples`,
+    !totals && `${formatCount(summary.samples)} sample${summary.samples === 1 ? "" : "s"}`,
     summary.user_space_only && "user space only",
-    isPart && "below the summary is only the part that was selected",
   ];
   document.title = `${title} · truecycle`;
   return element(
@@ -98,5 +97,25 @@ export function summarySection({ summary, isPart }) {
         .map(([name, caption, format]) => metricTile(name, caption, metrics[name], format)),
     ),
     findingList(summary.findings),
+    part !== "" &&
+      element("p", { id: "part", class: "banner" }, `Below is only this part of the trace:${part}`),
+  );
+}
+
+/** @param {NonNullable<Trace["totals"]>} totals */
+export function totalsSection(totals) {
+  const rows = totals.map(({ event, count, note }) =>
+    tableRow(
+      count === null ? "unknown" : formatCount(count),
+      event,
+      element("td", { class: "name" }, note),
+    ),
+  );
+  const remark = "This trace holds only counts. For a timeline and stacks, use `truecycle record`.";
+  return section(
+    "totals",
+    "Counters",
+    [element("span", { class: "faint" }, remark)],
+    table(["Count", "Event", ""], rows, 1),
   );
 }

@@ -1,5 +1,5 @@
 /* All the page's arithmetic on weights. Each sum is one pass over flat arrays. */
-/** @import { Scope, Series, Tree, Weights } from "./types.js" */
+/** @import { Cpi, Scope, Series, Tree, Weights } from "./types.js" */
 
 /** Adds each cell in the scope to its subject. A cell with a length counts as far as it lies within.
  * @param {Series} series @param {Scope} scope @param {Float64Array} sums @param {Float64Array} [counts] */
@@ -67,20 +67,25 @@ export function sumCalls({ parent, key, outer }, { total }, chosen) {
   return { callers: heaviestEntries(callers), callees: heaviestEntries(callees) };
 }
 
-/** Its self weight by place. @param {Tree} tree @param {Weights} weights @param {number} chosen */
-export function sumLines({ key, leafNode, leafPlace }, { byLeaf }, chosen) {
+/** Its self weight by place, everywhere or in one node.
+ * @param {Tree} tree @param {Weights} weights @param {number} chosen @param {number} [node] */
+export function sumLines({ key, leafNode, leafPlace }, { byLeaf }, chosen, node) {
   const lines = new Map();
   for (let leaf = 1; leaf < byLeaf.length; leaf++)
-    if (byLeaf[leaf] > 0 && key[leafNode[leaf]] >> 1 === chosen)
+    if (byLeaf[leaf] > 0 && (node ? leafNode[leaf] === node : key[leafNode[leaf]] >> 1 === chosen))
       addTo(lines, leafPlace[leaf], byLeaf[leaf]);
   return heaviestEntries(lines);
 }
 
-/** 1 for each function whose name or module has the text, in any case. @param {Tree} tree @param {string} text */
+/** 1 for each function whose name has the text, or whose module is so called, in any case. @param {Tree} tree @param {string} text */
 export function findFunctions({ functions }, text) {
   const wanted = text.toLowerCase();
   return Uint8Array.from(functions, ({ name, module }, index) =>
-    Number(index > 0 && (name.toLowerCase().includes(wanted) || module.toLowerCase() === wanted)),
+    Number(
+      index > 0 &&
+        (name.toLowerCase().includes(wanted) ||
+          [wanted, `[${wanted}]`].includes(module.toLowerCase())),
+    ),
   );
 }
 
@@ -95,16 +100,17 @@ export function sumMatches({ parent, key }, { total }, found) {
   return sum;
 }
 
-/** By function: NaN where either counter has too few samples.
- * @param {Tree} tree @param {Series} cycles @param {Series} instructions @param {Scope} scope @param {number} leastSamples */
+/** @param {Tree} tree @param {Series} cycles @param {Series} instructions @param {Scope} scope
+ * @param {number} leastSamples @returns {Cpi} */
 export function sumCpi(tree, cycles, instructions, scope, leastSamples) {
   const [over, under] = [cycles, instructions].map((series) => {
-    const byLeaf = new Float64Array(tree.leafNode.length);
-    const sums = new Float64Array(tree.functions.length);
-    sumBySubject(series, scope, byLeaf);
-    for (let leaf = 1; leaf < byLeaf.length; leaf++)
-      sums[tree.key[tree.leafNode[leaf]] >> 1] += byLeaf[leaf];
-    return sums.map((sum) => (sum / series.unit > leastSamples - 0.5 ? sum : NaN));
+    const weights = weigh(tree, [series], scope);
+    return [sumByFunction(tree, weights).self, weights.total].map((sums) =>
+      sums.map((sum) => (sum / series.unit > leastSamples - 0.5 ? sum : NaN)),
+    );
   });
-  return over.map((sum, index) => sum / under[index]);
+  const [own, withCallees] = over.map((sums, kind) =>
+    sums.map((sum, index) => sum / under[kind][index]),
+  );
+  return { own, withCallees };
 }

@@ -15,6 +15,7 @@ export class TaskRows {
   /** @param {Trace} trace */
   constructor(trace) {
     this.trace = trace;
+    this.revealed = "";
     this.threadTimes = cpuTimeByThread(trace);
     this.processTimes = new Float64Array(trace.processes.length);
     const shows = new Uint8Array(trace.threads.length);
@@ -29,7 +30,8 @@ export class TaskRows {
     for (const threads of this.threadsOf)
       threads.sort((a, b) => this.threadTimes[b] - this.threadTimes[a]);
     this.processes = [...trace.processes.keys()].filter(
-      (process) => this.threadsOf[process].length > 0,
+      (process) =>
+        this.threadsOf[process].length > 0 && (process > 0 || this.processTimes[0] > 1e-6),
     );
     this.processes.sort((a, b) => this.processTimes[b] - this.processTimes[a]);
     /** How many threads of a process are listed, and under -1 how many processes. */
@@ -41,6 +43,20 @@ export class TaskRows {
   /** @param {number} process */
   toggle(process) {
     if (!this.listed.delete(process)) this.listed.set(process, ROWS_AT_A_TIME);
+  }
+
+  /** Lists a task that a link has selected. True if that changes the rows.
+   * @param {{process: number, thread: number}} selected */
+  reveal({ process, thread }) {
+    if (this.revealed === `${process} ${thread}`) return false;
+    this.revealed = `${process} ${thread}`;
+    const owner = thread < 0 ? process : this.trace.threads[thread].process;
+    const needs = [
+      [-1, this.processes.indexOf(owner)],
+      [owner, this.threadsOf[owner]?.indexOf(thread) ?? -1],
+    ].filter(([list, place]) => place >= (this.listed.get(list) ?? 0));
+    for (const [list, place] of needs) this.listed.set(list, Math.max(place + 1, ROWS_AT_A_TIME));
+    return needs.length > 0;
   }
 
   /** @param {number} process */

@@ -79,7 +79,11 @@ export class Timeline {
       "timeline",
       "Timeline",
       [
-        element("span", { class: "faint" }, "Drag to select a range; click a row to select it."),
+        element(
+          "span",
+          { class: "faint" },
+          "Drag to select a range; click a row to select it. Row times are of the whole trace.",
+        ),
         this.tools,
       ],
       area,
@@ -96,7 +100,11 @@ export class Timeline {
       ["unsampled", "running, not sampled", cpuSeries(trace)[1].step.length],
       ["runnable", "runnable", seriesNamed(trace, "runnable")],
       ["blocked", "blocked", seriesNamed(trace, "blocked")],
-      ["unknown", "not known: samples lost or counter stopped", unknownSpans(trace, true).length],
+      [
+        "unknown",
+        "not known: samples lost or counter stopped",
+        trace.sources.some((source) => unknownSpans(trace, source).length),
+      ],
     ];
     return [
       legend(entries.filter((entry) => entry[2]).map(([kind, meaning]) => [kind, meaning])),
@@ -158,7 +166,7 @@ export class Timeline {
   /** @param {Layer[]} layers @param {number} height @param {number} top @param {string} name @param {() => void} [click] */
   cpuCanvas(layers, height, top, name, click) {
     const canvas = element("canvas", { role: "img", "aria-label": `CPU use of ${name}` });
-    const unknown = unknownSpans(this.trace, false);
+    const unknown = unknownSpans(this.trace, this.trace.sources[0]);
     drawLane(canvas, this.ruler.clientWidth, height, this.axis, layers, top, unknown);
     this.behaviours.set(canvas, {
       click,
@@ -205,7 +213,9 @@ export class Timeline {
   }
 
   /** @param {Trace["sources"][0]} source */
-  counterLane({ name, parts }) {
+  counterLane(source) {
+    const { name, parts } = source;
+    const unknown = unknownSpans(this.trace, source);
     const { trace, axis } = this;
     const rates = laneRates(
       trace.series[parts[0]],
@@ -224,13 +234,16 @@ export class Timeline {
       axis,
       [{ rates, colour: "counter" }],
       peak,
-      unknownSpans(trace, true),
+      unknown,
     );
     this.behaviours.set(canvas, {
-      describe: (time) => `${name}: ${formatLarge(rates[this.columnAt(time)])} a second`,
+      describe: (time) =>
+        unknown.some(([from, until]) => time >= from && time <= until)
+          ? `${name}: not known here`
+          : `${name}: ${formatLarge(rates[this.columnAt(time)])} a second`,
       click: () => this.state.set({ source: name }),
     });
-    return this.lane(name, `≤ ${formatLarge(peak)}/s`, canvas);
+    return this.lane(name, peak > 0 ? `≤ ${formatLarge(peak)}/s` : "no samples", canvas);
   }
 
   /** @param {TaskRow} row @param {Layer[]} layers */
@@ -330,8 +343,14 @@ export class Timeline {
   draw() {
     const { trace, state } = this;
     const width = this.ruler.clientWidth;
-    const [from, until] = [state.number("left", trace.from), state.number("right", trace.until)];
-    const span = from < until ? { from, until } : { from: trace.from, until: trace.until };
+    const [from, until] = [
+      Math.max(state.number("left", 0), trace.from),
+      Math.min(state.number("right", Infinity), trace.until),
+    ];
+    const span =
+      until - from >= trace.resolution / 2
+        ? { from, until }
+        : { from: trace.from, until: trace.until };
     /* A column holds a few samples, so that a steady thread looks steady. */
     const fitting = (span.until - span.from) / (3 * cpuSeries(trace)[0].unit || trace.resolution);
     this.axis = {
@@ -378,8 +397,9 @@ export class Timeline {
   /** A new selection only moves the shade. @param {Selected} selected */
   show(selected) {
     const zoom = `${this.state.text("left")} ${this.state.text("right")}`;
+    const isRevealed = this.tasks.reveal(selected);
     this.selected = selected;
-    if (zoom === this.zoom) this.showSelection();
+    if (zoom === this.zoom && !isRevealed) this.showSelection();
     else this.draw();
     this.zoom = zoom;
   }

@@ -1,13 +1,13 @@
 /* The page of one trace: sums what is selected, and hands that to the sections. */
-/** @import { Trace, Weights } from "./types.js" */
+/** @import { Cpi, Trace, Weights } from "./types.js" */
 import { legend, switcher } from "./dom.js";
-import { byCode, byCpi } from "./flame_colours.js";
+import { byCode, byCpi, cpiOf } from "./flame_colours.js";
 import { FlameSection } from "./flame_section.js";
 import { FunctionSection } from "./functions.js";
 import { LockSection } from "./locks.js";
 import { Selected, SelectionBar } from "./selection.js";
 import { State } from "./state.js";
-import { summarySection } from "./summary.js";
+import { summarySection, totalsSection } from "./summary.js";
 import { sumCpi, weigh } from "./sums.js";
 import { Timeline } from "./timeline.js";
 
@@ -29,13 +29,14 @@ function sumSelection({ tree, series, sources, cpi }, { source, scope, key }) {
 
 /** @param {Trace} trace @param {HTMLElement} main */
 export function showTrace(trace, main) {
+  if (trace.totals) return main.replaceChildren(summarySection(trace), totalsSection(trace.totals));
   const state = new State(update);
   const bar = new SelectionBar(trace, state);
   const timeline = new Timeline(trace, state);
   const flame = new FlameSection(trace.tree, state, "Flame graph");
   const functions = new FunctionSection(trace.tree, state);
   const locks = trace.locks.length > 0 ? [new LockSection(trace, state)] : [];
-  /** @type {{key: string, weights: Weights, cpi: Float64Array | null} | undefined} */
+  /** @type {{key: string, weights: Weights, cpi: Cpi | null} | undefined} */
   let sums;
 
   function update() {
@@ -49,10 +50,11 @@ export function showTrace(trace, main) {
       weights,
       format: selected.format,
       paint: showsCpi ? byCpi(cpi) : byCode(trace.tree),
-      remark: ({ key }) =>
-        cpi && !Number.isNaN(cpi[key >> 1])
-          ? `; CPI of its own code ${cpi[key >> 1].toFixed(2)}`
-          : "",
+      remark: (frame) => {
+        const ratio = cpi ? cpiOf(cpi, frame) : NaN;
+        const scope = frame.node === undefined ? "of its own code" : "with its callees";
+        return Number.isNaN(ratio) ? "" : `; CPI ${ratio.toFixed(2)} ${scope}`;
+      },
       tools: [
         cpi &&
           switcher(
@@ -69,7 +71,7 @@ export function showTrace(trace, main) {
         showsCpi
           ? [
               ["less", "CPI 0.25"],
-              ["same", "1"],
+              ["middle", "1"],
               ["more", "4"],
               ["none", "too few samples"],
             ]
@@ -82,7 +84,12 @@ export function showTrace(trace, main) {
             ],
       ),
     });
-    functions.show({ weights, format: selected.format, cpi, found: flame.found() });
+    functions.show({
+      weights,
+      format: selected.format,
+      cpi: cpi?.own ?? null,
+      found: flame.found(),
+    });
     for (const each of locks) each.show(selected.scope);
   }
 

@@ -70,7 +70,8 @@
  * @property {number} until
  * @property {number} resolution
  * @property {boolean} isBinned
- * @property {boolean} isPart
+ * @property {string} part the options that chose what the page holds, if any
+ * @property {{event: string, count: number | null, note: string | null}[] | null} totals of `stat`
  * @property {Source[]} sources
  * @property {number} firstSource
  * @property {{cycles: number, instructions: number, leastSamples: number} | null} cpi
@@ -102,6 +103,9 @@
  *
  * A source's weights within a scope.
  * @typedef {{byLeaf: Float64Array, self: Float64Array, total: Float64Array}} Weights
+ *
+ * Cycles per instruction, by function and by node. NaN where there are too few samples.
+ * @typedef {{own: Float64Array, withCallees: Float64Array}} Cpi
  */
 
 /**
@@ -110,6 +114,7 @@
  * @property {number} key as in Tree
  * @property {number} weight
  * @property {number} before
+ * @property {number} [node] in the tree, for a box of the top-down graph
  * @property {() => Frame[]} children the heaviest first
  */
 

@@ -1,0 +1,115 @@
+/* What the tests of the page share: a scratch directory, truecycle, and a watched browser tab. */
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { launchChromium } from "./chromium.js";
+
+export const scratch = mkdtempSync(join(tmpdir(), "truecycle-page."));
+export const TRUECYCLE = join(process.env.TRUECYCLE_BUILD, "truecycle");
+export const TESTS = fileURLToPath(new URL("..", import.meta.url));
+const browser = await launchChromium();
+
+after(async () => {
+  await browser.close();
+  rmSync(scratch, { recursive: true });
+});
+
+export function run(program, ...words) {
+  const env = { ...process.env, DISPLAY: "", WAYLAND_DISPLAY: "", DEBUGINFOD_URLS: "" };
+  return execFileSync(program, words, {
+    cwd: scratch,
+    env,
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: 1 << 28,
+  });
+}
+
+export const truecycle = (...words) => run(TRUECYCLE, ...words);
+export const report = (...words) =>
+  JSON.parse(truecycle("report", "--json", "--limit", "0", ...words));
+
+export function compile(source, output, ...flags) {
+  run(
+    "cc",
+    "-O2",
+    "-g",
+    "-D_GNU_SOURCE",
+    "-pthread",
+    join(TESTS, "workloads", source),
+    "-o",
+    output,
+    ...flags,
+  );
+}
+
+/** Opens a page. The test fails if it then logs anything or asks for anything. */
+export async function open(test, file, fragment = "", options = {}) {
+  const url = pathToFileURL(join(scratch, file)).href;
+  const page = await browser.newPage({ viewport: { width: 1280, height: 1400 }, ...options });
+  const faults = [];
+  page.on("console", (message) => faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("dialog", (dialog) => faults.push(dialog.message()));
+  page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+  test.after(async () => {
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(`${url}#${fragment}`);
+  await page.waitForSelector("#summary");
+  await settle(page);
+  return page;
+}
+
+export function settle(page) {
+  return page.evaluate(
+    () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+  );
+}
+
+export const fragmentOf = (page) => new URLSearchParams(new URL(page.url()).hash.slice(1));
+
+/** The first figure in `text` is `wanted`, to the digits that it shows. */
+export function assertShows(text, wanted) {
+  const units = { s: 1, ms: 1e-3, µs: 1e-6, "%": 0.01, M: 1e6, G: 1e9, T: 1e12 };
+  const [, whole, fraction = "", unit] = /(\d[\d,]*)(?:\.(\d+))?(?: (s|ms|µs|%|M|G|T)(?!\w))?/.exec(
+    text,
+  );
+  const scale = units[unit] ?? 1;
+  const shown = Number(`${whole.replaceAll(",", "")}.${fraction}`) * scale;
+  const margin = (0.501 * scale) / 10 ** fraction.length;
+  assert.ok(Math.abs(shown - wanted) <= margin, `"${text}" should show ${wanted}`);
+}
+
+/** The cells of a table's rows, as text. */
+export function rowsOf(page, selector) {
+  return page.$$eval(`${selector} tbody tr`, (rows) =>
+    rows.map((row) => [...row.cells].map((cell) => cell.textContent)),
+  );
+}
+
+/** The page's total and its table of functions are those of `report` with these options. */
+export async function assertAgrees(page, ...options) {
+  const { rows } = report(...options);
+  const figure = (row, name) => row[`${name}_s`] ?? row[`${name}_events`];
+  const shown = await rowsOf(page, "#function-list");
+  assertShows(
+    await page.textContent("#total strong"),
+    rows.reduce((sum, row) => sum + figure(row, "self"), 0),
+  );
+  assert.equal(shown.length, Math.min(rows.length, 50));
+  assert.ok(shown.length > 0);
+  for (const cells of shown) {
+    const row = rows.find(
+      (each) => each.function === cells.at(-2) && (each.module ?? "") === cells.at(-1),
+    );
+    assert.ok(row, `report lacks ${cells}`);
+    assertShows(cells[1], figure(row, "self"));
+    assertShows(cells[3], figure(row, "total"));
+  }
+}
