@@ -311,5 +311,6 @@ print-flags:
 .PHONY: test-programs print-flags
 
 dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
-	docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
-EXTRA_DIST = profiler/output/page dev tests/run tests/cli tests/guest tests/workloads $(wildcard $(srcdir)/tests/bench/*.py)
+	docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
+EXTRA_DIST = profiler/output/page dev package.json package-lock.json tests/run tests/browser tests/cli tests/guest tests/workloads \
+	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js

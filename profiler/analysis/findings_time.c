@@ -24,12 +24,15 @@ static bool is_notable(const Profile *profile, enum gap_kind kind)
 static void add_losses(const Profile *profile, Assessment *assessment)
 {
     const struct losses *losses = &profile->losses;
-    if (losses->samples)
-        finding_add(assessment, "samples-lost", gap_share(profile, GAP_LOST), LOSS_REMEDY,
-                    "%s samples, %s of the CPU time, were lost to a full ring between %s and %s.",
-                    figure_count(losses->samples).text,
-                    figure_share(gap_share(profile, GAP_LOST)).text,
-                    figure_time(losses->first_time).text, figure_time(losses->last_time).text);
+    if (losses->samples) {
+        struct finding *finding = finding_add(
+            assessment, "samples-lost", gap_share(profile, GAP_LOST), LOSS_REMEDY,
+            "%s samples, %s of the CPU time, were lost to a full ring between %s and %s.",
+            figure_count(losses->samples).text, figure_share(gap_share(profile, GAP_LOST)).text,
+            figure_time(losses->first_time).text, figure_time(losses->last_time).text);
+        finding->from = losses->first_time;
+        finding->until = losses->last_time;
+    }
     if (losses->throttles)
         finding_add(assessment, "throttled", gap_share(profile, GAP_THROTTLED),
                     "Sample more slowly with -F, or raise kernel.perf_event_max_sample_rate.",

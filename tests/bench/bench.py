@@ -7,9 +7,10 @@ from pathlib import Path
 from exporting import exporting
 from measuring import Bench, run
 from sampling import sampling
+from viewing import viewing
 from waiting import memory, waits
 
-PARTS = {part.__name__: part for part in (sampling, waits, memory, exporting)}
+PARTS = {part.__name__: part for part in (sampling, waits, memory, exporting, viewing)}
 
 
 def main() -> None:

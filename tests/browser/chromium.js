@@ -1,6 +1,7 @@
 /* The distribution's Chromium. Playwright downloads none of its own. */
 import { chromium } from "playwright-core";
 
+/** @returns {Promise<import("playwright-core").Browser>} */
 export function launchChromium() {
   return chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
 }
