@@ -185,6 +185,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/namer.c profiler/record/namer.h \
 	profiler/record/namer_helper.c profiler/record/namer_helper.h \
 	profiler/record/preamble.c profiler/record/preamble.h \
+	profiler/record/priority.c profiler/record/priority.h \
 	profiler/record/proc_files.c profiler/record/proc_files.h \
 	profiler/record/process.c profiler/record/process.h \
 	profiler/record/recorder.c profiler/record/recorder.h \
@@ -202,6 +203,7 @@ libtruecycle_a_SOURCES = \
 	profiler/trace/address_space.c profiler/trace/address_space.h \
 	profiler/trace/cursor.c profiler/trace/cursor.h \
 	profiler/trace/etl.h \
+	profiler/trace/etl_chain.c profiler/trace/etl_chain.h \
 	profiler/trace/etl_header.c profiler/trace/etl_header.h \
 	profiler/trace/etl_reader.c profiler/trace/etl_reader.h \
 	profiler/trace/etl_writer.c profiler/trace/etl_writer.h \

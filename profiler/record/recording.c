@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/record/priority.h"
 #include "profiler/record/signals.h"
 #include "profiler/record/snapshot.h"
 #include "profiler/record/trace_file.h"
@@ -25,6 +26,7 @@ typedef struct recording {
     Flight *flight; /* NULL unless only the end is kept */
     struct snapshot snapshot;
     bool snapshot_wanted;
+    bool may_hurry;
     Recorder *recorder; /* NULL after a failed write */
     GError *write_error;
     uint64_t progress_time;
@@ -62,6 +64,7 @@ static void hide_progress(const Recording *recording)
 static bool open_events(Recording *recording, GError **error)
 {
     target_raise_descriptor_limit();
+    recording->may_hurry = priority_raise();
     signals_take_over(&recording->signals);
     recording->signals.takes_snapshots = recording->options->keep_ns;
     recording->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -181,6 +184,17 @@ static bool reap(Recording *recording, struct command_exit *exit)
     return recording->command_ended;
 }
 
+/* Never where we may be sampling ourselves, since the work would then feed itself. */
+static void hurry_after_loss(Recording *recording)
+{
+    enum pmu_target_kind kind = recording->target->events.kind;
+    if (recording->may_hurry && (kind == PMU_TARGET_CHILD || kind == PMU_TARGET_PROCESSES) &&
+        recorder_progress(recording->recorder).lost_samples > 0) {
+        priority_hurry();
+        recording->may_hurry = false;
+    }
+}
+
 /* Waits for something to do, and does it. False if the user asked for an end. */
 static bool take_turn(Recording *recording, bool stopped)
 {
@@ -191,6 +205,8 @@ static bool take_turn(Recording *recording, bool stopped)
     struct signal_news news = signals_dispatch(&recording->signals, running_command(recording));
     if (recording->recorder && !recorder_work(recording->recorder, &recording->write_error))
         stop_after_failed_write(recording, recording->command_ended);
+    if (recording->recorder)
+        hurry_after_loss(recording);
     recording->snapshot_wanted |= news.asked_for_snapshot;
     if (recording->recorder && recording->flight && !stopped)
         mind_snapshots(recording);

@@ -5,14 +5,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/trace/etl_chain.h"
 #include "profiler/trace/etl_header.h"
 #include "profiler/trace/foreign_file.h"
 #include "profiler/trace/xpress.h"
 
 enum {
     HEADER_BYTES = sizeof(struct etl_buffer_header),
-    MAX_BUFFER_BYTES = 16 << 20, /* Windows' own limit */
     MAX_CPUS = 8192,
+    MAX_EXPANSION = 1000, /* more than a buffer of 64 KB can reach */
+    MAX_HELD_BYTES = 1 << 30,
 };
 
 struct buffer_place {
@@ -24,6 +26,7 @@ struct buffer_place {
 struct stream {
     GArray *places;
     guint next_place;
+    uint32_t largest;
     uint8_t *bytes;
     struct cursor records;
     struct etl_record head;
@@ -67,29 +70,42 @@ static struct stream *stream_of(EtlReader *reader, uint32_t cpu)
 }
 
 /* Follows the chain to the end of the file, whatever count the log header gives. */
-static void index_buffers(EtlReader *reader, uint64_t file_size)
+static bool index_buffers(EtlReader *reader, uint64_t file_size, const char *path, GError **error)
 {
-    uint64_t position = 0;
-    struct etl_buffer_header header;
-
-    while (read_at(reader, &header, sizeof(header), position)) {
-        uint32_t cpu = header.flags & ETL_BUFFER_WIDE_CPU ? header.cpu : header.cpu & 0xFF;
-        bool compressed = header.flags & ETL_BUFFER_COMPRESSED;
-        if (header.stored_size < HEADER_BYTES || header.stored_size > MAX_BUFFER_BYTES ||
-            position + header.stored_size > file_size)
-            break;
-
-        if (cpu >= MAX_CPUS || header.used_end < HEADER_BYTES ||
-            header.used_end > (compressed ? reader->header.buffer_size : header.stored_size)) {
-            reader->damage.damaged_buffers++;
-        } else {
-            struct buffer_place place = {position, header};
-            g_array_append_val(stream_of(reader, cpu)->places, place);
-        }
+    struct etl_chain chain = etl_chain_start(reader->fd, file_size, &reader->header);
+    uint64_t expanded = 0;
+    uint64_t held = 0;
+    for (struct buffer_place place; etl_chain_next(&chain, &place.position, &place.header);) {
+        const struct etl_buffer_header *header = &place.header;
+        uint32_t cpu = header->flags & ETL_BUFFER_WIDE_CPU ? header->cpu : header->cpu & 0xFF;
+        bool compressed = header->flags & ETL_BUFFER_COMPRESSED;
         reader->damage.buffers++;
-        position += header.stored_size;
+        if (cpu >= MAX_CPUS || header->used_end < HEADER_BYTES ||
+            header->used_end > (compressed ? reader->header.buffer_size : header->stored_size)) {
+            reader->damage.damaged_buffers++;
+            continue;
+        }
+        struct stream *stream = stream_of(reader, cpu);
+        g_array_append_val(stream->places, place);
+        expanded += header->used_end;
+        held += MAX(stream->largest, header->used_end) - stream->largest;
+        stream->largest = MAX(stream->largest, header->used_end);
     }
-    reader->damage.unread_bytes = file_size - position;
+    reader->damage.buffers += chain.breaks;
+    reader->damage.damaged_buffers += chain.breaks;
+    reader->damage.unread_bytes = file_size - chain.position;
+    if (expanded / MAX_EXPANSION > file_size)
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT,
+                    "%s would expand to %" G_GUINT64_FORMAT " times its size; the limit is %d",
+                    path, expanded / file_size, MAX_EXPANSION);
+    else if (held > MAX_HELD_BYTES)
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT,
+                    "%s needs %" G_GUINT64_FORMAT
+                    " MB for one buffer of each CPU; the limit is 1 GB",
+                    path, held >> 20);
+    else
+        return true;
+    return false;
 }
 
 static bool stream_load(EtlReader *reader, struct stream *stream, const struct buffer_place *place)
@@ -165,7 +181,7 @@ static bool read_log_header(EtlReader *reader, const char *path, GError **error)
                     foreign_file_describe(start, in.size));
         return false;
     }
-    if (reader->header.buffer_size > MAX_BUFFER_BYTES) {
+    if (reader->header.buffer_size > ETL_MAX_BUFFER_BYTES) {
         g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT,
                     "%s has buffers of %u bytes; the limit is 16 MB", path,
                     reader->header.buffer_size);
@@ -201,10 +217,10 @@ EtlReader *etl_reader_open(const char *path, GError **error)
                     S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
         return NULL;
     }
-    if (!read_log_header(reader, path, error))
+    if (!read_log_header(reader, path, error) ||
+        !index_buffers(reader, (uint64_t)status.st_size, path, error))
         return NULL;
 
-    index_buffers(reader, (uint64_t)status.st_size);
     /* Backwards, so that CPU 0 and its log header win ties. */
     for (guint cpu = reader->streams->len; cpu-- > 0;)
         if (reader->streams->pdata[cpu])

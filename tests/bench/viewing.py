@@ -12,7 +12,7 @@ SAMPLES = 1_000_000
 
 def viewing(bench: Bench) -> None:
     trace, page = str(bench.scratch / "swarm.etl"), bench.scratch / "swarm.html"
-    seconds = 1.4 * SAMPLES / RATE / len(os.sched_getaffinity(0))
+    seconds = 1.15 * SAMPLES / RATE / len(os.sched_getaffinity(0))
     program = [bench.compile("swarm"), "500", str(seconds)]
     run([bench.truecycle, "record", "-F", str(RATE), "-o", trace, *program])
     samples = json.loads(run([bench.truecycle, "report", "--json", trace]).output)["samples"]

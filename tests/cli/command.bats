@@ -122,3 +122,19 @@ END
     kill -CONT $!
     wait_until report_holds 'finding("unfinished") == null'
 }
+
+@test "the recorder outranks a crowd, and the command and the helper do not" {
+    [[ $(nice -n -1 nice 2>/dev/null) == -1 ]] || skip "needs the privilege to raise priority, from 0"
+    # shellcheck disable=SC2016
+    run -0 record sh -c 'until helper=$(pgrep -P $PPID truecycle-names); do :; done; sleep 0.1
+        ps -o ni= $PPID; nice; ps -o ni= $helper'
+    [[ $(xargs <<<"$output") == '-20 0 10' ]]
+}
+
+@test "after a loss the recorder runs in real time" {
+    chrt -f 1 true || skip "needs the privilege to run in real time"
+    compile busy.c busy
+    # shellcheck disable=SC2016
+    run -0 record -F 10000 sh -c 'kill -STOP $PPID; ./busy 0.2; kill -CONT $PPID; ./busy 0.3; chrt -p $PPID; chrt -p $$'
+    [[ $output == *SCHED_FIFO*SCHED_OTHER* ]]
+}

@@ -170,7 +170,7 @@ static void a_trace_cut_at_any_byte_reads_up_to_there_and_is_unfinished(void)
     CU_ASSERT_EQUAL(most, 0);
 }
 
-static void no_flipped_bit_changes_a_sample_unnoticed(void)
+static void a_flipped_bit_is_noticed_and_costs_only_its_buffer(void)
 {
     g_auto(ScratchTrace) trace = scratch_trace_begin(true, true);
     write_samples(&trace, 30);
@@ -185,6 +185,7 @@ static void no_flipped_bit_changes_a_sample_unnoticed(void)
 
         bool noticed = profile->damage.damaged_buffers || profile->damage.unread_bytes;
         CU_ASSERT(noticed || (profile->finished && profile->samples->len == 30));
+        CU_ASSERT(profile->samples->len >= 27); /* a buffer holds three */
         for (guint i = 0; i < profile->samples->len; i++)
             CU_ASSERT_EQUAL(profile_sample(profile, i)->address, 0x1010);
     }
@@ -216,7 +217,7 @@ CU_TestInfo round_trip_tests[] = {
     TEST(random_records_come_back_in_order_plain_and_compressed),
     TEST(records_given_the_same_time_keep_their_order),
     TEST(a_trace_cut_at_any_byte_reads_up_to_there_and_is_unfinished),
-    TEST(no_flipped_bit_changes_a_sample_unnoticed),
+    TEST(a_flipped_bit_is_noticed_and_costs_only_its_buffer),
     TEST(long_and_invalid_text_is_kept_as_far_as_it_can_be),
     TEST(a_newer_format_is_refused_by_name),
     CU_TEST_INFO_NULL,

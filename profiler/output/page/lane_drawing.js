@@ -18,17 +18,15 @@ export function drawLane(canvas, width, height, axis, layers, top, unknown) {
   const theme = themeColours();
   const floor = new Float32Array(axis.columns);
   for (const { rates, colour, isHatched } of layers) {
-    const shape = new Path2D();
+    context.fillStyle = isHatched ? hatching(context, theme(colour)) : theme(colour);
     for (let column = 0; column < axis.columns; column++) {
       const [left, right] = [column, column + 1].map((edge) =>
         Math.round((edge * width) / axis.columns),
       );
       const rise = Math.min((rates[column] / top) * height, height - floor[column]);
       floor[column] += rise;
-      if (rise > 0) shape.rect(left, height - floor[column], right - left, rise);
+      if (rise > 0) context.fillRect(left, height - floor[column], right - left, rise);
     }
-    context.fillStyle = isHatched ? hatching(context, theme(colour)) : theme(colour);
-    context.fill(shape);
   }
   context.fillStyle = hatching(context, theme("unknown"));
   for (const [from, until] of unknown)

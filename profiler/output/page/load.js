@@ -30,7 +30,7 @@ class NumberReader {
   fillChanges(column) {
     this.fill(column);
     for (let i = 0, last = 0; i < column.length; i++) {
-      last += column[i] % 2 ? -(column[i] + 1) / 2 : column[i] / 2;
+      last += column[i] & 1 ? -(column[i] + 1) / 2 : column[i] / 2;
       column[i] = last;
     }
     return column;
