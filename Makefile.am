@@ -299,12 +299,21 @@ tests_unit_unit_tests_SOURCES = \
 	tests/unit/test_xpress.c \
 	tests/unit/unit.h
 
+# For `./dev fuzz`, which builds with clang.
+EXTRA_PROGRAMS = tests/fuzz/fuzz
+tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/recording.c \
+	tests/fuzz/requests.c tests/fuzz/traces.c
+
 test-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
 
 check-local: test-programs
 	@test -z "$(MISSING_FOR_TESTS)" || \
 		{ echo "Install$(MISSING_FOR_TESTS) and run configure again." >&2; exit 1; }
-	$(srcdir)/tests/run $(abs_builddir)
+	$(srcdir)/tests/run $(abs_builddir) $(BATS_OPTIONS)
+
+installcheck-local:
+	$(srcdir)/tests/installed.sh $(DESTDIR)$(prefix)
 
 # For `./dev lint`.
 print-flags:
@@ -312,7 +321,11 @@ print-flags:
 
 .PHONY: test-programs print-flags
 
+dist_man_MANS = docs/truecycle.1
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/truecycle
 dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
-	docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
+	docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
 EXTRA_DIST = profiler/output/page dev package.json package-lock.json tests/run tests/browser tests/cli tests/guest tests/workloads \
-	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js
+	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \
+	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/cases

@@ -93,8 +93,12 @@ static const struct format *choose_format(const ExportOptions *options)
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", format->name);
     }
     if (options->format)
-        cli_usage_error(&command_export, "there is no format '%s'; choose from %s", options->format,
-                        known->str);
+        cli_usage_error(
+            &command_export, "there is no format '%s'; choose from %s%s", options->format,
+            known->str,
+            g_str_equal(options->format, "svg")
+                ? ". For a flame graph, take --format html, or --format folded and flamegraph.pl"
+                : "");
     return options->format ? NULL : formats;
 }
 

@@ -191,8 +191,8 @@ __attribute__((no_sanitize("address"))) static void touch_inherited_stack(void)
 
 void namer_helper_main(int socket, uint32_t generation)
 {
-    detach(socket);
     touch_inherited_stack();
+    detach(socket);
     struct helper helper = {g_hash_table_new_full(NULL, NULL, NULL, known_module_free),
                             g_byte_array_new(), .debuginfod = debuginfod_new(send_progress)};
     helper.records =

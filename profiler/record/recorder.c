@@ -383,6 +383,11 @@ bool recorder_finish(Recorder *recorder, GError **error)
     return etl_writer_flush(recorder->writer, error);
 }
 
+bool recorder_has_lost_samples(const Recorder *recorder)
+{
+    return recorder->progress.lost_samples > 0;
+}
+
 struct recorder_progress recorder_progress(Recorder *recorder)
 {
     struct recorder_progress progress = recorder->progress;

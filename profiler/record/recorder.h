@@ -64,3 +64,4 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit);
 bool recorder_finish(Recorder *recorder, GError **error);
 
 struct recorder_progress recorder_progress(Recorder *recorder);
+bool recorder_has_lost_samples(const Recorder *recorder);

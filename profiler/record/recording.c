@@ -189,7 +189,7 @@ static void hurry_after_loss(Recording *recording)
 {
     enum pmu_target_kind kind = recording->target->events.kind;
     if (recording->may_hurry && (kind == PMU_TARGET_CHILD || kind == PMU_TARGET_PROCESSES) &&
-        recorder_progress(recording->recorder).lost_samples > 0) {
+        recorder_has_lost_samples(recording->recorder)) {
         priority_hurry();
         recording->may_hurry = false;
     }

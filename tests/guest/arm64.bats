@@ -143,7 +143,8 @@ splits_three_to_one() {
         truecycle export --format folded "system$run.etl"
     done >all.folded
     grep -q ';main;.*;namer_helper_main' all.folded
-    run -1 grep 'untouched stack page.*;namer_helper_main' all.folded
+    # Its first call uses those pages. A sample before that is over cannot have them.
+    run -1 grep -P 'untouched stack page.*;namer_helper_main;(?!touch_inherited_stack|[^;]*_\[k\])' all.folded
 }
 
 @test "-a leaves idle time out, and lasts as long as its command" {
