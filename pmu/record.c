@@ -85,7 +85,7 @@ static void decode_waking(struct words *in, uint16_t woken_offset, struct pmu_sa
     const uint8_t *fields = (const uint8_t *)in->next + 4;
     uint32_t size = (uint32_t)word(in);
     in->overrun |= size < woken_offset + sizeof(sample->woken_tid);
-    if (!take(in, (size - 4) / 8))
+    if (!take(in, ((uint64_t)size + 3) / 8))
         return;
     memcpy(&sample->woken_tid, fields + woken_offset, sizeof(sample->woken_tid));
     sample->in_interrupt = fields[2] & TRACE_FLAGS_INTERRUPT;
