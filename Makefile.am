@@ -270,7 +270,8 @@ page-bundle.js: $(PAGE_MODULES)
 page-bundle.css: $(PAGE)/page.css
 	$(AM_V_GEN)cat $(PAGE)/page.css >$@
 
-check_PROGRAMS = tests/bench/unwind_compare
+check_PROGRAMS = tests/bench/large_trace tests/bench/unwind_compare
+tests_bench_large_trace_SOURCES = tests/bench/large_trace.c
 tests_bench_unwind_compare_SOURCES = tests/bench/unwind_compare.c \
 	tests/bench/plain_walk.c tests/bench/plain_walk.h
 

@@ -20,7 +20,10 @@ ElfFile *elf_file_adopt(int fd, const char *path)
 
 ElfFile *elf_file_open(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    /* The target chooses the path, and merely opening a device can set it off. */
+    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+                 : -1;
     return fd < 0 ? NULL : elf_file_adopt(fd, path);
 }
 

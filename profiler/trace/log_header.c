@@ -79,7 +79,10 @@ bool log_header_parse(const struct etl_record *record, struct log_header *header
 uint64_t log_header_elapsed_ns(const struct log_header *header, uint64_t ticks)
 {
     uint64_t elapsed = ticks > header->start_ticks ? ticks - header->start_ticks : 0;
-    unsigned __int128 ns = header->ticks_per_second == NS_PER_SECOND ? elapsed : (unsigned __int128)elapsed * NS_PER_SECOND / header->ticks_per_second;
+    unsigned __int128 ns =
+        header->ticks_per_second == NS_PER_SECOND
+            ? elapsed
+            : (unsigned __int128)elapsed * NS_PER_SECOND / header->ticks_per_second;
     /* Nine years. A damaged time must leave room for sums. */
     return (uint64_t)MIN(ns, UINT64_C(1) << 58);
 }

@@ -23,7 +23,9 @@ static void keep_first_error(void *context, xmlError *found)
 {
     GError **first = ((xmlParserCtxt *)context)->_private;
     if (!*first && found->level == XML_ERR_FATAL) {
-        g_autofree char *message = g_strdup(found->message);
+        g_autofree char *message = g_strdup(strstr(found->message, "Excessive depth")
+                                                ? "elements are nested more than 256 deep"
+                                                : found->message);
         g_set_error(first, WPT_ERROR, 0, "line %d: %s", found->line, g_strchomp(message));
     }
 }

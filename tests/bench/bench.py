@@ -6,11 +6,13 @@ from pathlib import Path
 
 from exporting import exporting
 from measuring import Bench, run
-from sampling import sampling
+from sampling import sampling, starting, unwinding
+from scaling import scaling
 from viewing import viewing
 from waiting import memory, waits
 
-PARTS = {part.__name__: part for part in (sampling, waits, memory, exporting, viewing)}
+PARTS = {part.__name__: part for part in (
+    sampling, unwinding, starting, scaling, waits, memory, exporting, viewing)}
 
 
 def main() -> None:

@@ -41,6 +41,7 @@ class Bench:
 @dataclass
 class Outcome:
     output: str
+    messages: str
     seconds: float
     peak_bytes: int
 
@@ -53,10 +54,11 @@ def run(command: list[str]) -> Outcome:
             _, child.returncode, usage = os.wait4(child.pid, 0)
             seconds = time.monotonic() - start
             messages.seek(0)
-            if child.returncode != 0:
-                raise SystemExit(f"{' '.join(command)} failed:\n{messages.read()}")
+            said = messages.read()
+        if child.returncode != 0:
+            raise SystemExit(f"{' '.join(command)} failed:\n{said}")
         output.seek(0)
-        return Outcome(output.read(), seconds, usage.ru_maxrss * 1024)
+        return Outcome(output.read(), said, seconds, usage.ru_maxrss * 1024)
 
 
 def take_size(path: Path) -> int:

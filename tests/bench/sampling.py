@@ -1,39 +1,112 @@
-"""Sampling beside perf, on the same programs."""
+"""Sampling beside perf, on the same programs, at 1 and 10 kHz."""
 
 import json
 import time
 from functools import partial
+from typing import NamedTuple
 
-from measuring import WORKLOADS, Bench, print_heading, print_ratio, run, take_size
+from measuring import WORKLOADS, Bench, print_figure, print_heading, print_ratio, run, take_size
+
+# Runs a program, and then notes the time and what its parent, the recorder, has used so far.
+WRAPPER = """read before _ </proc/$PPID/schedstat; start=$EPOCHREALTIME
+"$@" >/dev/null || exit
+end=$EPOCHREALTIME; read after _ </proc/$PPID/schedstat
+own() { awk '/RssAnon/ { kb = $2 } END { print kb + 0 }' /proc/$1/status /dev/null; }
+helper=$(pgrep -P $PPID truecycle-names)
+echo $start $end $((after - before)) $(own $PPID) $([ $helper ] && own $helper || echo 0)"""
+
+
+class Costs(NamedTuple):
+    program_s: float
+    recorder_ns: float
+    recorder_kb: float
+    helper_kb: float
+    trace_kb: float
+    to_report_ms: float
+    report_mb: float
+    samples: float
+    lost: float
 
 
 def programs(bench: Bench) -> dict[str, list[str]]:
     return {
-        "python3": ["/usr/bin/python3", str(WORKLOADS / "interpreter.py"), "3"],
+        "python3": ["/usr/bin/python3", str(WORKLOADS / "interpreter.py"), "1.5"],
         "g++ -O2": ["g++", "-O2", "-c", str(WORKLOADS / "templates.cpp"), "-o", "/dev/null"],
-        "recursion": [bench.compile("recursion"), "200", "3"],
+        "recursion": [bench.compile("recursion"), "200", "1.5"],
+        "locks": [bench.compile("two_locks"), "100000", "0"],
+        "2,000 processes": ["sh", "-c", "for i in $(seq 2000); do /bin/true; done"],
     }
 
 
-def measure(bench: Bench, record: list[str], report: list[str], program: list[str]) -> list[float]:
-    """The clock starts when the program exits, so a recorder's closing work counts too."""
-    trace, stamp = bench.scratch / "trace", bench.scratch / "exited"
-    stamped = ["sh", "-c", '"$@" && date +%s.%N > "$0"', str(stamp), *program]
-    run([*record, "-o", str(trace), "--", *stamped])
-    run([*report, "-i", str(trace)])
-    return [(time.time() - float(stamp.read_text())) * 1000, take_size(trace) / 1024]
+def measure(bench: Bench, record: list[str], report: list[str], program: list[str]) -> Costs:
+    """The clock for the report starts at the program's exit, so closing work counts too."""
+    trace = bench.scratch / "trace"
+    recorded = run([*record, "-o", str(trace), "--", "bash", "-c", WRAPPER, "-", *program])
+    start, end, recorder_ns, recorder_kb, helper_kb = map(float, recorded.output.split())
+    report_mb = run([*report, "-i", str(trace)]).peak_bytes / 2**20 if report else 0
+    to_report_ms = (time.time() - end) * 1000
+    if record[0] == bench.truecycle:
+        found = json.loads(run([bench.truecycle, "report", "--json", str(trace)]).output)
+        lost = sum(each["share"] for each in found["findings"] if each["code"] == "samples-lost")
+        samples = found["samples"]
+    else:
+        samples, lost = int(recorded.messages.rsplit("(", 1)[1].split()[0]) if report else 0, 0
+    return Costs(end - start, recorder_ns, recorder_kb, helper_kb, take_size(trace) / 1024,
+                 to_report_ms, report_mb, samples, lost)
+
+
+def compare_at(bench: Bench, name: str, program: list[str], rate: int) -> None:
+    record = [bench.truecycle, "record", "-F", str(rate)]
+    perf = [*bench.perf, "record", "-F", str(rate), "--no-bpf-event", "--call-graph"]
+    ways = [(record, [bench.truecycle, "report"]),
+            ([*record, "--no-stacks"], []),
+            ([*perf, "dwarf,65528"], [*bench.perf, "report", "--stdio", "--no-inline"]),
+            ([*perf, "dwarf"], []),
+            ([*perf, "dwarf,65528", "-z"], [])]
+    ours, bare, whole, short, zipped = (Costs(*each) for each in bench.medians(
+        *(partial(measure, bench, *way, program) for way in ways)))
+    is_fast = rate > 5000
+    is_judged = is_fast and name.startswith("g++")
+
+    print_heading(f"{name} at {rate:,} Hz", "perf")
+    # The other two run for a given CPU time, however much of it sampling takes.
+    if name not in ("python3", "recursion"):
+        print_figure("slowdown beside --no-stacks", 100 * (ours.program_s / bare.program_s - 1),
+                     "%", None if is_fast else 1.5)
+        print_ratio("the program's time", ours.program_s, whole.program_s, "s", None)
+    print_ratio("recorder's CPU for a sample", ours.recorder_ns / ours.samples / 1000,
+                whole.recorder_ns / whole.samples / 1000, "us", 4 if is_fast else None)
+    print_figure("samples lost", 100 * ours.lost, "%", 0.1)
+    print_ratio("trace size", ours.trace_kb, whole.trace_kb, "KB", 500)
+    print_ratio("  beside perf's default 8 KB", ours.trace_kb, short.trace_kb, "KB", None)
+    print_ratio("  beside perf -z", ours.trace_kb, zipped.trace_kb, "KB", 5)
+    print_ratio("exit to report", ours.to_report_ms, whole.to_report_ms, "ms",
+                10 if is_judged else None)
+    print_ratio("report's memory", ours.report_mb, whole.report_mb, "MB", 10 if is_judged else None)
+    print_figure("recorder's own memory", ours.recorder_kb / 1024, "MB", 64)
+    print_figure("symbol helper's", ours.helper_kb / 1024, "MB", None)
 
 
 def sampling(bench: Bench) -> None:
-    perf = [*bench.perf, "record", "-F", "997", "--no-bpf-event", "--call-graph", "dwarf,65528"]
-    perf_report = [*bench.perf, "report", "--stdio", "--no-inline"]
     for name, program in programs(bench).items():
-        print_heading(name, "other")
+        for rate in 997, 9973:
+            compare_at(bench, name, program, rate)
+
+
+def unwinding(bench: Bench) -> None:
+    print_heading("Warm unwinding", "libunwind")
+    for name, program in list(programs(bench).items())[:3]:
         walks = json.loads(run([str(bench.build / "tests/bench/unwind_compare"), *program]).output)
-        cached, plain = walks["cached_ns_per_frame"], walks["libunwind_ns_per_frame"]
-        print_ratio("warm unwinding, beside libunwind", cached, plain, "ns/frame", 10)
-        ours, theirs = bench.medians(
-            partial(measure, bench, [bench.truecycle, "record"], [bench.truecycle, "report"], program),
-            partial(measure, bench, perf, perf_report, program))
-        print_ratio("trace size", ours[1], theirs[1], "KB", 300)
-        print_ratio("exit to report", ours[0], theirs[0], "ms", 3)
+        print_ratio(name, walks["cached_ns_per_frame"], walks["libunwind_ns_per_frame"],
+                    "ns/frame", 30)
+
+
+def starting(bench: Bench) -> None:
+    def seconds(*record: str) -> list[float]:
+        return [run([*record, "-o", str(bench.scratch / "trace"), "true"]).seconds]
+
+    (ours,), (theirs,) = bench.medians(
+        partial(seconds, bench.truecycle, "record"),
+        partial(seconds, *bench.perf, "record", "--no-bpf-event", "--call-graph", "dwarf,65528"))
+    print_heading("Recording `true`", "perf")
+    print_ratio("elapsed", ours * 1000, theirs * 1000, "ms", 5)

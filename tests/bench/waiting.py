@@ -36,7 +36,7 @@ def memory(bench: Bench) -> None:
         [ $((i % {PROCESSES // 10})) != 0 ] || grep RssAnon /proc/$PPID/status
     done"""
     print_heading(f"Recorder's memory, {PROCESSES:,} processes", "")
-    for options in [], ["--waits"], ["--keep", "2s"]:
+    for options in map(str.split, ["", "--waits", "--keep 2s"]):
         record = [bench.truecycle, "record", *options, "-o", str(bench.scratch / "trace")]
         lines = run([*record, "sh", "-c", script]).output.splitlines()
         sizes = [int(line.split()[1]) / 1024 for line in lines]

@@ -38,7 +38,7 @@ completed() {
         read -r command option <<<"$pair"
         run -2 truecycle "$command" "$option" none
         choices=$(completed "$command" "$option" '')
-        [[ $(tr -cs a-z '\n' <<<"${output##*from}" | grep -cxF "${choices// /$'\n'}") -ge $(wc -w <<<"$choices") ]]
+        [[ $(tr -cs '[:lower:]' '\n' <<<"${output##*from}" | grep -cxF "${choices// /$'\n'}") -ge $(wc -w <<<"$choices") ]]
     done
 }
 

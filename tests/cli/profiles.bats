@@ -95,7 +95,7 @@ END
     mkdir lab
     mv trace.etl lab/run.etl
     precise_profile >lab/p.wpaProfile
-    echo '{"TraceNames": [{"Key": "t", "Value": "run.etl"}], "Profiles": [{"Name": ".\\p.wpaProfile",
+    printf '%s\n' '{"TraceNames": [{"Key": "t", "Value": "run.etl"}], "Profiles": [{"Name": ".\\p.wpaProfile",
         "Traces": [{"Name": "t", "TimeRange": {"Start": "0.1s", "End": "300000000"}}, {"Name": "t"}]}]}' | iconv -t UTF-16 >lab/config.json
     truecycle export --config lab/config.json
     csv_holds '.[1][3] == "156.000000"' <"$PRECISE"

@@ -103,3 +103,12 @@ for cpu in range(4000):
     run -1 truecycle report
     [[ $output == *'the limit is 16 MB'* ]]
 }
+
+@test "nesting past the limit is refused, in XML and in a filter" {
+    record true
+    echo "<WpaProfileContainer>$(printf '<a>%.0s' {1..100000})" >deep.xml
+    run -1 truecycle export --profile deep.xml
+    [[ $output == *'more than 256 deep'* ]]
+    run -2 truecycle export --filter "$(printf '(%.0s' {1..30000})"
+    [[ $output == *64* ]]
+}

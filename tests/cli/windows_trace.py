@@ -1,4 +1,4 @@
-"""windows_trace.py KIND FILE: writes a trace of one second as Windows would, for what no public one has.
+"""windows_trace.py KIND FILE: writes one second as Windows would, for what no public trace has.
 
 Process 40, app.exe, has threads 41 and 42 on two CPUs. A tick is 1 us.
   switches   Windows 7 with 32-bit records among 64-bit ones; the rundown comes only at the end
@@ -26,25 +26,30 @@ def pointer(wide, *values):
 
 def system(hook, version, time, payload, wide=True):
     size = 32 + len(payload)
-    return struct.pack("<HBBHHIIQQ", version, 1 + wide, 0xC0, size, hook, 0, 0, START + time, 0) + payload
+    header = struct.pack("<HBBHHIIQQ", version, 1 + wide, 0xC0, size, hook, 0, 0, START + time, 0)
+    return header + payload
 
 
 def log(cpu, time, hook, payload, version=2, wide=True):
-    header = struct.pack("<HBBHHQ", version, 0x10 + wide, 0xC0, 16 + len(payload), hook, START + time)
+    size = 16 + len(payload)
+    header = struct.pack("<HBBHHQ", version, 0x10 + wide, 0xC0, size, hook, START + time)
     cpus[cpu].append((time, header + payload))
 
 
 def stack(cpu, time, owner, tid, frames, wide):
-    log(cpu, time, 0x1820, struct.pack("<QII", START + owner, 40, tid) + pointer(wide, *frames), wide=wide)
+    payload = struct.pack("<QII", START + owner, 40, tid) + pointer(wide, *frames)
+    log(cpu, time, 0x1820, payload, wide=wide)
 
 
 def switch(cpu, time, new, old, state, reason=0):
-    log(cpu, time, 0x0524, struct.pack("<IIbbBBBBBBII", new, old, 8, 8, 0, 0, reason, 1, state, 0, 0, 0))
+    payload = struct.pack("<IIbbBBBBBBII", new, old, 8, 8, 0, 0, reason, 1, state, 0, 0, 0)
+    log(cpu, time, 0x0524, payload)
 
 
 def rundown(wide):
     process = pointer(wide, 1) + struct.pack("<IIIi", 40, 4, 0, 259) + pointer(wide, 0)
-    records = [system(0x0304, 3, 10**6, process + bytes(4) + b"app.exe\0" + text("app.exe -x"), wide)]
+    names = bytes(4) + b"app.exe\0" + text("app.exe -x")
+    records = [system(0x0304, 3, 10**6, process + names, wide)]
     for tid in 41, 42:
         thread = struct.pack("<II", 40, tid) + pointer(wide, *[0] * 7) + bytes(8)
         records.append(system(0x0504, 3, 10**6, thread, wide))
@@ -54,7 +59,7 @@ def rundown(wide):
 
 
 if kind == "switches":
-    # Ten times: 41 runs for 60 ms and wakes 42 after 50; 42 is ready for 2 ms, runs for 18 and waits.
+    # Ten times: 41 runs for 60 ms and wakes 42 after 50; 42 is ready for 2, runs 18 and waits.
     for start in range(0, 10**6, 100_000):
         switch(0, start + 1, 41, 0, 1)
         log(0, start + 50_000, 0x0532, struct.pack("<IBbBB", 42, 1, 0, 0, 0))
@@ -90,7 +95,9 @@ filled = [buffer(cpu, [record for _, record in sorted(records, key=lambda pair: 
           for cpu, records in enumerate(cpus) if records]
 when = 132 * 10**15
 build = 7601 if kind == "switches" else 22621
-head = struct.pack("<I4BIIQ8I", BUFFER, 6, 1, 1, 5, build, 2, when + 10**7, 0, 0, 1, len(filled) + 1, 1, 8, 0, 2000)
-head += bytes(192) + struct.pack("<QQQII", 0, 10**6, when, 1, 0) + text("NT Kernel Logger") + text("")
+head = struct.pack("<I4BIIQ8I", BUFFER, 6, 1, 1, 5, build, 2, when + 10**7,
+                   0, 0, 1, len(filled) + 1, 1, 8, 0, 2000)
+head += bytes(192) + struct.pack("<QQQII", 0, 10**6, when, 1, 0)
+head += text("NT Kernel Logger") + text("")
 with open(sys.argv[2], "wb") as file:
     file.write(buffer(0, [system(0, 2, 0, head)]) + b"".join(filled))
