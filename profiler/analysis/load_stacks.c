@@ -1,5 +1,7 @@
 #include "profiler/analysis/load_stacks.h"
 
+#include "profiler/analysis/pair_map.h"
+
 enum {
     RECENT_STACKS = 64
 };
@@ -22,6 +24,7 @@ struct stack_loader {
     CodeLoader *code;
     TaskLoader *tasks;
     struct recent_stack recent[RECENT_STACKS];
+    struct pair_map whole; /* stacks by their fingerprint */
     uint64_t frames[UINT16_MAX / sizeof(uint32_t)];
 };
 
@@ -40,6 +43,7 @@ void stack_loader_free(StackLoader *stacks)
 {
     for (size_t i = 0; i < RECENT_STACKS; i++)
         g_array_unref(stacks->recent[i].steps);
+    pair_map_clear(&stacks->whole);
     g_free(stacks);
 }
 
@@ -48,6 +52,24 @@ static uint64_t instruction_of(const uint64_t *frames, size_t index)
 {
     bool is_pc = index == 0 || (frames[index] < KERNEL_BASE && frames[index - 1] >= KERNEL_BASE);
     return frames[index] - !is_pc;
+}
+
+/* Most stacks have been seen before, and one probe is cheaper than one for each frame. The
+ * fingerprint has 96 bits, so two stacks do not share one by chance. */
+static uint32_t *known_stack(StackLoader *stacks, uint32_t process, uint64_t version, uint32_t root,
+                             size_t depth)
+{
+    const uint64_t context[] = {process, version, root, depth};
+    uint64_t first = 1;
+    uint64_t second = 2;
+    for (size_t i = 0; i < depth + G_N_ELEMENTS(context); i++) {
+        uint64_t word = i < depth ? stacks->frames[i] : context[i - depth];
+        first = (first ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+        first ^= first >> 29;
+        second = (second + word) * UINT64_C(0xD6E8FEB86659FD93);
+        second ^= second >> 32;
+    }
+    return pair_map_slot(&stacks->whole, first, (uint32_t)second);
 }
 
 static uint32_t intern(StackLoader *stacks, uint32_t thread, uint64_t time, size_t depth,
@@ -61,6 +83,12 @@ static uint32_t intern(StackLoader *stacks, uint32_t thread, uint64_t time, size
     uint32_t process = profile_thread(stacks->profile, thread)->process;
     const AddressSpace *space = task_loader_space(stacks->tasks, process, time);
     uint64_t version = task_loader_space_version(stacks->tasks, process);
+
+    uint32_t *known = code_loader_depends_on_time(stacks->code)
+                          ? &(uint32_t){0}
+                          : known_stack(stacks, process, version, root, depth);
+    if (*known)
+        return *known;
 
     struct recent_stack *recent = &stacks->recent[thread % RECENT_STACKS];
     bool comparable = recent->process == process && recent->space_version == version &&
@@ -80,6 +108,7 @@ static uint32_t intern(StackLoader *stacks, uint32_t thread, uint64_t time, size
         }
         stack = step->stack;
     }
+    *known = stack;
     return stack;
 }
 

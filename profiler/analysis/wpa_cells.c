@@ -65,22 +65,39 @@ struct value wpa_stack_cell(const Profile *profile, uint32_t stack, GString *scr
     return text_value(scratch->str);
 }
 
-static void vote(WpaCells *cells, uint32_t thread, const char *process_name, uint32_t stack)
+/* The outermost function that is no part of starting or ending a thread, or 0. */
+static uint32_t find_start(const Profile *profile, uint32_t stack)
 {
     static const char *const start_up[] = {
         "_start",   "*libc_start*", "*clone",  "*clone3",     "start_thread",   "libc.so*+0x*",
         "ld-*+0x*", "_dl_*",        "dl_main", "ntdll.dll+*", "kernel32.dll+*", NULL};
-    const struct function *start = NULL;
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    for (struct frame_walk walk = frame_walk_start(profile, stack); frame_walk_next(&walk);) {
+        if (walk.function->kind == FUNCTION_MARKER || g_str_has_prefix(walk.module->name, "ld-"))
+            return 0;
+        g_ptr_array_add(functions, (void *)walk.function);
+    }
+    for (guint i = functions->len; i-- > 0;) {
+        const struct function *function = functions->pdata[i];
+        if (!name_matches(function->name, start_up))
+            return g_str_equal(function->name, "exit")
+                       ? 0
+                       : (uint32_t)(function - profile_function(profile, 0));
+    }
+    return 0;
+}
+
+/* `known` has each stack's start + 1, once that is found. */
+static void vote(WpaCells *cells, uint32_t *known, uint32_t thread, const char *process_name,
+                 uint32_t stack)
+{
     if (!g_str_equal(process_name, profile_process_of(cells->profile, thread)->name))
         return; /* of the program before an exec */
-    for (struct frame_walk walk = frame_walk_start(cells->profile, stack);
-         frame_walk_next(&walk);) {
-        if (walk.function->kind == FUNCTION_MARKER || g_str_has_prefix(walk.module->name, "ld-"))
-            return;
-        start = name_matches(walk.function->name, start_up) ? start : walk.function;
-    }
-    if (!start || g_str_equal(start->name, "exit"))
+    if (!known[stack])
+        known[stack] = find_start(cells->profile, stack) + 1;
+    if (known[stack] == 1)
         return;
+    const struct function *start = profile_function(cells->profile, known[stack] - 1);
     struct start *leader = &cells->starts[thread];
     if (leader->lead == 0)
         leader->function = start;
@@ -91,15 +108,16 @@ struct value wpa_start_cell(WpaCells *cells, uint32_t thread, bool module)
 {
     const Profile *profile = cells->profile;
     if (!cells->starts) {
+        g_autofree uint32_t *known = g_new0(uint32_t, profile->stacks->len);
         cells->starts = g_new0(struct start, profile->threads->len);
         for (guint i = 0; i < profile->samples->len; i++) {
             const struct sample *sample = profile_sample(profile, i);
             if (sample->has_stack)
-                vote(cells, sample->thread, sample->process_name, sample->stack);
+                vote(cells, known, sample->thread, sample->process_name, sample->stack);
         }
         for (guint i = 0; i < profile->stints->len; i++) {
             const struct stint *stint = profile_stint(profile, i);
-            vote(cells, stint->thread, stint->process_name, stint->stack);
+            vote(cells, known, stint->thread, stint->process_name, stint->stack);
         }
     }
     const struct function *start = cells->starts[thread].function;

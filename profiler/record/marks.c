@@ -1,5 +1,7 @@
 #include "profiler/record/marks.h"
 
+#include <poll.h>
+
 #include "include/truecycle/mark.h"
 #include "pmu/backend.h"
 
@@ -84,6 +86,9 @@ bool marks_receive(Marks *marks)
 {
     for (guint left = marks->silent.length; left > 0; left--)
         read_message(marks, GPOINTER_TO_INT(g_queue_pop_head(&marks->silent)));
+    /* accept4() makes a socket and destroys it again even when nobody has called. */
+    if (poll(&(struct pollfd){marks->listener, POLLIN}, 1, 0) == 0)
+        return false;
     int taken = 0;
     for (int fd; taken < QUEUE_LENGTH && marks->received.length < 2 * QUEUE_LENGTH &&
                  (fd = accept4(marks->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;

@@ -151,8 +151,11 @@ bool etl_parse_stack(const struct etl_record *record, struct etl_stack *stack)
 void etl_stack_frames(const struct etl_stack *stack, uint64_t *frames)
 {
     struct cursor in = stack->frames;
-    for (size_t i = 0; i < stack->depth; i++)
-        frames[i] = stack->frame_size == 8 ? cursor_u64(&in) : cursor_u32(&in);
+    if (stack->frame_size == 8 && stack->depth > 0)
+        memcpy(frames, cursor_take(&in, stack->depth * 8), stack->depth * 8);
+    else
+        for (size_t i = 0; i < stack->depth; i++)
+            frames[i] = cursor_u32(&in);
 }
 
 const char *etl_hook_name(uint16_t hook)

@@ -4,6 +4,7 @@
 
 enum {
     WINDOW = 8192,
+    SHORT_MATCH = 32,
     MIN_MATCH = 3,
     HASH_BITS = 13,
     /* A length spills from 3 bits to a nibble, to a byte, and then is restated in 16 bits. */
@@ -180,7 +181,11 @@ bool xpress_expand(const uint8_t *in, size_t in_size, uint8_t *out, size_t out_s
         length += MIN_MATCH;
         if (distance > done || length > out_size - done)
             return false;
-        copy_match(out + done, distance, length);
+        /* Most matches are short, and a copy of fixed size needs no call. */
+        if (length <= SHORT_MATCH && distance >= SHORT_MATCH && out_size - done >= SHORT_MATCH)
+            memcpy(out + done, out + done - distance, SHORT_MATCH);
+        else
+            copy_match(out + done, distance, length);
         done += length;
     }
     return !stream.overrun;

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "profiler/trace/kernel_records.h"
+#include "profiler/trace/meta.h"
 
 enum {
     CPUS = 16,
     THREADS = 500,
     PID = 1000,
+    MODULE = 2,
     DEPTH = 32,
     FORKS = 16, /* the frames nearest the leaf each have two places to be */
     BASE = 0x400000,
@@ -21,11 +23,14 @@ int main(int argc, char **argv)
         etl_writer_new(fd, &(struct etl_writer_options){.compress = true, .cpu_count = CPUS}, NULL);
     if (!writer)
         return 1;
+    meta_write(writer, 0, &(struct meta){META_FORMAT, .format = {META_FORMAT_VERSION}});
+    meta_write(writer, 0, &(struct meta){META_RECORDING, .recording = {.kernel_sampled = true}});
     etl_write_collection(writer, ETL_HOOK_COLLECTION_START, 0,
                          &(struct etl_collection){ETL_SOURCE_TIMER, PERIOD_NS / 100, "Timer"});
     etl_write_process(writer, ETL_HOOK_PROCESS_START, 0,
                       &(struct etl_process){.pid = PID, .name = "large", .command_line = ""});
-    etl_write_image(writer, ETL_HOOK_IMAGE_LOAD, 0, &(struct etl_image){BASE, BASE, PID, "large"});
+    meta_write(writer, 0, &(struct meta){META_MODULE, .module = {MODULE, "/large", ""}});
+    meta_write(writer, 0, &(struct meta){META_MAPPING, .mapping = {PID, MODULE, BASE, BASE}});
     for (uint32_t i = 0; i < THREADS; i++)
         etl_write_thread(writer, ETL_HOOK_THREAD_START, 0,
                          &(struct etl_thread){PID, PID + i, "worker"});
@@ -41,5 +46,5 @@ int main(int argc, char **argv)
                          &(struct etl_sample){frames[0], PID + (uint32_t)(i % THREADS)}, frames,
                          DEPTH);
     }
-    return !etl_writer_flush_all(writer, NULL);
+    return !meta_write_finished(writer, NULL);
 }

@@ -82,7 +82,8 @@ def compare_at(bench: Bench, name: str, program: list[str], rate: int) -> None:
     print_ratio("  beside perf -z", ours.trace_kb, zipped.trace_kb, "KB", 5)
     print_ratio("exit to report", ours.to_report_ms, whole.to_report_ms, "ms",
                 10 if is_judged else None)
-    print_ratio("report's memory", ours.report_mb, whole.report_mb, "MB", 10 if is_judged else None)
+    if is_judged:  # a child's peak starts from our own size, which would hide a smaller figure
+        print_ratio("report's memory", ours.report_mb, whole.report_mb, "MB", 10)
     print_figure("recorder's own memory", ours.recorder_kb / 1024, "MB", 64)
     print_figure("symbol helper's", ours.helper_kb / 1024, "MB", None)
 
