@@ -82,7 +82,8 @@ export function assertShows(text, wanted) {
   );
   const scale = units[unit] ?? 1;
   const shown = Number(`${whole.replaceAll(",", "")}.${fraction}`) * scale;
-  const margin = (0.501 * scale) / 10 ** fraction.length;
+  // The page places each end of a wait to the microsecond.
+  const margin = (0.501 * scale) / 10 ** fraction.length + (unit?.endsWith("s") ? 2e-6 : 0);
   assert.ok(Math.abs(shown - wanted) <= margin, `"${text}" should show ${wanted}`);
 }
 

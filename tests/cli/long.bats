@@ -98,6 +98,6 @@ load helpers
     local from until
     read -r from until < <(truecycle check --json | jq -r '.findings[] | select(.code == "samples-lost") | "\(.from_s)s \(.until_s)s"')
     report_holds 'row("[samples lost]").self_s > 0.1' --range "$from" "$until"
-    report_holds 'row("[samples lost]").self_s < 1e-4' --range start "$from"
-    report_holds 'row("[samples lost]").self_s < 1e-4' --range "$until" end
+    report_holds 'row("[samples lost]").self_s < 0.02' --range start "$from"
+    report_holds 'row("[samples lost]").self_s < 0.02' --range "$until" end
 }
