@@ -135,6 +135,6 @@ END
     chrt -f 1 true || skip "needs the privilege to run in real time"
     compile busy.c busy
     # shellcheck disable=SC2016
-    run -0 record -F 10000 sh -c 'kill -STOP $PPID; ./busy 0.2; kill -CONT $PPID; ./busy 0.3; chrt -p $PPID; chrt -p $$'
+    run -0 record -F 10000 taskset -c "$(one_cpu)" sh -c 'kill -STOP $PPID; ./busy 0.2; kill -CONT $PPID; ./busy 0.3; chrt -p $PPID; chrt -p $$'
     [[ $output == *SCHED_FIFO*SCHED_OTHER* ]]
 }

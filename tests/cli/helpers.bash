@@ -148,3 +148,8 @@ csv_holds() {
 sys.stdin.reconfigure(newline="", encoding="utf-8")
 json.dump(list(csv.reader(sys.stdin, delimiter=sys.argv[1], strict=True)), sys.stdout)' "${2:-,}" | holds "$1"
 }
+
+# The kernel tells of a loss with that CPU's next record, so tests of losses stay on one.
+one_cpu() {
+    awk '{ print $39 }' /proc/self/stat
+}

@@ -94,7 +94,7 @@ load helpers
 @test "the time of lost samples lies where they were lost" {
     compile busy.c busy
     # shellcheck disable=SC2016
-    record -F 10000 sh -c '(sleep 0.5; kill -STOP $PPID; sleep 0.7; kill -CONT $PPID) & exec ./busy 1.6'
+    record -F 10000 taskset -c "$(one_cpu)" sh -c '(sleep 0.5; kill -STOP $PPID; sleep 0.7; kill -CONT $PPID) & exec ./busy 1.6'
     local from until
     read -r from until < <(truecycle check --json | jq -r '.findings[] | select(.code == "samples-lost") | "\(.from_s)s \(.until_s)s"')
     report_holds 'row("[samples lost]").self_s > 0.1' --range "$from" "$until"
