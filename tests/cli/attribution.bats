@@ -19,8 +19,7 @@ load helpers
 
 @test "a program that repeats every millisecond is split within 3 points" {
     compile periodic.c periodic
-    # It keeps time by the wall clock, so the split holds only while it is not preempted.
-    record nice -n -20 ./periodic
+    record ./periodic
     report_holds '(row("quarter").total_share | near(0.25; 0.03))
         and (row("rest").total_share | near(0.75; 0.03)) and finding("round-rate") == null'
 }
