@@ -30,11 +30,11 @@ if [[ $arch == arm64 ]]; then
     console=ttyAMA0
 else
     qemu=(qemu-system-x86_64 -cpu "${cpu:-Penryn}" -smp 2)
-    console=ttyS0
+    console=ttyS0 no_timer_check
 fi
 timeout --foreground 600 "${qemu[@]}" -accel tcg -m 768 -display none -serial stdio -monitor none \
     -nic none -no-reboot -kernel "$build/guest/$arch/kernel" -initrd "$scratch/initrd" \
-    -append "console=$console loglevel=1 panic=-1" </dev/null 2>"$scratch/qemu" |
+    -append "console=$console no_timer_check loglevel=1 panic=-1" </dev/null 2>"$scratch/qemu" |
     tr -d '\r' >"$scratch/console" || true
 
 # QEMU's own status says nothing about the command.
