@@ -30,8 +30,9 @@ if [[ $arch == arm64 ]]; then
     console=ttyAMA0
 else
     qemu=(qemu-system-x86_64 -cpu "${cpu:-Penryn}" -smp 2)
-    console=ttyS0 no_timer_check
+    console=ttyS0
 fi
+# Without no_timer_check, an x86 kernel panics if a busy host delays its first ticks.
 timeout --foreground 600 "${qemu[@]}" -accel tcg -m 768 -display none -serial stdio -monitor none \
     -nic none -no-reboot -kernel "$build/guest/$arch/kernel" -initrd "$scratch/initrd" \
     -append "console=$console no_timer_check loglevel=1 panic=-1" </dev/null 2>"$scratch/qemu" |
