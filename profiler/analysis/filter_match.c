@@ -129,10 +129,7 @@ static int order_of(struct value cell, struct value wanted)
 {
     if (cell.type == VALUE_TEXT)
         return g_ascii_strcasecmp(cell.text, wanted.text);
-    if (cell.type == VALUE_INTEGER && wanted.type == VALUE_INTEGER) /* given in hex */
-        return ((uint64_t)cell.integer > (uint64_t)wanted.integer) -
-               ((uint64_t)cell.integer < (uint64_t)wanted.integer);
-    return value_compare(cell, wanted);
+    return value_compare_as(UNIT_ADDRESS, cell, wanted); /* a wanted integer was given in hex */
 }
 
 static bool term_matches(const BoundFilter *bound, const struct filter_node *node, size_t row)
