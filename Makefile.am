@@ -244,9 +244,11 @@ libtruecycle_a_SOURCES = \
 	unwind/arch_x86_64.h \
 	unwind/blind_walk.c unwind/blind_walk.h \
 	unwind/debug_frame.c unwind/debug_frame.h \
+	unwind/eh_tables.c unwind/eh_tables.h \
 	unwind/image.c unwind/image.h \
 	unwind/libdw_rule.c unwind/libdw_rule.h \
 	unwind/remote.c unwind/remote.h \
+	unwind/rows.c unwind/rows.h \
 	unwind/rule.h \
 	unwind/unwinder.c unwind/unwinder.h
 

@@ -1,16 +1,15 @@
 #include "unwind/image.h"
 
-#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <unistd.h>
 
 #include "unwind/debug_frame.h"
 #include "unwind/libdw_rule.h"
+#include "unwind/rows.h"
 
 enum {
-    EH_HEADER_BYTES = 12,
-    EH_ENTRY_BYTES = 8,
+    SIGRETURN_FROM_END = 32, /* of a function with unwind information, at most */
     LOADER_ENTRY_BYTES = 128,
 };
 
@@ -22,18 +21,12 @@ struct unwind_image {
     uint64_t entry;
     GArray *segments; /* GElf_Phdr of each PT_LOAD */
     struct eh_tables tables;
+    Rows *rows;
     GHashTable *rules; /* by file offset */
     bool cfi_opened;
     Dwarf_CFI *cfi;
     DebugFrame *debug_frame;
 };
-
-static void rule_free(void *data)
-{
-    struct rule *rule = data;
-    g_free(rule->row);
-    g_free(rule);
-}
 
 UnwindImage *unwind_image_new(Elf *elf, int fd, bool is_loader)
 {
@@ -42,7 +35,8 @@ UnwindImage *unwind_image_new(Elf *elf, int fd, bool is_loader)
     image->fd = fd;
     image->is_loader = is_loader;
     image->segments = g_array_new(false, false, sizeof(GElf_Phdr));
-    image->rules = g_hash_table_new_full(NULL, NULL, NULL, rule_free);
+    image->rules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    image->rows = rows_new(&image->tables);
     return image;
 }
 
@@ -53,6 +47,7 @@ void unwind_image_free(UnwindImage *image)
     g_clear_pointer(&image->debug_frame, debug_frame_free);
     g_array_unref(image->segments);
     g_hash_table_unref(image->rules);
+    rows_free(image->rows);
     g_free(image);
 }
 
@@ -89,27 +84,10 @@ static uint64_t section_size_at(Elf *elf, uint64_t address)
 
 static void load_tables(UnwindImage *image, const GElf_Phdr *eh_segment)
 {
-    /* The one layout that linkers write, and the only one that libunwind can search. */
-    static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-                                    DW_EH_PE_datarel | DW_EH_PE_sdata4};
     struct eh_region header = read_region(image, eh_segment->p_vaddr, eh_segment->p_filesz);
-    if (header.size < EH_HEADER_BYTES || memcmp(header.bytes, usual, sizeof(usual)) != 0)
-        return;
-
-    int32_t frames_distance;
-    uint32_t count;
-    memcpy(&frames_distance, header.bytes + 4, 4);
-    memcpy(&count, header.bytes + 8, 4);
-    if (count == 0 || count > (header.size - EH_HEADER_BYTES) / EH_ENTRY_BYTES)
-        return;
-
-    uint64_t frames = header.address + 4 + (uint64_t)(int64_t)frames_distance;
-    image->tables = (struct eh_tables){
-        .header = header,
-        .frames = read_region(image, frames, section_size_at(image->elf, frames)),
-        .index_address = header.address + EH_HEADER_BYTES,
-        .index_bytes = (size_t)count * EH_ENTRY_BYTES,
-    };
+    uint64_t frames;
+    if (eh_tables_set_header(&image->tables, header, &frames))
+        image->tables.frames = read_region(image, frames, section_size_at(image->elf, frames));
 }
 
 static void load(UnwindImage *image)
@@ -159,23 +137,11 @@ int64_t unwind_image_distance_from_start(UnwindImage *image, uint64_t file_offse
 {
     const struct eh_tables *tables = unwind_image_tables(image);
     uint64_t address;
-    if (!tables || !unwind_image_address(image, file_offset, &address))
+    uint64_t start;
+    if (!tables || !unwind_image_address(image, file_offset, &address) ||
+        !eh_tables_function_start(tables, address, &start))
         return -1;
-    int64_t distance = -1;
-    for (size_t low = 0, high = tables->index_bytes / EH_ENTRY_BYTES; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        int32_t start;
-        memcpy(&start, tables->header.bytes + EH_HEADER_BYTES + middle * EH_ENTRY_BYTES,
-               sizeof(start));
-        int64_t behind = (int64_t)(address - tables->header.address) - start;
-        if (behind >= 0) {
-            distance = behind;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return distance;
+    return (int64_t)(address - start);
 }
 
 /*
@@ -226,12 +192,15 @@ static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offse
     uint64_t address;
     if (!unwind_image_address(image, file_offset, &address))
         return rule;
-    if (is_near_sigreturn(image, file_offset, 0))
-        return (struct rule){.kind = RULE_SIGNAL};
 
-    const struct eh_tables *tables = unwind_image_tables(image);
-    if (tables && remote_learn_rule(remote, tables, address, &rule))
-        return rule;
+    uint64_t function_end;
+    const struct rule *listed =
+        unwind_image_tables(image) ? rows_rule(image->rows, remote, address, &function_end) : NULL;
+    if ((!listed || function_end - address <= SIGRETURN_FROM_END) &&
+        is_near_sigreturn(image, file_offset, 0))
+        return (struct rule){.kind = RULE_SIGNAL};
+    if (listed)
+        return *listed;
 
     /* Static programs have no index, and libunwind 1.6 rejects signed return addresses. */
     if (!image->cfi_opened) {

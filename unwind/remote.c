@@ -2,11 +2,6 @@
 
 #include <glib.h>
 
-/* Exported by libunwind for this very purpose, but declared in no header. */
-#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
-extern int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
-                               unw_proc_info_t *info, int need_unwind_info, void *argument);
-
 /*
  * A rule is learned by applying the row to made-up registers. Each holds a tag of its own, and each
  * stack word holds its own address with a mark, so every result shows where it came from.
@@ -20,50 +15,13 @@ struct remote {
     const struct eh_tables *tables;
     const struct stack_copy *stack; /* NULL while learning */
     struct registers registers;
-    uint64_t address;
     bool read_tables;
     uint64_t missed;
-    void *row;
 };
 
 static uint64_t tag_of(unsigned number)
 {
     return (number + 1) * TAG_SPACING;
-}
-
-static bool region_read(const struct eh_region *region, uint64_t address, uint64_t *value)
-{
-    /* libunwind reads aligned words, so the first may start before the region. */
-    if (address + sizeof(*value) <= region->address || address >= region->address + region->size)
-        return false;
-    size_t lead = address < region->address ? region->address - address : 0;
-    size_t offset = address + lead - region->address;
-    memcpy((uint8_t *)value + lead, region->bytes + offset,
-           MIN(sizeof(*value) - lead, region->size - offset));
-    return true;
-}
-
-bool eh_tables_read(const struct eh_tables *tables, uint64_t address, uint64_t *value)
-{
-    *value = 0;
-    bool in_header = region_read(&tables->header, address, value);
-    return region_read(&tables->frames, address, value) || in_header;
-}
-
-int eh_tables_search(const struct eh_tables *tables, uint64_t bias, unw_addr_space_t space,
-                     uint64_t address, unw_proc_info_t *info, int need_unwind_info, void *argument)
-{
-    unw_dyn_info_t table = {
-        .start_ip = address,
-        .end_ip = address + 1,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = tables->header.address + bias,
-                  .table_data = tables->index_address + bias,
-                  .table_len = tables->index_bytes / sizeof(unw_word_t)},
-    };
-    int status = search_unwind_table(space, address, &table, info, need_unwind_info, argument);
-    /* On UNW_ENOINFO libunwind would go on to guess. */
-    return status == -UNW_ENOINFO ? -UNW_ESTOPUNWIND : status;
 }
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
@@ -132,13 +90,14 @@ void remote_free(Remote *remote)
     g_free(remote);
 }
 
-static int keep_row(void *argument, void *row, size_t size, unw_word_t start, unw_word_t end)
+void remote_list_rows(Remote *remote, const struct eh_tables *tables, uint64_t address,
+                      unw_reg_states_callback visit, void *context)
 {
-    Remote *remote = argument;
-    if (remote->address < start || remote->address >= end)
-        return 0;
-    remote->row = g_memdup2(row, size);
-    return -UNW_ESTOPUNWIND;
+    unw_cursor_t cursor;
+    *remote = (Remote){.space = remote->space, .tables = tables};
+    remote->registers.value[ARCH_PC] = address;
+    if (unw_init_remote(&cursor, remote->space, remote) == 0)
+        unw_reg_states_iterate(&cursor, visit, context);
 }
 
 static bool read_cfa(unw_cursor_t *cursor, struct rule *rule, uint64_t *cfa)
@@ -174,28 +133,20 @@ static bool read_simple_rule(unw_cursor_t *cursor, struct rule *rule)
     return true;
 }
 
-bool remote_learn_rule(Remote *remote, const struct eh_tables *tables, uint64_t address,
-                       struct rule *rule)
+struct rule remote_learn_rule(Remote *remote, const struct eh_tables *tables, void *row)
 {
     unw_cursor_t cursor;
-    *remote = (Remote){.space = remote->space, .tables = tables, .address = address};
-    remote->registers.value[ARCH_PC] = address;
-    if (unw_init_remote(&cursor, remote->space, remote) < 0)
-        return false;
-    unw_reg_states_iterate(&cursor, keep_row, remote);
-    g_autofree void *row = g_steal_pointer(&remote->row);
-
+    *remote = (Remote){.space = remote->space, .tables = tables};
     for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
         remote->registers.value[number] = tag_of(number);
-    if (!row || unw_init_remote(&cursor, remote->space, remote) < 0)
-        return false;
 
-    remote->read_tables = false; /* applying a row reads them only to run an expression */
-    int status = unw_apply_reg_state(&cursor, row);
-    *rule = (struct rule){.kind = status == 0 ? RULE_ROOT : RULE_SIMPLE};
-    if (status < 0 || (status > 0 && (remote->read_tables || !read_simple_rule(&cursor, rule))))
-        *rule = (struct rule){.kind = RULE_COMPLEX, .row = g_steal_pointer(&row)};
-    return true;
+    int status = unw_init_remote(&cursor, remote->space, remote);
+    status = status < 0 ? status : unw_apply_reg_state(&cursor, row);
+    struct rule rule = {.kind = status == 0 ? RULE_ROOT : RULE_SIMPLE};
+    /* Applying a row reads the tables only to run an expression. */
+    if (status < 0 || (status > 0 && (remote->read_tables || !read_simple_rule(&cursor, &rule))))
+        return (struct rule){.kind = RULE_COMPLEX, .row = row};
+    return rule;
 }
 
 bool remote_apply_row(Remote *remote, const struct eh_tables *tables, void *row,

@@ -2,8 +2,10 @@
 
 enum {
     CACHE_BITS = 15,
-    CACHE_LINE = 64,
-    PREFETCH_BYTES = 2048,
+    LINE_BYTES = 64,
+    PAGE_BYTES = 64 * LINE_BYTES, /* a bit for each line fills a word */
+    PAGE_HINT_BITS = 12,
+    PAGES_AHEAD = 1,
     LARGEST_FRAME = 1 << 20,
     RED_ZONE_AND_SIGNAL_FRAME = 32768, /* at most, with the largest vector registers */
 };
@@ -20,8 +22,9 @@ struct cached_rule {
 };
 
 struct unwinder {
-    Remote *remote;
     struct cached_rule cache[1 << CACHE_BITS];
+    Remote *remote;
+    uint64_t lines_read[1 << PAGE_HINT_BITS]; /* by page of any stack, hashed */
 };
 
 struct walk {
@@ -130,17 +133,29 @@ static void stop_unmapped(struct walk *walk)
     stop(walk, UNWIND_UNMAPPED);
 }
 
+static inline uint64_t *lines_read(Unwinder *unwinder, uint64_t page)
+{
+    return &unwinder->lines_read[(page ^ page >> PAGE_HINT_BITS) & ((1 << PAGE_HINT_BITS) - 1)];
+}
+
 /*
  * Another CPU wrote the copy, and each load depends on the one before, so without this the walk
- * mostly waits for memory. Returns how much of the copy has been asked for.
+ * mostly waits for memory. Return addresses lie where earlier walks found them, and fetching the
+ * lines between them too would only hold those up. `page` is the first that was not asked for yet,
+ * and so is the result.
  */
-static inline size_t prefetch_stack(const struct stack_copy *stack, uint64_t sp, size_t done)
+static uint64_t prefetch_stack(const struct walk *walk, uint64_t sp, uint64_t page)
 {
-    size_t here = sp - stack->start;
-    size_t end = MIN(here + PREFETCH_BYTES, stack->size);
-    for (done = MAX(done, here); done < end; done += CACHE_LINE)
-        __builtin_prefetch(stack->bytes + done);
-    return done;
+    const struct stack_copy stack = *walk->stack;
+    for (page = MAX(page, sp / PAGE_BYTES); page <= sp / PAGE_BYTES + PAGES_AHEAD; page++) {
+        for (uint64_t lines = *lines_read(walk->unwinder, page); lines; lines &= lines - 1) {
+            uint64_t line = page * PAGE_BYTES + (uint64_t)__builtin_ctzll(lines) * LINE_BYTES;
+            if (line - stack.start < stack.size)
+                __builtin_prefetch(stack.bytes + (line - stack.start));
+            __asm__ volatile(""); /* or GCC drops the loop, as having no effect */
+        }
+    }
+    return page;
 }
 
 /* Walks with SP, FP and the return address alone. False if a frame needs other registers. */
@@ -151,10 +166,11 @@ static bool walk_quickly(struct walk *walk, const struct registers *registers)
     uint64_t fp = registers->value[ARCH_FP];
     uint64_t return_address = registers->value[ARCH_RETURN_ADDRESS];
     uint64_t frame = registers->value[ARCH_PC];
-    size_t prefetched = 0;
+    uint64_t next_page = 0; /* to prefetch */
 
     for (uint64_t address = frame; push_frame(walk, frame); address = frame - 1) {
-        prefetched = prefetch_stack(walk->stack, sp, prefetched);
+        if (G_UNLIKELY(sp / PAGE_BYTES + PAGES_AHEAD >= next_page))
+            next_page = prefetch_stack(walk, sp, next_page);
         size_t index = (address ^ address >> CACHE_BITS ^ space_id) & ((1 << CACHE_BITS) - 1);
         struct cached_rule *rule = &walk->unwinder->cache[index];
         if (G_UNLIKELY(rule->address != address || rule->space_id != space_id) &&
@@ -173,6 +189,8 @@ static bool walk_quickly(struct walk *walk, const struct registers *registers)
         if (!restore(walk, cfa, rule->return_slot, sp, &return_address) ||
             !restore(walk, cfa, rule->frame_slot, sp, &fp))
             break;
+        uint64_t slot = cfa + (uint64_t)(int64_t)rule->return_slot;
+        *lines_read(walk->unwinder, slot / PAGE_BYTES) |= UINT64_C(1) << slot / LINE_BYTES % 64;
         sp = cfa;
         frame = arch_code_address(return_address);
         if (G_UNLIKELY(frame == 0))

@@ -1,0 +1,105 @@
+#include "unwind/rows.h"
+
+#include <glib.h>
+
+struct row {
+    void *bytes; /* libunwind's own */
+    size_t size;
+    struct rule rule; /* RULE_NONE until it is first needed */
+};
+
+/* A row holds from the end of the stretch before, or from the start of the function. */
+struct stretch {
+    uint64_t end;
+    struct row *row;
+};
+
+struct rows {
+    const struct eh_tables *tables;
+    GHashTable *distinct;  /* a set of rows */
+    GHashTable *functions; /* by start: its stretches in order, and one without a row */
+    GArray *listed;        /* the stretches of the function at hand */
+};
+
+static guint row_hash(const void *key)
+{
+    const struct row *row = key;
+    uint64_t hash = 0;
+    for (size_t at = 0; at + sizeof(hash) <= row->size; at += sizeof(hash)) {
+        uint64_t word;
+        memcpy(&word, (const uint8_t *)row->bytes + at, sizeof(word));
+        hash = hash * 31 + word;
+    }
+    return (guint)(hash ^ hash >> 32);
+}
+
+static gboolean row_equal(const void *one, const void *other)
+{
+    const struct row *a = one;
+    const struct row *b = other;
+    return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+static void row_free(void *row)
+{
+    g_free(((struct row *)row)->bytes);
+    g_free(row);
+}
+
+Rows *rows_new(const struct eh_tables *tables)
+{
+    Rows *rows = g_new(Rows, 1);
+    *rows = (Rows){tables, g_hash_table_new_full(row_hash, row_equal, row_free, NULL),
+                   g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                   g_array_new(true, false, sizeof(struct stretch))};
+    return rows;
+}
+
+void rows_free(Rows *rows)
+{
+    g_hash_table_unref(rows->distinct);
+    g_hash_table_unref(rows->functions);
+    g_array_unref(rows->listed);
+    g_free(rows);
+}
+
+static int add_stretch(void *context, void *bytes, size_t size, uint64_t start, uint64_t end)
+{
+    Rows *rows = context;
+    struct row *row = g_hash_table_lookup(rows->distinct, &(struct row){bytes, size});
+    if (!row) {
+        row = g_new(struct row, 1);
+        *row = (struct row){g_memdup2(bytes, size), size};
+        g_hash_table_add(rows->distinct, row);
+    }
+    g_array_append_vals(rows->listed, &(struct stretch){end, row}, 1);
+    return 0;
+}
+
+static const struct stretch *stretches_of(Rows *rows, Remote *remote, uint64_t start)
+{
+    struct stretch *stretches = g_hash_table_lookup(rows->functions, GSIZE_TO_POINTER(start));
+    if (!stretches) {
+        g_array_set_size(rows->listed, 0);
+        remote_list_rows(remote, rows->tables, start, add_stretch, rows);
+        stretches = g_memdup2(rows->listed->data, (rows->listed->len + 1) * sizeof(*stretches));
+        g_hash_table_insert(rows->functions, GSIZE_TO_POINTER(start), stretches);
+    }
+    return stretches;
+}
+
+const struct rule *rows_rule(Rows *rows, Remote *remote, uint64_t address, uint64_t *function_end)
+{
+    uint64_t start;
+    if (!eh_tables_function_start(rows->tables, address, &start))
+        return NULL;
+
+    struct row *row = NULL;
+    for (const struct stretch *each = stretches_of(rows, remote, start); each->row; each++) {
+        row = !row && address < each->end ? each->row : row;
+        *function_end = each->end;
+    }
+    if (row && row->rule.kind == RULE_NONE)
+        row->rule = remote_learn_rule(remote, rows->tables, row->bytes);
+    return row ? &row->rule : NULL;
+}
