@@ -83,10 +83,11 @@ bool elf_file_code_bias(const ElfFile *file, uint64_t *bias)
 
 char *build_id_to_hex(const uint8_t *bytes, size_t size)
 {
-    GString *hex = g_string_sized_new(2 * size);
-    for (size_t i = 0; i < size; i++)
-        g_string_append_printf(hex, "%02x", bytes[i]);
-    return g_string_free(hex, false);
+    static const char digits[] = "0123456789abcdef";
+    char *hex = g_malloc0(2 * size + 1);
+    for (size_t i = 0; i < 2 * size; i++)
+        hex[i] = digits[i % 2 ? bytes[i / 2] & 15 : bytes[i / 2] >> 4];
+    return hex;
 }
 
 /* Where the kernel reads it, which damage to the section headers does not affect. */

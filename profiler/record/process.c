@@ -96,6 +96,7 @@ void process_exec(struct process *process, uint64_t time, const char *name,
     process->space_id = ++process->context->last_serial;
     process->program_unknown = process->loading = true;
     process->jit = NULL;
+    process->read_time = 0;
     jit_heritage_drop(&process->heritage);
     file_map_free(process->files);
     process->files = file_map_new(NULL);
@@ -181,7 +182,8 @@ void process_map(struct process *process, uint64_t time, const struct pmu_mmap *
     /* The kernel maps the executable first, and sets up the arguments only afterwards. */
     if (process->program_unknown && module->path[0] == '/')
         name_program(process, module->path);
-    if (!process->command_line && !process->unconfirmed_line) {
+    /* A read that came after this mapping has found all that there is to find. */
+    if (!process->command_line && !process->unconfirmed_line && time >= process->read_time) {
         process->unconfirmed_line = command_line_read(process->pid);
         process->read_time = pmu_now();
     }

@@ -7,6 +7,7 @@ enum {
     SHORT_MATCH = 32,
     MIN_MATCH = 3,
     HASH_BITS = 13,
+    RECORD_MATCH = 12, /* a match this long is likely a whole field or more of an earlier record */
     /* A length spills from 3 bits to a nibble, to a byte, and then is restated in 16 bits. */
     TOKEN_FULL = 7,
     NIBBLE_FULL = 15,
@@ -90,25 +91,37 @@ static size_t hash_at(const uint8_t *bytes)
     return (word * 2654435761U) >> (32 - HASH_BITS);
 }
 
+struct match {
+    size_t distance, length;
+};
+
+static inline struct match match_at(const uint8_t *here, size_t distance, size_t limit)
+{
+    bool in_window = distance > 0 && distance <= WINDOW;
+    return (struct match){distance, in_window ? common_length(here - distance, here, limit) : 0};
+}
+
 size_t xpress_compress(const uint8_t *in, size_t size, uint8_t *out)
 {
     assert(size <= XPRESS_MAX_INPUT);
     struct encoder encoder = {.flag_word = out, .next = out + 4};
     uint16_t last_seen[1 << HASH_BITS] = {0};
+    size_t record_distance = 0;
 
     for (size_t at = 0; at < size;) {
-        size_t distance = 0;
-        size_t length = 0;
+        /* Behind a field that differs, such as a time, the earlier record mostly matches again. */
+        struct match best = match_at(in + at, record_distance, size - at);
         if (at + 4 <= size) {
             uint16_t *slot = &last_seen[hash_at(in + at)];
-            distance = at - *slot;
+            struct match seen = match_at(in + at, at - *slot, size - at);
             *slot = (uint16_t)at;
-            if (distance > 0 && distance <= WINDOW)
-                length = common_length(in + at - distance, in + at, size - at);
+            best = seen.length > best.length ? seen : best;
         }
-        if (length >= MIN_MATCH) {
-            put_match(&encoder, distance, length);
-            at += length;
+        if (best.length >= RECORD_MATCH)
+            record_distance = best.distance;
+        if (best.length >= MIN_MATCH) {
+            put_match(&encoder, best.distance, best.length);
+            at += best.length;
         } else {
             put(&encoder, in[at++], 1);
             put_flag(&encoder, false);
