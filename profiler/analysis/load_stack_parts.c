@@ -2,20 +2,27 @@
 
 #include "profiler/analysis/pair_map.h"
 
+/* The frames of a part, kept once however often they recur. */
+struct frame_run {
+    size_t first, depth;
+    bool in_kernel;
+};
+
 struct part {
     uint32_t owner;
+    uint32_t run;               /* 0 has no frames */
     uint32_t earlier_reference; /* to the same key, + 1, while it awaits its definition */
-    size_t first_frame, depth;
-    bool in_kernel;
 };
 
 struct stack_parts {
     Profile *profile;
     CodeLoader *code;
     TaskLoader *tasks;
-    struct pair_map by_time; /* owner + 1, by time and thread */
-    GHashTable *undefined;   /* the latest referring part + 1, by key */
-    GArray *owners, *parts, *frames;
+    struct pair_map by_time;   /* owner + 1, by time and thread */
+    GHashTable *undefined;     /* the latest referring part + 1, by key */
+    struct pair_map by_frames; /* runs */
+    struct pair_map joined;    /* stacks, by caller, run and address space */
+    GArray *owners, *parts, *runs, *frames;
 };
 
 StackParts *stack_parts_new(Profile *profile, CodeLoader *code, TaskLoader *tasks)
@@ -27,13 +34,18 @@ StackParts *stack_parts_new(Profile *profile, CodeLoader *code, TaskLoader *task
                           .undefined = g_hash_table_new(NULL, NULL),
                           .owners = g_array_new(false, false, sizeof(struct stack_owner)),
                           .parts = g_array_new(false, false, sizeof(struct part)),
+                          .runs = g_array_new(false, true, sizeof(struct frame_run)),
                           .frames = g_array_new(false, false, sizeof(uint64_t))};
+    g_array_set_size(parts->runs, 1);
     return parts;
 }
 
 void stack_parts_free(StackParts *parts)
 {
     pair_map_clear(&parts->by_time);
+    pair_map_clear(&parts->by_frames);
+    pair_map_clear(&parts->joined);
+    g_array_unref(parts->runs);
     g_hash_table_unref(parts->undefined);
     g_array_unref(parts->owners);
     g_array_unref(parts->parts);
@@ -64,16 +76,27 @@ static struct part *part_at(const StackParts *parts, size_t index)
     return &g_array_index(parts->parts, struct part, index);
 }
 
-static struct part keep_frames(StackParts *parts, const struct etl_stack *stack)
+static const struct frame_run *run_at(const StackParts *parts, uint32_t index)
 {
-    struct part part = {.first_frame = parts->frames->len, .depth = stack->depth};
-    if (stack->depth > 0) {
-        g_array_set_size(parts->frames, (guint)(part.first_frame + part.depth));
-        uint64_t *frames = &g_array_index(parts->frames, uint64_t, part.first_frame);
-        etl_stack_frames(stack, frames);
-        part.in_kernel = frames[0] >= (stack->frame_size == 8 ? KERNEL_BASE : 0x80000000);
-    }
-    return part;
+    return &g_array_index(parts->runs, struct frame_run, index);
+}
+
+static uint32_t keep_frames(StackParts *parts, const struct etl_stack *stack)
+{
+    if (stack->depth == 0)
+        return 0;
+    struct frame_run run = {parts->frames->len, stack->depth};
+    g_array_set_size(parts->frames, (guint)(run.first + run.depth));
+    uint64_t *frames = &g_array_index(parts->frames, uint64_t, run.first);
+    etl_stack_frames(stack, frames);
+    run.in_kernel = frames[0] >= (stack->frame_size == 8 ? KERNEL_BASE : 0x80000000);
+
+    uint32_t *known = pair_map_slot_of_words(&parts->by_frames, frames, run.depth);
+    if (*known)
+        g_array_set_size(parts->frames, (guint)run.first);
+    else
+        *known = PROFILE_ADD(parts->runs, run);
+    return *known;
 }
 
 /* A definition serves the references before it, and frees the key for another stack. */
@@ -82,12 +105,11 @@ static void define_key(StackParts *parts, const struct etl_stack *stack)
     void *latest;
     if (!g_hash_table_steal_extended(parts->undefined, GSIZE_TO_POINTER(stack->key), NULL, &latest))
         return;
-    struct part defined = keep_frames(parts, stack);
+    uint32_t run = keep_frames(parts, stack);
     for (uint32_t next = GPOINTER_TO_UINT(latest); next;) {
         struct part *part = part_at(parts, next - 1);
         next = part->earlier_reference;
-        defined.owner = part->owner;
-        *part = defined;
+        part->run = run;
     }
 }
 
@@ -106,7 +128,7 @@ void stack_parts_add(StackParts *parts, const struct etl_record *record,
 
     struct part part = {0};
     if (record->hook == ETL_HOOK_STACK) {
-        part = keep_frames(parts, stack);
+        part.run = keep_frames(parts, stack);
     } else {
         void *key = GSIZE_TO_POINTER(stack->key);
         part.earlier_reference = GPOINTER_TO_UINT(g_hash_table_lookup(parts->undefined, key));
@@ -116,19 +138,37 @@ void stack_parts_add(StackParts *parts, const struct etl_record *record,
     g_array_append_val(parts->parts, part);
 }
 
-static int compare_parts(const void *left, const void *right)
+static int compare_parts(const void *left, const void *right, void *parts)
 {
     const struct part *a = left;
     const struct part *b = right;
     if (a->owner != b->owner)
         return a->owner < b->owner ? -1 : 1;
-    return b->in_kernel - a->in_kernel;
+    return run_at(parts, b->run)->in_kernel - run_at(parts, a->run)->in_kernel;
+}
+
+static uint32_t push_run(StackParts *parts, uint32_t caller, uint32_t index,
+                         const AddressSpace *space, uint64_t time)
+{
+    const struct frame_run *run = run_at(parts, index);
+    if (run->depth == 0)
+        return caller;
+    const uint64_t key[] = {caller, index, (uintptr_t)space};
+    uint32_t *known = pair_map_slot_of_words(&parts->joined, key, G_N_ELEMENTS(key));
+    if (!*known) {
+        *known = caller;
+        for (size_t i = run->depth; i-- > 0;)
+            *known = code_loader_push(parts->code, *known, space,
+                                      g_array_index(parts->frames, uint64_t, run->first + i), time);
+    }
+    return *known;
 }
 
 void stack_parts_join(StackParts *parts)
 {
     Profile *profile = parts->profile;
-    g_array_sort(parts->parts, compare_parts); /* stable, so time order remains */
+    pair_map_clear(&parts->by_time);
+    g_array_sort_with_data(parts->parts, compare_parts, parts); /* stable, so time order remains */
 
     guint left = parts->parts->len;
     for (guint index = parts->owners->len; index-- > 0;) {
@@ -136,13 +176,8 @@ void stack_parts_join(StackParts *parts)
         uint32_t process = profile_thread(profile, owner->thread)->process;
         const AddressSpace *space = task_loader_space(parts->tasks, process, owner->time);
         uint32_t stack = 0;
-        for (; left > 0 && part_at(parts, left - 1)->owner == index; left--) {
-            const struct part *part = part_at(parts, left - 1);
-            for (size_t i = part->depth; i-- > 0;)
-                stack = code_loader_push(
-                    parts->code, stack, space,
-                    g_array_index(parts->frames, uint64_t, part->first_frame + i), owner->time);
-        }
+        for (; left > 0 && part_at(parts, left - 1)->owner == index; left--)
+            stack = push_run(parts, stack, part_at(parts, left - 1)->run, space, owner->time);
         if (owner->kind == OWNER_SAMPLE) {
             struct sample *sample = profile_sample(profile, owner->index);
             sample->process_name = profile_process(profile, process)->name;

@@ -3,7 +3,8 @@
 #include "profiler/analysis/pair_map.h"
 
 enum {
-    RECENT_STACKS = 64
+    RECENT_STACKS = 64,
+    CONTEXT_WORDS = 3,
 };
 
 struct step {
@@ -25,7 +26,7 @@ struct stack_loader {
     TaskLoader *tasks;
     struct recent_stack recent[RECENT_STACKS];
     struct pair_map whole; /* stacks by their fingerprint */
-    uint64_t frames[UINT16_MAX / sizeof(uint32_t)];
+    uint64_t frames[UINT16_MAX / sizeof(uint32_t) + CONTEXT_WORDS];
 };
 
 StackLoader *stack_loader_new(Profile *profile, CodeLoader *code, TaskLoader *tasks)
@@ -54,22 +55,13 @@ static uint64_t instruction_of(const uint64_t *frames, size_t index)
     return frames[index] - !is_pc;
 }
 
-/* Most stacks have been seen before, and one probe is cheaper than one for each frame. The
- * fingerprint has 96 bits, so two stacks do not share one by chance. */
+/* Most stacks have been seen before, and one probe is cheaper than one for each frame. */
 static uint32_t *known_stack(StackLoader *stacks, uint32_t process, uint64_t version, uint32_t root,
                              size_t depth)
 {
-    const uint64_t context[] = {process, version, root, depth};
-    uint64_t first = 1;
-    uint64_t second = 2;
-    for (size_t i = 0; i < depth + G_N_ELEMENTS(context); i++) {
-        uint64_t word = i < depth ? stacks->frames[i] : context[i - depth];
-        first = (first ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-        first ^= first >> 29;
-        second = (second + word) * UINT64_C(0xD6E8FEB86659FD93);
-        second ^= second >> 32;
-    }
-    return pair_map_slot(&stacks->whole, first, (uint32_t)second);
+    const uint64_t context[CONTEXT_WORDS] = {process, version, root};
+    memcpy(stacks->frames + depth, context, sizeof(context));
+    return pair_map_slot_of_words(&stacks->whole, stacks->frames, depth + CONTEXT_WORDS);
 }
 
 static uint32_t intern(StackLoader *stacks, uint32_t thread, uint64_t time, size_t depth,

@@ -51,3 +51,16 @@ uint32_t pair_map_get(const struct pair_map *map, uint64_t wide, uint32_t narrow
 {
     return map->capacity ? probe(map, wide, narrow)->value : 0;
 }
+
+uint32_t *pair_map_slot_of_words(struct pair_map *map, const uint64_t *words, size_t count)
+{
+    uint64_t first = count;
+    uint64_t second = 2;
+    for (size_t i = 0; i < count; i++) {
+        first = (first ^ words[i]) * UINT64_C(0x9E3779B97F4A7C15);
+        first ^= first >> 29;
+        second = (second + words[i]) * UINT64_C(0xD6E8FEB86659FD93);
+        second ^= second >> 32;
+    }
+    return pair_map_slot(map, first, (uint32_t)second);
+}

@@ -22,3 +22,9 @@ uint32_t *pair_map_slot(struct pair_map *map, uint64_t wide, uint32_t narrow);
 
 /* 0 if the pair is absent. */
 uint32_t pair_map_get(const struct pair_map *map, uint64_t wide, uint32_t narrow);
+
+/*
+ * The same as pair_map_slot(), for a key of any length. It is kept as a fingerprint of 96 bits,
+ * which two keys do not share by chance.
+ */
+uint32_t *pair_map_slot_of_words(struct pair_map *map, const uint64_t *words, size_t count);

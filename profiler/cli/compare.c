@@ -77,7 +77,7 @@ static int run(const struct command *command, char **argv)
                                fail_above);
     if (page_path && as_json)
         return cli_usage_error(command, "give only one of --json and --html");
-    if (page_path && destination_is_trace(page_path))
+    if (page_path && etl_file_is_trace(page_path))
         return cli_usage_error(
             command, "'%s' is a trace; --html takes the name of the page to write", page_path);
     if (g_strv_length(input.files) < 2)

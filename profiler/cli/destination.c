@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/trace/etl_reader.h"
-
 /* Takes over `fd`. Returns 0 or an errno. */
 static int write_to(int fd, destination_writer *writer, const void *context)
 {
@@ -96,11 +94,4 @@ static void write_bytes(FILE *stream, const void *bytes)
 int destination_write_bytes(const char *path, GBytes *bytes)
 {
     return destination_write(path, write_bytes, bytes);
-}
-
-bool destination_is_trace(const char *path)
-{
-    g_autoptr(EtlReader) reader =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? etl_reader_open(path, NULL) : NULL;
-    return reader;
 }

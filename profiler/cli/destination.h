@@ -10,6 +10,3 @@ typedef void destination_writer(FILE *stream, const void *context);
 /* `path` is NULL or "-" for standard output. Prints a file's name. Returns the exit status. */
 int destination_write(const char *path, destination_writer *writer, const void *context);
 int destination_write_bytes(const char *path, GBytes *bytes);
-
-/* A result must never replace one. */
-bool destination_is_trace(const char *path);

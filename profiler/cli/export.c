@@ -143,7 +143,7 @@ static const char *find_conflict(const ExportOptions *options, const struct form
     if (!format->is_for_terminals && (!options->output || g_str_equal(options->output, "-")) &&
         isatty(STDOUT_FILENO))
         return "this format is not for a terminal; give -o FILE";
-    return options->output && destination_is_trace(options->output)
+    return options->output && etl_file_is_trace(options->output)
                ? "that output is a trace itself; choose another name"
                : NULL;
 }

@@ -35,7 +35,7 @@ static int run(const struct command *command, char **argv)
     if (!input_parse(&input, command, options, INPUT_SELECTION, argv))
         return EXIT_USAGE;
     output = output ? output : page_beside(input.path);
-    if (g_str_equal(output, "-") || destination_is_trace(output))
+    if (g_str_equal(output, "-") || etl_file_is_trace(output))
         return cli_usage_error(
             command, "-o takes the name of a page to write, which '%s' cannot be", output);
 

@@ -41,6 +41,10 @@ struct etl_buffer_header {
 static_assert(sizeof(struct etl_buffer_header) == 72, "on-disk size");
 
 enum {
+    ETL_HEADER_BYTES = sizeof(struct etl_buffer_header),
+};
+
+enum {
     ETL_BUFFER_FLUSHED_EARLY = 0x01,
     ETL_BUFFER_EVENTS_LOST = 0x02,
     ETL_BUFFER_WIDE_CPU = 0x20,

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 enum {
-    HEADER_BYTES = sizeof(struct etl_buffer_header),
     MARK_OFFSET = offsetof(struct etl_buffer_header, checksum_mark),
     WINDOW_BYTES = 4096,
 };
@@ -20,8 +19,8 @@ struct etl_chain etl_chain_start(int fd, uint64_t file_size, const struct log_he
 static bool read_header(const struct etl_chain *chain, uint64_t position,
                         struct etl_buffer_header *header)
 {
-    return pread(chain->fd, header, HEADER_BYTES, (off_t)position) == HEADER_BYTES &&
-           header->stored_size >= HEADER_BYTES && header->stored_size <= ETL_MAX_BUFFER_BYTES &&
+    return pread(chain->fd, header, ETL_HEADER_BYTES, (off_t)position) == ETL_HEADER_BYTES &&
+           header->stored_size >= ETL_HEADER_BYTES && header->stored_size <= ETL_MAX_BUFFER_BYTES &&
            position + header->stored_size <= chain->file_size &&
            (!chain->has_checksums || header->checksum_mark == ETL_CHECKSUM_MARK);
 }
@@ -34,7 +33,7 @@ static bool is_intact(struct etl_chain *chain, uint64_t position, struct etl_buf
     g_autofree uint8_t *buffer = g_malloc(header->stored_size);
     return pread(chain->fd, buffer, header->stored_size, (off_t)position) == header->stored_size &&
            header->checksum_mark == ETL_CHECKSUM_MARK &&
-           header->checksum == etl_checksum(header, buffer + HEADER_BYTES);
+           header->checksum == etl_checksum(header, buffer + ETL_HEADER_BYTES);
 }
 
 /* From within the last buffer, whose length may be what is wrong. */
@@ -44,7 +43,7 @@ static bool find_by_checksum(struct etl_chain *chain, uint64_t *position,
     const uint64_t mark = ETL_CHECKSUM_MARK;
     uint8_t window[WINDOW_BYTES];
     ssize_t size;
-    for (uint64_t from = chain->previous + HEADER_BYTES + MARK_OFFSET;
+    for (uint64_t from = chain->previous + ETL_HEADER_BYTES + MARK_OFFSET;
          (size = pread(chain->fd, window, sizeof(window), (off_t)from)) >= (ssize_t)sizeof(mark);) {
         const uint8_t *found = memmem(window, (size_t)size, &mark, sizeof(mark));
         from += found ? (uint64_t)(found - window) + 1 : (uint64_t)size - sizeof(mark) + 1;

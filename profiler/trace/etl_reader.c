@@ -11,7 +11,7 @@
 #include "profiler/trace/xpress.h"
 
 enum {
-    HEADER_BYTES = sizeof(struct etl_buffer_header),
+    START_BYTES = 4096, /* hold the log header */
     MAX_CPUS = 8192,
     MAX_EXPANSION = 1000, /* more than a buffer of 64 KB can reach */
     MAX_HELD_BYTES = 1 << 30,
@@ -80,7 +80,7 @@ static bool index_buffers(EtlReader *reader, uint64_t file_size, const char *pat
         uint32_t cpu = header->flags & ETL_BUFFER_WIDE_CPU ? header->cpu : header->cpu & 0xFF;
         bool compressed = header->flags & ETL_BUFFER_COMPRESSED;
         reader->damage.buffers++;
-        if (cpu >= MAX_CPUS || header->used_end < HEADER_BYTES ||
+        if (cpu >= MAX_CPUS || header->used_end < ETL_HEADER_BYTES ||
             header->used_end > (compressed ? reader->header.buffer_size : header->stored_size)) {
             reader->damage.damaged_buffers++;
             continue;
@@ -111,14 +111,14 @@ static bool index_buffers(EtlReader *reader, uint64_t file_size, const char *pat
 static bool stream_load(EtlReader *reader, struct stream *stream, const struct buffer_place *place)
 {
     const struct etl_buffer_header *header = &place->header;
-    size_t stored_size = header->stored_size - HEADER_BYTES;
+    size_t stored_size = header->stored_size - ETL_HEADER_BYTES;
     g_autofree uint8_t *stored = g_malloc(stored_size + 1);
-    if (!read_at(reader, stored, stored_size, place->position + HEADER_BYTES) ||
+    if (!read_at(reader, stored, stored_size, place->position + ETL_HEADER_BYTES) ||
         (header->checksum_mark == ETL_CHECKSUM_MARK &&
          header->checksum != etl_checksum(header, stored)))
         return false;
 
-    size_t size = header->used_end - HEADER_BYTES;
+    size_t size = header->used_end - ETL_HEADER_BYTES;
     g_free(stream->bytes);
     stream->bytes =
         header->flags & ETL_BUFFER_COMPRESSED ? g_malloc(size + 1) : g_steal_pointer(&stored);
@@ -167,16 +167,35 @@ static void stream_requeue(EtlReader *reader, struct stream *stream)
     g_ptr_array_insert(reader->waiting, (gint)place, stream);
 }
 
+static struct cursor read_start(int fd, uint8_t start[START_BYTES])
+{
+    ssize_t size = pread(fd, start, START_BYTES, 0);
+    return cursor_over(start, (size_t)MAX(size, 0));
+}
+
+static bool parse_start(struct cursor in, struct log_header *header)
+{
+    struct etl_record record = {0};
+    return cursor_take(&in, ETL_HEADER_BYTES) && etl_record_parse(&in, &record) &&
+           log_header_parse(&record, header);
+}
+
+bool etl_file_is_trace(const char *path)
+{
+    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    uint8_t start[START_BYTES];
+    bool is_trace = parse_start(read_start(fd, start), &(struct log_header){0});
+    close(fd);
+    return is_trace;
+}
+
 static bool read_log_header(EtlReader *reader, const char *path, GError **error)
 {
-    uint8_t start[4096];
-    ssize_t size = pread(reader->fd, start, sizeof(start), 0);
-    struct cursor in = cursor_over(start, (size_t)MAX(size, 0));
-    const uint8_t *first_buffer = cursor_take(&in, HEADER_BYTES);
-    struct etl_record record = {0};
-
-    if (!first_buffer || !etl_record_parse(&in, &record) ||
-        !log_header_parse(&record, &reader->header)) {
+    uint8_t start[START_BYTES];
+    struct cursor in = read_start(reader->fd, start);
+    if (!parse_start(in, &reader->header)) {
         g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT, "%s is %s", path,
                     foreign_file_describe(start, in.size));
         return false;
@@ -189,7 +208,7 @@ static bool read_log_header(EtlReader *reader, const char *path, GError **error)
     }
 
     struct etl_buffer_header header;
-    memcpy(&header, first_buffer, sizeof(header));
+    memcpy(&header, start, sizeof(header));
     if (reader->header.mode & ETL_MODE_COMPRESSED && header.state != ETL_ALGORITHM_XPRESS) {
         g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT,
                     "%s is compressed with algorithm %u; only XPRESS (3) can be read", path,

@@ -15,6 +15,9 @@ struct etl_damage {
     uint64_t unread_bytes;    /* after the last whole buffer */
 };
 
+/* Whether it starts like one, even if it is past a limit and cannot be opened. */
+bool etl_file_is_trace(const char *path);
+
 typedef struct etl_reader EtlReader;
 
 EtlReader *etl_reader_open(const char *path, GError **error);

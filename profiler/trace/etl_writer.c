@@ -9,7 +9,6 @@
 #include "profiler/trace/xpress.h"
 
 enum {
-    HEADER_BYTES = sizeof(struct etl_buffer_header),
     SHORT_FIRST_BUFFER = 1024,
     LOGGER_ID = 16,
     /* Readers choose record layouts by the Windows release. These are Windows 10's. */
@@ -40,7 +39,7 @@ struct etl_writer {
     struct stream *streams;
     GByteArray *scratch;
     GByteArray *header_record;
-    uint8_t compressed[HEADER_BYTES + XPRESS_BOUND(ETL_BUFFER_SIZE)];
+    uint8_t compressed[ETL_HEADER_BYTES + XPRESS_BOUND(ETL_BUFFER_SIZE)];
 };
 
 static bool compresses(const EtlWriter *writer)
@@ -70,7 +69,7 @@ static void append_buffer(EtlWriter *writer, uint8_t *buffer, struct etl_buffer_
     header.flags |= ETL_BUFFER_WIDE_CPU;
     if (header.type != ETL_BUFFER_TYPE_HEADER) { /* that one is rewritten as the file grows */
         header.checksum_mark = ETL_CHECKSUM_MARK;
-        header.checksum = etl_checksum(&header, buffer + HEADER_BYTES);
+        header.checksum = etl_checksum(&header, buffer + ETL_HEADER_BYTES);
     }
     memcpy(buffer, &header, sizeof(header));
 
@@ -84,13 +83,13 @@ static void append_buffer(EtlWriter *writer, uint8_t *buffer, struct etl_buffer_
     writer->header.end_time =
         writer->header.start_time + (writer->last_ticks - writer->header.start_ticks) / 100;
     log_header_pack(&writer->header, writer->header_record);
-    write_at(writer, writer->header_record->data, writer->header_record->len, HEADER_BYTES);
+    write_at(writer, writer->header_record->data, writer->header_record->len, ETL_HEADER_BYTES);
 }
 
 static void write_stream(EtlWriter *writer, uint32_t cpu, uint16_t flags)
 {
     struct stream *stream = &writer->streams[cpu];
-    if (stream->used_end <= HEADER_BYTES)
+    if (stream->used_end <= ETL_HEADER_BYTES)
         return;
 
     struct etl_buffer_header header = {
@@ -102,9 +101,9 @@ static void write_stream(EtlWriter *writer, uint32_t cpu, uint16_t flags)
     };
     size_t compressed_size = SIZE_MAX;
     if (compresses(writer))
-        compressed_size = HEADER_BYTES + xpress_compress(stream->buffer + HEADER_BYTES,
-                                                         stream->used_end - HEADER_BYTES,
-                                                         writer->compressed + HEADER_BYTES);
+        compressed_size = ETL_HEADER_BYTES + xpress_compress(stream->buffer + ETL_HEADER_BYTES,
+                                                             stream->used_end - ETL_HEADER_BYTES,
+                                                             writer->compressed + ETL_HEADER_BYTES);
 
     if (compressed_size < ETL_BUFFER_SIZE) {
         header.stored_size = (uint32_t)compressed_size;
@@ -114,7 +113,7 @@ static void write_stream(EtlWriter *writer, uint32_t cpu, uint16_t flags)
         memset(stream->buffer + stream->used_end, 0xFF, ETL_BUFFER_SIZE - stream->used_end);
         append_buffer(writer, stream->buffer, header);
     }
-    stream->used_end = HEADER_BYTES;
+    stream->used_end = ETL_HEADER_BYTES;
     stream->lost_events = false;
     if (cpu == 0)
         writer->context_unwritten = false;
@@ -134,10 +133,10 @@ static void write_first_buffer(EtlWriter *writer)
     pack_u32(masks, KERNEL_EVENT_VERSION);
     etl_record_seal(masks, writer->header.start_ticks);
 
-    size_t masks_at = HEADER_BYTES + etl_align(writer->header_record->len);
+    size_t masks_at = ETL_HEADER_BYTES + etl_align(writer->header_record->len);
     size_t end = masks_at + etl_align(masks->len);
     memset(buffer, 0, end);
-    memcpy(buffer + HEADER_BYTES, writer->header_record->data, writer->header_record->len);
+    memcpy(buffer + ETL_HEADER_BYTES, writer->header_record->data, writer->header_record->len);
     memcpy(buffer + masks_at, masks->data, masks->len);
     append_buffer(writer, buffer,
                   (struct etl_buffer_header){.stored_size = (uint32_t)size,
@@ -201,7 +200,7 @@ uint8_t *etl_writer_reserve(EtlWriter *writer, uint32_t cpu, size_t size, uint64
     struct stream *stream = &writer->streams[cpu];
     if (!stream->buffer) {
         stream->buffer = g_malloc(ETL_BUFFER_SIZE);
-        stream->used_end = HEADER_BYTES;
+        stream->used_end = ETL_HEADER_BYTES;
     }
     if (stream->used_end + size > ETL_BUFFER_SIZE) {
         if (writer->context_unwritten && compresses(writer))
@@ -276,7 +275,7 @@ uint64_t etl_writer_pending(const EtlWriter *writer)
 {
     uint64_t pending = 0;
     for (uint32_t cpu = 0; cpu < writer->header.cpu_count; cpu++)
-        if (writer->streams[cpu].used_end > HEADER_BYTES)
+        if (writer->streams[cpu].used_end > ETL_HEADER_BYTES)
             pending += compresses(writer) ? writer->streams[cpu].used_end : ETL_BUFFER_SIZE;
     return pending;
 }

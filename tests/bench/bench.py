@@ -8,11 +8,12 @@ from exporting import exporting
 from measuring import Bench, run
 from sampling import sampling, starting, unwinding
 from scaling import scaling
+from slowdown import slowdown
 from viewing import viewing
 from waiting import memory, waits
 
 PARTS = {part.__name__: part for part in (
-    sampling, unwinding, starting, scaling, waits, memory, exporting, viewing)}
+    sampling, slowdown, unwinding, starting, scaling, waits, memory, exporting, viewing)}
 
 
 def main() -> None:

@@ -1,4 +1,7 @@
-/* large_trace SAMPLES FILE: a made-up trace of 500 threads, with 65,536 stacks of 32 frames. */
+/*
+ * large_trace linux|windows SAMPLES FILE: a made-up trace of 500 threads, with 65,536 stacks of 32
+ * frames. Without records of our own, it is read as one from Windows.
+ */
 #include <fcntl.h>
 #include <stdlib.h>
 
@@ -18,25 +21,32 @@ enum {
 
 int main(int argc, char **argv)
 {
-    int fd = argc == 3 ? open(argv[2], O_RDWR | O_CREAT | O_TRUNC, 0600) : -1;
+    int fd = argc == 4 ? open(argv[3], O_RDWR | O_CREAT | O_TRUNC, 0600) : -1;
     g_autoptr(EtlWriter) writer =
         etl_writer_new(fd, &(struct etl_writer_options){.compress = true, .cpu_count = CPUS}, NULL);
     if (!writer)
         return 1;
-    meta_write(writer, 0, &(struct meta){META_FORMAT, .format = {META_FORMAT_VERSION}});
-    meta_write(writer, 0, &(struct meta){META_RECORDING, .recording = {.kernel_sampled = true}});
+    bool is_ours = g_str_equal(argv[1], "linux");
+    if (is_ours) {
+        meta_write(writer, 0, &(struct meta){META_FORMAT, .format = {META_FORMAT_VERSION}});
+        meta_write(writer, 0,
+                   &(struct meta){META_RECORDING, .recording = {.kernel_sampled = true}});
+    }
     etl_write_collection(writer, ETL_HOOK_COLLECTION_START, 0,
                          &(struct etl_collection){ETL_SOURCE_TIMER, PERIOD_NS / 100, "Timer"});
     etl_write_process(writer, ETL_HOOK_PROCESS_START, 0,
                       &(struct etl_process){.pid = PID, .name = "large", .command_line = ""});
-    meta_write(writer, 0, &(struct meta){META_MODULE, .module = {MODULE, "/large", ""}});
-    meta_write(writer, 0, &(struct meta){META_MAPPING, .mapping = {PID, MODULE, BASE, BASE}});
+    etl_write_image(writer, ETL_HOOK_IMAGE_LOAD, 0, &(struct etl_image){BASE, BASE, PID, "/large"});
+    if (is_ours) {
+        meta_write(writer, 0, &(struct meta){META_MODULE, .module = {MODULE, "/large", ""}});
+        meta_write(writer, 0, &(struct meta){META_MAPPING, .mapping = {PID, MODULE, BASE, BASE}});
+    }
     for (uint32_t i = 0; i < THREADS; i++)
         etl_write_thread(writer, ETL_HOOK_THREAD_START, 0,
                          &(struct etl_thread){PID, PID + i, "worker"});
 
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    uint64_t samples = strtoull(argv[1], NULL, 10);
+    uint64_t samples = strtoull(argv[2], NULL, 10);
     for (uint64_t i = 0; i < samples; i++) {
         uint32_t path = g_rand_int(random) % (1U << FORKS);
         uint64_t frames[DEPTH];
@@ -46,5 +56,5 @@ int main(int argc, char **argv)
                          &(struct etl_sample){frames[0], PID + (uint32_t)(i % THREADS)}, frames,
                          DEPTH);
     }
-    return !meta_write_finished(writer, NULL);
+    return !(is_ours ? meta_write_finished : etl_writer_flush_all)(writer, NULL);
 }

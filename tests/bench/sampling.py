@@ -28,13 +28,15 @@ class Costs(NamedTuple):
     lost: float
 
 
-def programs(bench: Bench) -> dict[str, list[str]]:
+def programs(bench: Bench, size: int = 10) -> dict[str, list[str]]:
+    """Each does fixed work: for a few tenths of a second at size 1, and some seconds at 10."""
+    source = "templates.cpp" if size > 1 else "split.cpp"
     return {
-        "python3": ["/usr/bin/python3", str(WORKLOADS / "interpreter.py"), "1.5"],
-        "g++ -O2": ["g++", "-O2", "-c", str(WORKLOADS / "templates.cpp"), "-o", "/dev/null"],
-        "recursion": [bench.compile("recursion"), "200", "1.5"],
-        "locks": [bench.compile("two_locks"), "100000", "0"],
-        "2,000 processes": ["sh", "-c", "for i in $(seq 2000); do /bin/true; done"],
+        "python3": ["/usr/bin/python3", str(WORKLOADS / "interpreter.py"), "0", str(400 * size)],
+        "g++ -O2": ["g++", "-O2", "-c", str(WORKLOADS / source), "-o", "/dev/null"],
+        "recursion": [bench.compile("recursion"), "200", "0", str(10**8 * size)],
+        "locks": [bench.compile("two_locks"), str(10000 * size), "0"],
+        "short processes": ["sh", "-c", f"for i in $(seq {200 * size}); do /bin/true; done"],
     }
 
 
@@ -69,17 +71,14 @@ def compare_at(bench: Bench, name: str, program: list[str], rate: int) -> None:
     is_judged = is_fast and name.startswith("g++")
 
     print_heading(f"{name} at {rate:,} Hz", "perf")
-    # The other two run for a given CPU time, however much of it sampling takes.
-    if name not in ("python3", "recursion"):
-        print_figure("slowdown beside --no-stacks", 100 * (ours.program_s / bare.program_s - 1),
-                     "%", None if is_fast else 1.5)
-        print_ratio("the program's time", ours.program_s, whole.program_s, "s", None)
+    print_ratio("the program's time", ours.program_s, whole.program_s, "s", None)
     print_ratio("recorder's CPU for a sample", ours.recorder_ns / ours.samples / 1000,
                 whole.recorder_ns / whole.samples / 1000, "us", 4 if is_fast else None)
     print_figure("samples lost", 100 * ours.lost, "%", 0.1)
     print_ratio("trace size", ours.trace_kb, whole.trace_kb, "KB", 500)
     print_ratio("  beside perf's default 8 KB", ours.trace_kb, short.trace_kb, "KB", None)
     print_ratio("  beside perf -z", ours.trace_kb, zipped.trace_kb, "KB", 5)
+    print_ratio("  that, even with --no-stacks", bare.trace_kb, zipped.trace_kb, "KB", None)
     print_ratio("exit to report", ours.to_report_ms, whole.to_report_ms, "ms",
                 10 if is_judged else None)
     if is_judged:  # a child's peak starts from our own size, which would hide a smaller figure

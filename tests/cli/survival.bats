@@ -102,6 +102,9 @@ for cpu in range(4000):
     printf '\2' | dd of=trace.etl bs=1 seek=107 conv=notrunc status=none
     run -1 truecycle report
     [[ $output == *'the limit is 16 MB'* ]]
+    truecycle record -q -o other.etl true
+    run -2 truecycle export other.etl -o trace.etl
+    [[ $output == *'a trace itself'* ]]
 }
 
 @test "nesting past the limit is refused, in XML and in a filter" {

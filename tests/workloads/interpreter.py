@@ -1,4 +1,4 @@
-"""Keeps Python busy for SECONDS of CPU time, with calls that nest through C code."""
+"""interpreter.py SECONDS [ROUNDS]: calls that nest through C code, for a time and then a count."""
 
 import json
 import re
@@ -14,4 +14,6 @@ def descend(depth):
 
 
 while time.process_time() < float(sys.argv[1]):
+    descend(12)
+for _ in range(int(sys.argv[2]) if sys.argv[2:] else 0):
     descend(12)
