@@ -18,10 +18,12 @@ struct stack_parts {
     Profile *profile;
     CodeLoader *code;
     TaskLoader *tasks;
-    struct pair_map by_time;   /* owner + 1, by time and thread */
-    GHashTable *undefined;     /* the latest referring part + 1, by key */
-    struct pair_map by_frames; /* runs */
-    struct pair_map joined;    /* stacks, by caller, run and address space */
+    /* Owners are found by time. Most come in order, and need no entry in a map. */
+    GArray *latest_ticks;         /* at each owner, so far */
+    struct pair_map out_of_order; /* owner + 1, by time and thread */
+    GHashTable *undefined;        /* the latest referring part + 1, by key */
+    struct pair_map by_frames;    /* runs */
+    struct pair_map joined;       /* stacks, by caller, run and address space */
     GArray *owners, *parts, *runs, *frames;
 };
 
@@ -31,6 +33,7 @@ StackParts *stack_parts_new(Profile *profile, CodeLoader *code, TaskLoader *task
     *parts = (StackParts){.profile = profile,
                           .code = code,
                           .tasks = tasks,
+                          .latest_ticks = g_array_new(false, false, sizeof(uint64_t)),
                           .undefined = g_hash_table_new(NULL, NULL),
                           .owners = g_array_new(false, false, sizeof(struct stack_owner)),
                           .parts = g_array_new(false, false, sizeof(struct part)),
@@ -42,7 +45,8 @@ StackParts *stack_parts_new(Profile *profile, CodeLoader *code, TaskLoader *task
 
 void stack_parts_free(StackParts *parts)
 {
-    pair_map_clear(&parts->by_time);
+    g_array_unref(parts->latest_ticks);
+    pair_map_clear(&parts->out_of_order);
     pair_map_clear(&parts->by_frames);
     pair_map_clear(&parts->joined);
     g_array_unref(parts->runs);
@@ -64,11 +68,36 @@ static const struct stack_owner *owner_at(const StackParts *parts, size_t index)
     return &g_array_index(parts->owners, struct stack_owner, index);
 }
 
+static uint32_t key_of(const StackParts *parts, const struct stack_owner *owner)
+{
+    return thread_key(profile_thread(parts->profile, owner->thread)->tid, owner->cpu);
+}
+
 void stack_parts_expect(StackParts *parts, uint64_t ticks, const struct stack_owner *owner)
 {
-    uint32_t tid = profile_thread(parts->profile, owner->thread)->tid;
-    *pair_map_slot(&parts->by_time, ticks, thread_key(tid, owner->cpu)) =
-        g_array_append_vals(parts->owners, owner, 1)->len;
+    guint index = PROFILE_ADD(parts->owners, *owner);
+    uint64_t latest = index ? g_array_index(parts->latest_ticks, uint64_t, index - 1) : 0;
+    if (ticks <= latest)
+        *pair_map_slot(&parts->out_of_order, ticks, key_of(parts, owner)) = index + 1;
+    g_array_append_vals(parts->latest_ticks, &(uint64_t){MAX(ticks, latest)}, 1);
+}
+
+/* Its index + 1, or 0. */
+static uint32_t find_owner(const StackParts *parts, uint64_t ticks, uint32_t key)
+{
+    const uint64_t *latest = (const uint64_t *)parts->latest_ticks->data;
+    guint low = 0;
+    for (guint high = parts->owners->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (latest[middle] < ticks)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint32_t late = pair_map_get(&parts->out_of_order, ticks, key);
+    bool found = low < parts->owners->len && latest[low] == ticks &&
+                 key_of(parts, owner_at(parts, low)) == key;
+    return !late && found ? low + 1 : late;
 }
 
 static struct part *part_at(const StackParts *parts, size_t index)
@@ -120,8 +149,7 @@ void stack_parts_add(StackParts *parts, const struct etl_record *record,
         define_key(parts, stack);
         return;
     }
-    uint32_t owner =
-        pair_map_get(&parts->by_time, stack->owner_ticks, thread_key(stack->tid, record->cpu));
+    uint32_t owner = find_owner(parts, stack->owner_ticks, thread_key(stack->tid, record->cpu));
     if (!owner)
         return;
     task_loader_place_thread(parts->tasks, owner_at(parts, owner - 1)->thread, stack->pid);
@@ -167,7 +195,6 @@ static uint32_t push_run(StackParts *parts, uint32_t caller, uint32_t index,
 void stack_parts_join(StackParts *parts)
 {
     Profile *profile = parts->profile;
-    pair_map_clear(&parts->by_time);
     g_array_sort_with_data(parts->parts, compare_parts, parts); /* stable, so time order remains */
 
     guint left = parts->parts->len;

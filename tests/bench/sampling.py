@@ -13,13 +13,15 @@ WRAPPER = """read before _ </proc/$PPID/schedstat; start=$EPOCHREALTIME
 end=$EPOCHREALTIME; read after _ </proc/$PPID/schedstat
 own() { awk '/RssAnon/ { kb = $2 } END { print kb + 0 }' /proc/$1/status /dev/null; }
 helper=$(pgrep -P $PPID truecycle-names)
-echo $start $end $((after - before)) $(own $PPID) $([ $helper ] && own $helper || echo 0)"""
+[ $helper ] && read naming _ </proc/$helper/schedstat && helper_kb=$(own $helper)
+echo $start $end $((after - before)) $(own $PPID) ${naming:-0} ${helper_kb:-0}"""
 
 
 class Costs(NamedTuple):
     program_s: float
     recorder_ns: float
     recorder_kb: float
+    helper_ns: float
     helper_kb: float
     trace_kb: float
     to_report_ms: float
@@ -44,7 +46,7 @@ def measure(bench: Bench, record: list[str], report: list[str], program: list[st
     """The clock for the report starts at the program's exit, so closing work counts too."""
     trace = bench.scratch / "trace"
     recorded = run([*record, "-o", str(trace), "--", "bash", "-c", WRAPPER, "-", *program])
-    start, end, recorder_ns, recorder_kb, helper_kb = map(float, recorded.output.split())
+    start, end, *used = map(float, recorded.output.split())
     report_mb = run([*report, "-i", str(trace)]).peak_bytes / 2**20 if report else 0
     to_report_ms = (time.time() - end) * 1000
     if record[0] == bench.truecycle:
@@ -53,8 +55,8 @@ def measure(bench: Bench, record: list[str], report: list[str], program: list[st
         samples = found["samples"]
     else:
         samples, lost = int(recorded.messages.rsplit("(", 1)[1].split()[0]) if report else 0, 0
-    return Costs(end - start, recorder_ns, recorder_kb, helper_kb, take_size(trace) / 1024,
-                 to_report_ms, report_mb, samples, lost)
+    return Costs._make([end - start, *used, take_size(trace) / 1024, to_report_ms, report_mb,
+                        samples, lost])
 
 
 def compare_at(bench: Bench, name: str, program: list[str], rate: int) -> None:
@@ -85,6 +87,7 @@ def compare_at(bench: Bench, name: str, program: list[str], rate: int) -> None:
         print_ratio("report's memory", ours.report_mb, whole.report_mb, "MB", 10)
     print_figure("recorder's own memory", ours.recorder_kb / 1024, "MB", 64)
     print_figure("symbol helper's", ours.helper_kb / 1024, "MB", None)
+    print_figure("symbol helper's CPU", ours.helper_ns / 1e6, "ms", None)
 
 
 def sampling(bench: Bench) -> None:
