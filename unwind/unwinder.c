@@ -1,11 +1,13 @@
 #include "unwind/unwinder.h"
 
+#include "unwind/trail.h"
+
 enum {
     CACHE_BITS = 15,
-    LINE_BYTES = 64,
-    PAGE_BYTES = 64 * LINE_BYTES, /* a bit for each line fills a word */
-    PAGE_HINT_BITS = 12,
-    PAGES_AHEAD = 1,
+    TRAIL_BITS = 8,
+    STACK_SPACING_BITS = 18, /* threads' stacks are mostly further apart */
+    CACHE_LINE = 64,
+    PREFETCH_BYTES = 2048,
     LARGEST_FRAME = 1 << 20,
     RED_ZONE_AND_SIGNAL_FRAME = 32768, /* at most, with the largest vector registers */
 };
@@ -22,9 +24,10 @@ struct cached_rule {
 };
 
 struct unwinder {
-    struct cached_rule cache[1 << CACHE_BITS];
     Remote *remote;
-    uint64_t lines_read[1 << PAGE_HINT_BITS]; /* by page of any stack, hashed */
+    struct cached_rule cache[1 << CACHE_BITS];
+    struct trail trails[1 << TRAIL_BITS];
+    struct trail_step steps[UNWIND_MAX_FRAMES]; /* of the walk at hand, one for each caller */
 };
 
 struct walk {
@@ -48,6 +51,8 @@ Unwinder *unwinder_new(void)
 void unwinder_free(Unwinder *unwinder)
 {
     remote_free(unwinder->remote);
+    for (size_t i = 0; i < G_N_ELEMENTS(unwinder->trails); i++)
+        g_free(unwinder->trails[i].steps);
     g_free(unwinder);
 }
 
@@ -133,44 +138,55 @@ static void stop_unmapped(struct walk *walk)
     stop(walk, UNWIND_UNMAPPED);
 }
 
-static inline uint64_t *lines_read(Unwinder *unwinder, uint64_t page)
-{
-    return &unwinder->lines_read[(page ^ page >> PAGE_HINT_BITS) & ((1 << PAGE_HINT_BITS) - 1)];
-}
-
 /*
  * Another CPU wrote the copy, and each load depends on the one before, so without this the walk
- * mostly waits for memory. Return addresses lie where earlier walks found them, and fetching the
- * lines between them too would only hold those up. `page` is the first that was not asked for yet,
- * and so is the result.
+ * mostly waits for memory. Returns how much of the copy has been asked for.
  */
-static uint64_t prefetch_stack(const struct walk *walk, uint64_t sp, uint64_t page)
+static inline size_t prefetch_stack(const struct stack_copy *stack, uint64_t sp, size_t done)
 {
-    const struct stack_copy stack = *walk->stack;
-    for (page = MAX(page, sp / PAGE_BYTES); page <= sp / PAGE_BYTES + PAGES_AHEAD; page++) {
-        for (uint64_t lines = *lines_read(walk->unwinder, page); lines; lines &= lines - 1) {
-            uint64_t line = page * PAGE_BYTES + (uint64_t)__builtin_ctzll(lines) * LINE_BYTES;
-            if (line - stack.start < stack.size)
-                __builtin_prefetch(stack.bytes + (line - stack.start));
-            __asm__ volatile(""); /* or GCC drops the loop, as having no effect */
-        }
+    size_t here = sp - stack->start;
+    size_t end = MIN(here + PREFETCH_BYTES, stack->size);
+    for (done = MAX(done, here); done < end; done += CACHE_LINE)
+        __builtin_prefetch(stack->bytes + done);
+    return done;
+}
+
+static struct trail *trail_of(const struct walk *walk)
+{
+    uint64_t key = (walk->stack->start >> STACK_SPACING_BITS) + (walk->space->id << 32);
+    struct trail *trail =
+        &walk->unwinder->trails[key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - TRAIL_BITS)];
+    if (trail->space_id != walk->space->id)
+        trail->count = 0;
+    return trail;
+}
+
+/* Takes over the trail's steps from `position` on as far as they hold. Returns the last. */
+static size_t follow(struct walk *walk, const struct trail *trail, size_t position)
+{
+    size_t depth = walk->result.depth;
+    size_t count = MIN(trail_follow(trail, position, *walk->stack), walk->capacity - depth);
+    const struct trail_step *steps = trail->steps + position;
+    for (size_t i = 0; i < count; i++) {
+        walk->frames[depth + i] = arch_code_address(steps[i].return_address);
+        walk->unwinder->steps[depth + i] = steps[i + 1];
     }
-    return page;
+    walk->result.depth += count;
+    return position + count;
 }
 
 /* Walks with SP, FP and the return address alone. False if a frame needs other registers. */
-static bool walk_quickly(struct walk *walk, const struct registers *registers)
+static bool walk_quickly(struct walk *walk, const struct trail *trail,
+                         const struct registers *registers)
 {
     const uint64_t space_id = walk->space->id;
-    uint64_t sp = registers->value[ARCH_SP];
-    uint64_t fp = registers->value[ARCH_FP];
-    uint64_t return_address = registers->value[ARCH_RETURN_ADDRESS];
+    struct trail_step here = {registers->value[ARCH_SP], registers->value[ARCH_FP],
+                              registers->value[ARCH_RETURN_ADDRESS]};
     uint64_t frame = registers->value[ARCH_PC];
-    uint64_t next_page = 0; /* to prefetch */
+    size_t prefetched = 0;
+    size_t position = 0;
 
     for (uint64_t address = frame; push_frame(walk, frame); address = frame - 1) {
-        if (G_UNLIKELY(sp / PAGE_BYTES + PAGES_AHEAD >= next_page))
-            next_page = prefetch_stack(walk, sp, next_page);
         size_t index = (address ^ address >> CACHE_BITS ^ space_id) & ((1 << CACHE_BITS) - 1);
         struct cached_rule *rule = &walk->unwinder->cache[index];
         if (G_UNLIKELY(rule->address != address || rule->space_id != space_id) &&
@@ -183,16 +199,23 @@ static bool walk_quickly(struct walk *walk, const struct registers *registers)
             return rule->kind == RULE_ROOT;
         }
 
-        uint64_t cfa = (rule->cfa_from_fp ? fp : sp) + (uint64_t)(int64_t)rule->cfa_offset;
-        if (G_UNLIKELY(!is_plausible(cfa, sp, rule->return_slot, walk->result.depth == 1)))
+        uint64_t sp = here.sp;
+        prefetched = prefetch_stack(walk->stack, sp, prefetched);
+        here.sp = (rule->cfa_from_fp ? here.fp : sp) + (uint64_t)(int64_t)rule->cfa_offset;
+        here.return_slot = rule->return_slot;
+        here.frame_slot = rule->frame_slot;
+        if (G_UNLIKELY(!is_plausible(here.sp, sp, here.return_slot, walk->result.depth == 1)))
             return false;
-        if (!restore(walk, cfa, rule->return_slot, sp, &return_address) ||
-            !restore(walk, cfa, rule->frame_slot, sp, &fp))
+        if (!restore(walk, here.sp, here.return_slot, sp, &here.return_address) ||
+            !restore(walk, here.sp, here.frame_slot, sp, &here.fp))
             break;
-        uint64_t slot = cfa + (uint64_t)(int64_t)rule->return_slot;
-        *lines_read(walk->unwinder, slot / PAGE_BYTES) |= UINT64_C(1) << slot / LINE_BYTES % 64;
-        sp = cfa;
-        frame = arch_code_address(return_address);
+
+        walk->unwinder->steps[walk->result.depth - 1] = here;
+        if (trail_meets(trail, &position, &here)) {
+            position = follow(walk, trail, position);
+            here = trail->steps[position];
+        }
+        frame = arch_code_address(here.return_address);
         if (G_UNLIKELY(frame == 0))
             return false;
     }
@@ -324,9 +347,16 @@ struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space
                                    const struct stack_copy *stack, uint64_t *frames,
                                    size_t capacity)
 {
-    struct walk walk = {.unwinder = unwinder, .space = space, .stack = stack, .capacity = capacity};
+    struct walk walk = {.unwinder = unwinder,
+                        .space = space,
+                        .stack = stack,
+                        .capacity = MIN(capacity, UNWIND_MAX_FRAMES)};
     walk.frames = frames;
-    if (!walk_quickly(&walk, registers)) {
+    struct trail *trail = trail_of(&walk);
+    trail_prefetch(trail, *stack);
+    bool is_done = walk_quickly(&walk, trail, registers);
+    trail_keep(trail, space->id, unwinder->steps, MAX(walk.result.depth, 1) - 1);
+    if (!is_done) {
         walk.result = (struct unwind_result){0};
         walk_with_all_registers(&walk, *registers);
         if (walk.left_stack && walk.result.end != UNWIND_ROOT)

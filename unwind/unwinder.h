@@ -1,14 +1,19 @@
 /*
  * Turns a thread's registers and a copy of its stack into return addresses.
  *
- * Each frame costs one probe of a direct-mapped cache of rules, and two loads. Only a miss asks the
- * caller which file holds the address, and only an address never seen in any process goes to
- * libunwind. Where there is no rule it follows the frame pointer, and says so. Otherwise it reaches
- * the root or says why it stopped.
+ * Each frame costs one probe of a direct-mapped cache of rules, and two loads; one that the last
+ * walk of that stack passed too costs only the loads (trail.h). Only a miss asks the caller which
+ * file holds the address, and only an address never seen in any process goes to libunwind. Where
+ * there is no rule it follows the frame pointer, and says so. Otherwise it reaches the root or says
+ * why it stopped.
  */
 #pragma once
 
 #include "unwind/image.h"
+
+enum {
+    UNWIND_MAX_FRAMES = 8192
+};
 
 enum unwind_end {
     UNWIND_ROOT,

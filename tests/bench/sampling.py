@@ -102,6 +102,8 @@ def unwinding(bench: Bench) -> None:
         walks = json.loads(run([str(bench.build / "tests/bench/unwind_compare"), *program]).output)
         print_ratio(name, walks["cached_ns_per_frame"], walks["libunwind_ns_per_frame"],
                     "ns/frame", 30)
+        print_figure("  only to read a word of each frame", walks["read_ns_per_frame"],
+                     "ns/frame", None)
 
 
 def starting(bench: Bench) -> None:

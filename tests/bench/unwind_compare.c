@@ -12,7 +12,8 @@
 #include "tests/bench/plain_walk.h"
 
 enum {
-    TIMING_ROUNDS = 5
+    LEAST_ROUNDS = 5,
+    LEAST_TIMING_NS = 200000000
 };
 
 /* A process's mappings, which outlive it here. */
@@ -27,6 +28,7 @@ struct kept_sample {
     struct snapshot *snapshot;
     struct registers registers;
     struct stack_copy stack;
+    size_t depth;
 };
 
 struct capture {
@@ -120,6 +122,7 @@ static void print_agreement(struct capture *capture)
         size_t plain_depth = walk(capture, i, false);
         g_autofree uint64_t *plain = g_memdup2(capture->frames, plain_depth * sizeof(*plain));
         size_t depth = walk(capture, i, true);
+        g_array_index(capture->samples, struct kept_sample, i).depth = depth;
 
         /* Around a signal, our frames are one higher so that they can be named like calls. */
         size_t same = 0;
@@ -132,16 +135,38 @@ static void print_agreement(struct capture *capture)
            capture->samples->len, equal, extended, capture->samples->len - equal - extended);
 }
 
+static size_t walk_cached(struct capture *capture, guint index)
+{
+    return walk(capture, index, true);
+}
+
+static size_t walk_plainly(struct capture *capture, guint index)
+{
+    return walk(capture, index, false);
+}
+
+/* What no unwinder can beat: one load for each frame, none of which depends on another. */
+static size_t only_read(struct capture *capture, guint index)
+{
+    const struct kept_sample *sample = &g_array_index(capture->samples, struct kept_sample, index);
+    size_t stride = sample->stack.size / MAX(sample->depth, 1);
+    for (size_t i = 0; i < sample->depth && stride > 0; i++)
+        (void)*(const volatile uint8_t *)(sample->stack.bytes + i * stride);
+    return sample->depth;
+}
+
 /* The best of several rounds, all of them warm. */
-static void print_cost(struct capture *capture, const char *key, bool cached)
+static void print_cost(struct capture *capture, const char *key,
+                       size_t (*visit)(struct capture *, guint))
 {
     double best = G_MAXDOUBLE;
     size_t frames = 0;
-    for (int round = 0; round < TIMING_ROUNDS; round++) {
+    uint64_t end = pmu_now() + LEAST_TIMING_NS;
+    for (int round = 0; round < LEAST_ROUNDS || pmu_now() < end; round++) {
         uint64_t start = pmu_now();
         frames = 0;
         for (guint i = 0; i < capture->samples->len; i++)
-            frames += walk(capture, i, cached);
+            frames += visit(capture, i);
         best = MIN(best, (double)(pmu_now() - start) / (double)MAX(frames, 1));
     }
     printf(", \"%s_frames\": %zu, \"%s_ns_per_frame\": %.2f", key, frames, key, best);
@@ -165,8 +190,9 @@ int main(int argc, char **argv)
     }
     printf("{");
     print_agreement(&capture);
-    print_cost(&capture, "cached", true);
-    print_cost(&capture, "libunwind", false);
+    print_cost(&capture, "cached", walk_cached);
+    print_cost(&capture, "read", only_read);
+    print_cost(&capture, "libunwind", walk_plainly);
     printf("}\n");
     return 0;
 }

@@ -27,6 +27,13 @@ agrees_with_libunwind() {
     share_of_stacks "^recursion;_start;.*;main$(printf ';descend%.0s' {1..200});spin" 98
 }
 
+@test "a stack that matches the last one up to its outer frames gets its own" {
+    compile twins.c twins
+    agrees_with_libunwind ./twins
+    record ./twins
+    share_of_stacks ';main;younger;descend;' 17 33
+}
+
 @test "a stack deeper than the copy keeps its leaf end under a frame that says so" {
     compile recursion.c recursion
     record ./recursion 400 0.3
