@@ -60,6 +60,9 @@ libtruecycle_a_SOURCES = \
 	pmu/resolve.c pmu/resolve.h \
 	pmu/ring.c pmu/ring.h \
 	pmu/sampler.c pmu/sampler.h \
+	pmu/sampler_events.c \
+	pmu/sampler_parts.h \
+	pmu/sampler_rings.c \
 	pmu/settings.c pmu/settings.h \
 	pmu/suggest.c pmu/suggest.h \
 	pmu/sysfs_event.c pmu/sysfs_event.h \
@@ -100,9 +103,11 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load_faults.c profiler/analysis/load_faults.h \
 	profiler/analysis/load_generated.c profiler/analysis/load_generated.h \
 	profiler/analysis/load_marks.c profiler/analysis/load_marks.h \
+	profiler/analysis/load_sources.c profiler/analysis/load_sources.h \
 	profiler/analysis/load_stack_parts.c profiler/analysis/load_stack_parts.h \
 	profiler/analysis/load_stacks.c profiler/analysis/load_stacks.h \
 	profiler/analysis/load_tasks.c profiler/analysis/load_tasks.h \
+	profiler/analysis/load_totals.c profiler/analysis/load_totals.h \
 	profiler/analysis/load_waits.c profiler/analysis/load_waits.h \
 	profiler/analysis/lock_calls.c profiler/analysis/lock_calls.h \
 	profiler/analysis/locks.c profiler/analysis/locks.h \
@@ -250,6 +255,7 @@ libtruecycle_a_SOURCES = \
 	unwind/remote.c unwind/remote.h \
 	unwind/rows.c unwind/rows.h \
 	unwind/rule.h \
+	unwind/trail.c unwind/trail.h \
 	unwind/unwinder.c unwind/unwinder.h
 
 if ARCH_X86_64

@@ -45,6 +45,8 @@ void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd);
  */
 uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *context);
 
+void pmu_sampler_discard(PmuSampler *sampler);
+
 /* Ends sampling and delivers the rest, with the losses for which no record was ever written. */
 uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *context);
 

@@ -4,8 +4,10 @@
 #include "profiler/analysis/load_counters.h"
 #include "profiler/analysis/load_faults.h"
 #include "profiler/analysis/load_marks.h"
+#include "profiler/analysis/load_sources.h"
 #include "profiler/analysis/load_stack_parts.h"
 #include "profiler/analysis/load_stacks.h"
+#include "profiler/analysis/load_totals.h"
 #include "profiler/analysis/load_waits.h"
 #include "profiler/analysis/off_cpu.h"
 #include "profiler/analysis/spinning.h"
@@ -43,32 +45,6 @@ static void loader_clear(Loader *loader)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
 
-static uint16_t source_with_id(Profile *profile, uint32_t id)
-{
-    guint index = 0;
-    while (index < profile->sources->len && profile_source(profile, index)->id != id)
-        index++;
-    if (index == profile->sources->len) {
-        g_autofree char *name = g_strdup_printf("source %u", id);
-        (void)PROFILE_ADD(profile->sources,
-                          (struct source){.id = id, .name = profile_keep(profile, name)});
-    }
-    return (uint16_t)index;
-}
-
-static void load_collection(Profile *profile, const struct etl_record *record)
-{
-    struct etl_collection found;
-    if (!etl_parse_collection(record, profile->text, &found) || found.source > UINT16_MAX)
-        return;
-    uint16_t index = source_with_id(profile, found.source);
-    struct source *source = profile_source(profile, index);
-    if (!source->period)
-        source->period = (uint64_t)found.interval * (index == TIMER_SOURCE ? 100 : 1);
-    if (*found.name && index != TIMER_SOURCE)
-        source->name = found.name;
-}
-
 static void resolve_pending(Loader *loader, const struct etl_stack *stack)
 {
     if (loader->pending_ticks)
@@ -90,7 +66,7 @@ static void load_sample(Loader *loader, const struct etl_record *record, uint64_
         .address = found.address,
         .thread = task_loader_thread(loader->tasks, found.tid),
         .cpu = (uint16_t)record->cpu,
-        .source = source_with_id(profile, found.source),
+        .source = load_source_with_id(profile, found.source),
         .flags = profile->is_ours ? 0 : found.flags,
         .is_idle = !profile->is_ours && found.tid == 0 &&
                    !(found.flags & (ETL_SAMPLE_IN_DPC | ETL_SAMPLE_IN_ISR)),
@@ -179,12 +155,6 @@ static bool shows_activity(uint16_t hook)
     return hook >> 8 == GROUP_DISK || hook >> 8 == GROUP_TCP || hook >> 8 == GROUP_UDP;
 }
 
-static void load_group_masks(Profile *profile, struct cursor masks)
-{
-    cursor_u32(&masks);
-    profile->asked_for_samples |= (cursor_u32(&masks) & ETL_GROUP_TIMER_SAMPLES) != 0;
-}
-
 static void load_kernel_record(Loader *loader, const struct etl_record *record, uint64_t time)
 {
     uint16_t hook = record->hook;
@@ -209,67 +179,6 @@ static void load_kernel_record(Loader *loader, const struct etl_record *record, 
         task_loader_apply_kernel(loader->tasks, record, time);
     if (hook != ETL_HOOK_TIMER_SAMPLE && shows_activity(hook))
         loader->profile->last_activity = time;
-}
-
-static void load_loss(Profile *profile, const struct meta_loss *loss, uint64_t time)
-{
-    struct losses *losses = &profile->losses;
-    uint64_t since = time - MIN(loss->duration, time);
-    losses->first_time = losses->samples + losses->records ? MIN(losses->first_time, since) : since;
-    losses->last_time = time;
-    *(loss->samples ? &losses->samples : &losses->records) += loss->count;
-    (void)PROFILE_ADD(profile->lost_spans, (struct span){since, time});
-}
-
-static void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
-{
-    struct charges *charges = &profile->charges;
-    switch (meta->kind) {
-    case META_MACHINE:
-        profile->machine = meta->machine;
-        break;
-    case META_RECORDING:
-        profile->recording = meta->recording;
-        break;
-    case META_CPU_TIME:
-        charges->task_clock = meta->cpu_time.total;
-        charges->untimed_samples = 0;
-        profile->frame_pointer_stacks = meta->cpu_time.frame_pointer_stacks;
-        break;
-    case META_USAGE:
-        charges->user_time = meta->usage.user_time;
-        charges->system_time = meta->usage.system_time;
-        break;
-    case META_SWITCHES_OFF:
-        charges->switches_off_time = time;
-        charges->switch_rate = meta->switches_off.rate;
-        break;
-    case META_LOSS:
-        load_loss(profile, &meta->loss, time);
-        break;
-    case META_THROTTLE:
-        profile->losses.throttles += meta->throttle.source ? 0 : meta->throttle.count;
-        profile->losses.throttled_time += meta->throttle.source ? 0 : meta->throttle.duration;
-        break;
-    case META_FAULTS:
-        profile->fault_totals.minor += meta->faults.minor;
-        profile->fault_totals.major += meta->faults.major;
-        break;
-    case META_MARKS_FULL:
-        profile->marks_were_full = true;
-        break;
-    case META_WINDOW:
-        profile->window = meta->window;
-        break;
-    case META_SIZE_LIMIT:
-        profile->size_limit = meta->size_limit.bytes;
-        break;
-    case META_FINISHED:
-        profile->finished = true;
-        break;
-    default:
-        break;
-    }
 }
 
 static bool load_meta(Loader *loader, const struct etl_record *record, uint64_t time,
@@ -330,30 +239,6 @@ static void finish_windows_trace(Loader *loader)
     stack_parts_join(loader->parts);
 }
 
-static void add_source(Profile *profile, enum source_kind kind, const char *name, double total)
-{
-    (void)PROFILE_ADD(profile->sources, (struct source){kind, .name = name, .total = total,
-                                                        .in_seconds = kind != SOURCE_FAULTS});
-}
-
-static void total_sources(Profile *profile)
-{
-    for (guint i = 0; i < profile->sources->len; i++) {
-        struct source *source = profile_source(profile, i);
-        source->in_seconds = i == TIMER_SOURCE;
-        source->total = source->in_seconds ? (double)profile->account.total / 1e9
-                                           : (double)source->samples * source->weight;
-    }
-    if (profile->has_waits) {
-        add_source(profile, SOURCE_WAIT, "wait", (double)profile->wait_time / 1e9);
-        add_source(profile, SOURCE_WALL, "wall",
-                   (double)(profile->account.total + profile->wait_time + profile->inactive_time) /
-                       1e9);
-    }
-    if (profile->has_faults)
-        add_source(profile, SOURCE_FAULTS, "faults", profile->faults->len);
-}
-
 static Profile *load_once(const char *path, char *const *symbol_paths, GeneratedNames *generated,
                           GError **error)
 {
@@ -393,7 +278,7 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
     account_settle(profile);
     off_cpu_settle(profile);
     spinning_settle(profile);
-    total_sources(profile);
+    load_sources_finish(profile);
     return g_steal_pointer(&profile);
 }
 

@@ -1,0 +1,199 @@
+/* The events of a sampler, and where each is opened. */
+#include "pmu/refusal.h"
+#include "pmu/sampler_parts.h"
+
+static struct perf_event_attr software_event(const PmuSampler *sampler, uint64_t config)
+{
+    return pmu_plan_software_attr(sampler->options.plan, config, sampler->options.start);
+}
+
+static struct perf_event_attr timer_event(const PmuSampler *sampler)
+{
+    struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_CPU_CLOCK);
+    attr.exclude_idle = 1;
+    attr.sample_period = sampler->options.plan->timer_period_ns;
+    /*
+     * When it switches between a parent and its child, the kernel swaps their events to save work,
+     * and the parent's part-used period then dies with the child. This flag, which Linux 6.12 and
+     * later accept here, forbids the swap. The values themselves are not used.
+     */
+    attr.sample_type |= PERF_SAMPLE_READ;
+    if (sampler->options.plan->timer_stacks)
+        pmu_attr_add_stacks(&attr);
+    return attr;
+}
+
+static struct perf_event_attr tasks_event(const PmuSampler *sampler)
+{
+    struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_DUMMY);
+    attr.mmap = attr.mmap2 = attr.build_id = 1;
+    attr.comm = attr.comm_exec = attr.task = 1;
+    attr.mmap_data = sampler->options.plan->faults;
+    return attr;
+}
+
+struct destination {
+    struct channel *channel;
+    const struct pmu_backend *backend;
+};
+
+static int open_planned(void *context, struct pmu_counter *counter, struct perf_event_attr attr,
+                        struct pmu_scope scope, size_t index)
+{
+    const struct destination *to = context;
+    return channel_open(to->channel, counter, to->backend, attr, scope,
+                        (struct channel_source){(uint32_t)index + 1});
+}
+
+static struct pmu_counter *new_counter(PmuSampler *sampler)
+{
+    struct pmu_counter *counter = g_new0(struct pmu_counter, 1);
+    g_ptr_array_add(sampler->counters, counter);
+    return counter;
+}
+
+int sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
+                    struct pmu_scope scope)
+{
+    struct pmu_counter *counter = new_counter(sampler);
+    scope.cpu = (int)channel->cpu;
+    int failure = channel_open(channel, counter, sampler->options.plan->backend, attr, scope,
+                               (struct channel_source){0});
+    if (!failure && attr.context_switch)
+        g_ptr_array_add(sampler->switches, counter);
+    sampler->facts.own_periods |= counter->read_words > 0;
+    return failure;
+}
+
+/* Samples every occurrence, and adds the counter to `list` unless that is NULL. */
+static int open_traced(PmuSampler *sampler, struct channel *channel, struct pmu_scope scope,
+                       enum pmu_record_kind kind, GPtrArray *list)
+{
+    const PmuPlan *plan = sampler->options.plan;
+    struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_CONTEXT_SWITCHES);
+    attr.sample_period = 1;
+    if (kind == PMU_WAKE) {
+        attr.type = PERF_TYPE_TRACEPOINT;
+        attr.config = plan->waking.id;
+        attr.sample_type |= PERF_SAMPLE_RAW;
+    } else if (kind == PMU_FAULT) {
+        attr.config = PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+        attr.sample_type |= PERF_SAMPLE_ADDR;
+    }
+    if (channel->role == CHANNEL_EXTRAS)
+        pmu_attr_add_stacks(&attr);
+    struct pmu_counter *counter = new_counter(sampler);
+    if (list)
+        g_ptr_array_add(list, counter);
+    return channel_open(channel, counter, plan->backend, attr, scope,
+                        (struct channel_source){0, kind, plan->waking.tid_offset});
+}
+
+static int open_extras(PmuSampler *sampler, struct channel *rings, struct pmu_scope scope)
+{
+    const PmuPlan *plan = sampler->options.plan;
+    bool wakers = plan->waits && !plan->waking.problem;
+    int failure = 0;
+    if (plan->waits && plan->kernel_permitted)
+        failure =
+            open_traced(sampler, rings + CHANNEL_EXTRAS, scope, PMU_BLOCK, sampler->wait_stacks);
+    if (!failure && wakers)
+        failure =
+            open_traced(sampler, rings + CHANNEL_EXTRAS, scope, PMU_WAKE, sampler->wait_stacks);
+    if (!failure && wakers)
+        failure = open_traced(sampler, rings + CHANNEL_TASKS, scope, PMU_WAKE, NULL);
+    if (failure || !plan->faults)
+        return failure;
+
+    struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_PAGE_FAULTS_MIN);
+    struct pmu_counter *minor = new_counter(sampler);
+    g_ptr_array_add(sampler->minor_faults, minor);
+    failure = channel_open(rings + CHANNEL_EXTRAS, minor, plan->backend, attr, scope,
+                           (struct channel_source){0});
+    return failure ? failure
+                   : open_traced(sampler, rings + CHANNEL_EXTRAS, scope, PMU_FAULT,
+                                 sampler->major_faults);
+}
+
+static int open_sampled(PmuSampler *sampler, struct channel *large, struct pmu_scope scope)
+{
+    scope.cpu = (int)large->cpu;
+    int failure = sampler_open_on(sampler, large, timer_event(sampler), scope);
+    if (!failure)
+        failure = sampler_open_on(sampler, large + CHANNEL_TASKS, tasks_event(sampler), scope);
+    if (!failure)
+        failure = open_extras(sampler, large, scope);
+    return failure
+               ? failure
+               : pmu_tally_open_cpu(sampler->tally, scope, open_planned,
+                                    &(struct destination){large, sampler->options.plan->backend});
+}
+
+/* On older kernels, an event that is not inherited keeps a thread's events from being swapped. */
+static void anchor(PmuSampler *sampler, struct pmu_scope scope)
+{
+    struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_DUMMY);
+    attr.inherit = 0;
+    pmu_counter_open(new_counter(sampler), sampler->options.plan->backend, &attr, scope);
+}
+
+/* The scope's CPU is -1. The switch events come last: see attach.h. */
+static int open_scope(PmuSampler *sampler, struct pmu_scope scope, bool is_task)
+{
+    bool samples = sampler->options.plan->timer_period_ns;
+    int (*add_totals)(PmuTally *, struct pmu_scope) =
+        samples ? pmu_tally_add_clock : pmu_tally_count;
+    int failure = 0;
+    for (size_t i = 0; i < sampler_channel_count(sampler) && !failure;
+         i += sampler->rings_per_cpu) {
+        struct pmu_scope on_cpu = scope;
+        on_cpu.cpu = (int)sampler->channels[i].cpu;
+        failure = samples ? open_sampled(sampler, &sampler->channels[i], scope) : 0;
+        if (!failure && !is_task)
+            failure = add_totals(sampler->tally, on_cpu);
+    }
+    if (!failure && is_task && samples && !sampler->facts.own_periods)
+        anchor(sampler, scope);
+    if (!failure && is_task)
+        failure = add_totals(sampler->tally, scope);
+
+    struct perf_event_attr switches = software_event(sampler, PERF_COUNT_SW_DUMMY);
+    switches.context_switch = 1;
+    switches.disabled &= !sampler->attachments;
+    bool needs_switches = sampler->options.switches || sampler->attachments;
+    for (size_t i = CHANNEL_TASKS; i < sampler_channel_count(sampler) && needs_switches && !failure;
+         i += sampler->rings_per_cpu)
+        failure = sampler_open_on(sampler, &sampler->channels[i], switches, scope);
+    return failure;
+}
+
+static int open_thread(void *sampler, pid_t tid)
+{
+    return open_scope(sampler, (struct pmu_scope){tid, -1}, true);
+}
+
+static void observe(void *sampler)
+{
+    pmu_sampler_discard(sampler);
+}
+
+bool sampler_open_target(PmuSampler *sampler, GError **error)
+{
+    const struct pmu_target *target = &sampler->options.target;
+    pid_t pid = target->child;
+    int failure;
+    if (target->kind == PMU_TARGET_CHILD) {
+        failure = open_thread(sampler, pid);
+    } else if (target->kind == PMU_TARGET_PROCESSES) {
+        sampler->attachments = attachments_new();
+        failure = attachments_open(sampler->attachments, target->pids,
+                                   &(struct attach_steps){open_thread, observe, sampler}, &pid);
+    } else {
+        bool is_cgroup = target->kind == PMU_TARGET_CGROUP;
+        failure = open_scope(
+            sampler,
+            (struct pmu_scope){is_cgroup ? target->cgroup_fd : -1, -1, .is_cgroup = is_cgroup},
+            false);
+    }
+    return !failure || pmu_fail_on_target(failure, target->kind, pid, error);
+}

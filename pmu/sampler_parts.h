@@ -1,0 +1,34 @@
+/* What the files of the sampler share. */
+#pragma once
+
+#include "pmu/attach.h"
+#include "pmu/channel.h"
+#include "pmu/sampler.h"
+
+struct pmu_sampler {
+    struct pmu_sampler_options options;
+    struct pmu_sampler_facts facts;
+    PmuTally *tally;
+    Attachments *attachments; /* NULL unless the target is running processes */
+    GArray *cpus;
+    GPtrArray *counters;                                             /* all but the tally's */
+    GPtrArray *switches, *wait_stacks, *minor_faults, *major_faults; /* some of those */
+    size_t rings_per_cpu;
+    struct channel *channels; /* for each CPU, one of each role */
+};
+
+static inline size_t sampler_channel_count(const PmuSampler *sampler)
+{
+    return sampler->cpus->len * sampler->rings_per_cpu;
+}
+
+/* Sizes and maps the rings, halving them until they may be locked. */
+bool sampler_open_rings(PmuSampler *sampler, GError **error);
+void sampler_close_rings(PmuSampler *sampler);
+
+/* Opens every event on the target, with its output in those rings. */
+bool sampler_open_target(PmuSampler *sampler, GError **error);
+
+/* Opens one event on the channel's CPU. Returns 0 or an errno. */
+int sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
+                    struct pmu_scope scope);
