@@ -50,6 +50,7 @@ const char *const finding_codes[] = {
     "faults-thinned",
     "marks-dropped",
     "size-limit",
+    "delayed",
     "window",
     "compact-switches",
     NULL,

@@ -29,6 +29,9 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
     } else if (!profile->is_ours && profile->samples->len > 0) {
         why = g_strdup("every CPU was idle whenever it was sampled");
         remedy = "Record while the work is being done.";
+    } else if (profile->recording.delay && profile->account.cpu_time == 0) {
+        why = g_strdup("nothing ran after the delay");
+        remedy = "Give a shorter --delay.";
     } else if (profile->losses.samples > 0) {
         why = g_strdup("all were lost");
         remedy = "See samples-lost.";
@@ -120,6 +123,10 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
 
 static void assess_extent(const Profile *profile, Assessment *assessment)
 {
+    if (profile->recording.delay)
+        finding_add(assessment, "delayed", NO_SHARE, "Times and totals count from then on.",
+                    "Nothing was recorded for the first %s, because of --delay.",
+                    figure_time(profile->recording.delay).text);
     if (profile->window.keep)
         finding_add(assessment, "window", NO_SHARE,
                     profile->duration < profile->window.keep

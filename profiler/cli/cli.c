@@ -157,9 +157,9 @@ bool cli_time(const struct command *command, const char *option, const char *tex
 {
     if (!text || (time_parse(text, ns) && *ns >= least_ns))
         return true;
-    cli_usage_error(command,
-                    "%s takes a time of at least %s with its unit (us, ms, s, m, h), not '%s'",
-                    option, figure_time(least_ns).text, text);
+    cli_usage_error(command, "%s takes a time%s%s with its unit (us, ms, s, m, h), not '%s'",
+                    option, least_ns ? " of at least " : "",
+                    least_ns ? figure_time(least_ns).text : "", text);
     return false;
 }
 

@@ -91,6 +91,7 @@ static int run(const struct command *command, char **argv)
                        &request.timer_period_ns) ||
         !cli_number(command, "-c", given.events ? given.period : NULL, 1, PMU_MAX_PERIOD,
                     &event_period) ||
+        !cli_time(command, "--delay", given.delay, 0, &options.delay_ns) ||
         !cli_time(command, "--keep", given.keep, SHORTEST_KEEP_NS, &options.keep_ns) ||
         !cli_size(command, "--max-size", given.max_size, SMALLEST_SIZE, &options.most_bytes))
         return EXIT_USAGE;

@@ -9,8 +9,9 @@
 
 void record_options_clear(RecordOptions *options)
 {
-    char *texts[] = {options->output, options->rate,     options->period,  options->backend,
-                     options->keep,   options->max_size, options->profile, options->call_graph};
+    char *texts[] = {options->output,   options->rate,    options->period,
+                     options->backend,  options->delay,   options->keep,
+                     options->max_size, options->profile, options->call_graph};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->events);
@@ -33,6 +34,8 @@ bool record_options_parse(RecordOptions *options, const struct command *command,
          "Also why threads are off the CPU, and who wakes them", NULL},
         {"faults", 0, 0, G_OPTION_ARG_NONE, &options->faults,
          "Also major page faults, with their files", NULL},
+        {"delay", 0, 0, G_OPTION_ARG_FILENAME, &options->delay,
+         "Begin only after this long, such as 5s, to skip a start-up", "T"},
         {"keep", 0, 0, G_OPTION_ARG_FILENAME, &options->keep,
          "Write only this last stretch: at the end, and at each SIGUSR1", "T"},
         {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &options->max_size,
@@ -100,6 +103,7 @@ char *record_options_command_line(const RecordOptions *options)
                                      {"-F", options->rate},
                                      {"-e", events},
                                      {"-c", options->period},
+                                     {"--delay", options->delay},
                                      {"--keep", options->keep},
                                      {"--max-size", options->max_size},
                                      {"--backend", options->backend},

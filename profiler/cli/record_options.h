@@ -6,7 +6,7 @@
 /* Starts zeroed. */
 typedef struct record_options {
     TargetArguments target;
-    char *output, *rate, *period, *backend, *keep, *max_size, *profile, *call_graph;
+    char *output, *rate, *period, *backend, *delay, *keep, *max_size, *profile, *call_graph;
     GStrv events;
     gboolean no_stacks, waits, faults, plain, quiet, dry_run, ignored;
 } RecordOptions;

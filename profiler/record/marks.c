@@ -97,6 +97,12 @@ bool marks_receive(Marks *marks)
     return taken == QUEUE_LENGTH;
 }
 
+void marks_discard(Marks *marks)
+{
+    marks_receive(marks);
+    g_queue_clear_full(&marks->received, g_free);
+}
+
 static void write_mark(const struct mark *mark, const Tasks *tasks, Stacks *stacks)
 {
     /* In a pid namespace of its own, a thread knows itself by another number. */

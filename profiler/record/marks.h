@@ -19,3 +19,6 @@ bool marks_receive(Marks *marks);
 
 /* Writes the marks received that are not later than `time`. */
 void marks_write_until(Marks *marks, uint64_t time, const Tasks *tasks, Stacks *stacks);
+
+/* Drops all that have come so far. */
+void marks_discard(Marks *marks);

@@ -76,7 +76,6 @@ Modules *modules_new(EtlWriter *writer)
 
 void modules_free(Modules *modules)
 {
-
     g_hash_table_unref(modules->by_identity);
     g_hash_table_unref(modules->by_id);
     g_free(modules);

@@ -61,6 +61,7 @@ static void write_recording(EtlWriter *writer, const struct preamble *preamble,
         .waits = plan->waits,
         .faults = plan->faults,
         .no_wakers = plan->waking.problem,
+        .delay = preamble->delay_ns,
     };
     meta_write(writer, 0, &(struct meta){META_RECORDING, .recording = recording});
 }

@@ -9,6 +9,7 @@ struct preamble {
     const char *command_line;
     struct pmu_target target;
     bool compress;
+    uint64_t delay_ns; /* that has passed; a command has then been running for so long */
 };
 
 /* `facts` is NULL where nothing is sampled. */

@@ -182,3 +182,24 @@ GArray *proc_list_processes(int cgroup_fd)
         add_cgroup(pids, cgroup);
     return pids;
 }
+
+GArray *proc_list_family(pid_t ancestor)
+{
+    g_autoptr(GArray) all = proc_list_processes(-1);
+    g_autofree pid_t *parents = g_new0(pid_t, all->len);
+    for (guint i = 0; i < all->len; i++) {
+        struct proc_status status;
+        if (proc_read_status((uint32_t)g_array_index(all, pid_t, i), &status))
+            parents[i] = (pid_t)status.parent_pid;
+    }
+
+    GArray *family = g_array_new(false, false, sizeof(pid_t));
+    g_array_append_val(family, ancestor);
+    for (guint member = 0; member < family->len; member++)
+        for (guint i = 0; i < all->len; i++)
+            if (parents[i] == g_array_index(family, pid_t, member)) {
+                g_array_append_val(family, g_array_index(all, pid_t, i));
+                parents[i] = 0;
+            }
+    return family;
+}

@@ -51,3 +51,6 @@ unsigned proc_descriptor_type(uint32_t tid, uint64_t fd);
 /* An array of pid_t: all processes, or those in and below the cgroup that is open as `cgroup_fd`.
  */
 GArray *proc_list_processes(int cgroup_fd);
+
+/* An array of pid_t: a process, and all that descend from it through living parents. */
+GArray *proc_list_family(pid_t ancestor);

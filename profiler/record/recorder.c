@@ -70,16 +70,18 @@ static void adopt_all(Recorder *recorder, const GArray *pids)
 
 static void start_target(Recorder *recorder, const struct preamble *preamble)
 {
-    if (preamble->target.kind == PMU_TARGET_CHILD) {
+    bool is_command = preamble->target.kind == PMU_TARGET_CHILD;
+    if (is_command)
         tasks_expect_command(recorder->tasks, (uint32_t)preamble->target.child,
-                             preamble->command_line);
+                             preamble->delay_ns ? NULL : preamble->command_line);
+    if (is_command && !preamble->delay_ns)
         return;
-    }
     /* The slow part comes before the rings fill, and what was mapped meanwhile right after. */
     tasks_adopt_unknown(recorder->tasks);
     /* A thread that stays blocked would never show itself. */
-    if (preamble->plan->waits && preamble->target.kind != PMU_TARGET_PROCESSES) {
-        g_autoptr(GArray) pids = proc_list_processes(preamble->target.cgroup_fd);
+    if (is_command || (preamble->plan->waits && preamble->target.kind != PMU_TARGET_PROCESSES)) {
+        g_autoptr(GArray) pids = is_command ? proc_list_family(preamble->target.child)
+                                            : proc_list_processes(preamble->target.cgroup_fd);
         adopt_all(recorder, pids);
     }
     adopt_all(recorder, preamble->target.pids);
@@ -363,7 +365,9 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit)
     if (recorder->is_full)
         meta_write(recorder->writer, now,
                    &(struct meta){META_SIZE_LIMIT, .size_limit = {recorder->options.most_bytes}});
-    counter_log_finish(recorder->counters, now, recorder->progress.samples, exit);
+    /* The command's resource usage includes what it did during a delay. */
+    counter_log_finish(recorder->counters, now, recorder->progress.samples,
+                       recorder->options.preamble.delay_ns ? NULL : exit);
     unsigned survivors =
         tasks_finish(recorder->tasks, now, exit ? exit->status : ETL_NO_EXIT_STATUS);
     recorder->progress.survivors = exit ? survivors : 0;

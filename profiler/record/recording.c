@@ -11,6 +11,7 @@
 #include "profiler/record/trace_file.h"
 
 #define PROGRESS_INTERVAL_NS UINT64_C(250000000)
+#define DELAY_PATIENCE_MS 20U
 
 typedef struct recording {
     const struct recording_options *options;
@@ -18,6 +19,7 @@ typedef struct recording {
     Target *target;
     Launch *launch; /* NULL without a command */
     bool command_ended;
+    bool was_ended; /* by a signal */
     struct signals signals;
     int epoll_fd;
     PmuSampler *sampler;
@@ -30,6 +32,7 @@ typedef struct recording {
     Recorder *recorder; /* NULL after a failed write */
     GError *write_error;
     uint64_t progress_time;
+    uint64_t delay_end; /* 0 unless the delay is running */
 } Recording;
 
 static void recording_clear(Recording *recording)
@@ -79,9 +82,10 @@ static bool open_events(Recording *recording, GError **error)
     struct pmu_target *events = &recording->target->events;
     bool is_child = events->kind == PMU_TARGET_CHILD;
     events->child = is_child ? launch_pid(recording->launch) : 0;
-    struct pmu_sampler_options sampling = {recording->options->plan, *events,
-                                           is_child ? PMU_START_AT_EXEC : PMU_START_WHEN_TOLD,
-                                           .switches = true};
+    struct pmu_sampler_options sampling = {
+        recording->options->plan, *events,
+        is_child && !recording->options->delay_ns ? PMU_START_AT_EXEC : PMU_START_WHEN_TOLD,
+        .switches = true};
     recording->sampler = pmu_sampler_open(&sampling, error);
     if (!recording->sampler)
         return false;
@@ -102,18 +106,15 @@ static void publish(Recording *recording)
         note(recording, "%s", misplaced->message);
 }
 
-static bool start(Recording *recording, GError **error)
+static bool start_recorder(Recording *recording, GError **error)
 {
     const struct recording_options *options = recording->options;
-    recording->file = trace_file_create(options->path, error);
-    if (!recording->file)
-        return false;
-
     if (options->keep_ns)
         recording->flight = flight_new(options->keep_ns, options->most_bytes ? options->most_bytes
                                                                              : FLIGHT_MOST_BYTES);
     struct recorder_options what = {{options->plan, recording->target->description,
-                                     recording->target->events, options->compress},
+                                     recording->target->events, options->compress,
+                                     options->delay_ns},
                                     recording->launch ? launch_uid(recording->launch) : 0,
                                     recording->marks,
                                     recording->flight,
@@ -122,16 +123,7 @@ static bool start(Recording *recording, GError **error)
                                        recording->flight ? flight_fd(recording->flight)
                                                          : trace_file_fd(recording->file),
                                        recording->epoll_fd, error);
-    if (!recording->recorder) {
-        g_prefix_error(error, "cannot write '%s': ", options->path);
-        return false;
-    }
-    if (recording->launch && !launch_start(recording->launch, error))
-        return false;
-
-    if (!recording->flight)
-        publish(recording);
-    return true;
+    return recording->recorder;
 }
 
 static void collect_snapshot(Recording *recording, bool wait)
@@ -195,12 +187,21 @@ static void hurry_after_loss(Recording *recording)
     }
 }
 
+static int patience_ms(const Recording *recording)
+{
+    if (recording->recorder)
+        return recorder_patience_ms(recording->recorder);
+    if (!recording->delay_end)
+        return -1;
+    uint64_t left = recording->delay_end - MIN(pmu_now(), recording->delay_end);
+    return (int)MIN((left + 999999) / 1000000, DELAY_PATIENCE_MS);
+}
+
 /* Waits for something to do, and does it. False if the user asked for an end. */
 static bool take_turn(Recording *recording, bool stopped)
 {
     struct epoll_event ready[64];
-    epoll_wait(recording->epoll_fd, ready, G_N_ELEMENTS(ready),
-               recording->recorder ? recorder_patience_ms(recording->recorder) : -1);
+    epoll_wait(recording->epoll_fd, ready, G_N_ELEMENTS(ready), patience_ms(recording));
 
     struct signal_news news = signals_dispatch(&recording->signals, running_command(recording));
     if (recording->recorder && !recorder_work(recording->recorder, &recording->write_error))
@@ -250,14 +251,62 @@ static void finish(Recording *recording, struct recording_result *result)
 }
 
 /* A command decides for itself what a signal means. Without one, a signal ends the recording. */
+static void take_turn_while_running(Recording *recording)
+{
+    if (!take_turn(recording, false) && !recording->launch)
+        recording->was_ended = true;
+}
+
+static bool is_over(Recording *recording, struct command_exit *exit, uint64_t elapsed_ns)
+{
+    return recording->was_ended || reap(recording, exit) ||
+           target_is_over(recording->target, elapsed_ns);
+}
+
+static void sit_out_delay(Recording *recording, struct command_exit *exit)
+{
+    recording->delay_end = pmu_now() + recording->options->delay_ns;
+    while (pmu_now() < recording->delay_end && !is_over(recording, exit, 0)) {
+        take_turn_while_running(recording);
+        pmu_sampler_discard(recording->sampler);
+        if (recording->marks)
+            marks_discard(recording->marks);
+    }
+    if (pmu_now() < recording->delay_end)
+        note(recording, "nothing was recorded: the end came before --delay was over.");
+    recording->delay_end = 0;
+}
+
+/* A failure before the command has started is an error; a later one must wait for the command. */
+static bool start(Recording *recording, struct command_exit *exit, GError **error)
+{
+    const struct recording_options *options = recording->options;
+    recording->file = trace_file_create(options->path, error);
+    if (!recording->file)
+        return false;
+    if (!options->delay_ns && !start_recorder(recording, error)) {
+        g_prefix_error(error, "cannot write '%s': ", options->path);
+        return false;
+    }
+    if (recording->launch && !launch_start(recording->launch, error))
+        return false;
+
+    if (options->delay_ns) {
+        sit_out_delay(recording, exit);
+        if (!start_recorder(recording, &recording->write_error))
+            stop_after_failed_write(recording, recording->command_ended);
+    }
+    if (recording->recorder && !recording->flight)
+        publish(recording);
+    return true;
+}
+
 static void record_until_over(Recording *recording, struct command_exit *exit)
 {
     uint64_t start = recording->progress_time = pmu_now();
-    while (recording->recorder && !reap(recording, exit) &&
-           !recorder_is_full(recording->recorder) &&
-           !target_is_over(recording->target, pmu_now() - start))
-        if (!take_turn(recording, false) && !recording->launch)
-            return;
+    while (recording->recorder && !is_over(recording, exit, pmu_now() - start) &&
+           !recorder_is_full(recording->recorder))
+        take_turn_while_running(recording);
 }
 
 static void wait_for_command(Recording *recording, struct command_exit *exit)
@@ -280,10 +329,7 @@ bool recording_run(const struct recording_options *options,
                    const struct recording_observer *observer, struct recording_result *result,
                    GError **error)
 {
-    g_auto(Recording) recording = {.options = options,
-                                   .observer = observer,
-
-                                   .epoll_fd = -1};
+    g_auto(Recording) recording = {.options = options, .observer = observer, .epoll_fd = -1};
     *result = (struct recording_result){0};
     recording.target = target_open(&options->target, error);
     if (recording.target && recording.target->has_command)
@@ -291,7 +337,7 @@ bool recording_run(const struct recording_options *options,
     if (!recording.target ||
         (recording.target->has_command &&
          !(recording.launch = launch_prepare(&options->target.launch, error))) ||
-        !open_events(&recording, error) || !start(&recording, error))
+        !open_events(&recording, error) || !start(&recording, &result->exit, error))
         return false;
 
     record_until_over(&recording, &result->exit);

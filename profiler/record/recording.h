@@ -9,6 +9,7 @@ struct recording_options {
     const PmuPlan *plan;
     const char *path;
     bool compress;
+    uint64_t delay_ns;   /* before anything is recorded */
     uint64_t keep_ns;    /* only this last stretch is written; 0: all */
     uint64_t most_bytes; /* of the file, or of what is kept; 0: no limit */
 };

@@ -63,7 +63,8 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("SystemWide", recording.system_wide),
         FIELD("Waits", recording.waits),
         FIELD("Faults", recording.faults),
-        FIELD("NoWakers", recording.no_wakers)}},
+        FIELD("NoWakers", recording.no_wakers),
+        FIELD("Delay", recording.delay)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),

@@ -85,6 +85,7 @@ struct meta_recording {
     uint32_t system_wide;
     uint32_t waits, faults;
     const char *no_wakers; /* with `waits`: why there are no ReadyThread records, or "" */
+    uint64_t delay;        /* that passed before the trace began */
 };
 
 /* One event of the plan. They are numbered in the order of these records. */

@@ -23,6 +23,34 @@ load helpers
     LC_ALL=C truecycle report --view usage | grep -E 'later +[1-8.]+$'
 }
 
+@test "--delay leaves out the start, and knows the processes that began in it" {
+    compile busy.c busy
+    cp busy early
+    run -7 record --delay 1500ms --waits --backend sim:healthy sh -c 'truecycle mark gone; ./early 0.1
+        sh -c "until grep -qs . trace.etl; do sleep 0.05; done; ./busy 0.4; true"; truecycle mark kept; exit 7'
+    report_holds 'finding("delayed") != null and finding("outside-counters") == null and finding("processes-outlived") == null
+        and (.metrics.cycles.value / .metrics.cpu_time_s.value | near(2.83e9; 0.1e9))'
+    report_holds 'row("main").total_s | near(0.4; 0.04)' --process busy
+    report_holds '[.rows[:3][] | [.process, .depth, .start_s == null]] == [["sh", 0, true], ["sh", 1, true], ["busy", 2, false]]
+        and .rows[0].exit_status == 7 and all(.rows[]; .process != "early")' --view processes
+    report_holds '[.rows[].text] == ["kept"]' --view marks
+}
+
+@test "--delay works on a running process, and --duration counts from its end" {
+    compile busy.c busy
+    "$PWD/busy" 60 3>&- &
+    record --delay 1s --duration 300ms -p $!
+    report_holds '(.metrics.elapsed_s.value | . >= 0.3 and . < 1) and .metrics.cpu_time_s.value <= .metrics.elapsed_s.value + 0.01
+        and row("main").total_share > 0.9 and (finding("delayed").message | test("1.00 s"))'
+}
+
+@test "a command that ends within --delay keeps its status, and the trace says why it is empty" {
+    run -5 record --delay 1h sh -c 'exit 5'
+    [[ $output == *'before --delay was over'* ]]
+    check_holds '.verdict == "bad" and (finding("no-samples").remedy | test("--delay"))'
+    run -2 record --delay 5 true
+}
+
 @test "--keep writes only the end, as a whole trace with names" {
     compile busy.c busy
     cp busy early
