@@ -1,13 +1,22 @@
 #include "profiler/analysis/aggregate.h"
 
-static void add(struct value *total, struct value next)
+/* Kahan's summation, so that a million equal weights add up to the total that they came from. */
+static void add_real(struct accumulator *total, double next)
 {
-    if (total->type == VALUE_NULL)
-        *total = next;
-    else if (total->type == VALUE_INTEGER && next.type == VALUE_INTEGER)
-        total->integer = (int64_t)((uint64_t)total->integer + (uint64_t)next.integer);
+    double before = value_number(total->value);
+    double corrected = next - total->excess;
+    total->value = real_value(before + corrected);
+    total->excess = (total->value.real - before) - corrected;
+}
+
+static void add(struct accumulator *total, struct value next)
+{
+    if (total->value.type == VALUE_NULL)
+        total->value = next;
+    else if (total->value.type == VALUE_INTEGER && next.type == VALUE_INTEGER)
+        total->value.integer = (int64_t)((uint64_t)total->value.integer + (uint64_t)next.integer);
     else
-        *total = real_value(value_number(*total) + value_number(next));
+        add_real(total, value_number(next));
 }
 
 static void note_unique(struct accumulator *total, struct value next)
@@ -31,7 +40,7 @@ void accumulate(struct accumulator *total, enum aggregate aggregate, enum unit u
     }
     total->count++;
     if (aggregate == AGGREGATE_SUM || aggregate == AGGREGATE_AVERAGE)
-        add(&total->value, next);
+        add(total, next);
     else if (total->count == 1 ||
              (aggregate == AGGREGATE_MIN && value_compare_as(unit, next, total->value) < 0) ||
              (aggregate == AGGREGATE_MAX && value_compare_as(unit, next, total->value) > 0))

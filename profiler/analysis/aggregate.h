@@ -16,6 +16,7 @@ enum aggregate {
 /* Starts zeroed. */
 struct accumulator {
     struct value value;
+    double excess; /* what rounding has added to a sum */
     union {
         int64_t count;
         GHashTable *seen;

@@ -1,6 +1,8 @@
 #include "profiler/output/csv.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "profiler/output/terminal.h"
 
@@ -58,7 +60,9 @@ static void put_number(const struct csv *csv, struct value value, size_t column)
         g_snprintf(text, sizeof(text), unit == UNIT_ADDRESS ? "0x%" PRIx64 : "%" PRId64,
                    value.integer);
     } else {
-        char *end = text + g_snprintf(text, sizeof(text), "%.9f", value.real);
+        /* Down to nanoseconds, but no more digits than a double has. */
+        int decimals = (int)fmax(1, fmin(DBL_DIG - 1 - floor(log10(fabs(value.real))), 9));
+        char *end = text + g_snprintf(text, sizeof(text), "%.*f", decimals, value.real);
         while (end[-1] == '0')
             end--;
         end[end[-1] == '.' ? -1 : 0] = '\0';

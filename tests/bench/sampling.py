@@ -73,7 +73,8 @@ def compare_at(bench: Bench, name: str, program: list[str], rate: int) -> None:
     is_judged = is_fast and name.startswith("g++")
 
     print_heading(f"{name} at {rate:,} Hz", "perf")
-    print_ratio("the program's time", ours.program_s, whole.program_s, "s", None)
+    print_ratio("the program's time", ours.program_s * 1000, whole.program_s * 1000, "ms",
+                None)
     print_ratio("recorder's CPU for a sample", ours.recorder_ns / ours.samples / 1000,
                 whole.recorder_ns / whole.samples / 1000, "us", 4 if is_fast else None)
     print_figure("samples lost", 100 * ours.lost, "%", 0.1)

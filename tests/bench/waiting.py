@@ -21,11 +21,12 @@ def waits(bench: Bench) -> None:
     program = [bench.compile("two_locks"), "400000", "0"]
     ours = ["unshare", "-m", "sh", "-c", MOUNT_TRACEFS, "-", bench.truecycle, "record", "--waits"]
     perf = [*bench.perf, "record", "--no-bpf-event", "-e", "context-switches", "-c", "1"]
-    recorders = [[], ours, [*perf, "--call-graph", "dwarf"]]
-    alone, mine, theirs = bench.medians(
+    recorders = [[], [bench.truecycle, "record"], ours, [*perf, "--call-graph", "dwarf"]]
+    alone, sampled, mine, theirs = bench.medians(
         *(partial(time_inside, bench, recorder, program) for recorder in recorders))
     print_heading("--waits on a lock-heavy program", "perf")
     print_figure("elapsed, unrecorded", alone[0] * 1000, "ms", None)
+    print_figure("elapsed, without --waits", sampled[0] * 1000, "ms", None)
     print_ratio("elapsed", mine[0] * 1000, theirs[0] * 1000, "ms", 1)
     print_ratio("trace size", mine[1] / 1024, theirs[1] / 1024, "KB", 50)
 

@@ -181,3 +181,11 @@ use_shared_trace() {
     wait $! || true
     run ! compgen -G 'big.json.*'
 }
+
+@test "the weights of a counter's samples add up to its total, to the last digit" {
+    compile busy.c busy
+    record --backend sim:healthy ./busy 0.5
+    total=$(truecycle report --json | jq .metrics.cycles.value)
+    truecycle export --source cycles --group-by source --columns source,weight:sum | csv_holds ".[1] == [\"cycles\", \"$total\"]"
+    rows_hold ".[0].\"weight:sum\" == $total" --source cycles --group-by source
+}
