@@ -177,6 +177,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/command_line.c profiler/record/command_line.h \
 	profiler/record/counter_log.c profiler/record/counter_log.h \
 	profiler/record/counting.c profiler/record/counting.h \
+	profiler/record/delay.c profiler/record/delay.h \
 	profiler/record/error.h \
 	profiler/record/faults.c profiler/record/faults.h \
 	profiler/record/file_map.c profiler/record/file_map.h \
@@ -250,6 +251,7 @@ libtruecycle_a_SOURCES = \
 	unwind/blind_walk.c unwind/blind_walk.h \
 	unwind/debug_frame.c unwind/debug_frame.h \
 	unwind/eh_tables.c unwind/eh_tables.h \
+	unwind/fault_guard.c unwind/fault_guard.h \
 	unwind/image.c unwind/image.h \
 	unwind/libdw_rule.c unwind/libdw_rule.h \
 	unwind/remote.c unwind/remote.h \
@@ -333,7 +335,7 @@ print-flags:
 dist_man_MANS = docs/truecycle.1
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/truecycle
-dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
+nobase_dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
 	docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
 EXTRA_DIST = profiler/output/page dev package.json package-lock.json tests/run tests/browser tests/cli tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \

@@ -40,18 +40,24 @@ cat <<'END'
 found a problem.
 With a command,
 .BR record " and " stat
-give that command's status, or 125 for their own failure.
+give that command's status or 128 + the signal that killed it, 125 for their own failure,
+126 if it cannot be run, and 127 if it is not found.
 .SH ENVIRONMENT
 .TP
 .B DEBUGINFOD_URLS
 Servers from which debug files are fetched.
 .TP
+.B DEBUGINFOD_TIMEOUT
+Seconds of silence after which they are given up; by default 10.
+.TP
+.B TRUECYCLE_MARKS
+Set for a recorded command, so that its marks reach the recorder.
+.TP
 .B NO_COLOR
 Turns colour off.
 .SH SEE ALSO
 .BR perf_event_open (2),
-and the manual in
-.IR share/doc/truecycle ,
-which starts at
-.IR guide.md .
+and the manual, which starts at
+.I share/doc/truecycle/README.md
+under the prefix that this program was installed in.
 END

@@ -16,6 +16,7 @@ struct pmu_sampler_options {
     struct pmu_target target;
     enum pmu_start start; /* any target but a child starts when told */
     bool switches;        /* a record for each switch in and out */
+    bool follows_tasks;   /* their starts and ends come even before it is told to start */
 };
 
 /* What the kernel granted. */

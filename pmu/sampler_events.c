@@ -26,6 +26,7 @@ static struct perf_event_attr timer_event(const PmuSampler *sampler)
 static struct perf_event_attr tasks_event(const PmuSampler *sampler)
 {
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_DUMMY);
+    attr.disabled &= !sampler->options.follows_tasks;
     attr.mmap = attr.mmap2 = attr.build_id = 1;
     attr.comm = attr.comm_exec = attr.task = 1;
     attr.mmap_data = sampler->options.plan->faults;

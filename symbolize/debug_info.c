@@ -18,6 +18,7 @@ struct unit {
 
 struct debug_info {
     Dwarf *dwarf, *shared;
+    char *directory;
     GArray *units;
     GArray *unit_ranges;
     GHashTable *names; /* by the address of the DIE */
@@ -40,7 +41,7 @@ static void unit_clear(void *data)
     g_clear_pointer(&unit->function_ranges, g_array_unref);
 }
 
-DebugInfo *debug_info_open(Elf *elf)
+DebugInfo *debug_info_open(Elf *elf, const char *path)
 {
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     if (!dwarf)
@@ -48,6 +49,7 @@ DebugInfo *debug_info_open(Elf *elf)
 
     DebugInfo *info = g_new0(DebugInfo, 1);
     info->dwarf = dwarf;
+    info->directory = g_path_get_dirname(path);
     info->units = g_array_new(false, false, sizeof(struct unit));
     g_array_set_clear_func(info->units, unit_clear);
     info->unit_ranges = ranges_new();
@@ -73,6 +75,7 @@ void debug_info_free(DebugInfo *info)
     g_hash_table_unref(info->paths);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
+    g_free(info->directory);
     g_free(info);
 }
 
@@ -114,7 +117,27 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, unsigned nesti
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static bool find_function(struct unit *unit, uint64_t address, Dwarf_Die *function)
+/* libdw opens whatever lies at these places, and a FIFO would block it. */
+static bool may_open_dwo(const DebugInfo *info, Dwarf_Die *skeleton)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
+    name = name ? name : dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+    const char *built_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+    const char *const directories[] = {"", built_in ? built_in : ""};
+    for (size_t i = 0; name && i < G_N_ELEMENTS(directories); i++) {
+        g_autofree char *relative =
+            g_build_filename(g_path_is_absolute(name) ? "" : directories[i], name, NULL);
+        g_autofree char *path =
+            g_build_filename(g_path_is_absolute(relative) ? "" : info->directory, relative, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return false;
+    }
+    return true;
+}
+
+static bool find_function(const DebugInfo *info, struct unit *unit, uint64_t address,
+                          Dwarf_Die *function)
 {
     if (!unit->functions) {
         unit->functions = g_array_new(false, false, sizeof(Dwarf_Die));
@@ -123,6 +146,7 @@ static bool find_function(struct unit *unit, uint64_t address, Dwarf_Die *functi
         Dwarf_Die split = {0};
         uint8_t type;
         bool is_split =
+            may_open_dwo(info, &unit->die) &&
             dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
             type == DW_UT_skeleton && split.addr;
         index_functions(unit, is_split ? &split : &unit->die, 0);
@@ -204,7 +228,7 @@ size_t debug_info_frames(DebugInfo *info, uint64_t address, struct source_frame 
     struct unit *unit = &g_array_index(info->units, struct unit, range->item);
 
     Dwarf_Die scopes[SYMBOLIZE_MAX_DEPTH];
-    size_t depth = find_function(unit, address, &scopes[0]);
+    size_t depth = find_function(info, unit, address, &scopes[0]);
     while (depth > 0 && depth < SYMBOLIZE_MAX_DEPTH &&
            find_inlined(&scopes[depth - 1], address, 0, &scopes[depth]))
         depth++;

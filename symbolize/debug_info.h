@@ -14,7 +14,7 @@
 typedef struct debug_info DebugInfo;
 
 /* NULL if the file has no DWARF. `elf` must outlive the result. */
-DebugInfo *debug_info_open(Elf *elf);
+DebugInfo *debug_info_open(Elf *elf, const char *path);
 void debug_info_free(DebugInfo *info);
 
 Dwarf *debug_info_dwarf(const DebugInfo *info);

@@ -77,7 +77,7 @@ static void load_dwarf(Symbolizer *symbolizer, const struct debug_search *search
 {
     struct symbol_origin *origin = &symbolizer->origin;
     ElfFile *file = symbolizer->debug_file ? symbolizer->debug_file : symbolizer->file;
-    symbolizer->debug_info = debug_info_open(file->elf);
+    symbolizer->debug_info = debug_info_open(file->elf, file->path);
 
     if (symbolizer->debug_info && link_shared_dwarf(symbolizer, file, search)) {
         origin->source = "dwarf";

@@ -22,4 +22,7 @@ cc -g -I"$prefix/include" marked.c -o marked
 grep -q 'class Timeline' "$(DISPLAY='' WAYLAND_DISPLAY='' "$prefix/bin/truecycle" view)"
 test -s "$prefix/share/man/man1/truecycle.1"
 test -s "$prefix/share/bash-completion/completions/truecycle"
+grep -o '](docs/[^)#]*' "$prefix/share/doc/truecycle/README.md" | while read -r link; do
+    test -s "$prefix/share/doc/truecycle/${link#??}"
+done
 echo "ok the installed program works"

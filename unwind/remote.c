@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "unwind/fault_guard.h"
+
 /*
  * A rule is learned by applying the row to made-up registers. Each holds a tag of its own, and each
  * stack word holds its own address with a mark, so every result shows where it came from.
@@ -9,14 +11,27 @@
 #define TAG_SPACING (UINT64_C(1) << 40)
 #define FROM_MEMORY (UINT64_C(1) << 62)
 
+enum {
+    /* An expression can loop, and libunwind reads each of its operations through us. */
+    MOST_READS_TO_APPLY = 1000,
+    MOST_READS_TO_LIST = 4000000,
+};
+
 struct remote {
     unw_addr_space_t space;
     /* What the accessors see during one call. */
     const struct eh_tables *tables;
     const struct stack_copy *stack; /* NULL while learning */
     struct registers registers;
+    uint32_t reads_left;
     bool read_tables;
     uint64_t missed;
+    /* The rest of the call's arguments and results, since it runs under the fault guard. */
+    void *row;
+    unw_reg_states_callback visit;
+    void *visit_context;
+    struct rule rule;
+    struct registers caller;
 };
 
 static uint64_t tag_of(unsigned number)
@@ -35,6 +50,9 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
                       void *argument)
 {
     Remote *remote = argument;
+    if (remote->reads_left == 0)
+        return -UNW_EINVAL;
+    remote->reads_left--;
     if (remote->stack && stack_copy_read(remote->stack, address, value))
         return 0;
     if (eh_tables_read(remote->tables, address, value)) {
@@ -90,14 +108,21 @@ void remote_free(Remote *remote)
     g_free(remote);
 }
 
+static bool list_rows(void *context)
+{
+    Remote *remote = context;
+    unw_cursor_t cursor;
+    return unw_init_remote(&cursor, remote->space, remote) == 0 &&
+           unw_reg_states_iterate(&cursor, remote->visit, remote->visit_context) >= 0;
+}
+
 void remote_list_rows(Remote *remote, const struct eh_tables *tables, uint64_t address,
                       unw_reg_states_callback visit, void *context)
 {
-    unw_cursor_t cursor;
-    *remote = (Remote){.space = remote->space, .tables = tables};
+    *remote = (Remote){remote->space, tables, .reads_left = MOST_READS_TO_LIST, .visit = visit,
+                       .visit_context = context};
     remote->registers.value[ARCH_PC] = address;
-    if (unw_init_remote(&cursor, remote->space, remote) == 0)
-        unw_reg_states_iterate(&cursor, visit, context);
+    fault_guard_run(list_rows, remote);
 }
 
 static bool read_cfa(unw_cursor_t *cursor, struct rule *rule, uint64_t *cfa)
@@ -133,39 +158,56 @@ static bool read_simple_rule(unw_cursor_t *cursor, struct rule *rule)
     return true;
 }
 
+/* False if the rule is not simple. */
+static bool learn_rule(void *context)
+{
+    Remote *remote = context;
+    unw_cursor_t cursor;
+    if (unw_init_remote(&cursor, remote->space, remote) < 0)
+        return false;
+    int status = unw_apply_reg_state(&cursor, remote->row);
+    remote->rule.kind = status == 0 ? RULE_ROOT : RULE_SIMPLE;
+    /* Applying a row reads the tables only to run an expression. */
+    return status == 0 ||
+           (status > 0 && !remote->read_tables && read_simple_rule(&cursor, &remote->rule));
+}
+
 struct rule remote_learn_rule(Remote *remote, const struct eh_tables *tables, void *row)
 {
-    unw_cursor_t cursor;
-    *remote = (Remote){.space = remote->space, .tables = tables};
+    *remote = (Remote){remote->space, tables, .reads_left = MOST_READS_TO_APPLY, .row = row};
     for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
         remote->registers.value[number] = tag_of(number);
+    return fault_guard_run(learn_rule, remote) ? remote->rule
+                                               : (struct rule){.kind = RULE_COMPLEX, .row = row};
+}
 
-    int status = unw_init_remote(&cursor, remote->space, remote);
-    status = status < 0 ? status : unw_apply_reg_state(&cursor, row);
-    struct rule rule = {.kind = status == 0 ? RULE_ROOT : RULE_SIMPLE};
-    /* Applying a row reads the tables only to run an expression. */
-    if (status < 0 || (status > 0 && (remote->read_tables || !read_simple_rule(&cursor, &rule))))
-        return (struct rule){.kind = RULE_COMPLEX, .row = row};
-    return rule;
+static bool apply_row(void *context)
+{
+    Remote *remote = context;
+    unw_cursor_t cursor;
+    if (unw_init_remote(&cursor, remote->space, remote) < 0 ||
+        unw_apply_reg_state(&cursor, remote->row) < 0 ||
+        unw_get_reg(&cursor, ARCH_SP, &remote->caller.value[ARCH_SP]) < 0)
+        return false;
+    /* An epilogue may have restored a register already; its slot is then below SP. */
+    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++) {
+        uint64_t value;
+        if (unw_get_reg(&cursor, arch_saved_registers[i], &value) == 0)
+            remote->caller.value[arch_saved_registers[i]] = value;
+    }
+    return true;
 }
 
 bool remote_apply_row(Remote *remote, const struct eh_tables *tables, void *row,
                       const struct stack_copy *stack, struct registers *registers, uint64_t *missed)
 {
-    unw_cursor_t cursor;
     *remote =
-        (Remote){.space = remote->space, .tables = tables, .stack = stack, .registers = *registers};
-    if (unw_init_remote(&cursor, remote->space, remote) < 0 ||
-        unw_apply_reg_state(&cursor, row) < 0 ||
-        unw_get_reg(&cursor, ARCH_SP, &registers->value[ARCH_SP]) < 0) {
+        (Remote){remote->space,       tables, stack, *registers, MOST_READS_TO_APPLY, .row = row,
+                 .caller = *registers};
+    if (!fault_guard_run(apply_row, remote)) {
         *missed = remote->missed;
         return false;
     }
-    /* An epilogue may have restored a register already; its slot is then below SP. */
-    for (size_t i = 0; i < ARCH_SAVED_COUNT; i++) {
-        uint64_t value;
-        if (unw_get_reg(&cursor, arch_saved_registers[i], &value) == 0)
-            registers->value[arch_saved_registers[i]] = value;
-    }
+    *registers = remote->caller;
     return true;
 }

@@ -29,9 +29,10 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
     } else if (!profile->is_ours && profile->samples->len > 0) {
         why = g_strdup("every CPU was idle whenever it was sampled");
         remedy = "Record while the work is being done.";
-    } else if (profile->recording.delay && profile->account.cpu_time == 0) {
-        why = g_strdup("nothing ran after the delay");
-        remedy = "Give a shorter --delay.";
+    } else if (profile->recording.delay_was_cut) {
+        why = g_strdup_printf("the end came after %s, before --delay was over",
+                              figure_time(profile->recording.delay).text);
+        remedy = "Unless the target ended too early, give a shorter --delay.";
     } else if (profile->losses.samples > 0) {
         why = g_strdup("all were lost");
         remedy = "See samples-lost.";
@@ -123,8 +124,8 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
 
 static void assess_extent(const Profile *profile, Assessment *assessment)
 {
-    if (profile->recording.delay)
-        finding_add(assessment, "delayed", NO_SHARE, "Times and totals count from then on.",
+    if (profile->recording.delay && !profile->recording.delay_was_cut)
+        finding_add(assessment, "delayed", NO_SHARE, "That time is in none of these figures.",
                     "Nothing was recorded for the first %s, because of --delay.",
                     figure_time(profile->recording.delay).text);
     if (profile->window.keep)

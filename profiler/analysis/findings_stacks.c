@@ -10,6 +10,9 @@ enum {
 
 #define GENERATED_STACKS_REMEDY                                                                    \
     "Have the runtime keep frame pointers, as with java -XX:+PreserveFramePointer."
+#define DEBUG_FILES_REMEDY                                                                         \
+    "Install the debug package (NAME-dbg or NAME-dbgsym) or build with -g and do not strip; or "   \
+    "give --symbol-path. Until then such code shows as module+0xstart."
 #define GENERATED_NAMES_REMEDY                                                                     \
     "Have the runtime write a perf map, as with node --perf-basic-prof or java "                   \
     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit. A jitdump may be held back until the " \
@@ -135,17 +138,22 @@ static void assess_names(const Profile *profile, Assessment *assessment)
     double share = share_of(by_kind[FUNCTION_UNNAMED], frames);
     if (share < NOTABLE_SHARE)
         return;
-    bool mostly_generated = is_generated(profile, largest(unnamed, profile->modules->len));
+    uint64_t generated = 0;
+    for (uint32_t module = 0; module < profile->modules->len; module++)
+        generated += is_generated(profile, module) ? unnamed[module] : 0;
+    double generated_share = share_of(generated, frames);
+    bool of_generated = generated_share >= MIN(NOTABLE_SHARE, share / 2);
+    bool of_files = share - generated_share >= MIN(NOTABLE_SHARE, share / 2);
+    const char *remedy = !profile->is_ours
+                             ? "Such code shows as module+0xoffset. Windows tools can name it."
+                         : !of_generated ? DEBUG_FILES_REMEDY
+                         : !of_files     ? GENERATED_NAMES_REMEDY
+                                         : DEBUG_FILES_REMEDY " " GENERATED_NAMES_REMEDY;
+
     g_autoptr(GString) list = g_string_new(NULL);
     list_worst_modules(profile, unnamed, frames, list);
-    finding_add(
-        assessment, "symbols-missing", share,
-        mostly_generated ? GENERATED_NAMES_REMEDY
-        : profile->is_ours
-            ? "Install the debug package (NAME-dbg or NAME-dbgsym) or build with -g and do "
-              "not strip; or give --symbol-path. Until then such code shows as module+0xstart."
-            : "Such code shows as module+0xoffset. Windows tools can name it.",
-        "%s of frames have no name: %s.", figure_share(share).text, list->str);
+    finding_add(assessment, "symbols-missing", share, remedy, "%s of frames have no name: %s.",
+                figure_share(share).text, list->str);
 }
 
 void assess_stacks(const Profile *profile, Assessment *assessment)

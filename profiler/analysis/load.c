@@ -258,6 +258,8 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
     loader.open_spans = g_array_new(false, false, sizeof(uint32_t));
 
     for (const struct etl_record *record; (record = etl_reader_next(reader));) {
+        if (etl_reader_missed_changes(reader) && profile->is_ours)
+            task_loader_forget_mappings(loader.tasks);
         if (!load_record(&loader, record, error)) {
             g_prefix_error(error, "%s ", path);
             return NULL;
@@ -265,6 +267,8 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
     }
     resolve_pending(&loader, NULL);
     profile->damage = *etl_reader_damage(reader);
+    /* If the record that says so is lost, samples in the kernel must not be called impossible. */
+    profile->recording.kernel_sampled |= profile->is_ours && !profile->recording.command;
     if (!profile->is_ours)
         finish_windows_trace(&loader);
     profile->symbol_paths = g_strdupv((char **)symbol_paths);

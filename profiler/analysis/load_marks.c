@@ -36,7 +36,8 @@ void load_mark(Profile *profile, TaskLoader *tasks, StackLoader *stacks, GArray 
         return;
     mark.stack =
         stack_loader_intern(stacks, mark.thread, time, record->frames.items, record->frames.count);
-    if (record->kind == TRUECYCLE_MARK_END)
+    mark.lacks_start = record->kind == TRUECYCLE_MARK_END;
+    if (mark.lacks_start)
         mark.time = 0;
     if (record->kind == TRUECYCLE_MARK_BEGIN) {
         mark.end = NO_TIME;

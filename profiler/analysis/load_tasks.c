@@ -266,6 +266,15 @@ void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t
     }
 }
 
+void task_loader_forget_mappings(TaskLoader *tasks)
+{
+    GHashTableIter all;
+    void *process;
+    for (g_hash_table_iter_init(&all, tasks->processes);
+         g_hash_table_iter_next(&all, NULL, &process);)
+        memory_clear(memory_of(tasks, GPOINTER_TO_UINT(process)));
+}
+
 const AddressSpace *task_loader_space(const TaskLoader *tasks, uint32_t process, uint64_t time)
 {
     const struct memory *memory = memory_of(tasks, process);

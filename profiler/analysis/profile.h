@@ -196,6 +196,7 @@ struct mark {
     const char *text;
     uint32_t thread, stack;
     bool is_span;
+    bool lacks_start; /* `time` is then 0 */
 };
 
 /* A stretch in which a thread was charged `unsampled` more than its samples stand for. */

@@ -4,7 +4,8 @@
 Table *marks_table(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
-        {"time", UNIT_MOMENT, .meaning = "of the instant, or the start of the span"},
+        {"time", UNIT_MOMENT,
+         .meaning = "of the instant, or the start of the span; null if that is not in the trace"},
         {"end_s", UNIT_MOMENT, .meaning = "of a span; null if it never ended"},
         {"duration_s", UNIT_SECONDS, .meaning = "of a span, within the trace or the range"},
         {"text", UNIT_TEXT, .meaning = "its name"},
@@ -23,7 +24,7 @@ Table *marks_table(const Profile *profile, const struct selection *selection)
         if (mark->end < span.from || mark->time >= span.until)
             continue;
         const struct value cells[] = {
-            seconds_value(mark->time),
+            seconds_value(mark->lacks_start ? NO_TIME : mark->time),
             seconds_value(mark->is_span ? mark->end : NO_TIME),
             seconds_value(mark->is_span
                               ? span_overlap(span, mark->time, MIN(mark->end, profile->end))

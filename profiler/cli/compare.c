@@ -47,7 +47,7 @@ static int write_page(const Comparison *comparison, const struct choice *choice,
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) page = page_of_comparison(comparison, choice, &error);
-    return page ? destination_write_bytes(path, page) : cli_fail(error);
+    return page ? destination_write(path, destination_put_bytes, page) : cli_fail(error);
 }
 
 static int run(const struct command *command, char **argv)

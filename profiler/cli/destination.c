@@ -40,14 +40,11 @@ static void clean_up_on_signals(void)
     }
 }
 
-static int replace_file(const char *path, destination_writer *writer, const void *context)
+static int replace_file(const char *target, destination_writer *writer, const void *context)
 {
-    /* Through a link, the file is replaced and the link stays. */
-    g_autofree char *resolved = realpath(path, NULL);
-    const char *target = resolved ? resolved : path;
     g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
     struct stat old;
-    bool exists = stat(target, &old) == 0;
+    bool exists = lstat(target, &old) == 0 && S_ISREG(old.st_mode);
     if (exists && access(target, W_OK) < 0)
         return errno;
     clean_up_on_signals();
@@ -65,6 +62,15 @@ static int replace_file(const char *path, destination_writer *writer, const void
     return failure;
 }
 
+static int conclude(const char *path, int failure)
+{
+    if (failure)
+        cli_say("cannot write '%s': %s", path, g_strerror(failure));
+    else
+        cli_say("wrote %s", path);
+    return failure ? EXIT_FAILED : EXIT_DONE;
+}
+
 int destination_write(const char *path, destination_writer *writer, const void *context)
 {
     if (!path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout")) {
@@ -73,25 +79,22 @@ int destination_write(const char *path, destination_writer *writer, const void *
     }
 
     struct stat status;
-    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    int failure = is_special ? write_to(open(path, O_WRONLY | O_CLOEXEC), writer, context)
-                             : replace_file(path, writer, context);
-    if (failure)
-        cli_say("cannot write '%s': %s", path, g_strerror(failure));
-    else
-        cli_say("wrote %s", path);
-    return failure ? EXIT_FAILED : EXIT_DONE;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return conclude(path, write_to(open(path, O_WRONLY | O_CLOEXEC), writer, context));
+    /* Through a link, the file is replaced and the link stays. */
+    g_autofree char *resolved = realpath(path, NULL);
+    return conclude(path, replace_file(resolved ? resolved : path, writer, context));
 }
 
-static void write_bytes(FILE *stream, const void *bytes)
+int destination_create(const char *path, destination_writer *writer, const void *context)
+{
+    return conclude(path, replace_file(path, writer, context));
+}
+
+void destination_put_bytes(FILE *stream, const void *bytes)
 {
     size_t size;
     const void *data = g_bytes_get_data((GBytes *)bytes, &size);
     if (size > 0)
         fwrite(data, 1, size, stream);
-}
-
-int destination_write_bytes(const char *path, GBytes *bytes)
-{
-    return destination_write(path, write_bytes, bytes);
 }

@@ -99,6 +99,8 @@ static const struct format *choose_format(const ExportOptions *options)
             g_str_equal(options->format, "svg")
                 ? ". For a flame graph, take --format html, or --format folded and flamegraph.pl"
                 : "");
+    else if (g_regex_match_simple("\\.(svg|png|pdf|xlsx|gz|zip)$", output, 0, 0))
+        cli_say("'%s' will hold plain CSV; --format chooses from %s.", options->output, known->str);
     return options->format ? NULL : formats;
 }
 
@@ -162,7 +164,7 @@ static int export_document(ExportOptions *options, const struct format *format)
     export_warn_if_doubtful(profile);
     if (g_bytes_get_size(document) == 0)
         cli_say("the output is empty: no sample matches the selection.");
-    return destination_write_bytes(options->output, document);
+    return destination_write(options->output, destination_put_bytes, document);
 }
 
 /* These would read as -o utputfolder and the like. */

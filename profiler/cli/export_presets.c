@@ -63,8 +63,8 @@ static void export_preset(struct batch *batch, const struct wpa_preset *preset,
     query.limit = batch->options->limit;
     struct csv csv = {NULL, batch->options->delimiter, preset->header, preset->formats};
     const char *path = batch->options->output ? batch->options->output : choose_path(batch, preset);
-    int status =
-        destination_write(path, write_preset, &(struct preset_export){&csv, &query, table});
+    int status = (batch->options->output ? destination_write : destination_create)(
+        path, write_preset, &(struct preset_export){&csv, &query, table});
     note_failure(batch, status);
     if (status == EXIT_DONE && csv.rows == 0)
         cli_say("%s is empty: %s.", preset->table->name, wpa_preset_absence(preset, trace));

@@ -1,10 +1,12 @@
-#include "pmu/resolve.h"
+#include <stdio.h>
+#include <unistd.h>
 
+#include "pmu/resolve.h"
+#include "profiler/analysis/figures.h"
 #include "profiler/cli/events.h"
 #include "profiler/cli/input.h"
 #include "profiler/cli/record_options.h"
 #include "profiler/cli/record_progress.h"
-#include <stdio.h>
 
 #define DEFAULT_EVENTS "cycles,instructions,ref-cycles"
 
@@ -62,6 +64,8 @@ static int record(const struct recording_options *options, bool quiet)
     struct recording_result result;
     g_autoptr(GError) error = NULL;
 
+    if (options->delay_ns && !quiet && isatty(STDERR_FILENO))
+        cli_say("recording begins in %s.", figure_time(options->delay_ns).text);
     bool recorded = recording_run(options, &observer, &result, &error);
     if (recorded)
         record_progress_conclude(&progress, &result);
@@ -120,6 +124,7 @@ const struct command command_record = {
     "  truecycle record -- ./server --port 8080\n"
     "  truecycle record -F 9973 -o build.etl -- make -j8\n"
     "  truecycle record --waits -- ./server\n"
+    "  truecycle record --delay 5s --duration 30s -- ./server\n"
     "  truecycle record --keep 30s -p 4711\n"
     "  truecycle record -e cycles,cache-misses:period=10007 -- ./solver\n"
     "  truecycle record -p \"$(pidof nginx)\" --duration 30s\n"

@@ -38,11 +38,13 @@ static void print_text(const Profile *profile, const Assessment *assessment,
     struct terminal terminal = terminal_of(stdout);
     text_summary_print(&terminal, profile, assessment);
     if (rows->row_count == 0) {
-        if (view != views && view != view_find("counters"))
+        const struct selection *selection = &request->selection;
+        bool is_whole =
+            selection_has_all_tasks(selection) && !selection->range.until && !selection->filter;
+        /* Where the whole trace is empty, the findings have said why. */
+        if (!is_whole || (view != views && view != view_find("counters")))
             printf("\nThe %s view has no rows%s.\n", view->name,
-                   selection_has_all_tasks(&request->selection) && !request->selection.range.until
-                       ? ""
-                       : " in this selection");
+                   is_whole ? "" : " in this selection");
         return;
     }
     fputc('\n', stdout);
@@ -85,7 +87,8 @@ static int run(const struct command *command, char **argv)
          "usage, waits, locks, faults, marks or counters",
          "VIEW"},
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &function,
-         "The function for callers, tree, lines or annotate; a unique part will do", "NAME"},
+         "The one to show in functions, callers, tree, lines or annotate; a unique part will do",
+         "NAME"},
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
          "At most this many rows; 0 for all (default: 25, in JSON all)", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},

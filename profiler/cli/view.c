@@ -34,7 +34,8 @@ static int run(const struct command *command, char **argv)
     g_auto(Input) input = {0};
     if (!input_parse(&input, command, options, INPUT_SELECTION, argv))
         return EXIT_USAGE;
-    output = output ? output : page_beside(input.path);
+    bool is_named = output;
+    output = is_named ? output : page_beside(input.path);
     if (g_str_equal(output, "-") || etl_file_is_trace(output))
         return cli_usage_error(
             command, "-o takes the name of a page to write, which '%s' cannot be", output);
@@ -42,7 +43,9 @@ static int run(const struct command *command, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) profile = input_load(&input, &error);
     g_autoptr(GBytes) page = profile ? page_of_trace(profile, &input.selection, &error) : NULL;
-    int status = page ? destination_write_bytes(output, page) : cli_fail(error);
+    int status = page ? (is_named ? destination_write
+                                  : destination_create)(output, destination_put_bytes, page)
+                      : cli_fail(error);
     g_autofree char *path = g_canonicalize_filename(output, NULL);
     if (status == EXIT_DONE && !open_on_desktop(path))
         puts(path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pmu/sampler.h"
+#include "profiler/record/delay.h"
 #include "profiler/trace/etl_writer.h"
 
 struct preamble {
@@ -9,7 +10,7 @@ struct preamble {
     const char *command_line;
     struct pmu_target target;
     bool compress;
-    uint64_t delay_ns; /* that has passed; a command has then been running for so long */
+    struct delay_outcome delay; /* all 0 without one */
 };
 
 /* `facts` is NULL where nothing is sampled. */

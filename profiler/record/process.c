@@ -63,6 +63,7 @@ void process_free(struct process *process)
     g_hash_table_unref(process->variables);
     jit_heritage_drop(&process->heritage);
     g_free(process->name);
+    g_free(process->executable);
     g_free(process->command_line);
     g_free(process->unconfirmed_line);
     g_free(process);
@@ -109,6 +110,7 @@ void process_exec(struct process *process, uint64_t time, const char *name,
 static void name_program(struct process *process, const char *executable)
 {
     process->program_unknown = false;
+    replace_text(&process->executable, executable);
     meta_write(process->context->writer, 0,
                &(struct meta){META_PROGRAM, .program = {process->pid, executable}});
 
@@ -193,13 +195,33 @@ static void map_if_new(void *context, const struct pmu_mmap *mmap)
 {
     struct process *process = context;
     const struct mapping *known = address_space_find(process->space, mmap->start);
-    if (!known || known->end < mmap->start + mmap->size)
+    const struct module *module =
+        known ? modules_get(process->context->modules, known->module) : NULL;
+    if (!known || known->end < mmap->start + mmap->size ||
+        (!module->jit && !g_str_equal(module->path, mmap->path)))
         process_map(process, 0, mmap);
 }
 
-void process_read_maps(struct process *process)
+static void read_program(struct process *process)
 {
+    g_autofree char *executable = proc_read_executable(process->pid);
+    if (executable)
+        name_program(process, executable);
     proc_visit_mappings(process->pid, map_if_new, process);
+}
+
+void process_refresh(struct process *process)
+{
+    struct proc_status status;
+    g_autofree char *executable = proc_read_executable(process->pid);
+    if (!executable || g_strcmp0(executable, process->executable) == 0 ||
+        !proc_read_status(process->pid, &status)) {
+        proc_visit_mappings(process->pid, map_if_new, process);
+        return;
+    }
+    g_autofree char *command_line = command_line_read(proc_living_thread(process->pid));
+    process_exec(process, 0, status.name, command_line);
+    read_program(process);
 }
 
 struct process *process_adopt(struct process_context *context, const struct proc_status *status)
@@ -209,11 +231,7 @@ struct process *process_adopt(struct process_context *context, const struct proc
     process->command_line = command_line_read(proc_living_thread(status->pid));
     replace_text(&process->name, status->name);
     restate(process);
-
-    g_autofree char *executable = proc_read_executable(status->pid);
-    if (executable)
-        name_program(process, executable);
-    process_read_maps(process);
+    read_program(process);
     return process;
 }
 

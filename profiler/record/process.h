@@ -27,7 +27,7 @@ struct process {
     uint32_t pid, parent_pid, uid;
     uint32_t thread_count;
     char *name;
-    char *command_line; /* NULL if unknown */
+    char *executable, *command_line; /* NULL if unknown */
     AddressSpace *space;
     uint64_t space_id;
     FileMap *files;        /* empty unless the context follows them */
@@ -49,8 +49,8 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
 /* One that was running before the recording, as /proc shows it. */
 struct process *process_adopt(struct process_context *context, const struct proc_status *status);
 
-/* Adds the mappings that /proc shows and we do not know yet. */
-void process_read_maps(struct process *process);
+/* Catches up with what /proc shows now: new mappings, or a new program. */
+void process_refresh(struct process *process);
 
 void process_free(struct process *process);
 

@@ -70,24 +70,28 @@ static void adopt_all(Recorder *recorder, const GArray *pids)
 
 static void start_target(Recorder *recorder, const struct preamble *preamble)
 {
+    const struct delay_outcome *delay = &preamble->delay;
+    const GArray *pids = delay->pids ? delay->pids : preamble->target.pids;
     bool is_command = preamble->target.kind == PMU_TARGET_CHILD;
     if (is_command)
         tasks_expect_command(recorder->tasks, (uint32_t)preamble->target.child,
-                             preamble->delay_ns ? NULL : preamble->command_line);
-    if (is_command && !preamble->delay_ns)
+                             delay->pids && !delay->was_cut ? NULL : preamble->command_line);
+    if (delay->was_cut)
+        pmu_tally_restart(pmu_sampler_tally(recorder->sampler));
+    if (delay->was_cut || (is_command && !delay->pids))
         return;
-    /* The slow part comes before the rings fill, and what was mapped meanwhile right after. */
+
+    /* The slow part comes before the rings fill, and what has changed meanwhile right after. */
     tasks_adopt_unknown(recorder->tasks);
     /* A thread that stays blocked would never show itself. */
-    if (is_command || (preamble->plan->waits && preamble->target.kind != PMU_TARGET_PROCESSES)) {
-        g_autoptr(GArray) pids = is_command ? proc_list_family(preamble->target.child)
-                                            : proc_list_processes(preamble->target.cgroup_fd);
-        adopt_all(recorder, pids);
+    if (preamble->plan->waits && !is_command && preamble->target.kind != PMU_TARGET_PROCESSES) {
+        g_autoptr(GArray) all = proc_list_processes(preamble->target.cgroup_fd);
+        adopt_all(recorder, all);
     }
-    adopt_all(recorder, preamble->target.pids);
+    adopt_all(recorder, pids);
     pmu_sampler_start(recorder->sampler);
     recorder->start_time = pmu_now();
-    adopt_all(recorder, preamble->target.pids);
+    adopt_all(recorder, pids);
 }
 
 Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampler, int fd,
@@ -365,9 +369,12 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit)
     if (recorder->is_full)
         meta_write(recorder->writer, now,
                    &(struct meta){META_SIZE_LIMIT, .size_limit = {recorder->options.most_bytes}});
-    /* The command's resource usage includes what it did during a delay. */
+    const struct delay_outcome *delay = &recorder->options.preamble.delay;
+    struct command_exit usage = exit ? *exit : (struct command_exit){0};
+    usage.user_ns -= MIN(usage.user_ns, delay->usage.user_ns);
+    usage.system_ns -= MIN(usage.system_ns, delay->usage.system_ns);
     counter_log_finish(recorder->counters, now, recorder->progress.samples,
-                       recorder->options.preamble.delay_ns ? NULL : exit);
+                       exit && !delay->was_cut ? &usage : NULL);
     unsigned survivors =
         tasks_finish(recorder->tasks, now, exit ? exit->status : ETL_NO_EXIT_STATUS);
     recorder->progress.survivors = exit ? survivors : 0;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/epoll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profiler/record/priority.h"
@@ -11,7 +10,6 @@
 #include "profiler/record/trace_file.h"
 
 #define PROGRESS_INTERVAL_NS UINT64_C(250000000)
-#define DELAY_PATIENCE_MS 20U
 
 typedef struct recording {
     const struct recording_options *options;
@@ -32,13 +30,15 @@ typedef struct recording {
     Recorder *recorder; /* NULL after a failed write */
     GError *write_error;
     uint64_t progress_time;
-    uint64_t delay_end; /* 0 unless the delay is running */
+    Delay *delay; /* NULL without one */
+    bool is_delaying;
 } Recording;
 
 static void recording_clear(Recording *recording)
 {
     g_clear_pointer(&recording->recorder, recorder_free);
     g_clear_pointer(&recording->sampler, pmu_sampler_free);
+    g_clear_pointer(&recording->delay, delay_free);
     g_clear_pointer(&recording->file, trace_file_free);
     g_clear_pointer(&recording->marks, marks_free);
     g_clear_pointer(&recording->flight, flight_free);
@@ -82,10 +82,11 @@ static bool open_events(Recording *recording, GError **error)
     struct pmu_target *events = &recording->target->events;
     bool is_child = events->kind == PMU_TARGET_CHILD;
     events->child = is_child ? launch_pid(recording->launch) : 0;
+    bool is_delayed = recording->options->delay_ns;
     struct pmu_sampler_options sampling = {
         recording->options->plan, *events,
-        is_child && !recording->options->delay_ns ? PMU_START_AT_EXEC : PMU_START_WHEN_TOLD,
-        .switches = true};
+        is_child && !is_delayed ? PMU_START_AT_EXEC : PMU_START_WHEN_TOLD, .switches = true,
+        .follows_tasks = is_delayed && (is_child || events->kind == PMU_TARGET_PROCESSES)};
     recording->sampler = pmu_sampler_open(&sampling, error);
     if (!recording->sampler)
         return false;
@@ -113,12 +114,15 @@ static bool start_recorder(Recording *recording, GError **error)
         recording->flight = flight_new(options->keep_ns, options->most_bytes ? options->most_bytes
                                                                              : FLIGHT_MOST_BYTES);
     struct recorder_options what = {{options->plan, recording->target->description,
-                                     recording->target->events, options->compress,
-                                     options->delay_ns},
+                                     recording->target->events, options->compress},
                                     recording->launch ? launch_uid(recording->launch) : 0,
                                     recording->marks,
                                     recording->flight,
                                     recording->flight ? 0 : options->most_bytes};
+    if (recording->delay)
+        what.preamble.delay = delay_end(recording->delay);
+    if (what.preamble.delay.was_cut)
+        note(recording, "nothing was recorded: the end came before --delay was over.");
     recording->recorder = recorder_new(&what, recording->sampler,
                                        recording->flight ? flight_fd(recording->flight)
                                                          : trace_file_fd(recording->file),
@@ -191,10 +195,7 @@ static int patience_ms(const Recording *recording)
 {
     if (recording->recorder)
         return recorder_patience_ms(recording->recorder);
-    if (!recording->delay_end)
-        return -1;
-    uint64_t left = recording->delay_end - MIN(pmu_now(), recording->delay_end);
-    return (int)MIN((left + 999999) / 1000000, DELAY_PATIENCE_MS);
+    return recording->is_delaying ? delay_patience_ms(recording->delay) : -1;
 }
 
 /* Waits for something to do, and does it. False if the user asked for an end. */
@@ -239,14 +240,13 @@ static void finish(Recording *recording, struct recording_result *result)
         return;
     result->totals = recorder_progress(recording->recorder);
     if (recording->flight) {
-        struct stat status = {0};
         if (recorder_flight_is_ready(recording->recorder) || recording->snapshot_wanted)
             start_snapshot(recording);
         recorder_write_flight(recording->recorder, trace_file_fd(recording->file),
                               &recording->write_error);
-        publish(recording);
-        fstat(trace_file_fd(recording->file), &status);
-        result->totals.bytes = (uint64_t)status.st_size;
+        result->totals.bytes = trace_file_size(recording->file);
+        if (result->totals.bytes > 0 || !recording->write_error)
+            publish(recording);
     }
 }
 
@@ -265,16 +265,18 @@ static bool is_over(Recording *recording, struct command_exit *exit, uint64_t el
 
 static void sit_out_delay(Recording *recording, struct command_exit *exit)
 {
-    recording->delay_end = pmu_now() + recording->options->delay_ns;
-    while (pmu_now() < recording->delay_end && !is_over(recording, exit, 0)) {
+    recording->delay = delay_start(recording->options->delay_ns, &recording->target->events);
+    recording->is_delaying = true;
+    while (delay_patience_ms(recording->delay) > 0 && !is_over(recording, exit, 0)) {
         take_turn_while_running(recording);
-        pmu_sampler_discard(recording->sampler);
+        delay_follow(recording->delay, recording->sampler);
         if (recording->marks)
             marks_discard(recording->marks);
+        if (recording->snapshot_wanted)
+            note(recording, "there is nothing to write yet: --delay is not over.");
+        recording->snapshot_wanted = false;
     }
-    if (pmu_now() < recording->delay_end)
-        note(recording, "nothing was recorded: the end came before --delay was over.");
-    recording->delay_end = 0;
+    recording->is_delaying = false;
 }
 
 /* A failure before the command has started is an error; a later one must wait for the command. */
@@ -291,13 +293,13 @@ static bool start(Recording *recording, struct command_exit *exit, GError **erro
     if (recording->launch && !launch_start(recording->launch, error))
         return false;
 
+    if (!options->keep_ns)
+        publish(recording);
     if (options->delay_ns) {
         sit_out_delay(recording, exit);
         if (!start_recorder(recording, &recording->write_error))
             stop_after_failed_write(recording, recording->command_ended);
     }
-    if (recording->recorder && !recording->flight)
-        publish(recording);
     return true;
 }
 
@@ -351,7 +353,10 @@ bool recording_run(const struct recording_options *options,
     result->path = g_strdup(trace_file_path(recording.file));
     g_autofree char *status =
         g_strdup_printf(" The command exited with status %d.", result->exit.status);
-    if (recording.write_error)
+    if (recording.write_error && trace_file_size(recording.file) == 0)
+        g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED, "cannot write '%s': %s.%s",
+                    options->path, recording.write_error->message, recording.launch ? status : "");
+    else if (recording.write_error)
         g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED,
                     "'%s' is unfinished: %s.\nIt can be read up to where writing failed.%s",
                     result->path, recording.write_error->message, recording.launch ? status : "");

@@ -220,7 +220,7 @@ void tasks_adopt(Tasks *tasks, uint32_t pid)
 {
     struct process *known = find(tasks->processes, pid);
     if (known) {
-        process_read_maps(known);
+        process_refresh(known);
         return;
     }
     g_autoptr(GArray) tids = pmu_list_threads((pid_t)pid);
@@ -361,7 +361,12 @@ void tasks_stop_timing(Tasks *tasks, uint64_t time)
 unsigned tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
 {
     struct process *command = find(tasks->processes, tasks->command_pid);
-    if (command && command_status != ETL_NO_EXIT_STATUS)
+    /* It has ended before the recording began. */
+    if (!command && command_status != ETL_NO_EXIT_STATUS) {
+        command = start_process(tasks, tasks->command_pid, (uint32_t)getpid(), time);
+        process_exec(command, time, "", tasks->command_line);
+    }
+    if (command_status != ETL_NO_EXIT_STATUS)
         end_process(tasks, command, ETL_HOOK_PROCESS_END, time, command_status);
 
     g_autoptr(GList) survivors = g_hash_table_get_values(tasks->processes);

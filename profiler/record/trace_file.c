@@ -88,6 +88,12 @@ int trace_file_fd(const TraceFile *file)
     return file->fd;
 }
 
+uint64_t trace_file_size(const TraceFile *file)
+{
+    struct stat status;
+    return fstat(file->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
 bool trace_file_is_regular(const TraceFile *file)
 {
     struct stat status;

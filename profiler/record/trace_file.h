@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "profiler/record/error.h"
 
@@ -18,6 +19,7 @@ void trace_file_free(TraceFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceFile, trace_file_free)
 
 int trace_file_fd(const TraceFile *file);
+uint64_t trace_file_size(const TraceFile *file);
 
 /* False for a device such as /dev/null, which cannot be read back. */
 bool trace_file_is_regular(const TraceFile *file);

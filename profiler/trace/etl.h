@@ -36,7 +36,11 @@ struct etl_buffer_header {
     /* Windows leaves stale pointers here, so every reader ignores these bytes. */
     uint64_t checksum_mark;
     uint32_t checksum; /* CRC-32 of the header before the mark, and of the stored bytes behind it */
-    uint32_t unused;
+    /*
+     * A count of the records that give addresses a new meaning, from 1, before and after this
+     * buffer. It shows whether a lost buffer held any. 0 and 0 in the oldest traces.
+     */
+    uint16_t changes_before, changes_after;
 };
 static_assert(sizeof(struct etl_buffer_header) == 72, "on-disk size");
 

@@ -39,6 +39,9 @@ struct etl_reader {
     GPtrArray *streams;   /* by CPU, with gaps */
     GPtrArray *waiting;   /* streams with a head, the latest first */
     struct stream *taken; /* whose head the caller holds */
+    bool counts_changes;  /* in its buffers' headers, as our files do */
+    uint16_t changes_read, changes_in_all;
+    bool missed_changes;
 };
 
 static bool read_at(const EtlReader *reader, void *data, size_t size, uint64_t position)
@@ -85,6 +88,8 @@ static bool index_buffers(EtlReader *reader, uint64_t file_size, const char *pat
             reader->damage.damaged_buffers++;
             continue;
         }
+        reader->counts_changes |= header->checksum_mark == ETL_CHECKSUM_MARK;
+        reader->changes_in_all = header->changes_after;
         struct stream *stream = stream_of(reader, cpu);
         g_array_append_val(stream->places, place);
         expanded += header->used_end;
@@ -131,22 +136,39 @@ static bool at_buffer_end(struct cursor records)
     return cursor_left(&records) < 4 || cursor_u32(&records) == UINT32_MAX;
 }
 
+/* The counts have no checksum, so they matter only where something is known to be missing. */
+static void follow_changes(EtlReader *reader, const struct etl_buffer_header *header,
+                           bool follows_damage)
+{
+    bool is_uncounted = header->changes_before == 0 && header->changes_after == 0;
+    bool differs =
+        reader->damage.damaged_buffers > 0 && header->changes_before != reader->changes_read;
+    reader->missed_changes |= reader->counts_changes && (is_uncounted ? follows_damage : differs);
+    reader->changes_read = header->changes_after;
+}
+
 static bool stream_advance(EtlReader *reader, struct stream *stream)
 {
-    for (;;) {
+    bool has_mappings = stream->head.cpu == 0;
+    for (bool follows_damage = false;;) {
         bool intact = false;
         if (!at_buffer_end(stream->records)) {
             if (etl_record_parse(&stream->records, &stream->head))
                 return true;
         } else if (stream->next_place < stream->places->len) {
-            guint index = stream->next_place++;
-            intact = stream_load(reader, stream,
-                                 &g_array_index(stream->places, struct buffer_place, index));
+            const struct buffer_place *place =
+                &g_array_index(stream->places, struct buffer_place, stream->next_place++);
+            intact = stream_load(reader, stream, place);
+            if (intact && has_mappings)
+                follow_changes(reader, &place->header, follows_damage);
         } else {
+            reader->missed_changes |= has_mappings && reader->counts_changes &&
+                                      reader->changes_read != reader->changes_in_all;
             return false;
         }
         if (!intact) {
             reader->damage.damaged_buffers++;
+            follows_damage = true;
             stream->records = (struct cursor){0};
         }
     }
@@ -204,6 +226,12 @@ static bool read_log_header(EtlReader *reader, const char *path, GError **error)
         g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT,
                     "%s has buffers of %u bytes; the limit is 16 MB", path,
                     reader->header.buffer_size);
+        return false;
+    }
+
+    if (reader->header.cpu_count > MAX_CPUS) {
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_FORMAT, "%s has %u CPUs; the limit is %d", path,
+                    reader->header.cpu_count, MAX_CPUS);
         return false;
     }
 
@@ -269,6 +297,13 @@ const struct etl_record *etl_reader_next(EtlReader *reader)
         return NULL;
     reader->taken = g_ptr_array_steal_index(reader->waiting, reader->waiting->len - 1);
     return &reader->taken->head;
+}
+
+bool etl_reader_missed_changes(EtlReader *reader)
+{
+    bool missed = reader->missed_changes;
+    reader->missed_changes = false;
+    return missed;
 }
 
 const struct etl_damage *etl_reader_damage(const EtlReader *reader)

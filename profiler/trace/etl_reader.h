@@ -29,5 +29,8 @@ const struct log_header *etl_reader_header(const EtlReader *reader);
 /* The next record, valid until the next call, or NULL after the last. */
 const struct etl_record *etl_reader_next(EtlReader *reader);
 
+/* Whether, since the last call, records that gave addresses a new meaning may have been skipped. */
+bool etl_reader_missed_changes(EtlReader *reader);
+
 /* Complete once all records have been read. */
 const struct etl_damage *etl_reader_damage(const EtlReader *reader);

@@ -33,7 +33,8 @@ struct etl_writer {
     uint64_t size;
     uint64_t last_ticks;
     bool context_unwritten;
-    uint32_t groups[2]; /* the kinds of record that were asked for */
+    uint16_t changes, changes_written; /* as in struct etl_buffer_header */
+    uint32_t groups[2];                /* the kinds of record that were asked for */
     struct log_header header;
     struct etl_writer_options options;
     struct stream *streams;
@@ -68,6 +69,9 @@ static void append_buffer(EtlWriter *writer, uint8_t *buffer, struct etl_buffer_
     header.state = ETL_STATE_FLUSHED;
     header.flags |= ETL_BUFFER_WIDE_CPU;
     if (header.type != ETL_BUFFER_TYPE_HEADER) { /* that one is rewritten as the file grows */
+        header.changes_before = writer->changes_written;
+        header.changes_after = writer->changes;
+        writer->changes_written = header.cpu == 0 ? writer->changes : writer->changes_written;
         header.checksum_mark = ETL_CHECKSUM_MARK;
         header.checksum = etl_checksum(&header, buffer + ETL_HEADER_BYTES);
     }
@@ -159,6 +163,7 @@ EtlWriter *etl_writer_new(int fd, const struct etl_writer_options *options, GErr
     uint64_t start_time = ETL_FILETIME_OF_UNIX_EPOCH + options->start_unix_ns / 100;
 
     writer->fd = fd;
+    writer->changes = writer->changes_written = 1;
     writer->last_ticks = options->start_ticks;
     writer->options = *options;
     writer->streams = g_new0(struct stream, options->cpu_count);
@@ -246,6 +251,11 @@ void etl_writer_move_to(EtlWriter *writer, int fd)
     writer->size = 0;
     writer->header.buffers_written = writer->header.events_lost = 0;
     write_first_buffer(writer);
+}
+
+void etl_writer_count_change(EtlWriter *writer)
+{
+    writer->changes++;
 }
 
 void etl_writer_count_lost(EtlWriter *writer, uint32_t cpu, uint64_t count)

@@ -63,3 +63,6 @@ const struct etl_writer_options *etl_writer_options(const EtlWriter *writer);
 
 /* The time of the newest record. */
 uint64_t etl_writer_ticks(const EtlWriter *writer);
+
+/* The record that was just written gives addresses a new meaning. */
+void etl_writer_count_change(EtlWriter *writer);

@@ -311,13 +311,14 @@ static bool rebase(const Ledger *ledger, struct meta *meta)
 void ledger_continue(Ledger *ledger, const struct etl_record *record, EtlWriter *writer)
 {
     struct meta meta;
-    bool is_meta = ledger->sequence > 0 && parse_meta(ledger, record, &meta);
+    bool is_meta = parse_meta(ledger, record, &meta);
+    bool is_cut = ledger->sequence > 0;
     if (record->kind == ETL_RECORD_KERNEL && record->hook == ETL_HOOK_THREAD_END)
         g_hash_table_remove(ledger->thread_times, GUINT_TO_POINTER(record->tid));
     /* Those two are known only for the whole recording. */
-    if (is_meta && (meta.kind == META_USAGE || meta.kind == META_CONTENTION))
+    if (is_meta && is_cut && (meta.kind == META_USAGE || meta.kind == META_CONTENTION))
         return;
-    if (is_meta && rebase(ledger, &meta))
+    if (is_meta && ((is_cut && rebase(ledger, &meta)) || meta_changes_addresses(&meta)))
         meta_write(writer, record->ticks, &meta);
     else
         etl_writer_copy(writer, record);

@@ -64,7 +64,9 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Waits", recording.waits),
         FIELD("Faults", recording.faults),
         FIELD("NoWakers", recording.no_wakers),
-        FIELD("Delay", recording.delay)}},
+        FIELD("Delay", recording.delay),
+        FIELD("DelayWasCut", recording.delay_was_cut),
+        FIELD("UsageMargin", recording.usage_margin)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),
@@ -235,6 +237,8 @@ void meta_write(EtlWriter *writer, uint64_t ticks, const struct meta *meta)
 {
     meta_pack(meta, etl_writer_scratch(writer));
     etl_writer_commit(writer, ticks);
+    if (meta_changes_addresses(meta))
+        etl_writer_count_change(writer);
 }
 
 bool meta_write_finished(EtlWriter *writer, GError **error)

@@ -84,8 +84,10 @@ struct meta_recording {
     uint32_t attached; /* to processes, a cgroup or the system, which `command` then describes */
     uint32_t system_wide;
     uint32_t waits, faults;
-    const char *no_wakers; /* with `waits`: why there are no ReadyThread records, or "" */
-    uint64_t delay;        /* that passed before the trace began */
+    const char *no_wakers;  /* with `waits`: why there are no ReadyThread records, or "" */
+    uint64_t delay;         /* that passed before the trace began */
+    uint32_t delay_was_cut; /* by the end, so nothing was recorded */
+    uint64_t usage_margin;  /* by which Usage may be too high, after a delay */
 };
 
 /* One event of the plan. They are numbered in the order of these records. */
@@ -341,3 +343,8 @@ bool meta_write_finished(EtlWriter *writer, GError **error);
  */
 bool meta_parse(const struct etl_record *record, GStringChunk *text, GPtrArray *arrays,
                 struct meta *meta);
+
+static inline bool meta_changes_addresses(const struct meta *meta)
+{
+    return meta->kind == META_MAPPING || meta->kind == META_EXEC;
+}

@@ -11,7 +11,7 @@ need_x86() {
     command -v node >/dev/null || skip "needs node"
     pid=$(record node --perf-basic-prof --interpreted-frames-native-stack "$WORKLOADS/sorter.js")
     rm "/tmp/perf-$pid.map"
-    share_of_stacks '^node;_start;.*node::Start.*sorter\.js:.*Json.*sorter\.js:[29]:' 50
+    share_of_stacks '^node;_start;.*node::Start.*sorter\.js:.*Json.*sorter\.js:[29][^0-9]' 50
     check_holds '.complete_stacks >= 0.995'
     report_holds 'any(.rows[]; .module == "[jit]" and .names == "perf map")' --view modules
 }

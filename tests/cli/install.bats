@@ -33,6 +33,8 @@ completed() {
     [[ $(completed re) == 'record report' ]]
     [[ $(completed record --wa) == --waits ]]
     [[ $(completed record -- slee) == *sleep* ]]
+    [[ $(completed stat slee) == *sleep* ]]
+    [[ $(completed report --view = lo) == locks ]]
     [[ $(completed stat --backend sim : p) == penryn ]]
     for pair in 'report --view' 'export --table' 'export --format'; do
         read -r command option <<<"$pair"

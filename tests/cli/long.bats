@@ -26,14 +26,30 @@ load helpers
 @test "--delay leaves out the start, and knows the processes that began in it" {
     compile busy.c busy
     cp busy early
-    run -7 record --delay 1500ms --waits --backend sim:healthy sh -c 'truecycle mark gone; ./early 0.1
-        sh -c "until grep -qs . trace.etl; do sleep 0.05; done; ./busy 0.4; true"; truecycle mark kept; exit 7'
+    run -7 record --delay 1500ms --waits --backend sim:healthy sh -c 'truecycle mark gone; truecycle mark --begin over; ./early 0.1
+        sh -c "until grep -qs . trace.etl; do sleep 0.05; done; ./busy 0.4; true"; truecycle mark --end over; truecycle mark kept; exit 7'
     report_holds 'finding("delayed") != null and finding("outside-counters") == null and finding("processes-outlived") == null
         and (.metrics.cycles.value / .metrics.cpu_time_s.value | near(2.83e9; 0.1e9))'
     report_holds 'row("main").total_s | near(0.4; 0.04)' --process busy
     report_holds '[.rows[:3][] | [.process, .depth, .start_s == null]] == [["sh", 0, true], ["sh", 1, true], ["busy", 2, false]]
         and .rows[0].exit_status == 7 and all(.rows[]; .process != "early")' --view processes
-    report_holds '[.rows[].text] == ["kept"]' --view marks
+    report_holds '[.rows[] | [.text, .time != null]] | sort == [["kept", true], ["over", false]]' --view marks
+}
+
+@test "--delay knows a blocked process that has lost its parent" {
+    compile deadlock.c deadlock
+    record --waits --delay 500ms sh -c '("$PWD/deadlock" 3>&- &); until grep -qs . trace.etl; do sleep 0.05; done; sleep 0.3'
+    report_holds 'any(.rows[]; .process == "deadlock" and .still_blocked > 0) and finding("processes-outlived") != null' --view locks
+}
+
+@test "--delay still notices time that the kernel keeps from the counters" {
+    need_root
+    compile busy.c busy
+    install -o nobody -m 4755 busy setuid
+    install -o nobody -m 4755 "$(command -v id)" whoami
+    [[ $(./whoami -un) == nobody ]] || skip "set-uid has no effect here"
+    record --delay 700ms sh -c './busy 0.4; until grep -qs . trace.etl; do sleep 0.05; done; ./busy 0.3; ./setuid 0.4; true'
+    check_holds 'finding("outside-counters").share | near(0.5; 0.1)'
 }
 
 @test "--delay works on a running process, and --duration counts from its end" {
@@ -47,7 +63,11 @@ load helpers
 @test "a command that ends within --delay keeps its status, and the trace says why it is empty" {
     run -5 record --delay 1h sh -c 'exit 5'
     [[ $output == *'before --delay was over'* ]]
-    check_holds '.verdict == "bad" and (finding("no-samples").remedy | test("--delay"))'
+    check_holds '.verdict == "bad" and (finding("no-samples").message | test("before --delay was over"))'
+    report_holds '.rows[0].exit_status == 5' --view processes
+    compile busy.c busy
+    record --delay 1h sh -c '"$PWD/busy" 60 3>&- & sleep 0.1'
+    report_holds '.samples == 0 and .metrics.cpu_time_s.value == 0'
     run -2 record --delay 5 true
 }
 

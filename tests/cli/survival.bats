@@ -105,6 +105,10 @@ for cpu in range(4000):
     truecycle record -q -o other.etl true
     run -2 truecycle export other.etl -o trace.etl
     [[ $output == *'a trace itself'* ]]
+    mv other.etl trace.etl
+    edit_trace 'struct.pack_into("<I", data, 116, 8193)'
+    run -1 truecycle report
+    [[ $output == *'8193 CPUs; the limit is 8192'* ]]
 }
 
 @test "nesting past the limit is refused, in XML and in a filter" {
@@ -114,4 +118,65 @@ for cpu in range(4000):
     [[ $output == *'more than 256 deep'* ]]
     run -2 truecycle export --filter "$(printf '(%.0s' {1..30000})"
     [[ $output == *64* ]]
+}
+
+@test "unwind rules that loop or crash cost only their own stacks" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    compile hostile_rules.c hostile
+    timeout -s KILL 60 truecycle record -q ./hostile
+    is_whole
+    for function in endless far_register overflowing; do
+        share_of_stacks "^hostile;.broken: impossible frame.;$function" 3
+    done
+    share_of_stacks '^hostile;_start;.*;main;sound' 3
+}
+
+@test "after a damaged buffer, code that was replaced in it is unknown and never misnamed" {
+    compile busy.c one.so -shared -fPIC -DBUSY=in_one
+    compile busy.c two.so -shared -fPIC -DBUSY=in_two
+    compile plugins.c plugins
+    record -F 9973 ./plugins ./one.so ./two.so
+    cp trace.etl whole.etl
+    buffers=$(edit_trace 'print(len(starts))') unknown=0 unharmed=0
+    for ((buffer = 1; buffer < buffers; buffer++)); do
+        cp whole.etl trace.etl
+        edit_trace "data[starts[$buffer] + 80] ^= 1"
+        truecycle export --format json --group-by module >modules.json 2>/dev/null
+        holds 'all(.[]; .module != "one.so" or ."count:sum" < 3300)' <modules.json
+        if holds 'any(.[]; .module == "two.so" and ."count:sum" > 2000)' <modules.json >/dev/null; then
+            unharmed=$((unharmed + 1))
+        else
+            unknown=$((unknown + 1))
+        fi
+    done
+    ((unknown >= 1 && unharmed > unknown))
+}
+
+@test "a FIFO in place of a .dwo file costs only what that file holds" {
+    compile busy.c busy.o -c -gsplit-dwarf
+    cc busy.o -o busy
+    rm busy.dwo && mkfifo busy.dwo
+    timeout -s KILL 30 truecycle record -q ./busy 0.1
+    report_holds 'row("busy").total_share > 0.5'
+}
+
+@test "a name that we choose is never written through a link or into a FIFO" {
+    echo mine >victim
+    record ln -s victim trace.html
+    DISPLAY='' WAYLAND_DISPLAY='' truecycle view
+    [[ $(<victim) == mine && ! -L trace.html ]]
+    rm trace.html && mkfifo trace.html
+    DISPLAY='' WAYLAND_DISPLAY='' timeout 30 truecycle view
+    [[ -f trace.html ]]
+}
+
+@test "--keep on a full disk leaves the earlier trace in its place" {
+    need_mount_namespace
+    record true
+    mkdir small
+    run -125 unshare -m sh -c 'mount -t tmpfs -o size=64k tmpfs small && cp trace.etl small && cd small
+        cat /dev/zero >filler 2>/dev/null
+        truecycle record -q --keep 1s true; status=$?
+        cmp trace.etl ../trace.etl && exit $status'
+    [[ $output == *'No space left'* && $output != *'can be read'* ]]
 }
