@@ -28,9 +28,11 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->facts.cpu_count = count;
     sampler->facts.cpu_limit = (uint32_t)g_array_index(sampler->cpus, int, count - 1) + 1;
 
-    return sampler_open_rings(sampler, error) && sampler_open_target(sampler, error)
-               ? g_steal_pointer(&sampler)
-               : NULL;
+    if (!sampler_open_rings(sampler, error) || !sampler_open_target(sampler, error))
+        return NULL;
+    if (options->follows_tasks)
+        pmu_tally_enable_clocks(sampler->tally);
+    return g_steal_pointer(&sampler);
 }
 
 void pmu_sampler_free(PmuSampler *sampler)
@@ -53,7 +55,13 @@ const struct pmu_sampler_facts *pmu_sampler_facts(const PmuSampler *sampler)
     return &sampler->facts;
 }
 
-void pmu_sampler_start(PmuSampler *sampler)
+static void note_newcomer(void *newcomers, const struct pmu_record *record)
+{
+    if (newcomers && record->kind == PMU_FORK)
+        g_array_append_val(newcomers, record->tid);
+}
+
+void pmu_sampler_start(PmuSampler *sampler, GArray *newcomers)
 {
     if (sampler->options.start != PMU_START_WHEN_TOLD)
         return;
@@ -63,7 +71,7 @@ void pmu_sampler_start(PmuSampler *sampler)
     if (!sampler->options.switches)
         pmu_sampler_stop_switches(sampler);
     pmu_tally_enable(sampler->tally);
-    pmu_sampler_discard(sampler);
+    pmu_sampler_drain(sampler, note_newcomer, newcomers);
     pmu_tally_restart(sampler->tally);
 }
 
@@ -93,15 +101,6 @@ uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *cont
     channels_drain(sampler->channels, sampler_channel_count(sampler), now,
                    filter.attachments ? admit : handler, filter.attachments ? &filter : context);
     return now;
-}
-
-static void ignore(void *context, const struct pmu_record *record)
-{
-}
-
-void pmu_sampler_discard(PmuSampler *sampler)
-{
-    pmu_sampler_drain(sampler, ignore, NULL);
 }
 
 uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *context)

@@ -16,7 +16,7 @@ struct pmu_sampler_options {
     struct pmu_target target;
     enum pmu_start start; /* any target but a child starts when told */
     bool switches;        /* a record for each switch in and out */
-    bool follows_tasks;   /* their starts and ends come even before it is told to start */
+    bool follows_tasks; /* their starts, ends and CPU time count even before it is told to start */
 };
 
 /* What the kernel granted. */
@@ -35,7 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuSampler, pmu_sampler_free)
 
 const struct pmu_sampler_facts *pmu_sampler_facts(const PmuSampler *sampler);
 
-void pmu_sampler_start(PmuSampler *sampler);
+/* Earlier records are dropped. The threads that they started are added to `newcomers`, unless NULL.
+ */
+void pmu_sampler_start(PmuSampler *sampler, GArray *newcomers);
 
 /* Makes the epoll instance wake up when a ring is a quarter full. */
 void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd);
@@ -45,8 +47,6 @@ void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd);
  * written before it, so it has been delivered first, whichever CPU it came from.
  */
 uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *context);
-
-void pmu_sampler_discard(PmuSampler *sampler);
 
 /* Ends sampling and delivers the rest, with the losses for which no record was ever written. */
 uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *context);

@@ -173,9 +173,13 @@ static int open_thread(void *sampler, pid_t tid)
     return open_scope(sampler, (struct pmu_scope){tid, -1}, true);
 }
 
+static void ignore(void *context, const struct pmu_record *record)
+{
+}
+
 static void observe(void *sampler)
 {
-    pmu_sampler_discard(sampler);
+    pmu_sampler_drain(sampler, ignore, NULL);
 }
 
 bool sampler_open_target(PmuSampler *sampler, GError **error)

@@ -129,10 +129,15 @@ static void switch_all(const GPtrArray *parts, void (*turn)(struct pmu_counter *
         turn(&((struct part *)parts->pdata[i])->counter);
 }
 
+void pmu_tally_enable_clocks(PmuTally *tally)
+{
+    switch_all(tally->clocks, pmu_counter_enable);
+}
+
 void pmu_tally_enable(PmuTally *tally)
 {
     switch_all(tally->parts, pmu_counter_enable);
-    switch_all(tally->clocks, pmu_counter_enable);
+    pmu_tally_enable_clocks(tally);
 }
 
 static void take_bases(const GPtrArray *parts)
@@ -157,6 +162,13 @@ void pmu_tally_stop(PmuTally *tally)
     switch_all(tally->parts, pmu_counter_disable);
     if (tally->is_system)
         pmu_tally_cpu_time(tally);
+    tally->is_stopped = true;
+}
+
+void pmu_tally_cancel(PmuTally *tally)
+{
+    switch_all(tally->clocks, pmu_counter_disable);
+    take_bases(tally->clocks);
     tally->is_stopped = true;
 }
 
@@ -188,6 +200,14 @@ uint64_t pmu_tally_cpu_time(PmuTally *tally)
         tally->busy_time = MAX(tally->busy_time, all - MIN(idle, all));
     }
     return tally->busy_time;
+}
+
+uint64_t pmu_tally_cpu_time_in_all(PmuTally *tally)
+{
+    uint64_t sum = sum_clocks(tally);
+    for (guint i = 0; i < tally->clocks->len; i++)
+        sum += ((const struct part *)tally->clocks->pdata[i])->base.value;
+    return sum;
 }
 
 /* A system-wide counter also runs while its CPU idles. Restates running times as busy time. */

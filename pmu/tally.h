@@ -36,10 +36,17 @@ int pmu_tally_count(PmuTally *tally, struct pmu_scope scope);
 bool pmu_tally_count_child(PmuTally *tally, pid_t child, GError **error);
 
 void pmu_tally_enable(PmuTally *tally);
+void pmu_tally_enable_clocks(PmuTally *tally);
 
 /* Counts from 0 again. Enabling a thousand threads takes a while, so totals begin only after it. */
 void pmu_tally_restart(PmuTally *tally);
 
 void pmu_tally_stop(PmuTally *tally);
+
+/* In place of ever enabling it: all totals stay 0. */
+void pmu_tally_cancel(PmuTally *tally);
 uint64_t pmu_tally_cpu_time(PmuTally *tally);
 void pmu_tally_read(PmuTally *tally, struct pmu_totals *totals);
+
+/* Of a task, including what its clock counted before the restart. */
+uint64_t pmu_tally_cpu_time_in_all(PmuTally *tally);

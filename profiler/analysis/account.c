@@ -255,8 +255,9 @@ void account_settle(Profile *profile)
                         charges->untimed_samples * period;
     account->total = MAX(account->cpu_time, account->sampled);
     if (charges->user_time != NO_TIME)
-        account->outside = excess(charges->user_time + charges->system_time,
-                                  account->cpu_time + profile->recording.usage_margin);
+        account->outside = excess(charges->user_time + charges->system_time, account->cpu_time);
+    else
+        account->outside = excess(profile->whole_run.usage, profile->whole_run.task_clock);
     split_among_threads(profile);
     sum_processes(profile);
 

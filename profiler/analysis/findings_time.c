@@ -110,7 +110,8 @@ static void assess_kernel(const Profile *profile, Assessment *assessment)
 static void assess_outside(const Profile *profile, Assessment *assessment)
 {
     const struct account *account = &profile->account;
-    double share = share_of(account->outside, account->outside + account->cpu_time);
+    double share = share_of(
+        account->outside, account->outside + MAX(account->cpu_time, profile->whole_run.task_clock));
     if (account->outside < 10 * MS || share < 0.02)
         return;
 
@@ -122,9 +123,11 @@ static void assess_outside(const Profile *profile, Assessment *assessment)
                    "program. Record such a program directly, with sudo in front of truecycle."
                  : "This is the kernel's work at the very start and end of each process, and "
                    "between threads.",
-        "Another %s (%s of the command's resource usage) was spent outside the counters, and is in "
+        "Another %s (%s of the command's resource usage) was spent outside the counters%s, and is "
+        "in "
         "no share.",
-        figure_time(account->outside).text, figure_share(share).text);
+        figure_time(account->outside).text, figure_share(share).text,
+        profile->recording.delay ? ", during the delay or after it" : "");
     if (detached)
         finding->severity = share > 0.5 ? VERDICT_BAD : VERDICT_DEGRADED;
 }

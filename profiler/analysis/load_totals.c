@@ -50,6 +50,9 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
     case META_WINDOW:
         profile->window = meta->window;
         break;
+    case META_WHOLE_RUN:
+        profile->whole_run = meta->whole_run;
+        break;
     case META_SIZE_LIMIT:
         profile->size_limit = meta->size_limit.bytes;
         break;

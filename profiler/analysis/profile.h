@@ -267,6 +267,7 @@ typedef struct profile {
     uint64_t
         last_activity; /* the time of the last kernel record that is no sample and no rundown */
     struct meta_window window;
+    struct meta_whole_run whole_run;
     struct meta_faults fault_totals;
     uint64_t size_limit; /* 0 unless it ended the recording */
     uint64_t marks_dropped;

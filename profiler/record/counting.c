@@ -121,7 +121,7 @@ static PmuTally *open_counters(Counting *counting, const Launch *launch, PmuSamp
         &(struct pmu_sampler_options){plan, counting->target->events, PMU_START_WHEN_TOLD}, error);
     if (!*sampler)
         return NULL;
-    pmu_sampler_start(*sampler);
+    pmu_sampler_start(*sampler, NULL);
     return pmu_sampler_tally(*sampler);
 }
 

@@ -1,23 +1,24 @@
 #include "profiler/record/delay.h"
 
-#include "profiler/record/proc_files.h"
-
 #define MS UINT64_C(1000000)
 #define PATIENCE_NS (10 * MS)
 
 struct delay {
     uint64_t start, length;
     GHashTable *threads; /* their pid, by tid */
-    GArray *pids;
+    GArray *pids;        /* in the order of their start, with those that have ended */
+    guint attached;      /* how many of those were there before */
 };
 
 Delay *delay_start(uint64_t length_ns, const struct pmu_target *target)
 {
     Delay *delay = g_new(Delay, 1);
     *delay = (Delay){pmu_now(), length_ns, g_hash_table_new(NULL, NULL),
-                     g_array_copy((GArray *)target->pids)};
-    if (target->kind == PMU_TARGET_CHILD)
+                     g_array_copy((GArray *)target->pids), target->pids->len};
+    if (target->kind == PMU_TARGET_CHILD) {
         g_hash_table_add(delay->threads, GINT_TO_POINTER(target->child));
+        g_array_append_val(delay->pids, target->child);
+    }
     return delay;
 }
 
@@ -28,17 +29,21 @@ void delay_free(Delay *delay)
     g_free(delay);
 }
 
-static void follow(void *threads, const struct pmu_record *record)
+static void follow(void *context, const struct pmu_record *record)
 {
+    Delay *delay = context;
+    if (record->kind == PMU_FORK && record->pid == record->tid)
+        g_array_append_val(delay->pids, record->pid);
     if (record->kind == PMU_FORK || record->kind == PMU_EXEC)
-        g_hash_table_insert(threads, GUINT_TO_POINTER(record->tid), GUINT_TO_POINTER(record->pid));
+        g_hash_table_insert(delay->threads, GUINT_TO_POINTER(record->tid),
+                            GUINT_TO_POINTER(record->pid));
     else if (record->kind == PMU_EXIT)
-        g_hash_table_remove(threads, GUINT_TO_POINTER(record->tid));
+        g_hash_table_remove(delay->threads, GUINT_TO_POINTER(record->tid));
 }
 
 void delay_follow(Delay *delay, PmuSampler *sampler)
 {
-    pmu_sampler_drain(sampler, follow, delay->threads);
+    pmu_sampler_drain(sampler, follow, delay);
 }
 
 static uint64_t passed(const Delay *delay)
@@ -53,22 +58,20 @@ int delay_patience_ms(const Delay *delay)
 
 struct delay_outcome delay_end(Delay *delay)
 {
-    struct delay_outcome outcome = {passed(delay), .pids = delay->pids};
-    outcome.was_cut = outcome.passed_ns < delay->length;
-
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) living = g_hash_table_new(NULL, NULL);
     GHashTableIter all;
     void *process;
     for (g_hash_table_iter_init(&all, delay->threads);
-         g_hash_table_iter_next(&all, NULL, &process);) {
-        pid_t pid = GPOINTER_TO_INT(process);
-        if (!g_hash_table_add(listed, process))
-            continue;
-        g_array_append_val(delay->pids, pid);
-        struct proc_times times = proc_read_times((uint32_t)pid);
-        outcome.usage.user_ns += times.user_ns;
-        outcome.usage.system_ns += times.system_ns;
-        outcome.usage_margin_ns += PROC_TIMES_MARGIN_NS;
+         g_hash_table_iter_next(&all, NULL, &process);)
+        g_hash_table_add(living, process);
+
+    guint kept = delay->attached;
+    for (guint i = kept; i < delay->pids->len; i++) {
+        pid_t pid = g_array_index(delay->pids, pid_t, i);
+        if (g_hash_table_remove(living, GINT_TO_POINTER(pid)))
+            g_array_index(delay->pids, pid_t, kept++) = pid;
     }
-    return outcome;
+    uint64_t length = passed(delay);
+    return (struct delay_outcome){length, length < delay->length,
+                                  g_array_set_size(delay->pids, kept)};
 }

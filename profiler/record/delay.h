@@ -7,7 +7,6 @@
 #pragma once
 
 #include "pmu/sampler.h"
-#include "profiler/record/launch.h"
 
 typedef struct delay Delay;
 
@@ -23,10 +22,7 @@ int delay_patience_ms(const Delay *delay);
 struct delay_outcome {
     uint64_t passed_ns;
     bool was_cut;       /* the recording ended first */
-    const GArray *pids; /* of pid_t: the target's processes. It lasts as long as the delay */
-    struct command_exit
-        usage; /* their CPU time so far, with that of the children that they reaped */
-    uint64_t usage_margin_ns; /* by which that may be too low */
+    const GArray *pids; /* of pid_t: the target's processes, parents first. The delay owns it */
 };
 
 struct delay_outcome delay_end(Delay *delay);

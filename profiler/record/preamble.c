@@ -63,7 +63,6 @@ static void write_recording(EtlWriter *writer, const struct preamble *preamble,
         .no_wakers = plan->waking.problem,
         .delay = preamble->delay.passed_ns,
         .delay_was_cut = preamble->delay.was_cut,
-        .usage_margin = preamble->delay.usage_margin_ns,
     };
     meta_write(writer, 0, &(struct meta){META_RECORDING, .recording = recording});
 }

@@ -49,52 +49,20 @@ bool proc_read_status(uint32_t tid, struct proc_status *status)
     return true;
 }
 
-/* The fields of /proc/PID/stat that we use, counted from the end of the name. */
-enum {
-    STAT_USER = 12,
-    STAT_SYSTEM,
-    STAT_CHILDREN_USER,
-    STAT_CHILDREN_SYSTEM,
-    STAT_START = 20,
-    STAT_FIELDS,
-};
-
-static bool read_stat(uint32_t pid, uint64_t numbers[STAT_FIELDS])
+int64_t proc_start_time(uint32_t pid)
 {
+    enum {
+        START_TIME_AFTER_NAME = 20
+    };
     g_autofree char *text = read_file(pid, "stat");
     const char *name_end = text ? strrchr(text, ')') : NULL;
     g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", -1);
-    if (g_strv_length(fields) < STAT_FIELDS)
-        return false;
-    for (size_t i = 0; i < STAT_FIELDS; i++)
-        numbers[i] = g_ascii_strtoull(fields[i], NULL, 10);
-    return true;
-}
-
-int64_t proc_start_time(uint32_t pid)
-{
-    uint64_t stat[STAT_FIELDS];
-    if (!read_stat(pid, stat))
+    if (g_strv_length(fields) <= START_TIME_AFTER_NAME)
         return 0;
     struct timespec uptime;
     clock_gettime(CLOCK_BOOTTIME, &uptime);
-    return time(NULL) - uptime.tv_sec - 1 + (int64_t)stat[STAT_START] / sysconf(_SC_CLK_TCK);
-}
-
-/* The kernel rounds down. */
-static uint64_t ticks_to_ns(uint64_t ticks)
-{
-    uint64_t tick = UINT64_C(1000000000) / (uint64_t)sysconf(_SC_CLK_TCK);
-    return ticks ? ticks * tick + tick / 2 : 0;
-}
-
-struct proc_times proc_read_times(uint32_t pid)
-{
-    uint64_t stat[STAT_FIELDS] = {0};
-    read_stat(pid, stat);
-    return (struct proc_times){ticks_to_ns(stat[STAT_USER]) + ticks_to_ns(stat[STAT_CHILDREN_USER]),
-                               ticks_to_ns(stat[STAT_SYSTEM]) +
-                                   ticks_to_ns(stat[STAT_CHILDREN_SYSTEM])};
+    return time(NULL) - uptime.tv_sec - 1 +
+           g_ascii_strtoll(fields[START_TIME_AFTER_NAME], NULL, 10) / sysconf(_SC_CLK_TCK);
 }
 
 uint32_t proc_living_thread(uint32_t pid)

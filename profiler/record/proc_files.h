@@ -51,12 +51,3 @@ unsigned proc_descriptor_type(uint32_t tid, uint64_t fd);
 /* An array of pid_t: all processes, or those in and below the cgroup that is open as `cgroup_fd`.
  */
 GArray *proc_list_processes(int cgroup_fd);
-
-#define PROC_TIMES_MARGIN_NS 40000000 /* of their sum, which has four parts in steps of 10 ms */
-
-struct proc_times {
-    uint64_t user_ns, system_ns;
-};
-
-/* Of a process and the children that it has reaped. 0 if it is gone. */
-struct proc_times proc_read_times(uint32_t pid);

@@ -77,7 +77,7 @@ static void start_target(Recorder *recorder, const struct preamble *preamble)
         tasks_expect_command(recorder->tasks, (uint32_t)preamble->target.child,
                              delay->pids && !delay->was_cut ? NULL : preamble->command_line);
     if (delay->was_cut)
-        pmu_tally_restart(pmu_sampler_tally(recorder->sampler));
+        pmu_tally_cancel(pmu_sampler_tally(recorder->sampler));
     if (delay->was_cut || (is_command && !delay->pids))
         return;
 
@@ -89,9 +89,12 @@ static void start_target(Recorder *recorder, const struct preamble *preamble)
         adopt_all(recorder, all);
     }
     adopt_all(recorder, pids);
-    pmu_sampler_start(recorder->sampler);
+    g_autoptr(GArray) newcomers = g_array_new(false, false, sizeof(uint32_t));
+    pmu_sampler_start(recorder->sampler, newcomers);
     recorder->start_time = pmu_now();
     adopt_all(recorder, pids);
+    for (guint i = 0; i < newcomers->len; i++)
+        tasks_adopt_thread(recorder->tasks, g_array_index(newcomers, uint32_t, i));
 }
 
 Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampler, int fd,
@@ -370,11 +373,14 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit)
         meta_write(recorder->writer, now,
                    &(struct meta){META_SIZE_LIMIT, .size_limit = {recorder->options.most_bytes}});
     const struct delay_outcome *delay = &recorder->options.preamble.delay;
-    struct command_exit usage = exit ? *exit : (struct command_exit){0};
-    usage.user_ns -= MIN(usage.user_ns, delay->usage.user_ns);
-    usage.system_ns -= MIN(usage.system_ns, delay->usage.system_ns);
+    if (exit && delay->pids && !delay->was_cut)
+        meta_write(recorder->writer, now,
+                   &(struct meta){META_WHOLE_RUN,
+                                  .whole_run = {exit->user_ns + exit->system_ns,
+                                                pmu_tally_cpu_time_in_all(
+                                                    pmu_sampler_tally(recorder->sampler))}});
     counter_log_finish(recorder->counters, now, recorder->progress.samples,
-                       exit && !delay->was_cut ? &usage : NULL);
+                       delay->pids ? NULL : exit);
     unsigned survivors =
         tasks_finish(recorder->tasks, now, exit ? exit->status : ETL_NO_EXIT_STATUS);
     recorder->progress.survivors = exit ? survivors : 0;

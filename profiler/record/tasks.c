@@ -216,6 +216,12 @@ void tasks_adopt_unknown(Tasks *tasks)
     tasks->adopts = true;
 }
 
+void tasks_adopt_thread(Tasks *tasks, uint32_t tid)
+{
+    if (!find(tasks->threads, tid))
+        adopt_thread(tasks, tid);
+}
+
 void tasks_adopt(Tasks *tasks, uint32_t pid)
 {
     struct process *known = find(tasks->processes, pid);

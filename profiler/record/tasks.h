@@ -50,6 +50,7 @@ void tasks_adopt_unknown(Tasks *tasks);
 
 /* Takes on a running process with all its threads, or catches up with it. */
 void tasks_adopt(Tasks *tasks, uint32_t pid);
+void tasks_adopt_thread(Tasks *tasks, uint32_t tid);
 
 /* Follows a mapping, a name, an exec, a fork, an exit or a switch. */
 void tasks_apply(Tasks *tasks, const struct pmu_record *record);

@@ -37,11 +37,16 @@ static const char *open_for_writing(TraceFile *file)
 
     if (exists && S_ISDIR(status.st_mode))
         return g_strerror(EISDIR);
-    if (exists && S_ISCHR(status.st_mode)) {
+    /* Merely opening a device can set it off, so nobody else may choose one for us. */
+    struct stat entry;
+    bool is_link = lstat(file->path, &entry) == 0 && S_ISLNK(entry.st_mode);
+    if (exists && S_ISCHR(status.st_mode) &&
+        !(is_link && entry.st_uid && entry.st_uid != geteuid())) {
         file->fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
         return file->fd < 0 ? g_strerror(errno) : NULL;
     }
-    if (g_str_equal(file->path, "-") || (exists && !S_ISREG(status.st_mode)))
+    if (g_str_equal(file->path, "-") || (is_link && g_str_has_prefix(file->path, "/dev/")) ||
+        (exists && !S_ISREG(status.st_mode)))
         return "a trace needs a regular file, because its header is updated as it grows";
     if (exists && g_file_test(file->backup, G_FILE_TEST_IS_DIR))
         return "its backup's name, with .old, is taken by a directory";

@@ -208,7 +208,9 @@ uint8_t *etl_writer_reserve(EtlWriter *writer, uint32_t cpu, size_t size, uint64
         stream->used_end = ETL_HEADER_BYTES;
     }
     if (stream->used_end + size > ETL_BUFFER_SIZE) {
-        if (writer->context_unwritten && compresses(writer))
+        /* A plain buffer takes its full size, so it goes early only for the sake of a mapping. */
+        if (compresses(writer) ? writer->context_unwritten
+                               : writer->changes != writer->changes_written)
             write_stream(writer, 0, ETL_BUFFER_FLUSHED_EARLY);
         write_stream(writer, cpu, 0);
     }

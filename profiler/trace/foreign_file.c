@@ -26,5 +26,6 @@ const char *foreign_file_describe(const uint8_t *start, size_t size)
             memcmp(start + known[i].position, known[i].magic, length) == 0)
             return known[i].description;
     }
-    return size ? "not an ETL trace: it does not start with a log header" : "empty";
+    return size ? "not an ETL trace: it does not start with a log header"
+                : "empty; if it is being recorded with --delay, that is not over yet";
 }

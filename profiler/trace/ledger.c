@@ -278,6 +278,7 @@ void ledger_write(const Ledger *ledger, EtlWriter *writer)
         turn_into_rundown(g_byte_array_append(g_byte_array_set_size(etl_writer_scratch(writer), 0),
                                               bytes->data, bytes->len));
         etl_writer_commit(writer, 0);
+        etl_writer_count_change(writer);
     }
 }
 
@@ -315,8 +316,9 @@ void ledger_continue(Ledger *ledger, const struct etl_record *record, EtlWriter 
     bool is_cut = ledger->sequence > 0;
     if (record->kind == ETL_RECORD_KERNEL && record->hook == ETL_HOOK_THREAD_END)
         g_hash_table_remove(ledger->thread_times, GUINT_TO_POINTER(record->tid));
-    /* Those two are known only for the whole recording. */
-    if (is_meta && is_cut && (meta.kind == META_USAGE || meta.kind == META_CONTENTION))
+    /* Those are known only for the whole recording. */
+    if (is_meta && is_cut &&
+        (meta.kind == META_USAGE || meta.kind == META_WHOLE_RUN || meta.kind == META_CONTENTION))
         return;
     if (is_meta && ((is_cut && rebase(ledger, &meta)) || meta_changes_addresses(&meta)))
         meta_write(writer, record->ticks, &meta);

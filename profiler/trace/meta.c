@@ -65,8 +65,7 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Faults", recording.faults),
         FIELD("NoWakers", recording.no_wakers),
         FIELD("Delay", recording.delay),
-        FIELD("DelayWasCut", recording.delay_was_cut),
-        FIELD("UsageMargin", recording.usage_margin)}},
+        FIELD("DelayWasCut", recording.delay_was_cut)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),
@@ -196,6 +195,9 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Skipped", window.skipped)}},
     [META_SIZE_LIMIT] = {"SizeLimit", {
         FIELD("Bytes", size_limit.bytes)}},
+    [META_WHOLE_RUN] = {"WholeRun", {
+        FIELD("Usage", whole_run.usage),
+        FIELD("TaskClock", whole_run.task_clock)}},
     [META_FINISHED] = {"Finished", {{0}}},
 };
 /* clang-format on */

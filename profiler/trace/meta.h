@@ -87,7 +87,6 @@ struct meta_recording {
     const char *no_wakers;  /* with `waits`: why there are no ReadyThread records, or "" */
     uint64_t delay;         /* that passed before the trace began */
     uint32_t delay_was_cut; /* by the end, so nothing was recorded */
-    uint64_t usage_margin;  /* by which Usage may be too high, after a delay */
 };
 
 /* One event of the plan. They are numbered in the order of these records. */
@@ -249,6 +248,11 @@ struct meta_window {
     uint64_t keep, skipped;
 };
 
+/* In place of Usage after a delay: the command's resource usage and task clock from its start. */
+struct meta_whole_run {
+    uint64_t usage, task_clock;
+};
+
 /* The recording was ended here, because the file had reached its size. */
 struct meta_size_limit {
     uint64_t bytes;
@@ -287,6 +291,7 @@ enum meta_kind {
     META_RETIRED,    /* `module.id` is mapped nowhere, and will not be mentioned again */
     META_WINDOW,
     META_SIZE_LIMIT,
+    META_WHOLE_RUN,
     META_FINISHED, /* the last record of a whole trace */
     META_KIND_COUNT,
 };
@@ -321,6 +326,7 @@ struct meta {
         struct meta_faults faults;
         struct meta_mark mark;
         struct meta_window window;
+        struct meta_whole_run whole_run;
         struct meta_size_limit size_limit;
     };
 };

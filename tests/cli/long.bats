@@ -42,14 +42,26 @@ load helpers
     report_holds 'any(.rows[]; .process == "deadlock" and .still_blocked > 0) and finding("processes-outlived") != null' --view locks
 }
 
+@test "--delay misses none of the tasks that start as it ends, and keeps their tree" {
+    record --delay 100ms /usr/bin/python3 -c 'import os, time
+for child in range(150):
+    if os.fork() == 0:
+        time.sleep(2)
+        os._exit(0)
+    time.sleep(0.001)
+for child in range(150):
+    os.wait()'
+    report_holds '[.rows[].depth] == [0] + [range(150) | 1]' --view processes
+}
+
 @test "--delay still notices time that the kernel keeps from the counters" {
     need_root
     compile busy.c busy
     install -o nobody -m 4755 busy setuid
     install -o nobody -m 4755 "$(command -v id)" whoami
     [[ $(./whoami -un) == nobody ]] || skip "set-uid has no effect here"
-    record --delay 700ms sh -c './busy 0.4; until grep -qs . trace.etl; do sleep 0.05; done; ./busy 0.3; ./setuid 0.4; true'
-    check_holds 'finding("outside-counters").share | near(0.5; 0.1)'
+    record --delay 700ms sh -c './busy 0.4; until grep -qs . trace.etl; do sleep 0.05; done; ./setuid 0.4; true'
+    check_holds 'finding("outside-counters").share | near(0.48; 0.06)'
 }
 
 @test "--delay works on a running process, and --duration counts from its end" {

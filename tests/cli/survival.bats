@@ -180,3 +180,24 @@ for cpu in range(4000):
         cmp trace.etl ../trace.etl && exit $status'
     [[ $output == *'No space left'* && $output != *'can be read'* ]]
 }
+
+@test "a killed recorder's plain trace keeps the names that it has, though a later program was mapped" {
+    compile busy.c busy
+    truecycle record -q --plain -F 9973 sh -c '"$PWD/busy" 60 & while sleep 0.2; do :; done' 3>&- &
+    recorder=$!
+    wait_until has_samples 15000
+    shell=$(pgrep -P $recorder -x sh)
+    kill -KILL $recorder "$shell"
+    rows_hold 'INDEX(.module) | .busy."count:sum" > 0.8 * (map(."count:sum") | add)' --group-by module
+}
+
+@test "a trace neither replaces a link in /dev nor follows another user's link to a device" {
+    need_mount_namespace
+    run -125 unshare -m sh -c 'mount -t tmpfs tmpfs /dev && ln -s /proc/self/fd/1 /dev/stdout || exit
+        truecycle record -o /dev/stdout true >out; status=$?; test -L /dev/stdout && exit $status'
+    ln -s /dev/null trace.etl
+    record true
+    chown -h nobody trace.etl
+    run -125 record true
+    [[ $output == *'needs a regular file'* ]]
+}
