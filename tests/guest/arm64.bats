@@ -36,7 +36,9 @@ truecycle record -a --duration 600ms -o system.etl
 for run in 1 2 3 4; do truecycle record -a --duration 300ms -o system$run.etl; done
 truecycle record --cgroup inside --duration 600ms -o cgroup.etl
 truecycle stat --json --cgroup /sys/fs/cgroup/inside --duration 300ms >cgroup.json
+truecycle record -a --delay 200ms --duration 300ms -o system-delayed.etl
 killall busy outsider
+truecycle record --delay 300ms -o delayed.etl known_loop 600
 truecycle record -a -o idle.etl -- sh -c 'sleep 0.5; known_loop 200'
 truecycle stat --json -a -- sh -c 'sleep 0.5; known_loop 200' >system.json
 echo 2 >/proc/sys/kernel/perf_event_paranoid
@@ -145,6 +147,12 @@ splits_three_to_one() {
     grep -q ';main;.*;namer_helper_main' all.folded
     # Its first call uses those pages. A sample before that is over cannot have them.
     run -1 grep -P 'untouched stack page.*;namer_helper_main;(?!touch_inherited_stack|[^;]*_\[k\])' all.folded
+}
+
+@test "--delay leaves its time out of the counters too, and works with -a" {
+    report_holds '(.metrics.instructions.value | . > 200e6 and . < 350e6) and row("main").total_share > 0.95
+        and (.metrics.cpu_time_s.value - .metrics.instructions.value / 1e9 | near(0; 0.01)) and .verdict == "good"' delayed.etl
+    report_holds '(.metrics.cpu_time_s.value | near(0.3; 0.05)) and finding("delayed") != null' system-delayed.etl
 }
 
 @test "-a leaves idle time out, and lasts as long as its command" {
