@@ -14,10 +14,15 @@ struct stretch {
     struct row *row;
 };
 
+struct function {
+    size_t count;
+    struct stretch stretches[];
+};
+
 struct rows {
     const struct eh_tables *tables;
     GHashTable *distinct;  /* a set of rows */
-    GHashTable *functions; /* by start: its stretches in order, and one without a row */
+    GHashTable *functions; /* by start */
     GArray *listed;        /* the stretches of the function at hand */
 };
 
@@ -51,7 +56,7 @@ Rows *rows_new(const struct eh_tables *tables)
     Rows *rows = g_new(Rows, 1);
     *rows = (Rows){tables, g_hash_table_new_full(row_hash, row_equal, row_free, NULL),
                    g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                   g_array_new(true, false, sizeof(struct stretch))};
+                   g_array_new(false, false, sizeof(struct stretch))};
     return rows;
 }
 
@@ -76,16 +81,19 @@ static int add_stretch(void *context, void *bytes, size_t size, uint64_t start, 
     return 0;
 }
 
-static const struct stretch *stretches_of(Rows *rows, Remote *remote, uint64_t start)
+static const struct function *function_at(Rows *rows, Remote *remote, uint64_t start)
 {
-    struct stretch *stretches = g_hash_table_lookup(rows->functions, GSIZE_TO_POINTER(start));
-    if (!stretches) {
+    struct function *function = g_hash_table_lookup(rows->functions, GSIZE_TO_POINTER(start));
+    if (!function) {
         g_array_set_size(rows->listed, 0);
         remote_list_rows(remote, rows->tables, start, add_stretch, rows);
-        stretches = g_memdup2(rows->listed->data, (rows->listed->len + 1) * sizeof(*stretches));
-        g_hash_table_insert(rows->functions, GSIZE_TO_POINTER(start), stretches);
+        function = g_malloc(sizeof(*function) + rows->listed->len * sizeof(struct stretch));
+        for (function->count = 0; function->count < rows->listed->len; function->count++)
+            function->stretches[function->count] =
+                g_array_index(rows->listed, struct stretch, function->count);
+        g_hash_table_insert(rows->functions, GSIZE_TO_POINTER(start), function);
     }
-    return stretches;
+    return function;
 }
 
 const struct rule *rows_rule(Rows *rows, Remote *remote, uint64_t address, uint64_t *function_end)
@@ -93,13 +101,21 @@ const struct rule *rows_rule(Rows *rows, Remote *remote, uint64_t address, uint6
     uint64_t start;
     if (!eh_tables_function_start(rows->tables, address, &start))
         return NULL;
-
-    struct row *row = NULL;
-    for (const struct stretch *each = stretches_of(rows, remote, start); each->row; each++) {
-        row = !row && address < each->end ? each->row : row;
-        *function_end = each->end;
+    const struct function *function = function_at(rows, remote, start);
+    size_t low = 0;
+    for (size_t high = function->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (function->stretches[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    if (row && row->rule.kind == RULE_NONE)
+    if (low == function->count)
+        return NULL;
+
+    struct row *row = function->stretches[low].row;
+    if (row->rule.kind == RULE_NONE)
         row->rule = remote_learn_rule(remote, rows->tables, row->bytes);
-    return row ? &row->rule : NULL;
+    *function_end = function->stretches[function->count - 1].end;
+    return &row->rule;
 }
