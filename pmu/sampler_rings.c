@@ -25,8 +25,7 @@ static size_t wanted_ring_bytes(const PmuSampler *sampler)
     uint32_t large_rings = 1U + plan->waits + (sampler->rings_per_cpu > CHANNEL_EXTRAS);
     size_t size = pmu_wanted_ring_bytes(sampler->cpus->len * large_rings,
                                         plan->any_stacks || large_rings > 1);
-    /* Whoever may not sample the kernel is held to the locked-memory limit, and has fewer records.
-     */
+    /* Without kernel access the locked-memory limit applies, and there are fewer records. */
     return large_rings > 1 && !plan->kernel_permitted ? size / 2 : size;
 }
 

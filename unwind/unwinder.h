@@ -3,7 +3,7 @@
  *
  * Each frame costs one probe of a direct-mapped cache of rules, and two loads; one that the last
  * walk of that stack passed too costs only the loads (trail.h). Only a miss asks the caller which
- * file holds the address, and only an address never seen in any process goes to libunwind. Where
+ * file holds the address, and only a function never seen in any process goes to libunwind. Where
  * there is no rule it follows the frame pointer, and says so. Otherwise it reaches the root or says
  * why it stopped.
  */

@@ -124,8 +124,7 @@ static void assess_outside(const Profile *profile, Assessment *assessment)
                  : "This is the kernel's work at the very start and end of each process, and "
                    "between threads.",
         "Another %s (%s of the command's resource usage) was spent outside the counters%s, and is "
-        "in "
-        "no share.",
+        "in no share.",
         figure_time(account->outside).text, figure_share(share).text,
         profile->recording.delay ? ", during the delay or after it" : "");
     if (detached)

@@ -10,8 +10,7 @@ typedef void destination_writer(FILE *stream, const void *context);
 /* `path` is NULL or "-" for standard output. Prints a file's name. Returns the exit status. */
 int destination_write(const char *path, destination_writer *writer, const void *context);
 
-/* The same for a name that we chose. A link or FIFO there is not the user's wish, and is replaced.
- */
+/* The same for a name that we chose. A link or FIFO there is not the user's, and is replaced. */
 int destination_create(const char *path, destination_writer *writer, const void *context);
 
 /* A writer whose context is a GBytes. */

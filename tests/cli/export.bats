@@ -189,3 +189,12 @@ use_shared_trace() {
     truecycle export --source cycles --group-by source --columns source,weight:sum | csv_holds ".[1] == [\"cycles\", \"$total\"]"
     rows_hold ".[0].\"weight:sum\" == $total" --source cycles --group-by source
 }
+
+@test "an empty selection, and an ending that promises more than CSV, are pointed out" {
+    compile busy.c busy
+    record ./busy 0.1
+    run -0 truecycle report --filter function:=nonesuch
+    [[ $output == *'no rows in this selection'* ]]
+    run -0 truecycle export -o flames.svg
+    [[ $output == *'will hold plain CSV'* ]]
+}

@@ -80,4 +80,7 @@ need_x86() {
     record sh -c './jit dump & until [ -e jit-$!.dump ]; do sleep 0.01; done; sleep 0.15; kill $!'
     report_holds 'finding("symbols-missing") | (.message | contains("had not written out"))
                   and (.remedy | contains("--perf-basic-prof"))'
+    strip jit
+    record sh -c './jit dump & until [ -e jit-$!.dump ]; do sleep 0.01; done; sleep 0.15; kill $!'
+    report_holds 'finding("symbols-missing").remedy | contains("--perf-basic-prof") and contains("--symbol-path")'
 }
