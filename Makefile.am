@@ -337,6 +337,8 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/truecycle
 nobase_dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
 	docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
-EXTRA_DIST = profiler/output/page dev package.json package-lock.json tests/run tests/browser tests/cli tests/guest tests/workloads \
+# The page's files go by name, or make would try to build their directory from page.c.
+EXTRA_DIST = $(wildcard $(srcdir)/profiler/output/page/*) \
+	dev package.json package-lock.json tests/run tests/browser tests/cli tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \
 	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/cases
