@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,6 +31,14 @@ static void give_to_invoker(int fd)
     }
 }
 
+/* However the path is spelt. Moving a link there aside, such as stdout, would break the system. */
+static bool lies_under_dev(const char *path)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *real = realpath(directory, NULL);
+    return g_str_has_prefix(path, "/dev/") || g_strcmp0(real, "/dev") == 0;
+}
+
 static const char *open_for_writing(TraceFile *file)
 {
     struct stat status;
@@ -45,7 +54,7 @@ static const char *open_for_writing(TraceFile *file)
         file->fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
         return file->fd < 0 ? g_strerror(errno) : NULL;
     }
-    if (g_str_equal(file->path, "-") || (is_link && g_str_has_prefix(file->path, "/dev/")) ||
+    if (g_str_equal(file->path, "-") || (is_link && lies_under_dev(file->path)) ||
         (exists && !S_ISREG(status.st_mode)))
         return "a trace needs a regular file, because its header is updated as it grows";
     if (exists && g_file_test(file->backup, G_FILE_TEST_IS_DIR))

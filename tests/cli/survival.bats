@@ -193,8 +193,11 @@ for cpu in range(4000):
 
 @test "a trace neither replaces a link in /dev nor follows another user's link to a device" {
     need_mount_namespace
-    run -125 unshare -m sh -c 'mount -t tmpfs tmpfs /dev && ln -s /proc/self/fd/1 /dev/stdout || exit
-        truecycle record -o /dev/stdout true >out; status=$?; test -L /dev/stdout && exit $status'
+    ln -s /dev devices
+    for path in /dev/stdout //dev/stdout devices/stdout; do
+        run -125 unshare -m sh -c 'mount -t tmpfs tmpfs /dev && ln -s /proc/self/fd/1 /dev/stdout || exit
+            truecycle record -o "$0" true >out; status=$?; test -L /dev/stdout && exit $status' "$path"
+    done
     ln -s /dev/null trace.etl
     record true
     chown -h nobody trace.etl
