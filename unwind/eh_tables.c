@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <glib.h>
 
+#include "unwind/rule.h"
+
 /* Exported by libunwind for this very purpose, but declared in no header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 extern int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
@@ -32,11 +34,8 @@ bool eh_tables_set_header(struct eh_tables *tables, struct eh_region header, uin
 
 static inline bool read_inside(const struct eh_region *region, uint64_t address, uint64_t *value)
 {
-    uint64_t offset = address - region->address;
-    if (offset >= region->size || region->size - offset < sizeof(*value))
-        return false;
-    memcpy(value, region->bytes + offset, sizeof(*value));
-    return true;
+    return stack_copy_read(&(struct stack_copy){region->address, region->bytes, region->size},
+                           address, value);
 }
 
 /* libunwind reads aligned words, so the first and the last may reach beyond the region. */

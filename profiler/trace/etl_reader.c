@@ -88,7 +88,6 @@ static bool index_buffers(EtlReader *reader, uint64_t file_size, const char *pat
             reader->damage.damaged_buffers++;
             continue;
         }
-        reader->counts_changes |= header->checksum_mark == ETL_CHECKSUM_MARK;
         reader->changes_in_all = header->changes_after;
         struct stream *stream = stream_of(reader, cpu);
         g_array_append_val(stream->places, place);
@@ -96,6 +95,7 @@ static bool index_buffers(EtlReader *reader, uint64_t file_size, const char *pat
         held += MAX(stream->largest, header->used_end) - stream->largest;
         stream->largest = MAX(stream->largest, header->used_end);
     }
+    reader->counts_changes = chain.has_checksums;
     reader->damage.buffers += chain.breaks;
     reader->damage.damaged_buffers += chain.breaks;
     reader->damage.unread_bytes = file_size - chain.position;

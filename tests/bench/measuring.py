@@ -67,6 +67,15 @@ def take_size(path: Path) -> int:
     return size
 
 
+def time_inside(bench: Bench, recorder: list[str], program: list[str]) -> tuple[float, float]:
+    """The program's own elapsed time and the trace's size."""
+    trace = bench.scratch / "trace"
+    timed = ["bash", "-c", 'a=$EPOCHREALTIME; "$@" >/dev/null && echo $a $EPOCHREALTIME', "-"]
+    output = ["-o", str(trace), "--"] if recorder else []
+    start, end = run([*recorder, *output, *timed, *program]).output.split()
+    return float(end) - float(start), take_size(trace) if recorder else 0
+
+
 def print_heading(title: str, other: str) -> None:
     print(f"\n{title:<42} {'truecycle':>10} {other:>11} {'':<9} {'ratio':>8}  aim", flush=True)
 

@@ -3,23 +3,17 @@
 import math
 import statistics
 
-from measuring import Bench, print_figure, print_heading, run
+from measuring import Bench, print_figure, print_heading, time_inside
 from sampling import programs
 
 PAIRS_FOR_A_RUN = 25
-TIMED = 'start=$EPOCHREALTIME; "$@" >/dev/null && echo $start $EPOCHREALTIME'
-
-
-def seconds(bench: Bench, options: list[str], program: list[str]) -> float:
-    record = [bench.truecycle, "record", "-q", "-o", str(bench.scratch / "trace"), *options]
-    start, end = map(float, run([*record, "--", "bash", "-c", TIMED, "-", *program]).output.split())
-    return end - start
 
 
 def extra_percent(bench: Bench, program: list[str], stacks_first: bool) -> float:
-    ways: list[list[str]] = [[], ["--no-stacks"]]
+    record = [bench.truecycle, "record"]
+    ways = [record, [*record, "--no-stacks"]]
     order = 1 if stacks_first else -1
-    whole, bare = [seconds(bench, way, program) for way in ways[::order]][::order]
+    whole, bare = [time_inside(bench, way, program)[0] for way in ways[::order]][::order]
     return 100 * (whole / bare - 1)
 
 

@@ -2,19 +2,10 @@
 
 from functools import partial
 
-from measuring import Bench, print_figure, print_heading, print_ratio, run, take_size
+from measuring import Bench, print_figure, print_heading, print_ratio, run, time_inside
 
 MOUNT_TRACEFS = 'mount -t tracefs tracefs /sys/kernel/tracing; exec "$@"'
 PROCESSES = 50_000
-
-
-def time_inside(bench: Bench, recorder: list[str], program: list[str]) -> tuple[float, float]:
-    """The program's own elapsed time and the trace's size."""
-    trace = bench.scratch / "trace"
-    timed = ["bash", "-c", 'a=$EPOCHREALTIME; "$@" >/dev/null; echo $a $EPOCHREALTIME', "-"]
-    output = ["-o", str(trace), "--"] if recorder else []
-    start, end = run([*recorder, *output, *timed, *program]).output.split()
-    return float(end) - float(start), take_size(trace) if recorder else 0
 
 
 def waits(bench: Bench) -> None:
