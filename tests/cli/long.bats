@@ -26,8 +26,9 @@ load helpers
 @test "--delay leaves out the start, and knows the processes that began in it" {
     compile busy.c busy
     cp busy early
-    run -7 record --delay 1500ms --waits --backend sim:healthy sh -c 'truecycle mark gone; truecycle mark --begin over; ./early 0.1
-        sh -c "until grep -qs . trace.etl; do sleep 0.05; done; ./busy 0.4; true"; truecycle mark --end over; truecycle mark kept; exit 7'
+    # Each exit really is outside the counters, so few processes and much work keep that under 2 %.
+    run -7 record --delay 2s --waits --backend sim:healthy sh -c 'truecycle mark gone; truecycle mark --begin over; ./early 0.9
+        sh -c "until test -s trace.etl; do sleep 0.1; done; ./busy 0.4; true"; truecycle mark --end over; truecycle mark kept; exit 7'
     report_holds 'finding("delayed") != null and finding("outside-counters") == null and finding("processes-outlived") == null
         and (.metrics.cycles.value / .metrics.cpu_time_s.value | near(2.83e9; 0.1e9))'
     report_holds 'row("main").total_s | near(0.4; 0.04)' --process busy
@@ -38,7 +39,7 @@ load helpers
 
 @test "--delay knows a blocked process that has lost its parent" {
     compile deadlock.c deadlock
-    record --waits --delay 500ms sh -c '("$PWD/deadlock" 3>&- &); until grep -qs . trace.etl; do sleep 0.05; done; sleep 0.3'
+    record --waits --delay 500ms sh -c '("$PWD/deadlock" 3>&- &); until test -s trace.etl; do sleep 0.05; done; sleep 0.3'
     report_holds 'any(.rows[]; .process == "deadlock" and .still_blocked > 0) and finding("processes-outlived") != null' --view locks
 }
 
@@ -60,7 +61,7 @@ for child in range(150):
     install -o nobody -m 4755 busy setuid
     install -o nobody -m 4755 "$(command -v id)" whoami
     [[ $(./whoami -un) == nobody ]] || skip "set-uid has no effect here"
-    record --delay 700ms sh -c './busy 0.4; until grep -qs . trace.etl; do sleep 0.05; done; ./setuid 0.4; true'
+    record --delay 700ms sh -c './busy 0.4; until test -s trace.etl; do sleep 0.05; done; ./setuid 0.4; true'
     check_holds 'finding("outside-counters").share | near(0.48; 0.06)'
 }
 
