@@ -32,11 +32,11 @@ static void give_to_invoker(int fd)
 }
 
 /* However the path is spelt. Moving a link there aside, such as stdout, would break the system. */
-static bool lies_under_dev(const char *path)
+static bool is_system_link(const char *path)
 {
     g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *real = realpath(directory, NULL);
-    return g_str_has_prefix(path, "/dev/") || g_strcmp0(real, "/dev") == 0;
+    return real && (g_str_equal(real, "/dev") || g_str_has_prefix(real, "/proc/"));
 }
 
 static const char *open_for_writing(TraceFile *file)
@@ -54,7 +54,7 @@ static const char *open_for_writing(TraceFile *file)
         file->fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
         return file->fd < 0 ? g_strerror(errno) : NULL;
     }
-    if (g_str_equal(file->path, "-") || (is_link && lies_under_dev(file->path)) ||
+    if (g_str_equal(file->path, "-") || (is_link && is_system_link(file->path)) ||
         (exists && !S_ISREG(status.st_mode)))
         return "a trace needs a regular file, because its header is updated as it grows";
     if (exists && g_file_test(file->backup, G_FILE_TEST_IS_DIR))
