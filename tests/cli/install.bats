@@ -36,6 +36,8 @@ completed() {
     [[ $(completed stat slee) == *sleep* ]]
     [[ $(completed report --view = lo) == locks ]]
     [[ $(completed stat --backend sim : p) == penryn ]]
+    [[ $(completed list --cpu zen3,pen) == zen3,penryn ]]
+    [[ $(completed check --allow short) == short-processes ]]
     for pair in 'report --view' 'export --table' 'export --format'; do
         read -r command option <<<"$pair"
         run -2 truecycle "$command" "$option" none
