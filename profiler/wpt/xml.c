@@ -21,8 +21,12 @@ GBytes *wpt_read_file(const char *path, GError **error)
 
 static void keep_first_error(void *context, xmlError *found)
 {
-    GError **first = ((xmlParserCtxt *)context)->_private;
-    if (!*first && found->level == XML_ERR_FATAL) {
+    xmlParserCtxt *parser = context;
+    GError **first = parser->_private;
+    /* .NET declares UTF-16 in any XML that it writes to a string, however that is saved. */
+    if (strstr(found->message, "labelled UTF-16")) {
+        parser->recovery = true;
+    } else if (!*first && found->level == XML_ERR_FATAL) {
         g_autofree char *message = g_strdup(strstr(found->message, "Excessive depth")
                                                 ? "elements are nested more than 256 deep"
                                                 : found->message);

@@ -69,9 +69,13 @@ END
     sed 1d clean.xml >undeclared.xml
     sed 's/utf-8/utf-16/' clean.xml | iconv -t UTF-16 >wide.xml
     iconv -t UTF-16 clean.xml >wide-declared-narrow.xml
-    for file in bom-crlf undeclared wide wide-declared-narrow; do
+    sed 's/utf-8/utf-16/' clean.xml >narrow-declared-wide.xml
+    for file in bom-crlf undeclared wide wide-declared-narrow narrow-declared-wide; do
         truecycle export --profile $file.xml -o - | cmp - clean.csv
     done
+    sed -i '$d' narrow-declared-wide.xml
+    run -1 truecycle export --profile narrow-declared-wide.xml
+    [[ $output == *'is not well-formed XML: line '* ]]
 }
 
 @test "broken XML gives the line, and entities are not followed" {
