@@ -74,7 +74,7 @@ load helpers
     compile busy.c busy
     for signal in TERM HUP INT; do
         rm -f trace.etl
-        truecycle record -q "$PWD/busy" 20 3>&- &
+        env --default-signal=HUP truecycle record -q "$PWD/busy" 20 3>&- & # nohup would have it ignored
         wait_until test -e trace.etl
         kill -$signal $!
         status=0
