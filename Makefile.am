@@ -113,6 +113,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/locks.c profiler/analysis/locks.h \
 	profiler/analysis/lookup.c profiler/analysis/lookup.h \
 	profiler/analysis/metrics.c profiler/analysis/metrics.h \
+	profiler/analysis/name_doubts.c profiler/analysis/name_doubts.h \
 	profiler/analysis/off_cpu.c profiler/analysis/off_cpu.h \
 	profiler/analysis/pair_map.c profiler/analysis/pair_map.h \
 	profiler/analysis/profile.c profiler/analysis/profile.h \
@@ -254,6 +255,7 @@ libtruecycle_a_SOURCES = \
 	unwind/fault_guard.c unwind/fault_guard.h \
 	unwind/image.c unwind/image.h \
 	unwind/libdw_rule.c unwind/libdw_rule.h \
+	unwind/memory_cap.c unwind/memory_cap.h \
 	unwind/remote.c unwind/remote.h \
 	unwind/rows.c unwind/rows.h \
 	unwind/rule.h \

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "unwind/eh_tables.h"
+
 #define SECTION_NAMES "\0.shstrtab\0.debug_frame"
 
 /* libdw loads every debug section of a file, so it is given a file that has only this one. */
@@ -30,11 +32,19 @@ Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
     return NULL;
 }
 
+static bool is_too_large(Elf_Scn *section, const GElf_Shdr *header)
+{
+    GElf_Chdr expanded;
+    return header->sh_size > MOST_TABLE_BYTES ||
+           (gelf_getchdr(section, &expanded) && expanded.ch_size > MOST_TABLE_BYTES);
+}
+
 DebugFrame *debug_frame_open(Elf *elf)
 {
     GElf_Shdr original;
     Elf_Scn *section = find_section(elf, ".debug_frame", &original);
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    Elf_Data *data =
+        section && !is_too_large(section, &original) ? elf_rawdata(section, NULL) : NULL;
     if (!data || !data->d_buf || !elf64_getehdr(elf))
         return NULL;
 

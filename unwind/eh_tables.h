@@ -5,6 +5,9 @@
 #include <libunwind.h>
 #include <stdbool.h>
 
+/* Twenty times those of a large compiler. A sparse or compressed file can claim any size. */
+#define MOST_TABLE_BYTES (UINT64_C(128) << 20)
+
 struct eh_region {
     uint64_t address;
     const uint8_t *bytes;

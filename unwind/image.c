@@ -6,6 +6,7 @@
 
 #include "unwind/debug_frame.h"
 #include "unwind/libdw_rule.h"
+#include "unwind/memory_cap.h"
 #include "unwind/rows.h"
 
 enum {
@@ -68,8 +69,9 @@ static struct eh_region read_region(const UnwindImage *image, uint64_t address, 
     if (!segment)
         return (struct eh_region){0};
     uint64_t skipped = address - segment->p_vaddr;
+    uint64_t size = MIN(segment->p_filesz - skipped, limit);
     Elf_Data *data = elf_getdata_rawchunk(image->elf, (int64_t)(segment->p_offset + skipped),
-                                          MIN(segment->p_filesz - skipped, limit), ELF_T_BYTE);
+                                          MIN(size, MOST_TABLE_BYTES), ELF_T_BYTE);
     return data ? (struct eh_region){address, data->d_buf, data->d_size} : (struct eh_region){0};
 }
 
@@ -204,7 +206,9 @@ static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offse
 
     /* Static programs have no index, and libunwind 1.6 rejects signed return addresses. */
     if (!image->cfi_opened) {
+        struct rlimit before = memory_cap_set(MOST_TABLE_BYTES);
         image->cfi = dwarf_getcfi_elf(image->elf);
+        memory_cap_lift(before);
         image->debug_frame = debug_frame_open(image->elf);
     }
     image->cfi_opened = true;

@@ -3,6 +3,13 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+#include "unwind/memory_cap.h"
+
+enum {
+    /* Without an index, libdw keeps about 80 bytes for each function that it passes. */
+    MOST_BYTES_TO_LOOK_UP = 64 << 20
+};
+
 static bool read_cfa(Dwarf_Frame *frame, struct rule *rule)
 {
     Dwarf_Op *ops;
@@ -41,7 +48,10 @@ static bool read_slot(Dwarf_Frame *frame, size_t index, struct rule *rule)
 bool libdw_learn_rule(Dwarf_CFI *cfi, uint64_t address, struct rule *rule)
 {
     Dwarf_Frame *frame;
-    if (dwarf_cfi_addrframe(cfi, address, &frame) != 0)
+    struct rlimit before = memory_cap_set(MOST_BYTES_TO_LOOK_UP);
+    bool is_found = dwarf_cfi_addrframe(cfi, address, &frame) == 0;
+    memory_cap_lift(before);
+    if (!is_found)
         return false;
 
     *rule = (struct rule){.kind = RULE_SIMPLE};

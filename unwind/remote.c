@@ -14,7 +14,8 @@
 enum {
     /* An expression can loop, and libunwind reads each of its operations through us. */
     MOST_READS_TO_APPLY = 1000,
-    MOST_READS_TO_LIST = 4000000,
+    /* Each can make it save a row of 200 bytes. Real functions take up to 34,000. */
+    MOST_READS_TO_LIST = 250000,
 };
 
 struct remote {

@@ -2,6 +2,10 @@
 
 #include <glib.h>
 
+enum {
+    MOST_BYTES_KEPT = 32 << 20
+};
+
 struct row {
     void *bytes; /* libunwind's own */
     size_t size;
@@ -24,6 +28,7 @@ struct rows {
     GHashTable *distinct;  /* a set of rows */
     GHashTable *functions; /* by start */
     GArray *listed;        /* the stretches of the function at hand */
+    size_t bytes_kept;
 };
 
 static guint row_hash(const void *key)
@@ -71,12 +76,16 @@ void rows_free(Rows *rows)
 static int add_stretch(void *context, void *bytes, size_t size, uint64_t start, uint64_t end)
 {
     Rows *rows = context;
+    if (rows->bytes_kept > MOST_BYTES_KEPT)
+        return -UNW_ENOMEM;
     struct row *row = g_hash_table_lookup(rows->distinct, &(struct row){bytes, size});
     if (!row) {
         row = g_new(struct row, 1);
         *row = (struct row){g_memdup2(bytes, size), size};
         g_hash_table_add(rows->distinct, row);
+        rows->bytes_kept += sizeof(*row) + size;
     }
+    rows->bytes_kept += sizeof(struct stretch);
     g_array_append_vals(rows->listed, &(struct stretch){end, row}, 1);
     return 0;
 }

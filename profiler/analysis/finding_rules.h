@@ -17,6 +17,11 @@ struct finding *finding_add(Assessment *assessment, const char *code, double sha
 /* The sum of the shares of the findings from `first` on, but for the allowed ones. */
 double findings_total_share(const Assessment *assessment, guint first);
 
+static inline bool is_generated(const Profile *profile, uint32_t module)
+{
+    return g_str_equal(profile_module(profile, module)->name, "[jit]");
+}
+
 void assess_file(const Profile *profile, Assessment *assessment);
 void assess_counters(const Profile *profile, Assessment *assessment);
 void assess_time(const Profile *profile, Assessment *assessment);

@@ -58,6 +58,14 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
         ->severity = VERDICT_BAD;
 }
 
+static bool has_generated_code(const Profile *profile)
+{
+    for (guint i = 0; i < profile->modules->len; i++)
+        if (is_generated(profile, i))
+            return true;
+    return false;
+}
+
 static void assess_wholeness(const Profile *profile, Assessment *assessment)
 {
     const struct etl_damage *damage = &profile->damage;
@@ -78,8 +86,11 @@ static void assess_wholeness(const Profile *profile, Assessment *assessment)
     if (damage->damaged_buffers || (damage->unread_bytes && (profile->finished || was_cut)))
         finding_add(
             assessment, "damaged", NO_SHARE, "Copy the file again, or record anew.",
-            "The file is damaged: %u of its %u buffers and its last %s bytes cannot be read.",
-            damage->damaged_buffers, damage->buffers, figure_count(damage->unread_bytes).text)
+            "The file is damaged: %u of its %u buffers and its last %s bytes cannot be read.%s",
+            damage->damaged_buffers, damage->buffers, figure_count(damage->unread_bytes).text,
+            has_generated_code(profile)
+                ? " Generated code at a reused address may have the name of what was there before."
+                : "")
             ->severity = VERDICT_DEGRADED;
 }
 

@@ -18,11 +18,6 @@ enum {
     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit. A jitdump may be held back until the " \
     "runtime ends."
 
-static bool is_generated(const Profile *profile, uint32_t module)
-{
-    return g_str_equal(profile_module(profile, module)->name, "[jit]");
-}
-
 static bool counts(const struct sample *sample)
 {
     return !sample->is_idle && (sample->has_stack || sample->source == TIMER_SOURCE);

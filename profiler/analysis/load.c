@@ -259,7 +259,7 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
 
     for (const struct etl_record *record; (record = etl_reader_next(reader));) {
         if (etl_reader_missed_changes(reader) && profile->is_ours)
-            task_loader_forget_mappings(loader.tasks);
+            task_loader_miss_changes(loader.tasks, profile->duration);
         if (!load_record(&loader, record, error)) {
             g_prefix_error(error, "%s ", path);
             return NULL;
@@ -277,6 +277,7 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
     code_loader_finish(loader.code);
     load_counters_finish(profile);
     wait_loader_finish(loader.waits);
+    task_loader_finish(loader.tasks);
     load_faults_finish(profile, loader.files);
     load_marks_finish(profile);
     account_settle(profile);

@@ -1,5 +1,6 @@
 #include "profiler/analysis/load_tasks.h"
 
+#include "profiler/analysis/name_doubts.h"
 #include "profiler/analysis/pair_map.h"
 #include "profiler/trace/kernel_records.h"
 
@@ -21,6 +22,7 @@ struct task_loader {
     GArray *memories;                /* by process index */
     uint64_t last_totals;            /* their time */
     struct pair_map images;          /* the latest + 1, by address and process */
+    NameDoubts *doubts;
 };
 
 static void past_space_clear(void *data)
@@ -39,8 +41,12 @@ static void memory_clear(void *data)
 TaskLoader *task_loader_new(Profile *profile, CodeLoader *code)
 {
     TaskLoader *tasks = g_new(TaskLoader, 1);
-    *tasks = (TaskLoader){profile, code, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-                          g_array_new(false, true, sizeof(struct memory))};
+    *tasks = (TaskLoader){profile,
+                          code,
+                          g_hash_table_new(NULL, NULL),
+                          g_hash_table_new(NULL, NULL),
+                          g_array_new(false, true, sizeof(struct memory)),
+                          .doubts = name_doubts_new()};
     g_array_set_clear_func(tasks->memories, memory_clear);
     g_array_set_size(tasks->memories, 1);
     return tasks;
@@ -52,6 +58,7 @@ void task_loader_free(TaskLoader *tasks)
     g_hash_table_unref(tasks->threads);
     g_array_unref(tasks->memories);
     pair_map_clear(&tasks->images);
+    name_doubts_free(tasks->doubts);
     g_free(tasks);
 }
 
@@ -129,6 +136,7 @@ static void load_process(TaskLoader *tasks, const struct etl_record *record, uin
     if (!process->parent && parent < index && profile_process(profile, parent)->end == NO_TIME)
         process->parent = parent;
     process->command_line = *found.command_line ? found.command_line : NULL;
+    name_doubts_settle(tasks->doubts, index, time, g_str_equal(found.name, process->name));
     if (*found.name)
         process->name = found.name;
     if (starts && profile->is_ours)
@@ -257,8 +265,10 @@ void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t
         uint32_t index = task_loader_process(tasks, meta->program.pid);
         profile_process(tasks->profile, index)->executable =
             meta->kind == META_PROGRAM ? meta->program.executable : NULL;
-        if (meta->kind == META_EXEC)
+        if (meta->kind == META_EXEC) {
             memory_clear(memory_of(tasks, index));
+            name_doubts_settle(tasks->doubts, index, time, false);
+        }
     } else if (meta->kind == META_THREAD_TIMES) {
         load_thread_times(tasks, &meta->thread_times, time);
     } else if (meta->kind == META_CPU_TIME) {
@@ -266,13 +276,20 @@ void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t
     }
 }
 
-void task_loader_forget_mappings(TaskLoader *tasks)
+void task_loader_miss_changes(TaskLoader *tasks, uint64_t time)
 {
     GHashTableIter all;
     void *process;
     for (g_hash_table_iter_init(&all, tasks->processes);
-         g_hash_table_iter_next(&all, NULL, &process);)
+         g_hash_table_iter_next(&all, NULL, &process);) {
         memory_clear(memory_of(tasks, GPOINTER_TO_UINT(process)));
+        name_doubts_raise(tasks->doubts, GPOINTER_TO_UINT(process), time);
+    }
+}
+
+void task_loader_finish(TaskLoader *tasks)
+{
+    name_doubts_apply(tasks->doubts, tasks->profile);
 }
 
 const AddressSpace *task_loader_space(const TaskLoader *tasks, uint32_t process, uint64_t time)

@@ -26,8 +26,10 @@ uint32_t task_loader_process(TaskLoader *tasks, uint32_t pid);
 /* For a thread that no record describes, a stack tells the process. */
 void task_loader_place_thread(TaskLoader *tasks, uint32_t thread, uint32_t pid);
 
-/* Any of them may have been replaced by a record that is lost. */
-void task_loader_forget_mappings(TaskLoader *tasks);
+/* From `time` on, a lost record may have replaced any mapping, or any process's program. */
+void task_loader_miss_changes(TaskLoader *tasks, uint64_t time);
+
+void task_loader_finish(TaskLoader *tasks);
 
 /* NULL if it has none. For our own traces only the present is kept. */
 const AddressSpace *task_loader_space(const TaskLoader *tasks, uint32_t process, uint64_t time);

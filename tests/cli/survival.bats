@@ -131,6 +131,18 @@ for cpu in range(4000):
     share_of_stacks '^hostile;_start;.*;main;sound' 3
 }
 
+@test "unwind rules cannot make the recorder take gigabytes" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    export ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=16
+    for linking in -pie -static; do
+        compile greedy_rules.c greedy $linking
+        record sh -c './greedy; sleep 0.5; cat /proc/$PPID/status' >status
+        awk '/^VmHWM/ { print; is_small = $2 < 300 * 1024 } END { exit !is_small }' status
+        is_whole
+        share_of_stacks '^greedy;_start;.*;main;sound' 3
+    done
+}
+
 @test "after a damaged buffer, code that was replaced in it is unknown and never misnamed" {
     compile busy.c one.so -shared -fPIC -DBUSY=in_one
     compile busy.c two.so -shared -fPIC -DBUSY=in_two
@@ -150,6 +162,36 @@ for cpu in range(4000):
         fi
     done
     ((unknown >= 1 && unharmed > unknown))
+}
+
+@test "after a damaged buffer, a process that ran a new program in it never keeps its old name" {
+    compile busy.c early
+    cp early later
+    record -F 97 sh -c './early 2.5 & sleep 1.4; exec ./later 1.8' # between two flushes
+    cp trace.etl whole.etl
+    buffers=$(edit_trace 'print(len(starts))') unknown=0
+    for ((buffer = 1; buffer < buffers; buffer++)); do
+        cp whole.etl trace.etl
+        edit_trace "data[starts[$buffer] + 80] ^= 1"
+        truecycle export --format json --group-by process 2>/dev/null | jq 'map({(.process): ."count:sum"}) | add' >counts.json
+        holds '.sh < 10' <counts.json
+        # Its neighbour's name is confirmed when it ends.
+        if holds '(.later // 0) == 0 and ."[unknown]" > 50 and .early > 50' <counts.json >/dev/null; then
+            unknown=$((unknown + 1))
+        fi
+    done
+    ((unknown >= 1))
+}
+
+@test "damage warns that generated code may have an earlier name" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    compile jit.c jit
+    record ./jit dump
+    edit_trace 'data[starts[-1] + 80] ^= 1'
+    check_holds 'finding("damaged").message | contains("reused address")'
+    record true
+    edit_trace 'data[starts[-1] + 80] ^= 1'
+    check_holds 'finding("damaged").message | endswith("cannot be read.")'
 }
 
 @test "a FIFO in place of a .dwo file costs only what that file holds" {
@@ -198,6 +240,10 @@ for cpu in range(4000):
         run -125 unshare -m sh -c 'mount -t tmpfs tmpfs /dev && ln -s /proc/self/fd/1 /dev/stdout || exit
             truecycle record -o "$0" true >out; status=$?; test -L /dev/stdout && exit $status' "$path"
     done
+    run -125 sh -c 'truecycle record -o /dev/fd/1 true >out'
+    [[ $output == *'needs a regular file'* ]]
+    unshare -m sh -c 'mount -t tmpfs tmpfs /dev && mkdir /dev/shm && ln -s "$PWD/out" /dev/shm/run.etl &&
+        truecycle record -q -o /dev/shm/run.etl true && test -L /dev/shm/run.etl.old -a -s /dev/shm/run.etl -a ! -s out'
     ln -s /dev/null trace.etl
     record true
     chown -h nobody trace.etl
