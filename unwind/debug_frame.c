@@ -48,7 +48,9 @@ DebugFrame *debug_frame_open(Elf *elf)
     if (!data || !data->d_buf || !elf64_getehdr(elf))
         return NULL;
 
-    struct small_elf *small = g_malloc0(sizeof(*small) + data->d_size);
+    struct small_elf *small = g_try_malloc0(sizeof(*small) + data->d_size);
+    if (!small)
+        return NULL;
     small->header = *elf64_getehdr(elf);
     small->header.e_phoff = small->header.e_phnum = 0;
     small->header.e_shoff = offsetof(struct small_elf, sections);

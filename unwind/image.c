@@ -12,6 +12,8 @@
 enum {
     SIGRETURN_FROM_END = 32, /* of a function with unwind information, at most */
     LOADER_ENTRY_BYTES = 128,
+    /* Without an index, libdw keeps about 80 bytes for each function that it passes. */
+    MOST_LIBDW_BYTES = 64 << 20,
 };
 
 struct unwind_image {
@@ -27,6 +29,7 @@ struct unwind_image {
     bool cfi_opened;
     Dwarf_CFI *cfi;
     DebugFrame *debug_frame;
+    uint64_t libdw_bytes_left;
 };
 
 UnwindImage *unwind_image_new(Elf *elf, int fd, bool is_loader)
@@ -35,6 +38,7 @@ UnwindImage *unwind_image_new(Elf *elf, int fd, bool is_loader)
     image->elf = elf;
     image->fd = fd;
     image->is_loader = is_loader;
+    image->libdw_bytes_left = MOST_LIBDW_BYTES;
     image->segments = g_array_new(false, false, sizeof(GElf_Phdr));
     image->rules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     image->rows = rows_new(&image->tables);
@@ -206,15 +210,16 @@ static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offse
 
     /* Static programs have no index, and libunwind 1.6 rejects signed return addresses. */
     if (!image->cfi_opened) {
-        struct rlimit before = memory_cap_set(MOST_TABLE_BYTES);
+        struct memory_cap cap = memory_cap_set(MOST_TABLE_BYTES);
         image->cfi = dwarf_getcfi_elf(image->elf);
-        memory_cap_lift(before);
+        memory_cap_lift(cap);
         image->debug_frame = debug_frame_open(image->elf);
     }
     image->cfi_opened = true;
-    if (image->cfi && libdw_learn_rule(image->cfi, address, &rule))
+    if (image->cfi && libdw_learn_rule(image->cfi, address, &image->libdw_bytes_left, &rule))
         return rule;
-    if (image->debug_frame && libdw_learn_rule(debug_frame_cfi(image->debug_frame), address, &rule))
+    if (image->debug_frame && libdw_learn_rule(debug_frame_cfi(image->debug_frame), address,
+                                               &image->libdw_bytes_left, &rule))
         return rule;
     return rule_without_information(image, file_offset, address);
 }

@@ -5,11 +5,6 @@
 
 #include "unwind/memory_cap.h"
 
-enum {
-    /* Without an index, libdw keeps about 80 bytes for each function that it passes. */
-    MOST_BYTES_TO_LOOK_UP = 64 << 20
-};
-
 static bool read_cfa(Dwarf_Frame *frame, struct rule *rule)
 {
     Dwarf_Op *ops;
@@ -45,12 +40,13 @@ static bool read_slot(Dwarf_Frame *frame, size_t index, struct rule *rule)
            rule_set_slot(rule, index, (int64_t)ops[1].number);
 }
 
-bool libdw_learn_rule(Dwarf_CFI *cfi, uint64_t address, struct rule *rule)
+bool libdw_learn_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *bytes_left, struct rule *rule)
 {
     Dwarf_Frame *frame;
-    struct rlimit before = memory_cap_set(MOST_BYTES_TO_LOOK_UP);
+    struct memory_cap cap = memory_cap_set(*bytes_left);
     bool is_found = dwarf_cfi_addrframe(cfi, address, &frame) == 0;
-    memory_cap_lift(before);
+    uint64_t kept = memory_cap_lift(cap);
+    *bytes_left -= kept < *bytes_left ? kept : *bytes_left;
     if (!is_found)
         return false;
 

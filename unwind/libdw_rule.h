@@ -5,5 +5,8 @@
 
 #include "unwind/rule.h"
 
-/* False if the address has no unwind information, or needs more than a simple rule. */
-bool libdw_learn_rule(Dwarf_CFI *cfi, uint64_t address, struct rule *rule);
+/*
+ * False if the address has no unwind information, or needs more than a simple rule or than
+ * `bytes_left` of memory. What libdw keeps is taken off that.
+ */
+bool libdw_learn_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *bytes_left, struct rule *rule);

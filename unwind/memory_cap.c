@@ -11,30 +11,30 @@ enum {
 /* 0 if that is unknown. */
 static rlim_t bytes_in_use(void)
 {
-    char text[160] = "";
-    int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    static int fd = -1; /* kept, since a target can make us run out of descriptors */
     if (fd < 0)
-        return 0;
+        fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    char text[160] = "";
     char *rest = text;
     rlim_t pages = 0;
-    if (read(fd, text, sizeof(text) - 1) > 0)
+    if (pread(fd, text, sizeof(text) - 1, 0) > 0)
         for (int field = 1; field <= DATA_FIELD; field++)
             pages = strtoull(rest, &rest, 10);
-    close(fd);
     return pages * (rlim_t)getpagesize();
 }
 
-struct rlimit memory_cap_set(rlim_t bytes)
+struct memory_cap memory_cap_set(rlim_t bytes)
 {
-    struct rlimit before;
-    getrlimit(RLIMIT_DATA, &before);
-    rlim_t in_use = bytes_in_use();
-    if (in_use > 0 && in_use + bytes < before.rlim_cur)
-        setrlimit(RLIMIT_DATA, &(struct rlimit){in_use + bytes, before.rlim_max});
-    return before;
+    struct memory_cap cap = {.in_use = bytes_in_use()};
+    getrlimit(RLIMIT_DATA, &cap.before);
+    if (cap.in_use > 0 && cap.in_use + bytes < cap.before.rlim_cur)
+        setrlimit(RLIMIT_DATA, &(struct rlimit){cap.in_use + bytes, cap.before.rlim_max});
+    return cap;
 }
 
-void memory_cap_lift(struct rlimit before)
+rlim_t memory_cap_lift(struct memory_cap cap)
 {
-    setrlimit(RLIMIT_DATA, &before);
+    setrlimit(RLIMIT_DATA, &cap.before);
+    rlim_t in_use = bytes_in_use();
+    return cap.in_use > 0 && in_use > cap.in_use ? in_use - cap.in_use : 0;
 }

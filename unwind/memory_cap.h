@@ -8,6 +8,13 @@
 
 #include <sys/resource.h>
 
-/* Allows `bytes` more than are in use. The result is for memory_cap_lift(). */
-struct rlimit memory_cap_set(rlim_t bytes);
-void memory_cap_lift(struct rlimit before);
+struct memory_cap {
+    struct rlimit before;
+    rlim_t in_use;
+};
+
+/* Allows `bytes` more than are in use. */
+struct memory_cap memory_cap_set(rlim_t bytes);
+
+/* Returns how much more is in use than when it was set. */
+rlim_t memory_cap_lift(struct memory_cap cap);

@@ -101,7 +101,8 @@ static void assess_survivors(const Profile *profile, Assessment *assessment)
     for (guint i = 1; i < profile->processes->len; i++)
         command_ended |= profile_process(profile, i)->pid == profile->recording.pid &&
                          profile_process(profile, i)->end != NO_TIME;
-    if (profile->recording.attached || !command_ended)
+    /* A damaged buffer may have held a process's end. */
+    if (profile->recording.attached || !command_ended || profile->damage.damaged_buffers)
         return;
     const char *name = NULL;
     unsigned count = 0;

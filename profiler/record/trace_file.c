@@ -31,7 +31,7 @@ static void give_to_invoker(int fd)
     }
 }
 
-/* However the path is spelt. Moving a link there aside, such as stdout, would break the system. */
+/* Such as /dev/stdout, however the path is spelt. Moving one aside would break the system. */
 static bool is_system_link(const char *path)
 {
     g_autofree char *directory = g_path_get_dirname(path);

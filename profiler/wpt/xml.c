@@ -24,7 +24,7 @@ static void keep_first_error(void *context, xmlError *found)
     xmlParserCtxt *parser = context;
     GError **first = parser->_private;
     /* .NET declares UTF-16 in any XML that it writes to a string, however that is saved. */
-    if (strstr(found->message, "labelled UTF-16")) {
+    if (found->code == XML_ERR_INVALID_ENCODING && strstr(found->message, "labelled UTF-16")) {
         parser->recovery = true;
     } else if (!*first && found->level == XML_ERR_FATAL) {
         g_autofree char *message = g_strdup(strstr(found->message, "Excessive depth")

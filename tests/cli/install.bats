@@ -36,7 +36,7 @@ completed() {
     [[ $(completed stat slee) == *sleep* ]]
     [[ $(completed report --view = lo) == locks ]]
     [[ $(completed stat --backend sim : p) == penryn ]]
-    [[ $(completed list --cpu zen3,pen) == zen3,penryn ]]
+    [[ $(completed list --cpu zen3,pen) == zen3,penryn && -z $(completed report --view tree,lo) ]]
     [[ $(completed check --allow short) == short-processes ]]
     for pair in 'report --view' 'export --table' 'export --format'; do
         read -r command option <<<"$pair"

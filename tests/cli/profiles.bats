@@ -76,6 +76,8 @@ END
     sed -i '$d' narrow-declared-wide.xml
     run -1 truecycle export --profile narrow-declared-wide.xml
     [[ $output == *'is not well-formed XML: line '* ]]
+    echo '<!-- labelled UTF-16 -- -->' >>clean.xml
+    run -1 truecycle export --profile clean.xml
 }
 
 @test "broken XML gives the line, and entities are not followed" {

@@ -131,16 +131,44 @@ for cpu in range(4000):
     share_of_stacks '^hostile;_start;.*;main;sound' 3
 }
 
-@test "unwind rules cannot make the recorder take gigabytes" {
+# Records ./greedy, and then a sound program.
+stays_small() {
+    record sh -c './greedy; ./busy 1; cat /proc/$PPID/status' >status
+    awk '/^VmHWM/ { print; is_small = $2 < 200 * 1024 } END { exit !is_small }' status
+    is_whole
+    report_holds 'row("main").total_s > 0.3' --process busy
+}
+
+prepare_greed() {
     [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
-    export ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=16
-    for linking in -pie -static; do
-        compile greedy_rules.c greedy $linking
-        record sh -c './greedy; sleep 0.5; cat /proc/$PPID/status' >status
-        awk '/^VmHWM/ { print; is_small = $2 < 300 * 1024 } END { exit !is_small }' status
-        is_whole
-        share_of_stacks '^greedy;_start;.*;main;sound' 3
+    ! grep -qa __asan_init "$TRUECYCLE_BUILD/truecycle" || skip "ASan cannot run at a limit on memory"
+    compile busy.c busy
+}
+
+@test "no unwind rule makes the recorder large" {
+    prepare_greed
+    for kind in FAR_REGISTER FAR_REGISTERS_THAT_ARE_KEPT SAVED_STATES DISTINCT_ROWS; do
+        echo $kind
+        compile greedy_rules.c greedy -D$kind
+        stays_small
     done
+}
+
+@test "nor does a compressed or sparse unwind table" {
+    prepare_greed
+    compile greedy_rules.c plain -g0
+    truncate -s 250M zeros
+    objcopy --add-section .debug_frame=zeros plain large
+    objcopy --compress-debug-sections large greedy
+    stays_small
+    /usr/bin/python3 -c 'import re, struct, sys
+data = bytearray(open("plain", "rb").read())
+place = re.search(r"\.eh_frame +\w+ +(\w+) (\w+) (\w+)", sys.stdin.read())
+address, offset, size = (int(number, 16) for number in place.groups())
+struct.pack_into("<Q", data, data.rindex(struct.pack("<3Q", address, offset, size)) + 16, 1 << 29)
+open("greedy", "wb").write(data)' < <(readelf -SW plain)
+    truncate -s 1G greedy
+    stays_small
 }
 
 @test "after a damaged buffer, code that was replaced in it is unknown and never misnamed" {
@@ -175,6 +203,7 @@ for cpu in range(4000):
         edit_trace "data[starts[$buffer] + 80] ^= 1"
         truecycle export --format json --group-by process 2>/dev/null | jq 'map({(.process): ."count:sum"}) | add' >counts.json
         holds '.sh < 10' <counts.json
+        check_holds 'finding("processes-outlived") == null'
         # Its neighbour's name is confirmed when it ends.
         if holds '(.later // 0) == 0 and ."[unknown]" > 50 and .early > 50' <counts.json >/dev/null; then
             unknown=$((unknown + 1))
