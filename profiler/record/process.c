@@ -256,7 +256,7 @@ const struct mapping *process_locate(struct process *process, uint64_t address)
 const struct module *process_find_variable(const struct process *process, uint64_t address,
                                            uint64_t *elf_address)
 {
-    /* Linkers put a module's data behind its code. */
+    /* Linkers put data behind code. Where code comes first, its mapping is made to span both. */
     const struct mapping *code = address_space_below(process->space, address);
     if (!code)
         return NULL;

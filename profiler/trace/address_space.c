@@ -100,6 +100,9 @@ struct mapping *address_space_find(const AddressSpace *space, uint64_t address)
 const struct mapping *address_space_below(const AddressSpace *space, uint64_t address)
 {
     guint index = first_ending_after(space, address);
+    const struct mapping *next = address_space_at(space, index);
+    if (next && next->start <= address)
+        return next;
     return index > 0 ? mapping_at(space, index - 1) : NULL;
 }
 

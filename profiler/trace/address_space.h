@@ -35,7 +35,7 @@ void address_space_add(AddressSpace *space, const struct mapping *mapping);
 /* Valid until the next add. NULL if nothing is mapped there. */
 struct mapping *address_space_find(const AddressSpace *space, uint64_t address);
 
-/* The last mapping that ends at or below the address, or NULL. */
+/* The last mapping that starts at or below the address, or NULL. */
 const struct mapping *address_space_below(const AddressSpace *space, uint64_t address);
 
 /* Its mappings in order, and then NULL. */

@@ -51,6 +51,13 @@ deadlock_is_visible() {
     /usr/bin/python3 "$BATS_TEST_DIRNAME/etl_rules.py" trace.etl | holds '."0x0524" > 4000 and ."0x0532" > 1000'
 }
 
+@test "locks are named where code is a file's first segment, as on arm64" {
+    need_root
+    compile two_locks.c two_locks -Wl,-z,noseparate-code
+    record --waits ./two_locks 100 25 >waited.json
+    report_holds '.rows[0].lock == "index_lock"' --view locks
+}
+
 @test "without tracefs there are no wakers, and the report says so" {
     need_mount_namespace
     compile two_locks.c two_locks

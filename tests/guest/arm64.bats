@@ -41,6 +41,11 @@ killall busy outsider
 truecycle record --delay 300ms -o delayed.etl known_loop 600
 truecycle record -a -o idle.etl -- sh -c 'sleep 0.5; known_loop 200'
 truecycle stat --json -a -- sh -c 'sleep 0.5; known_loop 200' >system.json
+mount -t tracefs tracefs /sys/kernel/tracing
+deadlock >/dev/null &
+sleep 0.3
+truecycle record -a --waits -o waits.etl -- two_locks 100 25 >waited.json
+killall deadlock
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 run_as 65534 truecycle record -a --duration 1s 2>refused.txt
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
@@ -163,6 +168,14 @@ splits_three_to_one() {
     holds '(.metrics.cpu_time_s.value | near(0.2; 0.03)) and .metrics.instructions.value > 200e6
         and finding("multiplexed") == null' <system.json
     grep -q 'need root, since kernel.perf_event_paranoid is 2' refused.txt
+}
+
+@test "-a with --waits finds a contended lock, and a deadlock from before" {
+    truecycle report --json --view locks waits.etl | holds '($own[0] | .update_index + .search_index) as $waited
+        | (.rows[0] | .lock == "index_lock" and (.wait_s | near($waited; $waited / 5))
+            and (.waiters[0].stack | contains(";worker;update_index;")) and (.wakers[0].stack | contains(";release;")))
+        and ([.rows[] | select(.kind == "lock" and .still_blocked > 0) | .lock] | sort) == ["accounts", "ledger"]' \
+        --slurpfile own waited.json
 }
 
 @test "--cgroup records that group alone" {

@@ -63,7 +63,7 @@ compile() {
         $cc -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -pthread "$source/tests/workloads/$1.c" \
             -o "root/bin/${2:-$1}" "${@:3}"
     }
-    for name in busy odd_frames forker known_loop three_to_one rival run_as; do
+    for name in busy odd_frames forker known_loop three_to_one rival run_as deadlock two_locks; do
         workload $name
     done
     [[ $arch != arm64 ]] || workload three_to_one three_to_one_signed -mbranch-protection=standard
