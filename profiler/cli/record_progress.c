@@ -108,8 +108,8 @@ void record_progress_conclude(const struct record_progress *state,
     g_autofree char *trouble = describe_trouble(totals);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *extent =
-        state->keep_ns && state->keep_ns < totals->elapsed_ns
-            ? g_strdup_printf("the last %s of %s", figure_time(state->keep_ns).text,
+        result->window_ns
+            ? g_strdup_printf("the last %s of %s", figure_time(result->window_ns).text,
                               figure_time(totals->elapsed_ns).text)
             : g_strdup_printf("%s sample%s", figure_count(totals->samples).text,
                               plural(totals->samples));
@@ -117,6 +117,9 @@ void record_progress_conclude(const struct record_progress *state,
                     figure_bytes(totals->bytes).text,
                     state->plan->backend->simulated ? ", simulated counters" : "",
                     state->plan->kernel_permitted ? "" : ", user space only", trouble);
+    if (result->window_ns && result->window_ns < state->keep_ns)
+        g_string_append(text,
+                        "\nNo more fitted the memory that --keep may take. Raise --max-size.");
     if (totals->survivors)
         g_string_append_printf(text, "\n%u process%s outlived the command, and went on unrecorded.",
                                totals->survivors, totals->survivors == 1 ? "" : "es");

@@ -245,6 +245,7 @@ static void finish(Recording *recording, struct recording_result *result)
         recorder_write_flight(recording->recorder, trace_file_fd(recording->file),
                               &recording->write_error);
         result->totals.bytes = trace_file_size(recording->file);
+        result->window_ns = flight_window_ns(recording->flight);
         if (result->totals.bytes > 0 || !recording->write_error)
             publish(recording);
     }

@@ -25,7 +25,8 @@ struct recording_observer {
 struct recording_result {
     struct command_exit exit;
     struct recorder_progress totals;
-    char *path; /* where the trace is; the caller frees it */
+    uint64_t window_ns; /* the last stretch, if only that was written; else 0 */
+    char *path;         /* where the trace is; the caller frees it */
 };
 
 /*

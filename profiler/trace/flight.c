@@ -69,6 +69,11 @@ uint64_t flight_bytes(const Flight *flight)
     return flight->bytes;
 }
 
+uint64_t flight_window_ns(const Flight *flight)
+{
+    return flight->cut_ticks ? flight->turn_ticks - flight->cut_ticks : 0;
+}
+
 static EtlReader *open_part(const struct part *part, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", part->fd);

@@ -28,5 +28,8 @@ void flight_turn(Flight *flight, EtlWriter *writer, bool holding);
 /* Of the finished files. */
 uint64_t flight_bytes(const Flight *flight);
 
+/* The time that they cover; 0 if nothing has been dropped. */
+uint64_t flight_window_ns(const Flight *flight);
+
 /* Writes them as one whole trace, which uses the flight up. `options` are the first writer's. */
 bool flight_write(Flight *flight, int fd, struct etl_writer_options options, GError **error);

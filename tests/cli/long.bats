@@ -104,6 +104,14 @@ for child in range(150):
     report_holds 'finding("window") == null and (row("main").total_s | near(0.3; 0.03)) and .verdict == "good"'
 }
 
+@test "--keep says so when less fits than was asked for" {
+    compile recursion.c recursion
+    run -0 truecycle record -F 9973 --keep 30s --max-size 100K ./recursion 200 1
+    [[ $output == *'(the last '*' ms of '*'Raise --max-size'* ]]
+    milliseconds=${output#*the last }
+    report_holds ".metrics.elapsed_s.value | near(${milliseconds%% *} / 1000; 0.002)"
+}
+
 @test "each SIGUSR1 writes a numbered trace, and does not reach the command" {
     compile busy.c busy
     echo mine >trace.2.etl
