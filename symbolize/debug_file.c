@@ -9,7 +9,7 @@
 struct wanted {
     const char *build_id; /* NULL: go by the checksum */
     GElf_Word checksum;
-    bool may_lack_names;
+    bool may_lack_names, needs_dwarf;
 };
 
 /* NULL if there is none. */
@@ -31,7 +31,7 @@ static const char *objection_to(const ElfFile *candidate, const struct wanted *w
     if (!wanted->may_lack_names && !elf_file_has_dwarf(candidate) &&
         !elf_file_section(candidate, ".symtab", &header))
         return "stripped";
-    return NULL;
+    return wanted->needs_dwarf && !elf_file_has_dwarf(candidate) ? "no DWARF" : NULL;
 }
 
 static ElfFile *try_place(const char *root, const char *path, const struct wanted *wanted,
@@ -103,7 +103,7 @@ ElfFile *debug_file_find_shared(const ElfFile *file, const char *link, const cha
 }
 
 ElfFile *debug_file_find_under(const char *directory, const char *path, const char *build_id,
-                               GString *tried)
+                               bool needs_dwarf, GString *tried)
 {
     g_autoptr(GPtrArray) places = places_by_build_id(directory, build_id);
     g_autofree char *name = g_path_get_basename(path);
@@ -114,14 +114,14 @@ ElfFile *debug_file_find_under(const char *directory, const char *path, const ch
     g_ptr_array_add(places, g_strconcat(directory, path, ".debug", NULL));
     g_ptr_array_add(places, g_strconcat(directory, path, NULL));
 
+    struct wanted wanted = {build_id, .needs_dwarf = needs_dwarf};
+    ElfFile *found = try_places(places, &wanted, &(struct debug_search){.tried = tried});
     /* A build tree may have it under any name. */
-    ElfFile *found =
-        try_places(places, &(struct wanted){build_id}, &(struct debug_search){.tried = tried});
     g_autoptr(GDir) listing = found ? NULL : g_dir_open(directory, 0, NULL);
     g_autoptr(GString) ignored = g_string_new(NULL);
     for (const char *entry; listing && !found && (entry = g_dir_read_name(listing));) {
         g_autofree char *other = g_build_filename(directory, entry, NULL);
-        found = try_place(NULL, other, &(struct wanted){build_id}, ignored);
+        found = try_place(NULL, other, &wanted, ignored);
     }
     return found;
 }

@@ -23,4 +23,4 @@ ElfFile *debug_file_find_shared(const ElfFile *file, const char *link, const cha
 
 /* A copy of the module with this path and build id, or its debug file, under a directory. */
 ElfFile *debug_file_find_under(const char *directory, const char *path, const char *build_id,
-                               GString *tried);
+                               bool needs_dwarf, GString *tried);

@@ -17,6 +17,17 @@ static void module_clear(void *data)
     g_free(module->path);
 }
 
+static ElfFile *search(const struct profile_module *wanted, char *const *directories,
+                       bool needs_dwarf, GString *tried)
+{
+    ElfFile *file = NULL;
+    for (; *wanted->build_id && *directories && !file; directories++) {
+        g_autofree char *directory = g_canonicalize_filename(*directories, NULL);
+        file = debug_file_find_under(directory, wanted->path, wanted->build_id, needs_dwarf, tried);
+    }
+    return file;
+}
+
 static void find_file(Profile *profile, struct profile_module *wanted, char *const *directories,
                       struct module *found)
 {
@@ -24,20 +35,18 @@ static void find_file(Profile *profile, struct profile_module *wanted, char *con
     if (!*wanted->build_id)
         g_string_append(tried, "--symbol-path: without a build id, no file can be told to match\n");
 
-    for (; *wanted->build_id && *directories && !found->path; directories++) {
-        g_autofree char *directory = g_canonicalize_filename(*directories, NULL);
-        g_autoptr(ElfFile) file =
-            debug_file_find_under(directory, wanted->path, wanted->build_id, tried);
-        if (file)
-            *found = (struct module){.id = wanted->id,
-                                     .path = g_strdup(file->path),
-                                     .fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0),
-                                     .original_fd = -1,
-                                     .root_fd = -1,
-                                     .has_bias = wanted->has_bias,
-                                     .bias = wanted->bias};
-    }
+    g_autoptr(ElfFile) file = search(wanted, directories, true, tried);
     wanted->names_tried = profile_keep(profile, tried->str);
+    if (!file)
+        file = search(wanted, directories, false, tried);
+    if (file)
+        *found = (struct module){.id = wanted->id,
+                                 .path = g_strdup(file->path),
+                                 .fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0),
+                                 .original_fd = -1,
+                                 .root_fd = -1,
+                                 .has_bias = wanted->has_bias,
+                                 .bias = wanted->bias};
 }
 
 static void ask(const Profile *profile, const GArray *modules, EtlWriter *answers)

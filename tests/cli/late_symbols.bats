@@ -37,6 +37,17 @@ free_port() {
     done
 }
 
+@test "--symbol-path prefers DWARF, wherever it stands, to a copy with only symbols" {
+    compile busy.c whole
+    mkdir first second
+    objcopy --strip-debug whole first/busy
+    objcopy --strip-all whole busy
+    mv whole second/other-name
+    record ./busy 0.1
+    report_holds '.rows[0].names == "symtab"' --view modules --symbol-path first
+    report_holds '.rows[0].names == "dwarf"' --view modules --symbol-path first --symbol-path second
+}
+
 @test "--symbol-path never uses another build" {
     build_for_production
     record ./busy
