@@ -83,9 +83,14 @@ static const char *keep_name(JitCode *code, const char *name, size_t length)
     return g_string_chunk_insert_const(code->text, g_strstrip(valid));
 }
 
+bool jit_code_is_full(const JitCode *code)
+{
+    return code->entries->len == MOST_ENTRIES;
+}
+
 static void add(JitCode *code, uint64_t start, uint64_t size, uint64_t time, const char *name)
 {
-    if (!name || !*name || size > LARGEST_CODE || code->entries->len == MOST_ENTRIES)
+    if (!name || !*name || size > LARGEST_CODE || jit_code_is_full(code))
         return;
     struct jit_entry entry = {code->file->has_times ? time : 0, name};
     ranges_add(code->ranges, start, start + size, code->entries->len);

@@ -25,5 +25,8 @@ void jit_code_update(JitCode *code, int fd, uint64_t until);
 /* "jitdump" or "perf map". */
 const char *jit_code_source(const JitCode *code);
 
+/* Whether it has reached its limit of 4 million entries, and takes no more. */
+bool jit_code_is_full(const JitCode *code);
+
 /* All that was ever at this address, oldest first: an array of struct jit_entry. */
 GArray *jit_code_history(JitCode *code, uint64_t address);

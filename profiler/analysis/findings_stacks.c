@@ -11,12 +11,15 @@ enum {
 #define GENERATED_STACKS_REMEDY                                                                    \
     "Have the runtime keep frame pointers, as with java -XX:+PreserveFramePointer."
 #define DEBUG_FILES_REMEDY                                                                         \
-    "Install the debug package (NAME-dbg or NAME-dbgsym) or build with -g and do not strip; or "   \
-    "give --symbol-path. Until then such code shows as module+0xstart."
+    "Give --symbol-path; or install the debug package (NAME-dbg or NAME-dbgsym) or build with "    \
+    "-g, "                                                                                         \
+    "and record again. Until then such code shows as module+0xstart."
 #define GENERATED_NAMES_REMEDY                                                                     \
-    "Have the runtime write a perf map, as with node --perf-basic-prof or java "                   \
-    "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit. A jitdump may be held back until the " \
-    "runtime ends."
+    "Have the runtime write a perf map before the recording ends, as with node "                   \
+    "--perf-basic-prof. "                                                                          \
+    "Java does at `jcmd PID Compiler.perfmap`, or at its exit with "                               \
+    "-XX:+UnlockDiagnosticVMOptions "                                                              \
+    "-XX:+DumpPerfMapAtExit. A jitdump may be held back until the runtime ends."
 
 static bool counts(const struct sample *sample)
 {
@@ -88,15 +91,12 @@ static void assess_breaks(const Profile *profile, Assessment *assessment)
                     figure_share(inferred).text);
 }
 
-/* For each stack node, the number of samples whose stack passes through it. */
-static uint64_t *count_passes(const Profile *profile)
+static uint64_t *count_samples_by_stack(const Profile *profile)
 {
-    uint64_t *passes = g_new0(uint64_t, profile->stacks->len);
+    uint64_t *samples = g_new0(uint64_t, profile->stacks->len);
     for (guint i = 0; i < profile->samples->len; i++)
-        passes[profile_sample(profile, i)->stack] += counts(profile_sample(profile, i));
-    for (guint node = profile->stacks->len; node-- > 1;)
-        passes[profile_stack(profile, node)->caller] += passes[node];
-    return passes;
+        samples[profile_sample(profile, i)->stack] += counts(profile_sample(profile, i));
+    return samples;
 }
 
 static void list_worst_modules(const Profile *profile, uint64_t *unnamed, uint64_t frames,
@@ -115,9 +115,27 @@ static void list_worst_modules(const Profile *profile, uint64_t *unnamed, uint64
     }
 }
 
+/* Under deep named stacks, this can be most samples and yet few frames. */
+static double share_in_unnamed_code(const Profile *profile, const uint64_t *samples)
+{
+    uint64_t all = 0;
+    uint64_t unnamed = 0;
+    for (guint node = 0; node < profile->stacks->len; node++) {
+        uint32_t function = profile_leaf(profile, node)->function;
+        all += samples[node];
+        unnamed +=
+            profile_function(profile, function)->kind == FUNCTION_UNNAMED ? samples[node] : 0;
+    }
+    return share_of(unnamed, all);
+}
+
 static void assess_names(const Profile *profile, Assessment *assessment)
 {
-    g_autofree uint64_t *passes = count_passes(profile);
+    g_autofree uint64_t *passes = count_samples_by_stack(profile);
+    double self_share = share_in_unnamed_code(profile, passes);
+    for (guint node = profile->stacks->len; node-- > 1;)
+        passes[profile_stack(profile, node)->caller] += passes[node];
+
     g_autofree uint64_t *unnamed = g_new0(uint64_t, profile->modules->len);
     uint64_t by_kind[FUNCTION_MARKER + 1] = {0};
 
@@ -131,7 +149,7 @@ static void assess_names(const Profile *profile, Assessment *assessment)
     assessment->named_frames = frames ? share_of(by_kind[FUNCTION_NAMED], frames) : NO_SHARE;
 
     double share = share_of(by_kind[FUNCTION_UNNAMED], frames);
-    if (share < NOTABLE_SHARE)
+    if (share < NOTABLE_SHARE && self_share < TOLERATED_SHARE)
         return;
     uint64_t generated = 0;
     for (uint32_t module = 0; module < profile->modules->len; module++)
@@ -147,8 +165,9 @@ static void assess_names(const Profile *profile, Assessment *assessment)
 
     g_autoptr(GString) list = g_string_new(NULL);
     list_worst_modules(profile, unnamed, frames, list);
-    finding_add(assessment, "symbols-missing", share, remedy, "%s of frames have no name: %s.",
-                figure_share(share).text, list->str);
+    finding_add(assessment, "symbols-missing", share, remedy,
+                "%s of frames have no name: %s. %s of the samples were taken in such code.",
+                figure_share(share).text, list->str, figure_share(self_share).text);
 }
 
 void assess_stacks(const Profile *profile, Assessment *assessment)

@@ -33,7 +33,6 @@ struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage)
     file->heritage = jit_heritage_hold(heritage);
     file->uid = status.uid;
     file->start_time = proc_start_time(pid);
-    file->problem = "missing";
     g_snprintf(file->map_name, sizeof(file->map_name), "perf-%u.map", status.own_pid);
     if (root >= 0)
         close(root);

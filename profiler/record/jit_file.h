@@ -32,7 +32,7 @@ struct jit_file {
     size_t fd_count;
     bool is_dump;
     uint64_t state;      /* of all its files at the last poll; 0 if there were none */
-    const char *problem; /* why there is no file yet */
+    const char *problem; /* why its map was refused, or NULL */
 };
 
 /* A copy that counts among the parent's heirs until it is dropped. */

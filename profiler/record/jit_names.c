@@ -9,7 +9,7 @@ enum {
 struct jit_names {
     JitCode *code;
     GHashTable *told; /* the length of each address's history when it was last answered */
-    bool asked, announced;
+    bool asked, announced, was_full;
 };
 
 JitNames *jit_names_new(void)
@@ -74,6 +74,14 @@ void jit_names_emit(JitNames *names, const char *path, uint32_t module, const ui
                                        tried}});
     }
     names->asked = true;
+    if (jit_code_is_full(names->code) && !names->was_full) {
+        sink(context,
+             &(struct meta){
+                 META_NAMING,
+                 .naming = {module, jit_code_source(names->code), path,
+                            "generated code, of whose map only 4 million entries are read"}});
+        names->announced = names->was_full = true;
+    }
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GArray) history = jit_code_history(names->code, addresses[i]);
         void *key = GSIZE_TO_POINTER(addresses[i]);

@@ -118,6 +118,18 @@ void namer_prepare(Namer *namer, const struct module *module)
         enqueue(namer, job);
 }
 
+static void explain_no_map(Namer *namer, const struct module *module)
+{
+    const char *refusal = module->jit->problem;
+    g_autofree char *tried = g_strdup_printf("/tmp/%s: %s\njit-PID.dump: none was mapped\n",
+                                             module->jit->map_name, refusal ? refusal : "missing");
+    g_autofree char *problem =
+        refusal ? g_strconcat("generated code, whose perf map was refused: ", refusal, NULL)
+                : g_strdup("generated code, and its runtime had written no perf map or jitdump");
+    meta_write(namer->writer, 0,
+               &(struct meta){META_NAMING, .naming = {module->id, "none", "", problem, tried}});
+}
+
 static void review(Namer *namer, struct job *job, bool for_the_last_time)
 {
     const struct module *module = job->module;
@@ -130,16 +142,8 @@ static void review(Namer *namer, struct job *job, bool for_the_last_time)
             g_array_append_vals(job->waiting, &(uint64_t){GPOINTER_TO_SIZE(address)}, 1);
         enqueue(namer, job);
     }
-    if (for_the_last_time && !module->jit->state) {
-        g_autofree char *tried = g_strdup_printf("/tmp/%s: %s\njit-PID.dump: none was mapped\n",
-                                                 module->jit->map_name, module->jit->problem);
-        meta_write(
-            namer->writer, 0,
-            &(struct meta){
-                META_NAMING,
-                .naming = {module->id, "none", "",
-                           "generated code, and its runtime wrote no perf map or jitdump", tried}});
-    }
+    if (for_the_last_time && !module->jit->state)
+        explain_no_map(namer, module);
 }
 
 void namer_review_generated(Namer *namer, bool for_the_last_time)

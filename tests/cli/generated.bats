@@ -54,6 +54,16 @@ need_x86() {
         ln -sf /dev/null jit-$$.dump; exec ./jit dump'
     rm "$(<planted)"
     report_holds '.rows[0].tried | contains(".map: not a regular file")' --view modules
+    check_holds 'finding("symbols-missing").message | contains("perf map was refused: not a regular file")'
+}
+
+@test "a map past the limit is named as the cause" {
+    need_x86
+    compile jit.c jit
+    record bash -c 'echo /tmp/perf-$$.map >planted; yes 1 1 x | head -n 4200000 >/tmp/perf-$$.map
+        ln -sf /dev/null jit-$$.dump; exec ./jit dump'
+    rm "$(<planted)"
+    check_holds 'finding("symbols-missing").message | contains("only 4 million entries")'
 }
 
 @test "a forked child has its parent's names and its own" {

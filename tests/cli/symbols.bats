@@ -27,6 +27,15 @@ split_off_debug_file() {
         and (row("second_build").total_share | near(0.33; 0.05))'
 }
 
+@test "unnamed code is reported also under a deep stack of named frames" {
+    echo 'static void __attribute__((noinline)) hidden(void) { for (volatile long i = 0; i < 200000000; i++); }
+        int down(int n) { volatile int kept = n; if (n) down(n - 1); else hidden(); return kept; }
+        int main(void) { return down(900) - 900; }' >deep.c
+    cc -O0 -rdynamic -s deep.c -o deep
+    record ./deep
+    check_holds '.named_frames > 0.995 and (finding("symbols-missing").message | test("(9[0-9]|100)[.0-9]* % of the samples"))'
+}
+
 @test "stripped code is grouped by function, never under its neighbour's name" {
     compile busy.c busy -rdynamic
     start=$(nm busy | awk '$3 == "busy" { sub(/^0+/, "", $1); print $1 }')
