@@ -146,6 +146,19 @@ test("the keyboard alone selects a range and zooms", async (t) => {
   assert.equal(fragmentOf(page).get("zoom"), null);
 });
 
+test("Back undoes a run of keys on the ruler, and a search", async (t) => {
+  const page = await open(t, "two.html");
+  await page.locator("#timeline canvas").first().focus();
+  for (const key of ["ArrowRight", "ArrowRight", "/", "l", "a"]) await page.keyboard.press(key);
+  const range = rangeOf(page);
+  assert.equal(fragmentOf(page).get("q"), "la");
+  await page.goBack();
+  assert.deepEqual([fragmentOf(page).get("q"), rangeOf(page)], [null, range]);
+  await page.goBack();
+  assert.match(page.url(), /two\.html#?$/);
+  await assertAgrees(page, "two.etl");
+});
+
 test("a fragment that makes no sense selects everything", async (t) => {
   const fragments = [
     "from=9&to=1&thread=999&process=x&zoom=1.2.x&fn=-4&source=no&left=a",

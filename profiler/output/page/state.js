@@ -5,7 +5,10 @@ export class State {
   constructor(changed) {
     this.values = new URLSearchParams(location.hash.slice(1));
     this.changed = changed;
+    /** The names that the last step set, if that was a small one. */
+    this.run = "";
     addEventListener("popstate", () => {
+      this.run = "";
       this.values = new URLSearchParams(location.hash.slice(1));
       changed();
     });
@@ -28,7 +31,7 @@ export class State {
     return value in list ? value : -1;
   }
 
-  /** "" takes a value away. A small step, such as a letter typed, is no entry in the history.
+  /** "" takes a value away. A run of small steps, such as letters typed, is one entry in the history.
    * @param {Record<string, string | number>} changes */
   set(changes, isSmallStep = false) {
     for (const [name, value] of Object.entries(changes)) {
@@ -36,8 +39,10 @@ export class State {
       else this.values.set(name, String(value));
     }
     this.changed();
+    const run = isSmallStep ? Object.keys(changes).join() : "";
     try {
-      history[isSmallStep ? "replaceState" : "pushState"](null, "", `#${this.values}`);
+      history[run && run === this.run ? "replaceState" : "pushState"](null, "", `#${this.values}`);
+      this.run = run;
     } catch {
       // Browsers refuse when it happens too often. The next change catches up.
     }
