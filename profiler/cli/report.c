@@ -31,6 +31,14 @@ static const struct view *choose_view(const struct command *command, const char 
     return NULL;
 }
 
+static bool has_cut_span(const Profile *profile)
+{
+    for (guint i = 0; i < profile->marks->len; i++)
+        if (profile_mark(profile, i)->lacks_start || profile_mark(profile, i)->end == NO_TIME)
+            return true;
+    return false;
+}
+
 static void print_text(const Profile *profile, const Assessment *assessment,
                        const struct view *view, const struct view_request *request,
                        const Table *rows, size_t limit)
@@ -69,6 +77,11 @@ static void print_text(const Profile *profile, const Assessment *assessment,
                                                 figure_count(rows->row_count - limit).text);
         terminal_put_wrapped(&terminal, STYLE_FAINT, more, 0, 0);
     }
+    if (view == view_find("marks") && has_cut_span(profile))
+        terminal_put_wrapped(&terminal, STYLE_FAINT,
+                             "A span that lacks its Time or its End was longer: Length is its part "
+                             "within the trace.",
+                             0, 0);
     if (view == view_find("modules"))
         text_places_print(&terminal, rows, limit);
     if (view->about)

@@ -35,6 +35,7 @@ load helpers
     report_holds '[.rows[:3][] | [.process, .depth, .start_s == null]] == [["sh", 0, true], ["sh", 1, true], ["busy", 2, false]]
         and .rows[0].exit_status == 7 and all(.rows[]; .process != "early")' --view processes
     report_holds '[.rows[] | [.text, .time != null]] | sort == [["kept", true], ["over", false]]' --view marks
+    truecycle report --view marks | grep -q 'was longer'
 }
 
 @test "--delay knows a blocked process that has lost its parent" {
