@@ -12,14 +12,12 @@ enum {
     "Have the runtime keep frame pointers, as with java -XX:+PreserveFramePointer."
 #define DEBUG_FILES_REMEDY                                                                         \
     "Give --symbol-path; or install the debug package (NAME-dbg or NAME-dbgsym) or build with "    \
-    "-g, "                                                                                         \
-    "and record again. Until then such code shows as module+0xstart."
+    "-g, and record again. Until then such code shows as module+0xstart."
 #define GENERATED_NAMES_REMEDY                                                                     \
     "Have the runtime write a perf map before the recording ends, as with node "                   \
-    "--perf-basic-prof. "                                                                          \
-    "Java does at `jcmd PID Compiler.perfmap`, or at its exit with "                               \
-    "-XX:+UnlockDiagnosticVMOptions "                                                              \
-    "-XX:+DumpPerfMapAtExit. A jitdump may be held back until the runtime ends."
+    "--perf-basic-prof. Java does at `jcmd PID Compiler.perfmap`, or at its exit with "            \
+    "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit. A jitdump may be held back until "     \
+    "the runtime ends."
 
 static bool counts(const struct sample *sample)
 {

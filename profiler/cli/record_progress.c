@@ -118,8 +118,7 @@ void record_progress_conclude(const struct record_progress *state,
                     state->plan->backend->simulated ? ", simulated counters" : "",
                     state->plan->kernel_permitted ? "" : ", user space only", trouble);
     if (result->window_ns && result->window_ns < state->keep_ns)
-        g_string_append(text,
-                        "\nNo more fitted the memory that --keep may take. Raise --max-size.");
+        g_string_append(text, "\nThat is less than --keep asked for. Raise --max-size.");
     if (totals->survivors)
         g_string_append_printf(text, "\n%u process%s outlived the command, and went on unrecorded.",
                                totals->survivors, totals->survivors == 1 ? "" : "es");

@@ -106,11 +106,10 @@ for child in range(150):
 }
 
 @test "--keep says so when less fits than was asked for" {
-    compile recursion.c recursion
-    run -0 truecycle record -F 9973 --keep 30s --max-size 100K ./recursion 200 1
-    [[ $output == *'(the last '*' ms of '*'Raise --max-size'* ]]
-    milliseconds=${output#*the last }
-    report_holds ".metrics.elapsed_s.value | near(${milliseconds%% *} / 1000; 0.002)"
+    compile busy.c busy
+    run -0 truecycle record -F 4999 --keep 30s --max-size 64K ./busy 3
+    [[ $output =~ \(the\ last\ ([0-9.]+)\ (m?)s\ of\ .*Raise\ --max-size ]]
+    report_holds ".metrics.elapsed_s.value / ${BASH_REMATCH[1]}${BASH_REMATCH[2]:+e-3} | near(1; 0.01)"
 }
 
 @test "each SIGUSR1 writes a numbered trace, and does not reach the command" {
