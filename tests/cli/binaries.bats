@@ -89,7 +89,7 @@ meets_aim() {
     check_holds 'finding("frame-pointers").share > 0.95'
 }
 
-@test "cold parts, prologues, PLT stubs, the vDSO and calls that never return" {
+@test "cold parts, prologues, the vDSO and calls that never return" {
     need ld.lld
     for linker in bfd lld; do
         compile frames.c frames -fuse-ld=$linker -fno-builtin
@@ -99,7 +99,15 @@ meets_aim() {
         share_of_stacks '^frames;_start;.*;main;with_cold_part;spin_\[i\]' 20 30
         share_of_stacks '^frames;_start;.*;main;ends_in_a_call;never_returns' 70 80
         share_of_stacks ';never_returns;seconds_on_\[i\];clock_gettime;.*(vdso|clock_gettime)' 1
-        share_of_stacks ';never_returns;.*@plt ' 0.05
+    done
+}
+
+@test "a PLT stub has its name and its callers" {
+    need ld.lld
+    for linker in bfd gold lld; do
+        compile stuck_in_plt.c stuck -fuse-ld=$linker -fno-builtin -fpie -pie -Wl,-z,lazy
+        record ./stuck "$(objdump -d stuck | awk '/<getpagesize@plt>:/ { print $1 }')"
+        share_of_stacks '^stuck;_start;.*;main;calls_the_stub;getpagesize@plt[ ;]' 95
     done
 }
 

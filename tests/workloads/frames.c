@@ -1,4 +1,4 @@
-/* Time in short calls, PLT stubs and the vDSO, below a call that never returns. */
+/* Time in short calls and the vDSO, below a call that never returns. */
 #include <unistd.h>
 
 #include "spin.h"
