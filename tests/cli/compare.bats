@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # compare calls a change a change, and noise noise.
 # shellcheck disable=SC2016
+# bats file_tags=outside-input
 load helpers
 
 # Each run takes the next of the times given, so that the scatter is the test's own.

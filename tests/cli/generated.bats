@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Code from JIT compilers.
 # shellcheck disable=SC2016
+# bats file_tags=outside-input
 load helpers
 
 need_x86() {

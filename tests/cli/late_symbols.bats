@@ -2,6 +2,7 @@
 # Names that are missing explain themselves, and can be had from elsewhere.
 # shellcheck disable=SC2016
 # shellcheck disable=SC2030,SC2031 # each test exports for itself
+# bats file_tags=outside-input
 load helpers
 
 # Leaves a stripped program here, and its debug file in symbols/.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # WPA's and WPR's profiles, and the exporter's configuration.
 # shellcheck disable=SC2016
+# bats file_tags=outside-input
 load helpers
 
 WPA=${TRUECYCLE_SAMPLES:-}/wpa-samples

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What report, check and export print.
 # shellcheck disable=SC2016
+# bats file_tags=outside-input
 load helpers
 
 VIEWS=(functions 'callers --function work' tree lines processes threads modules)

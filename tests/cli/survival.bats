@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Targets that misbehave, and files that are damaged or past a limit.
 # shellcheck disable=SC2016
+# bats file_tags=outside-input
 load helpers
 
 is_whole() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The file is a real ETL trace, and survives whatever happens to the recorder.
 # shellcheck disable=SC2016
+# bats file_tags=outside-input
 load helpers
 
 strict_reader_agrees() {
