@@ -78,12 +78,17 @@ struct pmu_contention pmu_contention_read(const char *root)
     return contention;
 }
 
+void pmu_contention_subtract(struct pmu_contention *now, const struct pmu_contention *start)
+{
+    now->busy_ns -= MIN(start->busy_ns, now->busy_ns);
+    now->steal_ns -= MIN(start->steal_ns, now->steal_ns);
+    now->throttled_ns -= MIN(start->throttled_ns, now->throttled_ns);
+    now->throttled_periods -= MIN(start->throttled_periods, now->throttled_periods);
+}
+
 struct pmu_contention pmu_contention_since(const struct pmu_contention *start, const char *root)
 {
     struct pmu_contention now = pmu_contention_read(root);
-    now.busy_ns -= MIN(start->busy_ns, now.busy_ns);
-    now.steal_ns -= MIN(start->steal_ns, now.steal_ns);
-    now.throttled_ns -= MIN(start->throttled_ns, now.throttled_ns);
-    now.throttled_periods -= MIN(start->throttled_periods, now.throttled_periods);
+    pmu_contention_subtract(&now, start);
     return now;
 }

@@ -13,6 +13,7 @@ struct pmu_contention {
 /* `root` is "" but in tests. What cannot be read counts as 0. */
 struct pmu_contention pmu_contention_read(const char *root);
 
+void pmu_contention_subtract(struct pmu_contention *now, const struct pmu_contention *start);
 struct pmu_contention pmu_contention_since(const struct pmu_contention *start, const char *root);
 
 /* /proc/stat counts in hundredths of a second, so a few of those prove nothing. */

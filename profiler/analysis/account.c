@@ -8,9 +8,13 @@ enum {
 };
 
 static const char *const gap_names[GAP_KIND_COUNT] = {
-    [GAP_SHORT_TASKS] = "[short processes]", [GAP_LOST] = "[samples lost]",
-    [GAP_THROTTLED] = "[throttled]",         [GAP_KERNEL] = "[kernel: not sampled]",
-    [GAP_SWITCHING] = "[switching threads]", [GAP_UNREAD] = "[missing from the file]",
+    [GAP_SHORT_TASKS] = "[short processes]",
+    [GAP_LOST] = "[samples lost]",
+    [GAP_THROTTLED] = "[throttled]",
+    [GAP_KERNEL] = "[kernel: not sampled]",
+    [GAP_SWITCHING] = "[switching threads]",
+    [GAP_UNREAD] = "[missing from the file]",
+    [GAP_STOLEN] = "[stolen by the hypervisor]",
     [GAP_UNEXPLAINED] = "[not sampled]",
 };
 
@@ -109,8 +113,34 @@ static uint64_t switching_time(const Profile *profile)
     return is_known ? excess(profile->account.cpu_time, between_switches) : 0;
 }
 
+static bool has_survivors(const Profile *profile)
+{
+    for (guint i = 1; i < profile->processes->len; i++)
+        if (profile_process(profile, i)->end == NO_TIME)
+            return true;
+    return false;
+}
+
+/*
+ * Steal is known for the whole machine, so the recording gets its share of that. Where the kernel's
+ * time has no samples either, only the resource usage, which leaves steal out, tells the two apart.
+ */
+static uint64_t most_stolen_time(const Profile *profile)
+{
+    const struct charges *charges = &profile->charges;
+    uint64_t clock = profile->account.cpu_time;
+    uint64_t wanted = profile->contention.busy + profile->contention.steal;
+    uint64_t share = portion(profile->contention.steal, MIN(clock, wanted), wanted);
+    if (profile->recording.kernel_sampled)
+        return share;
+    if (charges->user_time == NO_TIME || has_survivors(profile))
+        return 0;
+    return MIN(share, excess(clock, charges->user_time + charges->system_time));
+}
+
 static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_tasks)
 {
+    uint64_t *gaps = profile->account.gaps;
     const uint64_t evidence[GAP_KIND_COUNT] = {
         [GAP_SHORT_TASKS] = short_tasks,
         [GAP_LOST] = profile->losses.samples * period_of(profile),
@@ -118,11 +148,16 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
         [GAP_KERNEL] = most_kernel_time(profile),
         [GAP_SWITCHING] = switching_time(profile),
         [GAP_UNREAD] = !profile->finished || profile->damage.damaged_buffers ? UINT64_MAX : 0,
+        [GAP_STOLEN] = most_stolen_time(profile),
         [GAP_UNEXPLAINED] = UINT64_MAX,
     };
     for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++) {
-        profile->account.gaps[kind] = MIN(unsampled, evidence[kind]);
-        unsampled -= profile->account.gaps[kind];
+        /* The kernel's bound is so generous that it would swallow the steal. */
+        uint64_t reserved = kind == GAP_KERNEL ? evidence[GAP_STOLEN] : 0;
+        gaps[kind] = MIN(excess(unsampled, reserved), evidence[kind]);
+        if (kind == GAP_STOLEN && gaps[kind] <= PERIODS_MISSED_AT_THE_ENDS * period_of(profile))
+            gaps[kind] = 0;
+        unsampled -= gaps[kind];
     }
 }
 
@@ -180,7 +215,7 @@ static bool add_where_lost(Profile *profile, struct gap gap)
 static void add_gap(Profile *profile, enum gap_kind kind, struct gap gap)
 {
     if (gap.time > 0 && !(kind == GAP_LOST && add_where_lost(profile, gap)))
-        g_array_append_val(profile->gaps, gap);
+        g_array_append_val(kind == GAP_STOLEN ? profile->thefts : profile->gaps, gap);
 }
 
 /* Each thread takes a cause's time in proportion to what it lacks, and has it where it fell short.
@@ -225,6 +260,19 @@ static uint64_t *sum_shortfalls(Profile *profile)
     return sums;
 }
 
+static void take_off_stolen_time(Profile *profile)
+{
+    for (guint i = 0; i < profile->thefts->len; i++) {
+        const struct gap *theft = profile_theft(profile, i);
+        struct profile_thread *thread = profile_thread(profile, theft->thread);
+        thread->stolen_time += theft->time;
+        if (thread->cpu_time != NO_TIME)
+            thread->cpu_time = excess(thread->cpu_time, theft->time);
+    }
+    profile->account.cpu_time -= profile->account.gaps[GAP_STOLEN];
+    profile->account.total -= profile->account.gaps[GAP_STOLEN];
+}
+
 /* Windows keeps no task clock. Without timer samples, its switches still tell the CPU time. */
 static void take_switches_for_clock(Profile *profile)
 {
@@ -254,12 +302,7 @@ void account_settle(Profile *profile)
     account->cpu_time = (charges->task_clock == NO_TIME ? 0 : charges->task_clock) +
                         charges->untimed_samples * period;
     account->total = MAX(account->cpu_time, account->sampled);
-    if (charges->user_time != NO_TIME)
-        account->outside = excess(charges->user_time + charges->system_time, account->cpu_time);
-    else
-        account->outside = excess(profile->whole_run.usage, profile->whole_run.task_clock);
     split_among_threads(profile);
-    sum_processes(profile);
 
     uint64_t lacking = 0;
     uint64_t brief = 0;
@@ -273,4 +316,10 @@ void account_settle(Profile *profile)
     g_autofree uint64_t *shortfalls = sum_shortfalls(profile);
     for (enum gap_kind kind = 0; kind < GAP_KIND_COUNT; kind++)
         add_gaps(profile, kind, kind == GAP_SHORT_TASKS ? brief : lacking - brief, shortfalls);
+    take_off_stolen_time(profile);
+    sum_processes(profile);
+    if (charges->user_time != NO_TIME)
+        account->outside = excess(charges->user_time + charges->system_time, account->cpu_time);
+    else
+        account->outside = excess(profile->whole_run.usage, profile->whole_run.task_clock);
 }

@@ -3,11 +3,16 @@
  *
  * The task clock gives the total, and switch records split it among the threads. What a thread's
  * samples do not cover becomes gaps, each under the cause that the evidence supports; a remainder
- * without evidence stays unexplained.
+ * without evidence stays unexplained. The task clock also runs while a hypervisor has taken the
+ * CPU, so the gaps that this caused are taken off the CPU time.
  */
 #pragma once
 
 #include "profiler/analysis/profile.h"
 
-/* Fills the profile's `account` and `gaps`, and the CPU time of its threads and processes. */
+/* Any run misses a sample or two, which needs no cause. */
+#define PERIODS_MISSED_AT_THE_ENDS 2
+
+/* Fills the profile's `account`, `gaps` and `thefts`, and the CPU time of its threads and
+ * processes. */
 void account_settle(Profile *profile);

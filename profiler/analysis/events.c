@@ -15,7 +15,8 @@ struct events events_of(const Profile *profile, const struct selection *selectio
     events.lengths[EVENTS_GAPS] = has_timer && rows.gaps ? profile->gaps->len : 0;
     events.lengths[EVENTS_BLOCKED] =
         kind == SOURCE_WAIT || kind == SOURCE_WALL ? profile->stints->len : 0;
-    events.lengths[EVENTS_RUNNABLE] = kind == SOURCE_WALL ? profile->stints->len : 0;
+    events.lengths[EVENTS_RUNNABLE] =
+        kind == SOURCE_WALL ? profile->stints->len + (rows.gaps ? profile->thefts->len : 0) : 0;
     events.lengths[EVENTS_FAULTS] = kind == SOURCE_FAULTS ? profile->faults->len : 0;
     for (size_t part = 0; part < EVENT_PART_COUNT; part++)
         events.count += events.lengths[part];
@@ -84,6 +85,16 @@ static bool get_wait(const struct events *events, size_t index, bool blocked, st
     return !stint->is_idle && clip(events, event);
 }
 
+static bool get_runnable(const struct events *events, size_t index, struct event *event)
+{
+    size_t stints = events->profile->stints->len;
+    if (index < stints)
+        return get_wait(events, index, false, event);
+    bool exists = get_gap(events, profile_theft(events->profile, index - stints), event);
+    event->source = events->source;
+    return exists;
+}
+
 static bool get_fault(const struct events *events, size_t index, struct event *event)
 {
     const struct fault *fault = profile_fault(events->profile, index);
@@ -111,8 +122,10 @@ static bool get_of_part(const struct events *events, enum event_part part, size_
         return get_gap(events, profile_gap(events->profile, index), event);
     case EVENTS_FAULTS:
         return get_fault(events, index, event);
+    case EVENTS_RUNNABLE:
+        return get_runnable(events, index, event);
     default:
-        return get_wait(events, index, part == EVENTS_BLOCKED, event);
+        return get_wait(events, index, true, event);
     }
 }
 

@@ -14,7 +14,8 @@ struct event {
     uint32_t thread, stack, source;
     uint32_t index; /* of the stint or the fault */
     int32_t cpu;    /* -1 if it had none */
-    uint8_t count, flags;
+    uint8_t count;  /* 0 for a gap or a theft, whose place in time is not known */
+    uint8_t flags;
     uint8_t part; /* enum event_part */
     bool is_idle, lacks_stack;
 };
@@ -23,7 +24,7 @@ enum event_part {
     EVENTS_SAMPLES,
     EVENTS_GAPS,
     EVENTS_BLOCKED,
-    EVENTS_RUNNABLE,
+    EVENTS_RUNNABLE, /* the stints, then the thefts */
     EVENTS_FAULTS,
     EVENT_PART_COUNT,
 };

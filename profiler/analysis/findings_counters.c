@@ -243,16 +243,28 @@ static void assess_missing(const Profile *profile, Assessment *assessment, GStri
     }
 }
 
-static void assess_contention(const Profile *profile, Assessment *assessment)
+static void assess_steal(const Profile *profile, Assessment *assessment)
 {
     const struct meta_contention *taken = &profile->contention;
-    double steal = share_of(taken->steal, taken->steal + taken->busy);
-    if (pmu_steal_is_notable(taken->steal, taken->busy))
-        finding_add(assessment, "steal-time", steal,
-                    "Times are longer and noisier than on a machine of your own. Compare "
-                    "instructions, or repeat the run.",
-                    "The hypervisor withheld %s, %s of the time that this machine wanted to run.",
-                    figure_time(taken->steal).text, figure_share(steal).text);
+    uint64_t stolen = profile->account.gaps[GAP_STOLEN];
+    if (!pmu_steal_is_notable(taken->steal, taken->busy) && stolen <= profile->account.total / 100)
+        return;
+    double share = share_of(taken->steal, taken->steal + taken->busy);
+    g_autofree char *effect =
+        stolen ? g_strdup_printf("%s without samples is put down to that, and left out of the CPU "
+                                 "time and the shares",
+                                 figure_time(stolen).text)
+               : g_strdup("The CPU time includes whatever part of that hit the target");
+    finding_add(assessment, "steal-time", share,
+                "Times are longer and noisier than on a machine of your own. Compare "
+                "instructions, or repeat the run.",
+                "The hypervisor withheld %s, %s of the time that this machine wanted to run. %s.",
+                figure_time(taken->steal).text, figure_share(share).text, effect);
+}
+
+static void assess_quota(const Profile *profile, Assessment *assessment)
+{
+    const struct meta_contention *taken = &profile->contention;
     if (taken->throttled_periods)
         finding_add(assessment, "cgroup-throttled", NO_SHARE,
                     "Elapsed time is longer than the work needs; CPU time is not. Raise the quota "
@@ -273,5 +285,6 @@ void assess_counters(const Profile *profile, Assessment *assessment)
     assess_precision(profile, assessment, names);
     assess_placement(profile, assessment);
     assess_missing(profile, assessment, names);
-    assess_contention(profile, assessment);
+    assess_steal(profile, assessment);
+    assess_quota(profile, assessment);
 }

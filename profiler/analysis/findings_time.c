@@ -1,4 +1,5 @@
 /* Findings about CPU time that has no samples. */
+#include "profiler/analysis/account.h"
 #include "profiler/analysis/finding_rules.h"
 
 #define MS UINT64_C(1000000)
@@ -14,11 +15,11 @@ static double gap_share(const Profile *profile, enum gap_kind kind)
     return share_of(profile->account.gaps[kind], profile->account.total);
 }
 
-/* Any run misses a sample or two at its ends. */
 static bool is_notable(const Profile *profile, enum gap_kind kind)
 {
     return gap_share(profile, kind) >= NOTABLE_SHARE &&
-           profile->account.gaps[kind] > 2 * profile_source(profile, TIMER_SOURCE)->period;
+           profile->account.gaps[kind] >
+               PERIODS_MISSED_AT_THE_ENDS * profile_source(profile, TIMER_SOURCE)->period;
 }
 
 static void add_losses(const Profile *profile, Assessment *assessment)
@@ -164,8 +165,9 @@ static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
 static uint64_t last_sign_of_life(const Profile *profile)
 {
     uint64_t last = profile->is_ours ? 0 : MIN(profile->last_activity, profile->end);
-    for (guint i = 0; profile->is_ours && gap_share(profile, GAP_UNEXPLAINED) > TOLERATED_SHARE &&
-                      i < profile->shortfalls->len;
+    /* Steal must not hide a timer that went silent for good. */
+    double silent = gap_share(profile, GAP_UNEXPLAINED) + gap_share(profile, GAP_STOLEN);
+    for (guint i = 0; profile->is_ours && silent > TOLERATED_SHARE && i < profile->shortfalls->len;
          i++) {
         const struct shortfall *shortfall = profile_shortfall(profile, i);
         if (shortfall->unsampled > SILENT_PERIODS * profile_source(profile, TIMER_SOURCE)->period)

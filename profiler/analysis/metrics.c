@@ -7,9 +7,9 @@
 const char *metric_name(enum metric_id id)
 {
     static const char *const names[METRIC_COUNT] = {
-        "elapsed_s",   "cpu_time_s",      "cycles",        "ref_cycles",  "instructions",
-        "cpi",         "frequency_ratio", "frequency_ghz", "wait_time_s", "inactive_time_s",
-        "spin_time_s", "major_faults",    "minor_faults"};
+        "elapsed_s",   "cpu_time_s",      "cycles",        "ref_cycles",   "instructions",
+        "cpi",         "frequency_ratio", "frequency_ghz", "wait_time_s",  "inactive_time_s",
+        "spin_time_s", "major_faults",    "minor_faults",  "stolen_time_s"};
     return names[id];
 }
 
@@ -37,11 +37,22 @@ static struct metric sampled_cpu_time(const Profile *profile)
 {
     double seconds = (double)profile->account.cpu_time / 1e9;
     if (profile->charges.task_clock != NO_TIME)
-        return KNOWN(seconds, "%s%s", clock_name(profile),
+        return KNOWN(seconds, "%s%s%s", clock_name(profile),
+                     profile->account.gaps[GAP_STOLEN] ? ", less stolen time" : "",
                      profile->charges.untimed_samples ? ", and timer samples after its last reading"
                                                       : "");
     return seconds > 0 ? KNOWN(seconds, "timer samples")
                        : UNKNOWN("the trace has neither a task clock reading nor timer samples");
+}
+
+static struct metric stolen_time(const Profile *profile)
+{
+    if (!profile->is_ours)
+        return UNKNOWN("the trace does not say what a hypervisor took");
+    if (profile->recording.counting_only)
+        return UNKNOWN("it takes timer samples to tell it from CPU time");
+    return KNOWN((double)profile->account.gaps[GAP_STOLEN] / 1e9,
+                 "time without samples, as far as the machine's steal time explains it");
 }
 
 /* A role's counter in one run. */
@@ -110,9 +121,10 @@ static struct metric frequency(const Profile *profile, const struct run *run,
     if (time == NO_TIME || time == 0)
         return UNKNOWN("cycles are %s, and the time spent there is not known well enough",
                        counter_scope(cycles->counter));
-    return KNOWN(cycles->count.value / (double)time, "%scycles / %s",
+    return KNOWN(cycles->count.value / (double)time, "%scycles / %s%s",
                  profile->recording.simulated ? "simulated " : "",
-                 cycles->counter->about.kernel ? "CPU time" : "user time");
+                 cycles->counter->about.kernel ? "CPU time" : "user time",
+                 profile->account.gaps[GAP_STOLEN] ? " with the stolen time" : "");
 }
 
 /*
@@ -202,6 +214,7 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
     metrics.of[METRIC_CPI] = quotient(profile, &cycles, &instructions);
     metrics.of[METRIC_FREQUENCY_RATIO] = frequency_ratio(profile, run, &cycles, &reference);
     metrics.of[METRIC_FREQUENCY] = frequency(profile, run, &cycles);
+    metrics.of[METRIC_STOLEN_TIME] = stolen_time(profile);
     add_waits(profile, &metrics);
     add_faults(profile, &metrics);
     return metrics;

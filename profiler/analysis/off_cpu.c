@@ -44,10 +44,9 @@ static void charge_switching(Profile *profile)
     }
     for (guint i = 0; i < profile->stints->len; i++) {
         struct stint *stint = profile_stint(profile, i);
-        uint64_t cpu_time = profile_thread(profile, stint->thread)->cpu_time;
-        uint64_t excess = cpu_time != NO_TIME && cpu_time > running[stint->thread]
-                              ? cpu_time - running[stint->thread]
-                              : 0;
+        const struct profile_thread *thread = profile_thread(profile, stint->thread);
+        uint64_t clock = thread->cpu_time == NO_TIME ? 0 : thread->cpu_time + thread->stolen_time;
+        uint64_t excess = clock - MIN(clock, running[stint->thread]);
         uint64_t share = excess / switches[stint->thread]--;
         stint->charged = (uint32_t)MIN(MIN(share, stint->entered - stint->left), UINT32_MAX);
         running[stint->thread] += stint->charged;
@@ -110,5 +109,9 @@ void off_cpu_settle(Profile *profile)
         profile->wait_time += span_length(stint_blocked(stint));
         profile->inactive_time += span_length(stint_runnable(stint));
     }
+    /* A thread whose CPU the hypervisor has taken is runnable, but does not run. */
+    for (guint i = 0; i < profile->threads->len; i++)
+        profile_thread(profile, i)->inactive_time += profile_thread(profile, i)->stolen_time;
+    profile->inactive_time += profile->account.gaps[GAP_STOLEN];
     count_busy_cpus(profile);
 }

@@ -29,6 +29,7 @@ Profile *profile_new(void)
         .marks = ARRAY_OF(mark),
         .images = ARRAY_OF(image),
         .shortfalls = ARRAY_OF(shortfall),
+        .thefts = ARRAY_OF(gap),
         .lost_spans = ARRAY_OF(span),
         .busy_times = g_array_new(false, true, sizeof(uint64_t)),
     };
@@ -51,13 +52,13 @@ Profile *profile_new(void)
 
 void profile_free(Profile *profile)
 {
-    GArray *arrays[] = {profile->modules,    profile->functions,  profile->frames,
-                        profile->locations,  profile->stacks,     profile->processes,
-                        profile->threads,    profile->sources,    profile->samples,
-                        profile->gaps,       profile->counters,   profile->runs,
-                        profile->intervals,  profile->stints,     profile->wakes,
-                        profile->faults,     profile->marks,      profile->images,
-                        profile->shortfalls, profile->lost_spans, profile->busy_times};
+    GArray *arrays[] = {
+        profile->modules,    profile->functions, profile->frames,     profile->locations,
+        profile->stacks,     profile->processes, profile->threads,    profile->sources,
+        profile->samples,    profile->gaps,      profile->counters,   profile->runs,
+        profile->intervals,  profile->stints,    profile->wakes,      profile->faults,
+        profile->marks,      profile->images,    profile->shortfalls, profile->lost_spans,
+        profile->busy_times, profile->thefts};
     for (guint i = 0; i < profile->runs->len; i++)
         g_free(profile_run(profile, i)->diagnoses);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)

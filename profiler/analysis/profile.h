@@ -77,6 +77,7 @@ struct profile_thread {
     uint64_t switched_time;            /* its last total from switch records */
     uint64_t untimed_samples;          /* taken after that total */
     uint64_t wait_time, inactive_time; /* blocked; runnable but not running */
+    uint64_t stolen_time;              /* in its task clock, but not in `cpu_time` */
 };
 
 /* A module in a process; process 0 stands for the kernel. */
@@ -213,6 +214,7 @@ enum gap_kind {
     GAP_KERNEL,
     GAP_SWITCHING, /* the timer is off while the kernel switches threads and records that */
     GAP_UNREAD,    /* the file is unfinished or damaged */
+    GAP_STOLEN,    /* by a hypervisor: the task clock counts it, but it is no CPU time */
     GAP_UNEXPLAINED,
     GAP_KIND_COUNT,
 };
@@ -243,7 +245,7 @@ struct charges {
     uint32_t switch_rate;
 };
 
-/* Where the CPU time went: `sampled` and the gaps add up to `total`. */
+/* Where the CPU time went: `sampled` and the gaps but GAP_STOLEN add up to `total`. */
 struct account {
     uint64_t cpu_time; /* what the kernel charged, or failing that what was sampled */
     uint64_t total;    /* of which shares are taken: `cpu_time`, or `sampled` if that is more */
@@ -285,6 +287,7 @@ typedef struct profile {
     GArray *processes, *threads, *sources, *samples, *gaps;
     GArray *counters, *runs, *intervals;
     GArray *stints, *wakes, *faults, *marks, *shortfalls, *images;
+    GArray *thefts;     /* of struct gap: those of GAP_STOLEN, which are not among `gaps` */
     GArray *lost_spans; /* of struct span: when samples were lost */
     GArray *busy_times; /* of uint64_t: for how long 0, 1, 2... threads were running */
 } Profile;
@@ -329,6 +332,7 @@ PROFILE_ACCESSOR(profile_thread, profile_thread, threads)
 PROFILE_ACCESSOR(profile_source, source, sources)
 PROFILE_ACCESSOR(profile_sample, sample, samples)
 PROFILE_ACCESSOR(profile_gap, gap, gaps)
+PROFILE_ACCESSOR(profile_theft, gap, thefts)
 PROFILE_ACCESSOR(profile_counter, counter, counters)
 PROFILE_ACCESSOR(profile_run, run, runs)
 PROFILE_ACCESSOR(profile_interval, interval, intervals)

@@ -21,7 +21,7 @@ static bool has_row(void *source, size_t row)
 
 static bool only_adds(const void *rows)
 {
-    return ((const struct rows *)rows)->event.part == EVENTS_GAPS;
+    return ((const struct rows *)rows)->event.count == 0;
 }
 
 static const struct event *event_in(const struct rows *rows)
@@ -77,7 +77,7 @@ static double total_of(struct rows *rows, uint32_t source)
 
 static struct value get_time(const void *rows, size_t row)
 {
-    return event_in(rows)->part == EVENTS_GAPS ? NULL_VALUE : seconds_value(event_in(rows)->from);
+    return only_adds(rows) ? NULL_VALUE : seconds_value(event_in(rows)->from);
 }
 
 static struct value get_cpu(const void *rows, size_t row)

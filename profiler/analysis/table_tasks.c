@@ -1,5 +1,6 @@
 /* The tables of processes and of threads. Both leave out entry 0, which stands for "unknown". */
 #include "profiler/analysis/events.h"
+#include "profiler/analysis/figures.h"
 
 #include <math.h>
 
@@ -30,6 +31,12 @@ static void sum_range(const Profile *profile, struct selection selection, struct
             stint->is_idle ? 0
                            : span_overlap(selection.range, stint_runnable(stint).from,
                                           stint_runnable(stint).until);
+    }
+    for (guint i = 0; i < profile->thefts->len; i++) {
+        const struct gap *theft = profile_theft(profile, i);
+        double part = share_of(span_overlap(selection.range, theft->from, theft->until),
+                               theft->until - theft->from);
+        times[theft->thread].inactive += (uint64_t)llround((double)theft->time * part);
     }
 }
 

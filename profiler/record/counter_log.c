@@ -62,6 +62,17 @@ static void take_reading(CounterLog *log, uint64_t now, uint64_t samples, bool e
                                                       ends_interval}});
 }
 
+void counter_log_read_contention(CounterLog *log)
+{
+    struct pmu_contention before = log->contention;
+    struct pmu_contention now = log->contention = pmu_contention_since(&log->contention_start, "");
+    pmu_contention_subtract(&now, &before);
+    meta_write(
+        log->writer, 0,
+        &(struct meta){META_CONTENTION, .contention = {now.busy_ns, now.steal_ns, now.throttled_ns,
+                                                       now.throttled_periods}});
+}
+
 void counter_log_read(CounterLog *log, uint64_t now, uint64_t samples)
 {
     if (log->has_counters)
@@ -73,7 +84,7 @@ void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples)
     if (now >= log->read_due)
         counter_log_read(log, now, samples);
     if (now >= log->contention_due) {
-        log->contention = pmu_contention_since(&log->contention_start, "");
+        counter_log_read_contention(log);
         log->contention_due = now + CONTENTION_INTERVAL_NS;
     }
 }
@@ -88,12 +99,7 @@ void counter_log_finish(CounterLog *log, uint64_t now, uint64_t samples,
                         const struct command_exit *exit)
 {
     take_reading(log, now, samples, false);
-    struct pmu_contention taken = log->contention =
-        pmu_contention_since(&log->contention_start, "");
-    meta_write(log->writer, 0,
-               &(struct meta){META_CONTENTION,
-                              .contention = {taken.busy_ns, taken.steal_ns, taken.throttled_ns,
-                                             taken.throttled_periods}});
+    counter_log_read_contention(log);
     if (exit)
         meta_write(
             log->writer, 0,

@@ -24,7 +24,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CounterLog, counter_log_free)
 /* Takes a reading if one is due. `samples` are the timer's so far. */
 void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples);
 
-/* Takes one in any case, if there are counters. */
+/* Writes the steal and throttling since the last time. Polling does so once a second. */
+void counter_log_read_contention(CounterLog *log);
+
+/* Takes a reading in any case, if there are counters. */
 void counter_log_read(CounterLog *log, uint64_t now, uint64_t samples);
 
 /* Takes a reading that ends an interval of `stat -I`. */

@@ -317,8 +317,7 @@ void ledger_continue(Ledger *ledger, const struct etl_record *record, EtlWriter 
     if (record->kind == ETL_RECORD_KERNEL && record->hook == ETL_HOOK_THREAD_END)
         g_hash_table_remove(ledger->thread_times, GUINT_TO_POINTER(record->tid));
     /* Those are known only for the whole recording. */
-    if (is_meta && is_cut &&
-        (meta.kind == META_USAGE || meta.kind == META_WHOLE_RUN || meta.kind == META_CONTENTION))
+    if (is_meta && is_cut && (meta.kind == META_USAGE || meta.kind == META_WHOLE_RUN))
         return;
     if (is_meta && ((is_cut && rebase(ledger, &meta)) || meta_changes_addresses(&meta)))
         meta_write(writer, record->ticks, &meta);

@@ -34,7 +34,7 @@ load helpers
     compile busy.c busy
     record ./busy 0.5
     report_holds '(.metrics.cpu_time_s.value | near(0.5; 0.05))
-        and .metrics.cpu_time_s.source == "task clock"
+        and .metrics.cpu_time_s.source == "task clock" + if .metrics.stolen_time_s.value > 0 then ", less stolen time" else "" end
         and ([.rows[].self_share] | add | near(1; 0.0001))'
 }
 

@@ -41,7 +41,7 @@ use_shared_trace() {
     rows_hold ".[0].\"tid:count\" == $SAMPLES and .[0].\"process:unique\" >= 2 and .[0].\"time:min\" < .[0].\"time:avg\"
         and .[0].\"time:avg\" < .[0].\"time:max\"" --columns weight:sum,tid:count,process:unique,time:min,time:avg,time:max
     truecycle export --format json --table switches --group-by process | holds '$report[0].metrics as $m
-        | (map(."wait_time_s:sum") | add | near($m.wait_time_s.value; 1e-6)) and (map(."cpu_time_s:sum") | add | near($m.cpu_time_s.value; 0.02))' \
+        | (map(."wait_time_s:sum") | add | near($m.wait_time_s.value; 1e-6)) and (map(."cpu_time_s:sum") | add | near($m | task_clock; 0.02))' \
         --slurpfile report report.json
 }
 

@@ -38,6 +38,7 @@ holds() {
     # shellcheck disable=SC2016
     [[ -n $json ]] && jq -e "$@" 'def near($wanted; $margin): (. - $wanted | fabs) <= $margin;
         def row($name): first(.rows[] | select(.function == $name)) // {};
+        def task_clock: .cpu_time_s.value + .stolen_time_s.value;
         def finding($code): first(.findings[] | select(.code == $code)) // null;
         '"$filter" <<<"$json" >/dev/null && return
     echo "does not hold: $filter"

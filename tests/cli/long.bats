@@ -30,7 +30,7 @@ load helpers
     run -7 record --delay 2s --waits --backend sim:healthy sh -c 'truecycle mark gone; truecycle mark --begin over; ./early 0.9
         sh -c "until test -s trace.etl; do sleep 0.1; done; ./busy 0.4; true"; truecycle mark --end over; truecycle mark kept; exit 7'
     report_holds 'finding("delayed") != null and finding("outside-counters") == null and finding("processes-outlived") == null
-        and (.metrics.cycles.value / .metrics.cpu_time_s.value | near(2.83e9; 0.1e9))'
+        and (.metrics | .cycles.value / task_clock | near(2.83e9; 0.1e9))'
     report_holds 'row("main").total_s | near(0.4; 0.04)' --process busy
     report_holds '[.rows[:3][] | [.process, .depth, .start_s == null]] == [["sh", 0, true], ["sh", 1, true], ["busy", 2, false]]
         and .rows[0].exit_status == 7 and all(.rows[]; .process != "early")' --view processes
@@ -91,7 +91,7 @@ for child in range(150):
     record --keep 1s --waits --backend sim:healthy sh -c './early 0.5; ./busy 2.5; true'
     report_holds '(.metrics.elapsed_s.value | . >= 1 and . < 1.2) and finding("window") != null and .verdict == "good"
         and (.metrics.cpu_time_s.value - .samples * 0.001003 | fabs < 0.05) and .samples > 300
-        and (.metrics.cycles.value / .metrics.cpu_time_s.value | near(2.83e9; 0.1e9)) and row("main").total_share > 0.95'
+        and (.metrics | .cycles.value / task_clock | near(2.83e9; 0.1e9)) and row("main").total_share > 0.95'
     report_holds '[.rows[] | [.process, .start_s, .depth]] == [["sh", null, 0], ["busy", null, 1]]
         and .rows[1].command_line == "./busy 2.5" and .rows[0].exit_status == 0' --view processes
     report_holds '.rows[0].kind == "child" and .rows[0].wait_s > 0.95' --view waits

@@ -1,3 +1,4 @@
+#include "profiler/analysis/metrics.h"
 #include "tests/unit/unit.h"
 
 /* A recording with 1,000 ms of CPU time, at a sample a millisecond. */
@@ -6,6 +7,9 @@ struct story {
     uint32_t processes; /* that share the time evenly; 0 means 1 */
     uint32_t samples, too_deep;
     uint64_t lost, throttled_ms, system_ms;
+    uint64_t stolen_ms;                     /* of the 1,000: not in the resource usage */
+    uint64_t other_steal_ms, other_busy_ms; /* elsewhere on the machine */
+    bool outlived;
 };
 
 static Profile *tell(struct story story)
@@ -30,10 +34,18 @@ static Profile *tell(struct story story)
     if (story.throttled_ms)
         meta_write(writer, 0,
                    &(struct meta){META_THROTTLE, .throttle = {0, 9, story.throttled_ms * MS}});
+    for (uint32_t pid = 1; story.stolen_ms && !story.outlived && pid <= processes; pid++)
+        etl_write_process(writer, ETL_HOOK_PROCESS_END, 1000 * MS,
+                          &(struct etl_process){.pid = pid, .name = "work"});
+    uint64_t used_ms = 1000 - story.stolen_ms;
+    meta_write(writer, 0,
+               &(struct meta){META_CONTENTION,
+                              .contention = {(used_ms + story.other_busy_ms) * MS,
+                                             (story.stolen_ms + story.other_steal_ms) * MS}});
     meta_write(writer, 0, &(struct meta){META_CPU_TIME, .cpu_time = {1000 * MS}});
-    meta_write(
-        writer, 0,
-        &(struct meta){META_USAGE, .usage = {(1000 - story.system_ms) * MS, story.system_ms * MS}});
+    meta_write(writer, 0,
+               &(struct meta){META_USAGE,
+                              .usage = {(used_ms - story.system_ms) * MS, story.system_ms * MS}});
     return scratch_trace_load(&trace);
 }
 
@@ -47,7 +59,7 @@ static void expect(struct story story, enum verdict verdict, const char *code, d
     CU_ASSERT_DOUBLE_EQUAL(finding->share, share, 0.002);
     CU_ASSERT(*finding->remedy);
 
-    uint64_t accounted = profile->account.sampled;
+    uint64_t accounted = profile->account.sampled + profile->account.gaps[GAP_STOLEN];
     for (guint i = 0; i < profile->gaps->len; i++)
         accounted += profile_gap(profile, i)->time;
     CU_ASSERT_DOUBLE_EQUAL((double)accounted, 1e9, 1e4);
@@ -85,6 +97,47 @@ static void the_kernel_is_not_blamed_for_time_it_did_not_take(void)
            0.67);
 }
 
+static void expect_cpu_time(struct story story, double cpu_time_s)
+{
+    g_autoptr(Profile) profile = tell(story);
+    struct metrics metrics = metrics_compute(profile);
+    CU_ASSERT_DOUBLE_EQUAL(metrics.of[METRIC_CPU_TIME].value, cpu_time_s, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(metrics.of[METRIC_STOLEN_TIME].value, 1 - cpu_time_s, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(profile_source(profile, TIMER_SOURCE)->total, cpu_time_s, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL((double)profile_process(profile, 1)->cpu_time / 1e9, cpu_time_s, 1e-6);
+}
+
+static void stolen_time_is_no_cpu_time(void)
+{
+    struct story story = {.samples = 800, .stolen_ms = 200};
+    expect(story, VERDICT_GOOD, "steal-time", 0.2);
+    expect_cpu_time(story, 0.8);
+}
+
+static void steal_explains_no_more_than_the_recordings_share_of_it(void)
+{
+    expect_cpu_time((struct story){.samples = 999, .other_steal_ms = 300}, 1);
+    struct story story = {.samples = 700, .other_steal_ms = 640, .other_busy_ms = 62360};
+    expect(story, VERDICT_DEGRADED, "time-unexplained", 0.293);
+    expect_cpu_time(story, 0.99);
+    story = (struct story){.samples = 800, .lost = 200, .other_steal_ms = 300};
+    expect(story, VERDICT_DEGRADED, "samples-lost", 0.2);
+    expect_cpu_time(story, 1);
+}
+
+static void resource_usage_tells_steal_from_an_unsampled_kernel(void)
+{
+    struct story story = {.user_only = true,
+                          .samples = 600,
+                          .system_ms = 200,
+                          .stolen_ms = 200,
+                          .other_steal_ms = 900};
+    expect(story, VERDICT_GOOD, "user-space-only", 0.25);
+    expect_cpu_time(story, 0.8);
+    story.outlived = true;
+    expect_cpu_time(story, 1);
+}
+
 static void processes_shorter_than_a_period_are_accounted_for(void)
 {
     expect((struct story){.processes = 2000}, VERDICT_BAD, "short-processes", 1);
@@ -113,6 +166,9 @@ CU_TestInfo findings_tests[] = {
     TEST(samples_that_stop_without_a_word_are_noticed),
     TEST(unsampled_kernel_time_is_a_note_up_to_a_half),
     TEST(the_kernel_is_not_blamed_for_time_it_did_not_take),
+    TEST(stolen_time_is_no_cpu_time),
+    TEST(steal_explains_no_more_than_the_recordings_share_of_it),
+    TEST(resource_usage_tells_steal_from_an_unsampled_kernel),
     TEST(processes_shorter_than_a_period_are_accounted_for),
     TEST(broken_stacks_degrade_a_trace_above_five_percent),
     TEST(an_allowed_finding_stays_but_does_not_count),
