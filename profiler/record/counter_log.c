@@ -16,6 +16,7 @@ struct counter_log {
     PmuTally *tally;
     bool has_counters;
     uint64_t read_due, contention_due;
+    struct read_pace pace;
     struct pmu_contention contention_start, contention;
     struct pmu_totals totals;
     struct pmu_diagnosis diagnoses[PMU_MAX_EVENTS];
@@ -45,12 +46,19 @@ void counter_log_free(CounterLog *log)
     g_free(log);
 }
 
+uint64_t read_pace_next(struct read_pace *pace, uint64_t cost_ns)
+{
+    pace->costs[pace->readings++ % G_N_ELEMENTS(pace->costs)] = cost_ns;
+    for (size_t i = 0; i < G_N_ELEMENTS(pace->costs); i++)
+        cost_ns = MIN(cost_ns, pace->costs[i]);
+    return CLAMP(cost_ns * READ_COST_LIMIT, READ_INTERVAL_NS, 10 * READ_INTERVAL_NS);
+}
+
 static void take_reading(CounterLog *log, uint64_t now, uint64_t samples, bool ends_interval)
 {
     uint64_t before = pmu_now();
     pmu_tally_read(log->tally, &log->totals);
-    log->read_due = now + CLAMP((pmu_now() - before) * READ_COST_LIMIT, READ_INTERVAL_NS,
-                                10 * READ_INTERVAL_NS);
+    log->read_due = now + read_pace_next(&log->pace, pmu_now() - before);
 
     size_t count = log->plan->count;
     pmu_diagnoses_feed(log->diagnoses, count, now, &log->totals,

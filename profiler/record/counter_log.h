@@ -15,6 +15,15 @@ struct counter_alarm {
     bool steal, quota; /* the hypervisor or a cgroup withholds the CPU */
 };
 
+/* What the last readings took. The least counts, since any one may have been interrupted. */
+struct read_pace {
+    uint64_t costs[4];
+    size_t readings;
+};
+
+/* The time until the next reading, after one that took `cost_ns`. */
+uint64_t read_pace_next(struct read_pace *pace, uint64_t cost_ns);
+
 typedef struct counter_log CounterLog;
 
 CounterLog *counter_log_start(EtlWriter *writer, const PmuPlan *plan, PmuTally *tally);

@@ -1,5 +1,6 @@
 #include "profiler/analysis/metrics.h"
 #include "profiler/analysis/statistics.h"
+#include "profiler/record/counter_log.h"
 #include "tests/unit/unit.h"
 
 /* A second of CPU time at a nominal 2 GHz, in which cycles count 3 G and ref-cycles behave so: */
@@ -104,6 +105,18 @@ static void the_clock_stands_in_for_missing_or_slow_reference_cycles(void)
     expect((struct behaviour){.problem = "not offered"}, "counter-missing", VERDICT_GOOD, 1.5);
 }
 
+static void only_readings_that_stay_slow_become_rarer(void)
+{
+    struct read_pace pace = {0};
+    for (int i = 0; i < 20; i++)
+        CU_ASSERT_EQUAL(read_pace_next(&pace, i % 4 ? 30 * MS : MS / 50), 100 * MS);
+    CU_ASSERT_EQUAL(read_pace_next(&pace, 2 * MS), 400 * MS);
+    for (int i = 0; i < 3; i++)
+        read_pace_next(&pace, 30 * MS);
+    CU_ASSERT_EQUAL(read_pace_next(&pace, 30 * MS), 1000 * MS);
+    CU_ASSERT_EQUAL(read_pace_next(&pace, MS / 50), 100 * MS);
+}
+
 static void steal_time_is_noted(void)
 {
     CU_ASSERT_DOUBLE_EQUAL(
@@ -137,6 +150,7 @@ CU_TestInfo counter_tests[] = {
     TEST(a_long_system_call_does_not_stop_a_user_only_counter),
     TEST(a_multiplexed_counter_is_scaled),
     TEST(the_clock_stands_in_for_missing_or_slow_reference_cycles),
+    TEST(only_readings_that_stay_slow_become_rarer),
     TEST(steal_time_is_noted),
     TEST(intervals_match_the_published_t_table),
     CU_TEST_INFO_NULL,
