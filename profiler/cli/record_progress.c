@@ -13,7 +13,7 @@ static void note(void *context, const char *text)
     cli_say("%s", text);
 }
 
-/* "" if all is well. */
+/* "" if all is well. Steal is not in it: on a shared host it would hide the progress for good. */
 static char *describe_trouble(const struct recorder_progress *progress)
 {
     GString *text = g_string_new(NULL);
@@ -29,8 +29,6 @@ static char *describe_trouble(const struct recorder_progress *progress)
         g_string_append_printf(text, ", %s record%s lost",
                                figure_count(progress->lost_records).text,
                                plural(progress->lost_records));
-    if (alarm->steal)
-        g_string_append(text, ", the hypervisor steals time");
     if (alarm->quota)
         g_string_append(text, ", held back by a cgroup's quota");
     if (progress->throttles)
@@ -86,10 +84,11 @@ static void show(void *context, const struct recorder_progress *progress, bool c
         g_string_append_printf(text, "%s%s ", figure_time(progress->elapsed_ns).text, trouble);
     else
         g_string_append_printf(
-            text, "recording %s, %s of CPU time, %s sample%s, %s%s ",
+            text, "recording %s, %s of CPU time, %s sample%s, %s%s%s ",
             figure_time(progress->elapsed_ns).text, figure_time(progress->cpu_time_ns).text,
             figure_count(progress->samples).text, plural(progress->samples),
-            figure_bytes(progress->bytes).text, describe_growth(state, progress).text);
+            figure_bytes(progress->bytes).text, describe_growth(state, progress).text,
+            progress->alarm.steal ? ", high steal" : "");
     status_line_show(&state->line, text->str, *trouble);
 }
 
@@ -113,10 +112,11 @@ void record_progress_conclude(const struct record_progress *state,
                               figure_time(totals->elapsed_ns).text)
             : g_strdup_printf("%s sample%s", figure_count(totals->samples).text,
                               plural(totals->samples));
-    g_string_printf(text, "wrote %s (%s, %s%s%s%s)", result->path, extent,
+    g_string_printf(text, "wrote %s (%s, %s%s%s%s%s)", result->path, extent,
                     figure_bytes(totals->bytes).text,
                     state->plan->backend->simulated ? ", simulated counters" : "",
-                    state->plan->kernel_permitted ? "" : ", user space only", trouble);
+                    state->plan->kernel_permitted ? "" : ", user space only", trouble,
+                    totals->alarm.steal ? ", the hypervisor steals time" : "");
     if (result->window_ns && result->window_ns < state->keep_ns)
         g_string_append(text, "\nThat is less than --keep asked for. Raise --max-size.");
     if (totals->survivors)
