@@ -72,7 +72,12 @@ export function settle(page) {
   );
 }
 
-export const fragmentOf = (page) => new URLSearchParams(new URL(page.url()).hash.slice(1));
+/** Asks the page, and waits for the browser, whose URL and history follow a moment later. */
+export async function fragmentOf(page) {
+  const href = await page.evaluate(() => location.href);
+  await page.waitForURL((url) => url.href === href);
+  return new URLSearchParams(new URL(href).hash.slice(1));
+}
 
 /** The first figure in `text` is `wanted`, to the digits that it shows. */
 export function assertShows(text, wanted) {

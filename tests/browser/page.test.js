@@ -27,9 +27,11 @@ function recordPage(name, ...words) {
 
 const rowFor = (name, ...options) => report(...options).rows.find((row) => row.function === name);
 const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
-const rangeOf = (page) => [
+const chosen = async (page, name) => (await fragmentOf(page)).get(name);
+const rangeOf = async (page) => [
   "--range",
-  ...["from", "to"].map((end) => `${fragmentOf(page).get(end)}s`),
+  `${await chosen(page, "from")}s`,
+  `${await chosen(page, "to")}s`,
 ];
 
 compile("busy.c", "early", "-DBUSY=early_work");
@@ -58,11 +60,11 @@ test("a dragged range selects, survives a reload, and Back undoes it", async (t)
   const page = await open(t, "two.html");
   await dragRange(page, 0.7, 0.25);
   const end = report("two.etl").metrics.elapsed_s.value;
-  assert.ok(Math.abs(fragmentOf(page).get("from") / end - 0.25) < 0.05);
-  await assertAgrees(page, "two.etl", ...rangeOf(page));
+  assert.ok(Math.abs((await chosen(page, "from")) / end - 0.25) < 0.05);
+  await assertAgrees(page, "two.etl", ...(await rangeOf(page)));
   await page.reload();
   await page.waitForSelector("#total");
-  await assertAgrees(page, "two.etl", ...rangeOf(page));
+  await assertAgrees(page, "two.etl", ...(await rangeOf(page)));
   await page.goBack();
   await settle(page);
   await assertAgrees(page, "two.etl");
@@ -82,8 +84,8 @@ test("a click selects a process, or the span of a mark", async (t) => {
   await lane.click({
     position: { x: ((await lane.boundingBox()).width * (mark.time + mark.end_s)) / 2 / end, y: 8 },
   });
-  assert.ok(Math.abs(fragmentOf(page).get("from") - mark.time) < 1e-4);
-  assert.ok(Math.abs(fragmentOf(page).get("to") - mark.end_s) < 1e-4);
+  assert.ok(Math.abs((await chosen(page, "from")) - mark.time) < 1e-4);
+  assert.ok(Math.abs((await chosen(page, "to")) - mark.end_s) < 1e-4);
 });
 
 test("search gives the matched share", async (t) => {
@@ -137,23 +139,23 @@ test("the keyboard alone selects a range and zooms", async (t) => {
   await tabTo("#timeline canvas");
   for (const key of ["ArrowRight", ...Array(15).fill("ArrowRight"), "Shift+ArrowRight"])
     await page.keyboard.press(key);
-  await assertAgrees(page, "two.etl", ...rangeOf(page));
+  await assertAgrees(page, "two.etl", ...(await rangeOf(page)));
   await page.keyboard.press("Escape");
   await tabTo("#flame canvas");
   for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
-  assert.equal(fragmentOf(page).get("zoom").split(".").length, 2);
+  assert.equal((await chosen(page, "zoom")).split(".").length, 2);
   await page.keyboard.press("Escape");
-  assert.equal(fragmentOf(page).get("zoom"), null);
+  assert.equal(await chosen(page, "zoom"), null);
 });
 
 test("Back undoes a run of keys on the ruler, and a search", async (t) => {
   const page = await open(t, "two.html");
   await page.locator("#timeline canvas").first().focus();
   for (const key of ["ArrowRight", "ArrowRight", "/", "l", "a"]) await page.keyboard.press(key);
-  const range = rangeOf(page);
-  assert.equal(fragmentOf(page).get("q"), "la");
+  const range = await rangeOf(page);
+  assert.equal(await chosen(page, "q"), "la");
   await page.goBack();
-  assert.deepEqual([fragmentOf(page).get("q"), rangeOf(page)], [null, range]);
+  assert.deepEqual([await chosen(page, "q"), await rangeOf(page)], [null, range]);
   await page.goBack();
   assert.match(page.url(), /two\.html#?$/);
   await assertAgrees(page, "two.etl");
@@ -198,7 +200,7 @@ test("waits: the source switches, a thread selects, and the locks are report's",
   const thread = page.locator("[data-task^=thread]").first();
   await thread.click();
   const [, tid] = /\((\d+)\)$/.exec(await thread.textContent());
-  await assertAgrees(page, "locks.etl", "--source", "wall", "--tid", tid, ...rangeOf(page));
+  await assertAgrees(page, "locks.etl", "--source", "wall", "--tid", tid, ...(await rangeOf(page)));
 });
 
 test("simulated counters say so, and give a source and CPI", async (t) => {
@@ -264,9 +266,9 @@ test("a range is typed, or chosen by its mark", async (t) => {
     await page.getByLabel(`${end} of the range`).fill(time);
     await page.keyboard.press("Enter");
   }
-  assert.deepEqual(rangeOf(page), ["--range", "0.3s", "0.4s"]);
+  assert.deepEqual(await rangeOf(page), ["--range", "0.3s", "0.4s"]);
   await page.selectOption("nav select", { index: 1 });
-  assert.ok(fragmentOf(page).get("to") - fragmentOf(page).get("from") > 0.19);
+  assert.ok((await chosen(page, "to")) - (await chosen(page, "from")) > 0.19);
 });
 
 test("a name that is markup stays text", async (t) => {
@@ -301,7 +303,7 @@ test(
     truecycle("export", "windows.etl", "--format", "html", "-o", "windows.page.html");
     const page = await open(t, "windows.page.html");
     await dragRange(page, 0.2, 0.5);
-    await assertAgrees(page, "windows.etl", ...rangeOf(page));
+    await assertAgrees(page, "windows.etl", ...(await rangeOf(page)));
   },
 );
 
