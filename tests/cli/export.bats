@@ -3,16 +3,20 @@
 # bats file_tags=outside-input
 load helpers
 
-setup_file() {
-    cd "$BATS_FILE_TMPDIR" || return
+record_every_table() {
     compile busy.c split
     compile waiter.c waiter
-    "$TRUECYCLE_BUILD/truecycle" record -q --waits --faults --backend sim:healthy -o shared.etl \
+    "$TRUECYCLE_BUILD/truecycle" record -q --waits --faults --backend sim:healthy \
         sh -c '"$0" mark --begin work; ./split 0.6; "$0" mark --end work; ./waiter' "$TRUECYCLE_BUILD/truecycle"
 }
 
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    record_every_table
+}
+
 use_shared_trace() {
-    cp "$BATS_FILE_TMPDIR/shared.etl" trace.etl
+    cp "$BATS_FILE_TMPDIR/trace.etl" .
     SAMPLES=$(truecycle report --json | jq .samples)
 }
 
@@ -86,7 +90,7 @@ use_shared_trace() {
 }
 
 @test "a closed pipe is quiet, and a file is whole or absent" {
-    use_shared_trace
+    record_every_table # a spoilt shared trace would draw a warning in every try
     truecycle export 2>said | head -1
     (trap '' PIPE && truecycle export 2>>said | head -1)
     [[ ! -s said ]]

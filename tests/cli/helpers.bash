@@ -10,11 +10,33 @@ setup() {
     cd "$SCRATCH" || return
     PATH=$TRUECYCLE_BUILD:$PATH
     unset SUDO_UID SUDO_GID DEBUGINFOD_URLS
+    TICKS_AT_START=$(machine_ticks)
 }
 
 teardown() {
     pkill -KILL -f "^$SCRATCH/" || true
     cd / && rm -rf "$SCRATCH"
+    [[ -n ${BATS_TEST_COMPLETED:-} ]] || repeat_if_robbed
+}
+
+# Prints the ticks that this machine has wanted to run, and those of them that were stolen.
+machine_ticks() {
+    awk '{ print $2 + $3 + $4 + $7 + $8 + $9, $9; exit }' /proc/stat
+}
+
+# A workload's times are known only while it has its CPU. A test that failed while a hypervisor took
+# 2 % or more is measured again, and says so. It must still pass, within eight tries.
+repeat_if_robbed() {
+    local wanted stolen wanted_before stolen_before
+    read -r wanted_before stolen_before <<<"$TICKS_AT_START"
+    read -r wanted stolen < <(machine_ticks)
+    local percent=$((100 * (stolen - stolen_before) / (wanted - wanted_before + 1)))
+    BATS_TEST_RETRIES=0
+    ((percent >= 2 && ${BATS_TEST_TRY_NUMBER:-8} < 8)) || return 0
+    echo "# repeated, since it failed while a hypervisor took $percent %: $BATS_TEST_DESCRIPTION" >&3
+    # shellcheck disable=SC2034
+    BATS_TEST_RETRIES=$BATS_TEST_TRY_NUMBER
+    sleep "$BATS_TEST_TRY_NUMBER" # steal comes in bursts
 }
 
 # compile SOURCE OUTPUT [FLAG...]: as release code is built, without frame pointers.
