@@ -150,6 +150,28 @@ for child in range(150):
     on_terminal 100 -- truecycle record ./busy 3 | grep -aE 'B an hour'
 }
 
+# with_made_up_stat COMMAND...: /proc/stat is the file `stat`, which starts at 0.
+with_made_up_stat() {
+    echo 'cpu  0 0 0 0 0 0 0 0' >stat
+    unshare -m sh -c 'mount --bind stat /proc/stat && exec "$@"' - "$@"
+}
+
+@test "steal is told on the status line, beside the progress" {
+    need_mount_namespace
+    compile busy.c busy
+    run -0 with_made_up_stat /usr/bin/python3 "$BATS_TEST_DIRNAME/terminal.py" 120 -- \
+        truecycle record sh -c 'echo "cpu  75 0 0 0 0 0 0 25" >stat; ./busy 2'
+    [[ $output =~ \ samples,\ [^,]*,\ high\ steal\  && $output == *'the hypervisor steals time)'* ]]
+    check_holds 'finding("steal-time") | .share == 0.25 and (.message | contains("withheld 250 ms"))'
+}
+
+@test "a snapshot has the steal of its own stretch" {
+    need_mount_namespace
+    with_made_up_stat truecycle record -q --keep 500ms sh -c 'echo "cpu  10 0 0 0 0 0 0 90" >stat; sleep 2.5
+        echo "cpu  85 0 0 0 0 0 0 115" 1<>stat; kill -USR1 $PPID; until test -e trace.1.etl; do sleep 0.05; done'
+    truecycle check --json trace.1.etl | holds 'finding("steal-time").share == 0.25'
+}
+
 @test "files that no process maps any more are let go, and keep their names" {
     compile busy.c busy
     record sh -c 'for i in $(seq 400); do cp busy busy$i; ./busy$i 0.004; done

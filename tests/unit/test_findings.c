@@ -1,3 +1,4 @@
+#include "profiler/analysis/events.h"
 #include "profiler/analysis/metrics.h"
 #include "tests/unit/unit.h"
 
@@ -9,7 +10,7 @@ struct story {
     uint64_t lost, throttled_ms, system_ms;
     uint64_t stolen_ms;                     /* of the 1,000: not in the resource usage */
     uint64_t other_steal_ms, other_busy_ms; /* elsewhere on the machine */
-    bool outlived;
+    bool outlived, waits;
 };
 
 static Profile *tell(struct story story)
@@ -19,6 +20,8 @@ static Profile *tell(struct story story)
     uint32_t processes = MAX(story.processes, 1);
     for (uint32_t pid = 1; pid <= processes; pid++)
         scratch_trace_add_process(&trace, pid);
+    if (story.waits)
+        etl_write_switch(writer, 0, 0, &(struct etl_switch){.new_tid = 1}, &(struct etl_frames){0});
 
     const uint64_t frames[] = {0x1000, STACK_TOO_DEEP};
     for (uint32_t i = 0; i < story.samples; i++)
@@ -114,6 +117,26 @@ static void stolen_time_is_no_cpu_time(void)
     expect_cpu_time(story, 0.8);
 }
 
+static void stolen_time_is_runnable_time_so_that_a_life_adds_up(void)
+{
+    g_autoptr(Profile) profile =
+        tell((struct story){.samples = 800, .stolen_ms = 200, .waits = true});
+    struct selection wall = {.source = profile_source_of_kind(profile, SOURCE_WALL)};
+    struct events events = events_of(profile, &wall, (struct sample_rows){.gaps = true});
+    struct event event;
+    double by_part[EVENT_PART_COUNT] = {0};
+    for (size_t row = 0; row < events.count; row++)
+        if (events_get(&events, row, &event))
+            by_part[event.part] += event.weight;
+    CU_ASSERT_DOUBLE_EQUAL(by_part[EVENTS_SAMPLES] + by_part[EVENTS_GAPS], 0.8, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(by_part[EVENTS_RUNNABLE], 0.2, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(profile_source(profile, wall.source)->total, 1, 1e-6);
+    CU_ASSERT_EQUAL(profile_thread(profile, 1)->inactive_time, 200 * MS);
+
+    g_autoptr(Table) threads = threads_table(profile, &(struct selection){.range = {0, 1000 * MS}});
+    CU_ASSERT_DOUBLE_EQUAL(table_cell_named(threads, 0, "inactive_time_s").real, 0.2, 1e-6);
+}
+
 static void steal_explains_no_more_than_the_recordings_share_of_it(void)
 {
     expect_cpu_time((struct story){.samples = 999, .other_steal_ms = 300}, 1);
@@ -167,6 +190,7 @@ CU_TestInfo findings_tests[] = {
     TEST(unsampled_kernel_time_is_a_note_up_to_a_half),
     TEST(the_kernel_is_not_blamed_for_time_it_did_not_take),
     TEST(stolen_time_is_no_cpu_time),
+    TEST(stolen_time_is_runnable_time_so_that_a_life_adds_up),
     TEST(steal_explains_no_more_than_the_recordings_share_of_it),
     TEST(resource_usage_tells_steal_from_an_unsampled_kernel),
     TEST(processes_shorter_than_a_period_are_accounted_for),
