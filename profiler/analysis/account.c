@@ -113,51 +113,73 @@ static uint64_t switching_time(const Profile *profile)
     return is_known ? excess(profile->account.cpu_time, between_switches) : 0;
 }
 
-static bool has_survivors(const Profile *profile)
+static bool is_partly_unread(const Profile *profile)
+{
+    return !profile->finished || profile->damage.damaged_buffers;
+}
+
+static bool usage_covers_all(const Profile *profile)
 {
     for (guint i = 1; i < profile->processes->len; i++)
         if (profile_process(profile, i)->end == NO_TIME)
-            return true;
-    return false;
+            return false;
+    return profile->charges.user_time != NO_TIME;
+}
+
+const char *account_why_steal_is_unknown(const Profile *profile)
+{
+    if (profile->contention.busy == 0 && profile->contention.steal == 0)
+        return "the trace has no figure for the machine's steal time";
+    if (profile->recording.counting_only)
+        return "it takes timer samples to tell it from CPU time";
+    if (is_partly_unread(profile))
+        return "it cannot be told from what is missing from the file";
+    if (!profile->recording.kernel_sampled && !usage_covers_all(profile))
+        return "it cannot be told from kernel time without the resource usage of every process";
+    return NULL;
 }
 
 /*
- * Steal is known for the whole machine, so the recording gets its share of that. Where the kernel's
- * time has no samples either, only the resource usage, which leaves steal out, tells the two apart.
+ * Steal is known for the whole machine, so the recording gets at most its share of that. What the
+ * scheduler charged as resource usage was not stolen.
  */
 static uint64_t most_stolen_time(const Profile *profile)
 {
+    if (account_why_steal_is_unknown(profile))
+        return 0;
     const struct charges *charges = &profile->charges;
     uint64_t clock = profile->account.cpu_time;
     uint64_t wanted = profile->contention.busy + profile->contention.steal;
     uint64_t share = portion(profile->contention.steal, MIN(clock, wanted), wanted);
-    if (profile->recording.kernel_sampled)
-        return share;
-    if (charges->user_time == NO_TIME || has_survivors(profile))
-        return 0;
-    return MIN(share, excess(clock, charges->user_time + charges->system_time));
+    return usage_covers_all(profile)
+               ? MIN(share, excess(clock, charges->user_time + charges->system_time))
+               : share;
+}
+
+/* Steal goes before the kernel, whose bound is generous, but leaves what was measured of that. */
+static uint64_t stolen_part(const Profile *profile, uint64_t unsampled)
+{
+    uint64_t in_kernel =
+        profile->recording.kernel_sampled ? switching_time(profile) : profile->charges.system_time;
+    uint64_t stolen = MIN(excess(unsampled, in_kernel), most_stolen_time(profile));
+    return stolen > PERIODS_MISSED_AT_THE_ENDS * period_of(profile) ? stolen : 0;
 }
 
 static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_tasks)
 {
-    uint64_t *gaps = profile->account.gaps;
     const uint64_t evidence[GAP_KIND_COUNT] = {
         [GAP_SHORT_TASKS] = short_tasks,
         [GAP_LOST] = profile->losses.samples * period_of(profile),
         [GAP_THROTTLED] = profile->losses.throttled_time,
         [GAP_KERNEL] = most_kernel_time(profile),
         [GAP_SWITCHING] = switching_time(profile),
-        [GAP_UNREAD] = !profile->finished || profile->damage.damaged_buffers ? UINT64_MAX : 0,
-        [GAP_STOLEN] = most_stolen_time(profile),
+        [GAP_UNREAD] = is_partly_unread(profile) ? UINT64_MAX : 0,
         [GAP_UNEXPLAINED] = UINT64_MAX,
     };
     for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++) {
-        /* The kernel's bound is so generous that it would swallow the steal. */
-        uint64_t reserved = kind == GAP_KERNEL ? evidence[GAP_STOLEN] : 0;
-        gaps[kind] = MIN(excess(unsampled, reserved), evidence[kind]);
-        if (kind == GAP_STOLEN && gaps[kind] <= PERIODS_MISSED_AT_THE_ENDS * period_of(profile))
-            gaps[kind] = 0;
-        unsampled -= gaps[kind];
+        profile->account.gaps[kind] =
+            kind == GAP_STOLEN ? stolen_part(profile, unsampled) : MIN(unsampled, evidence[kind]);
+        unsampled -= profile->account.gaps[kind];
     }
 }
 
@@ -302,6 +324,10 @@ void account_settle(Profile *profile)
     account->cpu_time = (charges->task_clock == NO_TIME ? 0 : charges->task_clock) +
                         charges->untimed_samples * period;
     account->total = MAX(account->cpu_time, account->sampled);
+    if (charges->user_time != NO_TIME)
+        account->outside = excess(charges->user_time + charges->system_time, account->cpu_time);
+    else
+        account->outside = excess(profile->whole_run.usage, profile->whole_run.task_clock);
     split_among_threads(profile);
 
     uint64_t lacking = 0;
@@ -318,8 +344,4 @@ void account_settle(Profile *profile)
         add_gaps(profile, kind, kind == GAP_SHORT_TASKS ? brief : lacking - brief, shortfalls);
     take_off_stolen_time(profile);
     sum_processes(profile);
-    if (charges->user_time != NO_TIME)
-        account->outside = excess(charges->user_time + charges->system_time, account->cpu_time);
-    else
-        account->outside = excess(profile->whole_run.usage, profile->whole_run.task_clock);
 }

@@ -16,3 +16,6 @@
 /* Fills the profile's `account`, `gaps` and `thefts`, and the CPU time of its threads and
  * processes. */
 void account_settle(Profile *profile);
+
+/* NULL if stolen time can be told from CPU time in this trace. */
+const char *account_why_steal_is_unknown(const Profile *profile);

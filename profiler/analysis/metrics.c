@@ -1,5 +1,6 @@
 #include "profiler/analysis/metrics.h"
 
+#include "profiler/analysis/account.h"
 #include "profiler/analysis/counts.h"
 #include "profiler/analysis/figures.h"
 #include "profiler/analysis/statistics.h"
@@ -47,10 +48,9 @@ static struct metric sampled_cpu_time(const Profile *profile)
 
 static struct metric stolen_time(const Profile *profile)
 {
-    if (!profile->is_ours)
-        return UNKNOWN("the trace does not say what a hypervisor took");
-    if (profile->recording.counting_only)
-        return UNKNOWN("it takes timer samples to tell it from CPU time");
+    const char *reason = account_why_steal_is_unknown(profile);
+    if (reason)
+        return UNKNOWN("%s", reason);
     return KNOWN((double)profile->account.gaps[GAP_STOLEN] / 1e9,
                  "time without samples, as far as the machine's steal time explains it");
 }

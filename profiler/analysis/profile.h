@@ -211,10 +211,10 @@ enum gap_kind {
     GAP_SHORT_TASKS,
     GAP_LOST,
     GAP_THROTTLED,
+    GAP_STOLEN, /* by a hypervisor: the task clock counts it, but it is no CPU time */
     GAP_KERNEL,
     GAP_SWITCHING, /* the timer is off while the kernel switches threads and records that */
     GAP_UNREAD,    /* the file is unfinished or damaged */
-    GAP_STOLEN,    /* by a hypervisor: the task clock counts it, but it is no CPU time */
     GAP_UNEXPLAINED,
     GAP_KIND_COUNT,
 };

@@ -250,8 +250,7 @@ static void turn_flight(Recorder *recorder, uint64_t now, uint64_t cpu_time, boo
 {
     write_totals(recorder, now, cpu_time, for_a_snapshot);
     counter_log_read(recorder->counters, now, recorder->progress.samples);
-    if (for_a_snapshot)
-        counter_log_read_contention(recorder->counters);
+    counter_log_read_contention(recorder->counters);
     flight_turn(recorder->options.flight, recorder->writer, recorder->flight_wanted);
 }
 

@@ -167,7 +167,7 @@ with_made_up_stat() {
 
 @test "a snapshot has the steal of its own stretch" {
     need_mount_namespace
-    with_made_up_stat truecycle record -q --keep 500ms sh -c 'echo "cpu  10 0 0 0 0 0 0 90" >stat; sleep 2.5
+    with_made_up_stat truecycle record -q --keep 500ms sh -c 'echo "cpu  10 0 0 0 0 0 0 90" >stat; sleep 0.9
         echo "cpu  85 0 0 0 0 0 0 115" 1<>stat; kill -USR1 $PPID; until test -e trace.1.etl; do sleep 0.05; done'
     truecycle check --json trace.1.etl | holds 'finding("steal-time").share == 0.25'
 }

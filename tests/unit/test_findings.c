@@ -37,7 +37,7 @@ static Profile *tell(struct story story)
     if (story.throttled_ms)
         meta_write(writer, 0,
                    &(struct meta){META_THROTTLE, .throttle = {0, 9, story.throttled_ms * MS}});
-    for (uint32_t pid = 1; story.stolen_ms && !story.outlived && pid <= processes; pid++)
+    for (uint32_t pid = 1; !story.outlived && pid <= processes; pid++)
         etl_write_process(writer, ETL_HOOK_PROCESS_END, 1000 * MS,
                           &(struct etl_process){.pid = pid, .name = "work"});
     uint64_t used_ms = 1000 - story.stolen_ms;
@@ -139,12 +139,20 @@ static void stolen_time_is_runnable_time_so_that_a_life_adds_up(void)
 
 static void steal_explains_no_more_than_the_recordings_share_of_it(void)
 {
-    expect_cpu_time((struct story){.samples = 999, .other_steal_ms = 300}, 1);
-    struct story story = {.samples = 700, .other_steal_ms = 640, .other_busy_ms = 62360};
+    expect_cpu_time((struct story){.samples = 999, .other_steal_ms = 300, .outlived = true}, 1);
+    struct story story = {
+        .samples = 700, .other_steal_ms = 640, .other_busy_ms = 62360, .outlived = true};
     expect(story, VERDICT_DEGRADED, "time-unexplained", 0.293);
     expect_cpu_time(story, 0.99);
-    story = (struct story){.samples = 800, .lost = 200, .other_steal_ms = 300};
+    story = (struct story){.samples = 800, .lost = 200, .other_steal_ms = 300, .outlived = true};
     expect(story, VERDICT_DEGRADED, "samples-lost", 0.2);
+    expect_cpu_time(story, 1);
+}
+
+static void steal_does_not_explain_time_that_is_in_the_resource_usage(void)
+{
+    struct story story = {.samples = 700, .other_steal_ms = 600, .other_busy_ms = 400};
+    expect(story, VERDICT_DEGRADED, "time-unexplained", 0.3);
     expect_cpu_time(story, 1);
 }
 
@@ -157,8 +165,13 @@ static void resource_usage_tells_steal_from_an_unsampled_kernel(void)
                           .other_steal_ms = 900};
     expect(story, VERDICT_GOOD, "user-space-only", 0.25);
     expect_cpu_time(story, 0.8);
+    story.samples = 800; /* the pauses were too short to cost samples */
+    expect(story, VERDICT_GOOD, "user-space-only", 0.2);
+
     story.outlived = true;
-    expect_cpu_time(story, 1);
+    g_autoptr(Profile) profile = tell(story);
+    CU_ASSERT_FALSE(metrics_compute(profile).of[METRIC_STOLEN_TIME].known);
+    CU_ASSERT_EQUAL(profile->account.cpu_time, 1000 * MS);
 }
 
 static void processes_shorter_than_a_period_are_accounted_for(void)
@@ -192,6 +205,7 @@ CU_TestInfo findings_tests[] = {
     TEST(stolen_time_is_no_cpu_time),
     TEST(stolen_time_is_runnable_time_so_that_a_life_adds_up),
     TEST(steal_explains_no_more_than_the_recordings_share_of_it),
+    TEST(steal_does_not_explain_time_that_is_in_the_resource_usage),
     TEST(resource_usage_tells_steal_from_an_unsampled_kernel),
     TEST(processes_shorter_than_a_period_are_accounted_for),
     TEST(broken_stacks_degrade_a_trace_above_five_percent),
