@@ -341,6 +341,6 @@ nobase_dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/t
 	docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
 # The page's files go by name, or make would try to build their directory from page.c.
 EXTRA_DIST = $(wildcard $(srcdir)/profiler/output/page/*) \
-	dev package.json package-lock.json tests/run tests/browser tests/cli tests/guest tests/workloads \
+	dev package.json package-lock.json tests/run tests/summarize tests/browser tests/cli tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \
 	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/cases

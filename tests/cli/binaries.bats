@@ -93,7 +93,7 @@ meets_aim() {
     need ld.lld
     for linker in bfd lld; do
         compile frames.c frames -fuse-ld=$linker -fno-builtin
-        nm frames | grep -q 'with_cold_part.cold'
+        nm frames | grep 'with_cold_part.cold'
         record -F 4999 ./frames
         check_holds '.complete_stacks >= 0.995'
         share_of_stacks '^frames;_start;.*;main;with_cold_part;spin_\[i\]' 20 30
@@ -134,7 +134,7 @@ meets_aim() {
 }
 
 @test "a 32-bit process gets its leaf functions and a finding" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    need_x86
     cc -m32 -O1 -static -nostdlib -fno-pic -Wl,-e,start "$WORKLOADS/narrow.c" -o narrow
     ./narrow || skip "this kernel runs no 32-bit programs"
     record ./narrow
@@ -165,7 +165,7 @@ open("bad.so", "wb").write(data)' $seed
 }
 
 @test "a zero that a wrong rule takes for the return address is no root" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    need_x86
     compile wrong_rule.c wrong
     record ./wrong
     share_of_stacks '^wrong;\[broken: impossible frame\];misdescribed' 90

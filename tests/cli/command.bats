@@ -24,7 +24,7 @@ load helpers
 @test "a command killed by a signal gives 128 plus its number" {
     run -139 record sh -c 'kill -SEGV $$'
     [[ $output == *'killed by SIGSEGV'* ]]
-    truecycle report | grep -q '^Status   139'
+    truecycle report | grep '^Status   139'
     report_holds '.rows[0].exit_status == 139' --view processes
 }
 

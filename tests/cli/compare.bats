@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # compare calls a change a change, and noise noise.
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
 
 # Each run takes the next of the times given, so that the scatter is the test's own.
@@ -59,10 +58,10 @@ stat_runs() {
 }
 
 @test "counts of different scope get no ratio, and other meanings and sick counters a warning" {
+    need_kernel_access
     compile busy.c busy
     truecycle stat --backend sim:healthy -e cycles:u,ref-cycles -o user.etl ./busy 0.1
-    truecycle stat --backend sim:healthy -e cycles:uk,ref-cycles=r13c -o all.etl ./busy 0.1 ||
-        skip "may not count the kernel"
+    truecycle stat --backend sim:healthy -e cycles:uk,ref-cycles=r13c -o all.etl ./busy 0.1
     record --backend sim:penryn ./busy 0.1
     truecycle compare --json user.etl all.etl trace.etl | holds '
         (.metrics.cycles[1] | .value > 0 and .ratio == null and .change == "not comparable")

@@ -71,7 +71,7 @@ PENRYN=CPU_CLK_UNHALTED.CORE:sa=2830000,CPU_CLK_UNHALTED.REF:sa=2830000,INST_RET
 
 @test "a default that is missing is a note, and one that was asked for is an error" {
     truecycle stat --json true | holds '.verdict == "good"
-        and (.metrics.cycles.value > 0 or finding("counter-missing").severity == "note")'
+        and if .metrics.cycles.value then .metrics.cycles.value > 0 else finding("counter-missing").severity == "note" end'
     for command in record stat; do
         run -125 truecycle $command --backend sim:healthy -e LLC-loads touch started
         [[ $output == *'LLC-loads: this CPU does not offer it.' && ! -e started && ! -e trace.etl ]]
@@ -150,7 +150,7 @@ PENRYN=CPU_CLK_UNHALTED.CORE:sa=2830000,CPU_CLK_UNHALTED.REF:sa=2830000,INST_RET
 
 @test "every output from a simulated backend says so" {
     compile busy.c busy
-    truecycle record --backend sim:healthy ./busy 0.1 2>&1 | grep -q simulated
+    truecycle record --backend sim:healthy ./busy 0.1 2>&1 | grep simulated
     for command in report check 'export --format folded' 'dump --counts' 'compare trace.etl trace.etl' \
         'list --backend sim:healthy cycles' 'doctor --backend sim:healthy' 'stat --backend sim:healthy true'; do
         # shellcheck disable=SC2086
@@ -171,13 +171,13 @@ PENRYN=CPU_CLK_UNHALTED.CORE:sa=2830000,CPU_CLK_UNHALTED.REF:sa=2830000,INST_RET
 }
 
 @test "list --cpu sets generations side by side" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
+    need_x86
     truecycle list --json --cpu penryn,nehalem,skylake,SapphireRapids,zen3 | holds '
         def column($event; key): [.rows[] | select(.event == $event) | key];
         column("ref-cycles"; .encoding) == ["0x300", "0x300", "0x300", "0x300", null]
         and column("cycles"; .fixed_counter) == [1, 1, 1, 1, null]
         and (column("bus-cycles"; .meaning) | unique | length) == 5'
-    truecycle list --cpu penryn,skylake 'uops_issued.any' | grep -Eq '^UOPS_ISSUED:ANY +- +0x10e$'
+    truecycle list --cpu penryn,skylake 'uops_issued.any' | grep -E '^UOPS_ISSUED:ANY +- +0x10e$'
 }
 
 @test "a starved stretch adds no weight to the samples before it" {

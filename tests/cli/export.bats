@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
 
 record_every_table() {
@@ -26,7 +25,7 @@ use_shared_trace() {
         names=$(truecycle export --table $table --list-columns --format json | jq -r 'map(.column) | join(",")')
         truecycle export --table $table --columns "$names" --limit 1 | csv_holds "(.[0] | join(\",\")) == \"$names\""
         for name in ${names//,/ }; do
-            sed -n "/^### $table\$/,/^##/p" "$BATS_TEST_DIRNAME/../../docs/tables.md" | grep -q "\`$name\`"
+            sed -n "/^### $table\$/,/^##/p" "$BATS_TEST_DIRNAME/../../docs/tables.md" | grep "\`$name\`"
         done
     done
     truecycle export --list-columns | grep -E '^weight +seconds +what it stands for'
@@ -90,9 +89,9 @@ use_shared_trace() {
 }
 
 @test "a closed pipe is quiet, and a file is whole or absent" {
-    record_every_table # a spoilt shared trace would draw a warning in every try
-    truecycle export 2>said | head -1
-    (trap '' PIPE && truecycle export 2>>said | head -1)
+    record_every_table
+    truecycle export 2>said | head -1 || ((PIPESTATUS[0] == 141))
+    (trap '' PIPE && truecycle export 2>>said | head -1) || (($? == 1))
     [[ ! -s said ]]
     echo before >rows.csv
     run -1 bash -c "trap '' XFSZ; ulimit -f 8; truecycle export -o rows.csv"

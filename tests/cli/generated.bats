@@ -1,12 +1,7 @@
 #!/usr/bin/env bats
 # Code from JIT compilers.
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
-
-need_x86() {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
-}
 
 @test "node's stacks pass through JavaScript and native frames" {
     command -v node >/dev/null || skip "needs node"

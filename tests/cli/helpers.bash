@@ -1,7 +1,11 @@
 # Shared by the command-line tests. Each test runs in an empty directory that any user may use.
 bats_require_minimum_version 1.5.0
 
-WORKLOADS=$(realpath "$BATS_TEST_DIRNAME/../workloads")
+set -o pipefail
+# shellcheck source=tests/cli/assertions.bash
+source "${BASH_SOURCE[0]%/*}/assertions.bash"
+
+WORKLOADS=$(realpath "${BASH_SOURCE[0]%/*}/../workloads")
 export WORKLOADS
 
 setup() {
@@ -24,16 +28,16 @@ machine_ticks() {
     awk '{ print $2 + $3 + $4 + $7 + $8 + $9, $9; exit }' /proc/stat
 }
 
-# A workload's times are known only while it has its CPU. A test that failed while a hypervisor took
-# 2 % or more is measured again, and says so. It must still pass, within eight tries.
+# A workload's times are known only while it has its CPU. A test that missed such a time while a
+# hypervisor took 2 % or more is measured again, and says so. It must still pass, within three tries.
 repeat_if_robbed() {
     local wanted stolen wanted_before stolen_before
     read -r wanted_before stolen_before <<<"$TICKS_AT_START"
     read -r wanted stolen < <(machine_ticks)
     local percent=$((100 * (stolen - stolen_before) / (wanted - wanted_before + 1)))
     BATS_TEST_RETRIES=0
-    ((percent >= 2 && ${BATS_TEST_TRY_NUMBER:-8} < 8)) || return 0
-    echo "# repeated, since it failed while a hypervisor took $percent %: $BATS_TEST_DESCRIPTION" >&3
+    ((${BATS_ERROR_STATUS:-1} == MISSED_TIME && percent >= 2 && ${BATS_TEST_TRY_NUMBER:-3} < 3)) || return 0
+    echo "# repeated, since it missed a time while a hypervisor took $percent %: $BATS_TEST_DESCRIPTION" >&3
     # shellcheck disable=SC2034
     BATS_TEST_RETRIES=$BATS_TEST_TRY_NUMBER
     sleep "$BATS_TEST_TRY_NUMBER" # steal comes in bursts
@@ -49,45 +53,6 @@ compile() {
 
 record() {
     truecycle record -q "$@"
-}
-
-# holds FILTER [JQ OPTION...]: the JSON on standard input must satisfy the filter.
-holds() {
-    local json filter=$1
-    shift
-    json=$(cat)
-    # jq 1.6 succeeds on no input at all.
-    # shellcheck disable=SC2016
-    [[ -n $json ]] && jq -e "$@" 'def near($wanted; $margin): (. - $wanted | fabs) <= $margin;
-        def row($name): first(.rows[] | select(.function == $name)) // {};
-        def task_clock: .cpu_time_s.value + .stolen_time_s.value;
-        def finding($code): first(.findings[] | select(.code == $code)) // null;
-        '"$filter" <<<"$json" >/dev/null && return
-    echo "does not hold: $filter"
-    head -c 6000 <<<"$json"
-    return 1
-}
-
-# report_holds FILTER [REPORT OPTION...]
-report_holds() {
-    local filter=$1
-    shift
-    truecycle report --json "$@" | holds "$filter"
-}
-
-check_holds() {
-    truecycle check --json | holds "$1"
-}
-
-# share_of_stacks PATTERN LEAST [MOST]: in percent of the samples, by their folded lines.
-share_of_stacks() {
-    truecycle export --format folded >stacks.folded
-    PATTERN=$1 awk -v least="$2" -v most="${3:-100}" '
-        { all += $NF } $0 ~ ENVIRON["PATTERN"] { found += $NF }
-        END { share = 100 * found / all; print share " % match " ENVIRON["PATTERN"]
-              exit !(share >= least && share <= most) }' stacks.folded && return
-    awk '{ print $NF, $0 }' stacks.folded | sort -rn | head -8 | cut -c1-600
-    return 1
 }
 
 # wait_until COMMAND...: gives up after 30 s.
@@ -114,8 +79,16 @@ need_mount_namespace() {
     unshare -m true || skip "needs a mount namespace"
 }
 
+need_x86() {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+}
+
 need_samples() {
     [[ -n ${TRUECYCLE_SAMPLES:-} ]] || skip "TRUECYCLE_SAMPLES is not set"
+}
+
+need_kernel_access() {
+    ((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) <= 1)) || skip "needs to count the kernel"
 }
 
 need_paranoid_2() {
@@ -156,20 +129,6 @@ windows_sample() {
 
 windows_trace() {
     /usr/bin/python3 "$BATS_TEST_DIRNAME/windows_trace.py" "$1" trace.etl
-}
-
-# rows_hold FILTER [EXPORT OPTION...]
-rows_hold() {
-    local filter=$1
-    shift
-    truecycle export --format json "$@" | holds "$filter"
-}
-
-# csv_holds FILTER [DELIMITER]: the CSV on standard input, as Python reads it: an array of arrays.
-csv_holds() {
-    /usr/bin/python3 -c 'import csv, json, sys
-sys.stdin.reconfigure(newline="", encoding="utf-8")
-json.dump(list(csv.reader(sys.stdin, delimiter=sys.argv[1], strict=True)), sys.stdout)' "${2:-,}" | holds "$1"
 }
 
 # The kernel tells of a loss with that CPU's next record, so tests of losses stay on one.

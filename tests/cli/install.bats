@@ -22,7 +22,7 @@ completed() {
     [[ $(truecycle --version) == 'truecycle '[0-9]* ]]
     for command in $(completed '' | sed 's/ --.*//'); do
         truecycle "$command" --help >usage
-        grep -A1 '^Examples:' usage | grep -q truecycle
+        grep -A1 '^Examples:' usage | grep truecycle
         while read -r option; do
             grep -qE -- "(${option//, /|})\b" "$SOURCE/docs/commands.md" || { echo "$command $option"; false; }
         done < <(sed -n 's/^  \(\(-., \)\?--[a-z-]*\).*/\1/p' usage)

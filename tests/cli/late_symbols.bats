@@ -2,7 +2,6 @@
 # Names that are missing explain themselves, and can be had from elsewhere.
 # shellcheck disable=SC2016
 # shellcheck disable=SC2030,SC2031 # each test exports for itself
-# bats file_tags=outside-input
 load helpers
 
 # Leaves a stripped program here, and its debug file in symbols/.
@@ -34,7 +33,7 @@ free_port() {
         rm busy
         report_holds 'row("churn") == {}'
         report_holds 'row("churn").self_share > 0.9 and row("main").total_share > 0.9' --symbol-path symbols
-        truecycle export --format folded --symbol-path symbols | grep -q ';main;work;busy;spin_\[i\]'
+        truecycle export --format folded --symbol-path symbols | grep ';main;work;busy;spin_\[i\]'
     done
 }
 
@@ -110,7 +109,7 @@ time.sleep(60)' "$port" 3>&- &
     report_holds '([.rows[].self_share] | add) > 0.9 and .rows[0].remark == null' --view annotate --function churn
 
     touch odd_frames.c
-    truecycle report --view annotate --function main | grep -q 'newer than the trace'
+    truecycle report --view annotate --function main | grep 'newer than the trace'
     rm odd_frames.c
     report_holds '.rows[0] | .line > 0 and .source == null and .remark != null' --view annotate --function main
 }

@@ -35,7 +35,7 @@ load helpers
     report_holds '[.rows[:3][] | [.process, .depth, .start_s == null]] == [["sh", 0, true], ["sh", 1, true], ["busy", 2, false]]
         and .rows[0].exit_status == 7 and all(.rows[]; .process != "early")' --view processes
     report_holds '[.rows[] | [.text, .time != null]] | sort == [["kept", true], ["over", false]]' --view marks
-    truecycle report --view marks | grep -q 'was longer'
+    truecycle report --view marks | grep 'was longer'
 }
 
 @test "--delay knows a blocked process that has lost its parent" {
@@ -132,7 +132,7 @@ for child in range(150):
 
 @test "a SIGUSR1 just before the end is not lost" {
     record --keep 1s sh -c 'sleep 0.1; kill -USR1 $PPID'
-    truecycle check trace.1.etl --json | holds 'finding("unfinished") == null'
+    check_holds 'finding("unfinished") == null' trace.1.etl
 }
 
 @test "--max-size ends the recording cleanly, and the command runs on" {
@@ -169,7 +169,7 @@ with_made_up_stat() {
     need_mount_namespace
     with_made_up_stat truecycle record -q --keep 500ms sh -c 'echo "cpu  10 0 0 0 0 0 0 90" >stat; sleep 0.9
         echo "cpu  85 0 0 0 0 0 0 115" 1<>stat; kill -USR1 $PPID; until test -e trace.1.etl; do sleep 0.05; done'
-    truecycle check --json trace.1.etl | holds 'finding("steal-time").share == 0.25'
+    check_holds 'finding("steal-time").share == 0.25' trace.1.etl
 }
 
 @test "files that no process maps any more are let go, and keep their names" {
@@ -187,8 +187,9 @@ with_made_up_stat() {
     # shellcheck disable=SC2016
     record -F 10000 taskset -c "$(one_cpu)" sh -c '(sleep 0.5; kill -STOP $PPID; sleep 0.7; kill -CONT $PPID) & exec ./busy 1.6'
     local from until
-    read -r from until < <(truecycle check --json | jq -r '.findings[] | select(.code == "samples-lost") | "\(.from_s)s \(.until_s)s"')
+    read -r from until < <(truecycle dump --json |
+        jq -r 'map(select(.type == "Truecycle/Loss")) | max_by(.fields.Count) | "\(.time - .fields.Duration / 1e9)s \(.time)s"')
     report_holds 'row("[samples lost]").self_s > 0.1' --range "$from" "$until"
-    report_holds 'row("[samples lost]").self_s < 0.02' --range start "$from"
-    report_holds 'row("[samples lost]").self_s < 0.02' --range "$until" end
+    report_holds '(row("[samples lost]").self_s // 0) < 0.02' --range start "$from"
+    report_holds '(row("[samples lost]").self_s // 0) < 0.02' --range "$until" end
 }

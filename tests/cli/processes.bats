@@ -58,6 +58,7 @@ os.execv("./busy", ["busy", "0.3"])'
     compile busy.c two -DBUSY=in_two -no-pie
     run record ./lineage reuse ./one ./two
     ((status != 77)) || skip "clone3 cannot choose a pid here"
+    ((status == 0))
     report_holds '.rows[1].pid == .rows[2].pid and ([.rows[1:3][].process] | sort) == ["one", "two"]' \
         --view processes
     share_of_stacks '^one;.*;in_one' 45 55

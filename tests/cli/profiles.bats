@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # WPA's and WPR's profiles, and the exporter's configuration.
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
 
 WPA=${TRUECYCLE_SAMPLES:-}/wpa-samples
@@ -165,7 +164,11 @@ END
     [[ $(truecycle record --dry-run --profile "$WPA/mso-CPU.wprp!CPU-DispatchEx") == 'truecycle record --waits' ]]
     [[ $(truecycle record --dry-run --profile "$WPA/mso-CPUCounters.wprp!Misses") == \
         'truecycle record -e cache-misses:period=4096:stack,branch-misses:period=4096:stack' ]]
-    (($(uname -m | grep -c x86_64))) || return 0
+}
+
+@test "a published WPR profile with raw x86 events" {
+    need_samples
+    need_x86
     [[ $(truecycle record --dry-run --backend sim:healthy --profile "$WPA/xdp-xdptrace.wprp!CpuHardwareSample") == *,r10f4:period=10000:stack,* ]]
 }
 

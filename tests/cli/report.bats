@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # What report, check and export print.
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
 
 VIEWS=(functions 'callers --function work' tree lines processes threads modules)
@@ -38,7 +37,7 @@ VIEWS=(functions 'callers --function work' tree lines processes threads modules)
     record ./odd
     LC_ALL=C truecycle report --view tree --function main >shown
     grep -Eq '%  main +odd$' shown
-    grep -EA1 '%  [+`]- realigned ' shown | grep -Eq '%  [| ]  leaf '
+    grep -EA1 '%  [+`]- realigned ' shown | grep -E '%  [| ]  leaf '
 }
 
 @test "JSON has the promised shape" {

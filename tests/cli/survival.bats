@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Targets that misbehave, and files that are damaged or past a limit.
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
 
 is_whole() {
@@ -74,7 +73,7 @@ open("trace.etl", "wb").write(data)' "$1"
     compile recursion.c recursion
     for options in -q --plain; do
         truecycle record "$options" -F 5000 ./recursion 30 0.6
-        all=$(truecycle check --json | jq .samples)
+        all=$(truecycle report --json | jq .samples)
         edit_trace 'at = starts[len(starts) // 2]; data[at:at + 200] = bytes(200)'
         check_holds "finding(\"unfinished\") == null and .samples > $all * 0.6 and finding(\"damaged\") != null"
     done
@@ -122,7 +121,7 @@ for cpu in range(4000):
 }
 
 @test "unwind rules that loop or crash cost only their own stacks" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    need_x86
     compile hostile_rules.c hostile
     timeout -s KILL 60 truecycle record -q ./hostile
     is_whole
@@ -141,7 +140,7 @@ stays_small() {
 }
 
 prepare_greed() {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    need_x86
     ! grep -qa __asan_init "$TRUECYCLE_BUILD/truecycle" || skip "ASan cannot run at a limit on memory"
     compile busy.c busy
 }
@@ -203,7 +202,7 @@ open("greedy", "wb").write(data)' < <(readelf -SW plain)
         cp whole.etl trace.etl
         edit_trace "data[starts[$buffer] + 80] ^= 1"
         truecycle export --format json --group-by process 2>/dev/null | jq 'map({(.process): ."count:sum"}) | add' >counts.json
-        holds '.sh < 10' <counts.json
+        holds '(.sh // 0) < 10' <counts.json
         check_holds 'finding("processes-outlived") == null'
         # Its neighbour's name is confirmed when it ends.
         if holds '(.later // 0) == 0 and ."[unknown]" > 50 and .early > 50' <counts.json >/dev/null; then
@@ -214,7 +213,7 @@ open("greedy", "wb").write(data)' < <(readelf -SW plain)
 }
 
 @test "damage warns that generated code may have an earlier name" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    need_x86
     compile jit.c jit
     record ./jit dump
     edit_trace 'data[starts[-1] + 80] ^= 1'

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Frames get their own name or none, and the trace keeps it.
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
 
 split_off_debug_file() {

@@ -124,7 +124,7 @@ os.execve(fd, ["busy", "0.6"], {})'
 
 @test "a process in its own mount and pid namespaces is named from its own files" {
     need_mount_namespace
-    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    need_x86
     compile busy.c busy
     compile jit.c jit
     objcopy --only-keep-debug busy busy.debug

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # The file is a real ETL trace, and survives whatever happens to the recorder.
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
 
 strict_reader_agrees() {
@@ -30,7 +29,7 @@ unpack_sample() {
 
 @test "dump shows each record with its fields" {
     record true
-    truecycle dump | grep -q ' Truecycle/Format Version=1 '
+    truecycle dump | grep ' Truecycle/Format Version=1 '
     truecycle dump --json | holds '.[0].type == "Header" and .[-1].type == "Truecycle/Finished"
         and any(.type == "Process/End" and .fields.exit_status == 0 and .fields.name == "true")
         and (map(.ticks) | . == sort)'

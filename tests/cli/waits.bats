@@ -98,7 +98,7 @@ deadlock_is_visible() {
 @test "wait and wall are sources for every view and for export" {
     compile waiter.c waiter
     record --waits ./waiter
-    report_holds '(row("by_sleeping").total_s | near(0.2; 0.05)) and row("rival").total_s < 0.02
+    report_holds '(row("by_sleeping").total_s | near(0.2; 0.05)) and (row("rival").total_s // 0) < 0.02
         and ([.rows[].self_share] | add | near(1; 1e-6))' --source wait
     report_holds 'row("rival").total_s > 1.1 and row("[runnable]").self_s > 0.5
         and ([.rows[].self_s] | add) as $sum | .metrics

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Traces that Windows wrote, and made-up ones for the records that those lack.
 # shellcheck disable=SC2016
-# bats file_tags=outside-input
 load helpers
 
 @test "the samples table has the figures that are published beside the file" {

@@ -61,7 +61,7 @@ END
 splits_three_to_one() {
     report_holds '(row("three").total_share | near(0.75; 0.03)) and (row("one").total_share | near(0.25; 0.03))
         and row("_start").total_share > 0.99 and .sources[1].samples > 500' "$1" --source cycles
-    truecycle check --json "$1" | holds '.complete_stacks > 0.99'
+    check_holds '.complete_stacks > 0.99' "$1"
 }
 
 @test "stat counts a loop of known length within 0.1 %" {
