@@ -90,12 +90,15 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/finding_rules.h \
 	profiler/analysis/findings.c profiler/analysis/findings.h \
 	profiler/analysis/findings_counters.c \
+	profiler/analysis/findings_extent.c \
 	profiler/analysis/findings_file.c \
+	profiler/analysis/findings_names.c \
 	profiler/analysis/findings_stacks.c \
 	profiler/analysis/findings_time.c \
 	profiler/analysis/findings_waits.c \
 	profiler/analysis/frame_tree.c profiler/analysis/frame_tree.h \
 	profiler/analysis/function_cpi.c profiler/analysis/function_cpi.h \
+	profiler/analysis/gate.c profiler/analysis/gate.h \
 	profiler/analysis/late_names.c profiler/analysis/late_names.h \
 	profiler/analysis/load.c \
 	profiler/analysis/load_code.c profiler/analysis/load_code.h \
@@ -119,6 +122,8 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/profile.c profiler/analysis/profile.h \
 	profiler/analysis/query.c profiler/analysis/query.h \
 	profiler/analysis/query_text.c profiler/analysis/query_text.h \
+	profiler/analysis/redact.c profiler/analysis/redact.h \
+	profiler/analysis/runtimes.c profiler/analysis/runtimes.h \
 	profiler/analysis/selection.c profiler/analysis/selection.h \
 	profiler/analysis/spinning.c profiler/analysis/spinning.h \
 	profiler/analysis/stack_breaks.c profiler/analysis/stack_breaks.h \
@@ -174,39 +179,50 @@ libtruecycle_a_SOURCES = \
 	profiler/output/text_summary.c profiler/output/text_summary.h \
 	profiler/output/text_table.c profiler/output/text_table.h \
 	profiler/output/tree_guides.c profiler/output/tree_guides.h \
+	profiler/record/backups.c profiler/record/backups.h \
+	profiler/record/blind_spots.c profiler/record/blind_spots.h \
 	profiler/record/call_kind.c profiler/record/call_kind.h \
 	profiler/record/command_line.c profiler/record/command_line.h \
 	profiler/record/counter_log.c profiler/record/counter_log.h \
 	profiler/record/counting.c profiler/record/counting.h \
 	profiler/record/delay.c profiler/record/delay.h \
 	profiler/record/error.h \
+	profiler/record/family.c profiler/record/family.h \
 	profiler/record/faults.c profiler/record/faults.h \
 	profiler/record/file_map.c profiler/record/file_map.h \
+	profiler/record/flight_copy.c profiler/record/flight_copy.h \
+	profiler/record/invoker.c profiler/record/invoker.h \
 	profiler/record/jit_file.c profiler/record/jit_file.h \
 	profiler/record/jit_names.c profiler/record/jit_names.h \
+	profiler/record/kernel_images.c profiler/record/kernel_images.h \
 	profiler/record/launch.c profiler/record/launch.h \
 	profiler/record/mapped_file.c profiler/record/mapped_file.h \
 	profiler/record/marks.c profiler/record/marks.h \
+	profiler/record/module.c profiler/record/module.h \
 	profiler/record/modules.c profiler/record/modules.h \
 	profiler/record/name_records.c profiler/record/name_records.h \
 	profiler/record/namer.c profiler/record/namer.h \
 	profiler/record/namer_helper.c profiler/record/namer_helper.h \
+	profiler/record/packet.c profiler/record/packet.h \
 	profiler/record/preamble.c profiler/record/preamble.h \
 	profiler/record/priority.c profiler/record/priority.h \
 	profiler/record/proc_files.c profiler/record/proc_files.h \
 	profiler/record/process.c profiler/record/process.h \
 	profiler/record/recorder.c profiler/record/recorder.h \
 	profiler/record/recording.c profiler/record/recording.h \
+	profiler/record/repeated_input.c profiler/record/repeated_input.h \
 	profiler/record/same_file.h \
 	profiler/record/signals.c profiler/record/signals.h \
 	profiler/record/snapshot.c profiler/record/snapshot.h \
 	profiler/record/stack_budget.c profiler/record/stack_budget.h \
 	profiler/record/stacks.c profiler/record/stacks.h \
+	profiler/record/survivors.c profiler/record/survivors.h \
 	profiler/record/target.c profiler/record/target.h \
 	profiler/record/tasks.c profiler/record/tasks.h \
 	profiler/record/throttles.c profiler/record/throttles.h \
 	profiler/record/trace_file.c profiler/record/trace_file.h \
 	profiler/record/waits.c profiler/record/waits.h \
+	profiler/record/witness.c profiler/record/witness.h \
 	profiler/trace/address_space.c profiler/trace/address_space.h \
 	profiler/trace/cursor.c profiler/trace/cursor.h \
 	profiler/trace/etl.h \
@@ -337,7 +353,7 @@ print-flags:
 dist_man_MANS = docs/truecycle.1
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/truecycle
-nobase_dist_doc_DATA = README.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
+nobase_dist_doc_DATA = README.md CHANGELOG.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
 	docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
 # The page's files go by name, or make would try to build their directory from page.c.
 EXTRA_DIST = $(wildcard $(srcdir)/profiler/output/page/*) \

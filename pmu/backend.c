@@ -27,7 +27,7 @@ bool pmu_backend_init(struct pmu_backend *backend, const char *name, GError **er
 int pmu_counter_open(struct pmu_counter *counter, const struct pmu_backend *backend,
                      const struct perf_event_attr *attr, struct pmu_scope scope)
 {
-    *counter = (struct pmu_counter){.backend = backend};
+    *counter = (struct pmu_counter){.backend = backend, .pid = scope.pid};
     int failure = backend->open(counter, attr, scope);
     if (failure)
         counter->backend = NULL;

@@ -14,6 +14,7 @@
 struct pmu_totals {
     uint64_t cpu_time;
     uint64_t values[PMU_MAX_EVENTS], running[PMU_MAX_EVENTS]; /* by index in the plan */
+    uint64_t hidden_time; /* CPU time beside that, which no counter was allowed to see */
 };
 
 struct pmu_reading {

@@ -94,6 +94,12 @@ bool pmu_fail_on_target(int failure, enum pmu_target_kind kind, pid_t pid, GErro
                     "may not profile process %d: it is another user's, or has changed its "
                     "privileges. Use sudo.",
                     pid);
+    else if (failure == EAGAIN && kind == PMU_TARGET_PROCESSES)
+        g_set_error(
+            error, PMU_ERROR, PMU_ERROR_RESOURCES,
+            "cannot attach to all of process %d: its threads keep handing over to new ones before "
+            "they are caught. Try again, or start it under truecycle.",
+            pid);
     else if (refused && kind != PMU_TARGET_CHILD)
         g_set_error(
             error, PMU_ERROR, PMU_ERROR_REFUSED,

@@ -25,6 +25,8 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->rings_per_cpu = CHANNEL_EXTRAS + (size_t)has_extras;
     sampler->tally = pmu_tally_new(options->plan, options->start);
     sampler->channels = g_new0(struct channel, sampler_channel_count(sampler));
+    sampler->facts.attached = g_array_new(false, false, sizeof(pid_t));
+    sampler->facts.refused = g_array_new(false, false, sizeof(pid_t));
     sampler->facts.cpu_count = count;
     sampler->facts.cpu_limit = (uint32_t)g_array_index(sampler->cpus, int, count - 1) + 1;
 
@@ -46,6 +48,8 @@ void pmu_sampler_free(PmuSampler *sampler)
     g_ptr_array_unref(sampler->major_faults);
     g_ptr_array_unref(sampler->counters);
     g_array_unref(sampler->cpus);
+    g_array_unref(sampler->facts.attached);
+    g_array_unref(sampler->facts.refused);
     g_free(sampler->channels);
     g_free(sampler);
 }
@@ -61,16 +65,23 @@ static void note_newcomer(void *newcomers, const struct pmu_record *record)
         g_array_append_val(newcomers, record->tid);
 }
 
-void pmu_sampler_start(PmuSampler *sampler, GArray *newcomers)
+static void enable_all(PmuSampler *sampler)
 {
-    if (sampler->options.start != PMU_START_WHEN_TOLD)
-        return;
     for (size_t i = 0; i < sampler_channel_count(sampler) && sampler->options.plan->timer_period_ns;
          i++)
         channel_enable(&sampler->channels[i]);
     if (!sampler->options.switches)
         pmu_sampler_stop_switches(sampler);
     pmu_tally_enable(sampler->tally);
+}
+
+void pmu_sampler_start(PmuSampler *sampler, GArray *newcomers)
+{
+    if (sampler->options.start != PMU_START_WHEN_TOLD)
+        return;
+    /* The kernel misses a copy that is being inherited just then, which would stay off for good. */
+    enable_all(sampler);
+    enable_all(sampler);
     pmu_sampler_drain(sampler, note_newcomer, newcomers);
     pmu_tally_restart(sampler->tally);
 }

@@ -12,7 +12,7 @@
 #include "pmu/target.h"
 
 struct pmu_sampler_options {
-    const PmuPlan *plan; /* without a timer, events are only counted */
+    const PmuPlan *plan; /* without a timer, events are only counted, and tasks followed */
     struct pmu_target target;
     enum pmu_start start; /* any target but a child starts when told */
     bool switches;        /* a record for each switch in and out */
@@ -25,6 +25,7 @@ struct pmu_sampler_facts {
     uint32_t cpu_limit; /* the highest CPU number + 1 */
     uint32_t cpu_count;
     size_t ring_bytes, wanted_ring_bytes; /* of one large ring */
+    GArray *attached, *refused; /* of pid_t: running processes, and descendants closed to us */
 };
 
 typedef struct pmu_sampler PmuSampler;

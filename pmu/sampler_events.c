@@ -1,4 +1,6 @@
 /* The events of a sampler, and where each is opened. */
+#include <errno.h>
+
 #include "pmu/refusal.h"
 #include "pmu/sampler_parts.h"
 
@@ -26,8 +28,9 @@ static struct perf_event_attr timer_event(const PmuSampler *sampler)
 static struct perf_event_attr tasks_event(const PmuSampler *sampler)
 {
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_DUMMY);
-    attr.disabled &= !sampler->options.follows_tasks;
-    attr.mmap = attr.mmap2 = attr.build_id = 1;
+    attr.disabled &= !sampler->options.follows_tasks && !sampler->attachments;
+    attr.mmap = attr.mmap2 = 1;
+    attr.build_id = sampler->options.plan->timer_period_ns != 0;
     attr.comm = attr.comm_exec = attr.task = 1;
     attr.mmap_data = sampler->options.plan->faults;
     return attr;
@@ -121,8 +124,6 @@ static int open_sampled(PmuSampler *sampler, struct channel *large, struct pmu_s
     scope.cpu = (int)large->cpu;
     int failure = sampler_open_on(sampler, large, timer_event(sampler), scope);
     if (!failure)
-        failure = sampler_open_on(sampler, large + CHANNEL_TASKS, tasks_event(sampler), scope);
-    if (!failure)
         failure = open_extras(sampler, large, scope);
     return failure
                ? failure
@@ -138,13 +139,23 @@ static void anchor(PmuSampler *sampler, struct pmu_scope scope)
     pmu_counter_open(new_counter(sampler), sampler->options.plan->backend, &attr, scope);
 }
 
-/* The scope's CPU is -1. The switch events come last: see attach.h. */
+static int open_on_task_rings(PmuSampler *sampler, struct perf_event_attr attr,
+                              struct pmu_scope scope)
+{
+    int failure = 0;
+    for (size_t i = CHANNEL_TASKS; i < sampler_channel_count(sampler) && !failure;
+         i += sampler->rings_per_cpu)
+        failure = sampler_open_on(sampler, &sampler->channels[i], attr, scope);
+    return failure;
+}
+
+/* The scope's CPU is -1. The task events come first and the switch events last: see attach.h. */
 static int open_scope(PmuSampler *sampler, struct pmu_scope scope, bool is_task)
 {
     bool samples = sampler->options.plan->timer_period_ns;
     int (*add_totals)(PmuTally *, struct pmu_scope) =
         samples ? pmu_tally_add_clock : pmu_tally_count;
-    int failure = 0;
+    int failure = samples || is_task ? open_on_task_rings(sampler, tasks_event(sampler), scope) : 0;
     for (size_t i = 0; i < sampler_channel_count(sampler) && !failure;
          i += sampler->rings_per_cpu) {
         struct pmu_scope on_cpu = scope;
@@ -162,15 +173,21 @@ static int open_scope(PmuSampler *sampler, struct pmu_scope scope, bool is_task)
     switches.context_switch = 1;
     switches.disabled &= !sampler->attachments;
     bool needs_switches = sampler->options.switches || sampler->attachments;
-    for (size_t i = CHANNEL_TASKS; i < sampler_channel_count(sampler) && needs_switches && !failure;
-         i += sampler->rings_per_cpu)
-        failure = sampler_open_on(sampler, &sampler->channels[i], switches, scope);
-    return failure;
+    return failure || !needs_switches ? failure : open_on_task_rings(sampler, switches, scope);
 }
 
 static int open_thread(void *sampler, pid_t tid)
 {
     return open_scope(sampler, (struct pmu_scope){tid, -1}, true);
+}
+
+static void close_thread(void *context, pid_t tid)
+{
+    PmuSampler *sampler = context;
+    for (guint i = 0; i < sampler->counters->len; i++)
+        if (((struct pmu_counter *)sampler->counters->pdata[i])->pid == tid)
+            pmu_counter_close(sampler->counters->pdata[i]);
+    pmu_tally_close_thread(sampler->tally, tid);
 }
 
 static void ignore(void *context, const struct pmu_record *record)
@@ -191,14 +208,20 @@ bool sampler_open_target(PmuSampler *sampler, GError **error)
         failure = open_thread(sampler, pid);
     } else if (target->kind == PMU_TARGET_PROCESSES) {
         sampler->attachments = attachments_new();
-        failure = attachments_open(sampler->attachments, target->pids,
-                                   &(struct attach_steps){open_thread, observe, sampler}, &pid);
+        failure =
+            attachments_open(sampler->attachments, target,
+                             &(struct attach_steps){open_thread, close_thread, observe, sampler},
+                             sampler->facts.attached, sampler->facts.refused, &pid);
     } else {
         bool is_cgroup = target->kind == PMU_TARGET_CGROUP;
         failure = open_scope(
             sampler,
             (struct pmu_scope){is_cgroup ? target->cgroup_fd : -1, -1, .is_cgroup = is_cgroup},
             false);
+    }
+    if (failure == EINVAL && !sampler->options.plan->timer_period_ns) {
+        pmu_tally_blame_group(sampler->tally, error);
+        return false;
     }
     return !failure || pmu_fail_on_target(failure, target->kind, pid, error);
 }

@@ -1,6 +1,7 @@
 /* The rings of a sampler: how large they should be, and how large they may be. */
 #include <errno.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "pmu/refusal.h"
 #include "pmu/sampler_parts.h"
@@ -35,10 +36,13 @@ static int open_rings(PmuSampler *sampler)
     struct perf_event_attr idle =
         pmu_plan_software_attr(sampler->options.plan, PERF_COUNT_SW_DUMMY, PMU_START_WHEN_TOLD);
     idle.inherit = 0;
-    size_t large = sampler->facts.ring_bytes;
+    bool samples = sampler->options.plan->timer_period_ns;
+    size_t large = samples ? sampler->facts.ring_bytes : (size_t)getpagesize();
     size_t small = sampler->options.plan->waits
                        ? large
                        : CLAMP(large / 4, SMALLEST_RING_BYTES, SMALL_RING_BYTES / 2);
+    if (!samples)
+        small = sampler->facts.ring_bytes / 4;
 
     int failure = 0;
     for (size_t i = 0; i < sampler_channel_count(sampler) && !failure; i++) {

@@ -111,16 +111,33 @@ int pmu_tally_count(PmuTally *tally, struct pmu_scope scope)
     return failure ? failure : pmu_tally_add_clock(tally, scope);
 }
 
+void pmu_tally_blame_group(const PmuTally *tally, GError **error)
+{
+    g_set_error(error, PMU_ERROR, PMU_ERROR_RESOURCES,
+                "%s opens alone, but the kernel cannot fit it into its group. Split the group.",
+                tally->plan->events[tally->failed_index].event.name);
+}
+
 bool pmu_tally_count_child(PmuTally *tally, pid_t child, GError **error)
 {
     int failure = pmu_tally_count(tally, (struct pmu_scope){child, -1});
     if (failure != EINVAL)
         return !failure || pmu_fail(failure, error);
-
-    g_set_error(error, PMU_ERROR, PMU_ERROR_RESOURCES,
-                "%s opens alone, but the kernel cannot fit it into its group. Split the group.",
-                tally->plan->events[tally->failed_index].event.name);
+    pmu_tally_blame_group(tally, error);
     return false;
+}
+
+static void close_parts(const GPtrArray *parts, pid_t tid)
+{
+    for (guint i = 0; i < parts->len; i++)
+        if (((struct part *)parts->pdata[i])->counter.pid == tid)
+            pmu_counter_close(&((struct part *)parts->pdata[i])->counter);
+}
+
+void pmu_tally_close_thread(PmuTally *tally, pid_t tid)
+{
+    close_parts(tally->parts, tid);
+    close_parts(tally->clocks, tid);
 }
 
 static void switch_all(const GPtrArray *parts, void (*turn)(struct pmu_counter *))

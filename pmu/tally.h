@@ -32,8 +32,14 @@ int pmu_tally_open_cpu(PmuTally *tally, struct pmu_scope scope, pmu_opener *open
 /* Opens them for counting, and the task clock with them. */
 int pmu_tally_count(PmuTally *tally, struct pmu_scope scope);
 
-/* The same for one of our children, with the failure explained. */
+/* Explains why that failed with EINVAL. */
+void pmu_tally_blame_group(const PmuTally *tally, GError **error);
+
+/* Counts one of our children, or explains why not. */
 bool pmu_tally_count_child(PmuTally *tally, pid_t child, GError **error);
+
+/* Closes all that was opened on this thread. */
+void pmu_tally_close_thread(PmuTally *tally, pid_t tid);
 
 void pmu_tally_enable(PmuTally *tally);
 void pmu_tally_enable_clocks(PmuTally *tally);

@@ -16,4 +16,7 @@ struct pmu_target {
     pid_t child;
     const GArray *pids; /* of pid_t */
     int cgroup_fd;
+    /* Lists `pids` with their descendants, parents first. NULL leaves those out that exist already.
+     */
+    GArray *(*list_family)(const GArray *pids);
 };

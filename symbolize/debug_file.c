@@ -18,6 +18,7 @@ static const char *objection_to(const ElfFile *candidate, const struct wanted *w
     if (!candidate)
         return errno == ENOENT || errno == ENOTDIR ? "missing"
                : errno == EACCES                   ? "not readable"
+               : errno == EMFILE                   ? g_strerror(EMFILE)
                                                    : "not an ELF file";
     g_autofree char *found = elf_build_id(candidate->elf);
     size_t size;
@@ -29,7 +30,7 @@ static const char *objection_to(const ElfFile *candidate, const struct wanted *w
     if (!wanted->build_id && (!bytes || crc32_z(0, (const Bytef *)bytes, size) != wanted->checksum))
         return "checksum differs";
     if (!wanted->may_lack_names && !elf_file_has_dwarf(candidate) &&
-        !elf_file_section(candidate, ".symtab", &header))
+        !elf_section(candidate->elf, ".symtab", &header))
         return "stripped";
     return wanted->needs_dwarf && !elf_file_has_dwarf(candidate) ? "no DWARF" : NULL;
 }

@@ -7,10 +7,13 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct debuginfod Debuginfod;
-typedef void debuginfod_progress(uint64_t bytes);
+
+/* False ends this download and all later ones. */
+typedef bool debuginfod_progress(uint64_t bytes);
 
 /* NULL if no server is set. `progress` is called a few times a second during a request. */
 Debuginfod *debuginfod_new(debuginfod_progress *progress);

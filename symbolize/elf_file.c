@@ -35,14 +35,14 @@ void elf_file_free(ElfFile *file)
     g_free(file);
 }
 
-Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header)
+Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
     size_t names;
-    if (elf_getshdrstrndx(file->elf, &names) != 0)
+    if (elf_getshdrstrndx(elf, &names) != 0)
         return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-            g_strcmp0(elf_strptr(file->elf, names, header->sh_name), name) == 0)
+            g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
             return section;
     return NULL;
 }
@@ -50,8 +50,8 @@ Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *head
 bool elf_file_has_dwarf(const ElfFile *file)
 {
     GElf_Shdr header;
-    return elf_file_section(file, ".debug_info", &header) ||
-           elf_file_section(file, ".zdebug_info", &header);
+    return elf_section(file->elf, ".debug_info", &header) ||
+           elf_section(file->elf, ".zdebug_info", &header);
 }
 
 bool elf_file_address(const ElfFile *file, uint64_t file_offset, uint64_t *address)

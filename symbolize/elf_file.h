@@ -21,7 +21,7 @@ void elf_file_free(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 
 /* The named section, if it has contents in this file. */
-Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
+Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 bool elf_file_has_dwarf(const ElfFile *file);
 

@@ -8,9 +8,11 @@
 
 /* The list has no sizes, so a function runs to the next symbol, but not across a whole hole. */
 #define MAX_FUNCTION_BYTES (UINT64_C(128) << 10)
+#define MAX_HOLE_BYTES (UINT64_C(2) << 20) /* within a part */
 
 struct entry {
     const char *name; /* NULL unless it is a function */
+    const char *module;
     bool is_global;
 };
 
@@ -27,12 +29,26 @@ static void read_entries(FILE *file, GArray *ranges, GArray *entries, GStringChu
         if (strchr("tTwW", rest[1]))
             entry.name =
                 g_string_chunk_insert_len(text, rest + 3, (gssize)strcspn(rest + 3, "\t\n"));
+        char *module = strstr(rest, "\t[");
+        if (module)
+            entry.module = g_string_chunk_insert_const(text, g_strdelimit(module + 2, "]", '\0'));
         ranges_add(ranges, start, start + 1, entries->len);
         g_array_append_val(entries, entry);
     }
 }
 
-bool kallsyms_load(const char *path, SymbolTable *table, GStringChunk *text, GError **error)
+static void extend_parts(GArray *parts, struct kernel_part function)
+{
+    struct kernel_part *last =
+        parts->len ? &g_array_index(parts, struct kernel_part, parts->len - 1) : NULL;
+    if (last && last->module == function.module && function.start <= last->end + MAX_HOLE_BYTES)
+        last->end = function.end;
+    else
+        g_array_append_val(parts, function);
+}
+
+bool kallsyms_load(const char *path, SymbolTable *table, GArray *parts, GStringChunk *text,
+                   GError **error)
 {
     FILE *file = fopen(path, "re");
     if (!file) {
@@ -60,9 +76,12 @@ bool kallsyms_load(const char *path, SymbolTable *table, GStringChunk *text, GEr
         uint64_t room = next < ranges->len
                             ? g_array_index(ranges, struct range, next).start - range->start
                             : MAX_FUNCTION_BYTES;
-        if (entry->name)
-            symbol_table_add(table, entry->name, range->start, MIN(room, MAX_FUNCTION_BYTES),
-                             entry->is_global ? STB_GLOBAL : STB_LOCAL);
+        if (!entry->name)
+            continue;
+        uint64_t size = MIN(room, MAX_FUNCTION_BYTES);
+        symbol_table_add(table, entry->name, range->start, size,
+                         entry->is_global ? STB_GLOBAL : STB_LOCAL);
+        extend_parts(parts, (struct kernel_part){range->start, range->start + size, entry->module});
     }
     return true;
 }

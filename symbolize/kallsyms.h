@@ -3,5 +3,12 @@
 
 #include "symbolize/symbol_table.h"
 
-/* Adds them to `table`, with their names in `text`. */
-bool kallsyms_load(const char *path, SymbolTable *table, GStringChunk *text, GError **error);
+/* A stretch of the kernel's code. */
+struct kernel_part {
+    uint64_t start, end;
+    const char *module; /* NULL for the kernel proper */
+};
+
+/* Adds them to `table` and their stretches to `parts`, with all names in `text`. */
+bool kallsyms_load(const char *path, SymbolTable *table, GArray *parts, GStringChunk *text,
+                   GError **error);

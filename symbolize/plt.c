@@ -59,7 +59,7 @@ void plt_add_symbols(const ElfFile *file, SymbolTable *table, GStringChunk *text
 
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         GElf_Shdr header;
-        Elf_Scn *section = elf_file_section(file, sections[i], &header);
+        Elf_Scn *section = elf_section(file->elf, sections[i], &header);
         Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
         size_t size = data && header.sh_entsize == 8 ? 8 : 16;
 

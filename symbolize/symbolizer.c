@@ -22,6 +22,7 @@ struct symbolizer {
     SymbolTable *variables; /* read at the first need */
     DebugInfo *debug_info;
     GArray *function_ranges; /* read at the first address without a symbol */
+    GArray *kernel_parts;
 };
 
 static Symbolizer *symbolizer_new(const char *path)
@@ -113,7 +114,7 @@ Symbolizer *symbolizer_open_elf(const struct elf_source *source)
     GElf_Shdr header;
     if (!elf_file_has_dwarf(symbolizer->file)) {
         g_string_printf(tried, "%s: %s\n", source->path,
-                        elf_file_section(symbolizer->file, ".symtab", &header) ? "no DWARF"
+                        elf_section(symbolizer->file->elf, ".symtab", &header) ? "no DWARF"
                                                                                : "stripped");
         symbolizer->debug_file = debug_file_find(symbolizer->file, &search);
     }
@@ -129,15 +130,23 @@ Symbolizer *symbolizer_open_kernel(const char *kallsyms_path, uint64_t base)
     g_autoptr(GError) error = NULL;
     symbolizer->uses_bias = true;
     symbolizer->origin.bias = base;
-    if (kallsyms_load(kallsyms_path, symbolizer->symbols, symbolizer->text, &error))
+    symbolizer->kernel_parts = g_array_new(false, false, sizeof(struct kernel_part));
+    if (kallsyms_load(kallsyms_path, symbolizer->symbols, symbolizer->kernel_parts,
+                      symbolizer->text, &error))
         symbolizer->origin.source = "kallsyms";
     else
         symbolizer->origin.problem = g_string_chunk_insert(symbolizer->text, error->message);
     return symbolizer;
 }
 
+const GArray *symbolizer_kernel_parts(const Symbolizer *symbolizer)
+{
+    return symbolizer->kernel_parts;
+}
+
 void symbolizer_free(Symbolizer *symbolizer)
 {
+    g_clear_pointer(&symbolizer->kernel_parts, g_array_unref);
     g_clear_pointer(&symbolizer->function_ranges, g_array_unref);
     g_clear_pointer(&symbolizer->debug_info, debug_info_free);
     g_clear_pointer(&symbolizer->shared_debug_file, elf_file_free);

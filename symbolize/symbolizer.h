@@ -58,6 +58,9 @@ Symbolizer *symbolizer_open_elf(const struct elf_source *source);
 /* Offsets count from `base`. */
 Symbolizer *symbolizer_open_kernel(const char *kallsyms_path, uint64_t base);
 
+/* Of that one: an array of struct kernel_part, in order. */
+const GArray *symbolizer_kernel_parts(const Symbolizer *symbolizer);
+
 void symbolizer_free(Symbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 

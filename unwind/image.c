@@ -239,3 +239,8 @@ bool unwind_image_is_go(const UnwindImage *image)
 {
     return image && image->is_go;
 }
+
+bool unwind_image_is_exhausted(const UnwindImage *image)
+{
+    return image->libdw_bytes_left < MOST_LIBDW_BYTES / 64;
+}

@@ -35,3 +35,6 @@ int64_t unwind_image_distance_from_start(UnwindImage *image, uint64_t file_offse
 
 /* Go ends its chain of frame pointers with 0. `image` may be NULL, or has given a rule already. */
 bool unwind_image_is_go(const UnwindImage *image);
+
+/* Whether a limit on memory has kept some of its rules from being read. */
+bool unwind_image_is_exhausted(const UnwindImage *image);

@@ -1,6 +1,7 @@
 #include "unwind/remote.h"
 
 #include <glib.h>
+#include <time.h>
 
 #include "unwind/fault_guard.h"
 
@@ -16,6 +17,9 @@ enum {
     MOST_READS_TO_APPLY = 1000,
     /* Each can make it save a row of 200 bytes. Real functions take up to 34,000. */
     MOST_READS_TO_LIST = 250000,
+    /* To save a row, libunwind makes four system calls, and meanwhile the rings fill up. */
+    MOST_CPU_NS_TO_LIST = 15000000,
+    READS_BETWEEN_LOOKS = 2048, /* at the clock; few functions take that many */
 };
 
 struct remote {
@@ -25,6 +29,7 @@ struct remote {
     const struct stack_copy *stack; /* NULL while learning */
     struct registers registers;
     uint32_t reads_left;
+    uint64_t deadline; /* in CPU time; 0 until the first look at the clock */
     bool read_tables;
     uint64_t missed;
     /* The rest of the call's arguments and results, since it runs under the fault guard. */
@@ -47,11 +52,22 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     return eh_tables_search(remote->tables, 0, space, ip, info, need_unwind_info, argument);
 }
 
+static bool is_out_of_time(Remote *remote)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
+    uint64_t now = (uint64_t)clock.tv_sec * 1000000000 + (uint64_t)clock.tv_nsec;
+    if (!remote->deadline)
+        remote->deadline = now + MOST_CPU_NS_TO_LIST;
+    return now > remote->deadline;
+}
+
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                       void *argument)
 {
     Remote *remote = argument;
-    if (remote->reads_left == 0)
+    if (remote->reads_left == 0 ||
+        (remote->reads_left % READS_BETWEEN_LOOKS == 0 && is_out_of_time(remote)))
         return -UNW_EINVAL;
     remote->reads_left--;
     if (remote->stack && stack_copy_read(remote->stack, address, value))

@@ -1,5 +1,7 @@
 #include "profiler/analysis/account.h"
 
+#include "profiler/analysis/figures.h"
+
 #define MS UINT64_C(1000000)
 
 enum {
@@ -16,6 +18,7 @@ static const char *const gap_names[GAP_KIND_COUNT] = {
     [GAP_UNREAD] = "[missing from the file]",
     [GAP_STOLEN] = "[stolen by the hypervisor]",
     [GAP_UNEXPLAINED] = "[not sampled]",
+    [GAP_HIDDEN] = "[set-uid or unreadable program]",
 };
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -130,8 +133,10 @@ const char *account_why_steal_is_unknown(const Profile *profile)
 {
     if (profile->contention.busy == 0 && profile->contention.steal == 0)
         return "the trace has no figure for the machine's steal time";
-    if (profile->recording.counting_only)
-        return "it takes timer samples to tell it from CPU time";
+    if (profile->recording.counting_only &&
+        (!usage_covers_all(profile) || profile->outlived.processes))
+        return "without timer samples, it takes the resource usage of every process to tell it "
+               "from CPU time";
     if (is_partly_unread(profile))
         return "it cannot be told from what is missing from the file";
     if (!profile->recording.kernel_sampled && !usage_covers_all(profile))
@@ -139,18 +144,21 @@ const char *account_why_steal_is_unknown(const Profile *profile)
     return NULL;
 }
 
-/*
- * Steal is known for the whole machine, so the recording gets at most its share of that. What the
- * scheduler charged as resource usage was not stolen.
- */
+/* Steal is known for the whole machine, so the recording gets at most its share of that. */
+static uint64_t share_of_steal(const Profile *profile)
+{
+    uint64_t wanted = profile->contention.busy + profile->contention.steal;
+    return portion(profile->contention.steal, MIN(profile->account.cpu_time, wanted), wanted);
+}
+
+/* What the scheduler charged as resource usage was not stolen. */
 static uint64_t most_stolen_time(const Profile *profile)
 {
     if (account_why_steal_is_unknown(profile))
         return 0;
     const struct charges *charges = &profile->charges;
     uint64_t clock = profile->account.cpu_time;
-    uint64_t wanted = profile->contention.busy + profile->contention.steal;
-    uint64_t share = portion(profile->contention.steal, MIN(clock, wanted), wanted);
+    uint64_t share = share_of_steal(profile);
     return usage_covers_all(profile)
                ? MIN(share, excess(clock, charges->user_time + charges->system_time))
                : share;
@@ -307,12 +315,59 @@ static void take_switches_for_clock(Profile *profile)
     }
 }
 
+static void add_hidden_time(Profile *profile)
+{
+    struct account *account = &profile->account;
+    uint64_t time = account->gaps[GAP_HIDDEN] = profile->hidden.time;
+    account->cpu_time += time;
+    account->total += time;
+    account->outside = excess(account->outside, time);
+    if (time > 0)
+        add_gap(profile, GAP_HIDDEN,
+                (struct gap){0, profile_add_marker(profile, gap_names[GAP_HIDDEN]), time,
+                             profile->begin, profile->end});
+}
+
+static uint64_t usage_of(const struct run *run)
+{
+    return run->usage.user_time == NO_TIME ? 0 : run->usage.user_time + run->usage.system_time;
+}
+
+/* `stat` has no samples, so only the resource usage can correct its task clock. */
+static void settle_runs(Profile *profile)
+{
+    struct account *account = &profile->account;
+    uint64_t above_usage = 0;
+    for (guint i = 0; i < profile->runs->len; i++) {
+        struct run *run = profile_run(profile, i);
+        uint64_t outside = excess(usage_of(run), run->cpu_time + run->hidden_time);
+        if (outside >= LEAST_NOTABLE_OUTSIDE_NS &&
+            share_of(outside, usage_of(run)) > MOST_USUAL_OUTSIDE_SHARE)
+            run->hidden_time += outside;
+        else
+            account->outside += outside;
+        account->gaps[GAP_HIDDEN] += run->hidden_time;
+        account->cpu_time += run->cpu_time + run->hidden_time;
+        above_usage += excess(run->cpu_time, usage_of(run));
+    }
+
+    uint64_t stolen =
+        account_why_steal_is_unknown(profile) ? 0 : MIN(above_usage, share_of_steal(profile));
+    for (guint i = 0; i < profile->runs->len; i++) {
+        struct run *run = profile_run(profile, i);
+        run->stolen_time = portion(stolen, excess(run->cpu_time, usage_of(run)), above_usage);
+    }
+    account->gaps[GAP_STOLEN] = stolen;
+    account->total = account->cpu_time -= stolen;
+}
+
 void account_settle(Profile *profile)
 {
     const struct charges *charges = &profile->charges;
     struct account *account = &profile->account;
     uint64_t period = period_of(profile);
     if (profile->recording.counting_only) {
+        settle_runs(profile);
         sum_processes(profile);
         return;
     }
@@ -343,5 +398,6 @@ void account_settle(Profile *profile)
     for (enum gap_kind kind = 0; kind < GAP_KIND_COUNT; kind++)
         add_gaps(profile, kind, kind == GAP_SHORT_TASKS ? brief : lacking - brief, shortfalls);
     take_off_stolen_time(profile);
+    add_hidden_time(profile);
     sum_processes(profile);
 }

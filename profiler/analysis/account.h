@@ -13,7 +13,11 @@
 /* Any run misses a sample or two, which needs no cause. */
 #define PERIODS_MISSED_AT_THE_ENDS 2
 
-/* Fills the profile's `account`, `gaps` and `thefts`, and the CPU time of its threads and
+/* Starting and ending a very short process takes up to about a quarter of its resource usage. */
+#define MOST_USUAL_OUTSIDE_SHARE 0.4
+#define LEAST_NOTABLE_OUTSIDE_NS UINT64_C(10000000)
+
+/* Fills the profile's `account`, `gaps` and `thefts`, and the CPU time of its runs, threads and
  * processes. */
 void account_settle(Profile *profile);
 

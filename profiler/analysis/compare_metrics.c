@@ -117,6 +117,15 @@ void compare_metrics(Comparison *comparison)
     add_metric(comparison, METRIC_CYCLES, UNIT_COUNT, PMU_ROLE_CYCLES);
     add_metric(comparison, METRIC_FREQUENCY_RATIO, UNIT_RATIO, PMU_ROLE_CYCLES);
 
+    const Profile *first = comparison_side(comparison, 0)->profiles->pdata[0];
+    if (first->has_waits) {
+        add_metric(comparison, METRIC_WAIT_TIME, UNIT_SECONDS, PMU_ROLE_NONE);
+        add_metric(comparison, METRIC_INACTIVE_TIME, UNIT_SECONDS, PMU_ROLE_NONE);
+    }
+    if (first->has_faults) {
+        add_metric(comparison, METRIC_MAJOR_FAULTS, UNIT_COUNT, PMU_ROLE_NONE);
+        add_metric(comparison, METRIC_MINOR_FAULTS, UNIT_COUNT, PMU_ROLE_NONE);
+    }
     for (guint side = 0; side < comparison->sides->len; side++) {
         const GPtrArray *profiles = comparison_side(comparison, side)->profiles;
         for (guint i = 0; i < profiles->len; i++)

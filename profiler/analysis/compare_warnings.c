@@ -2,24 +2,48 @@
 #include "profiler/analysis/comparison_parts.h"
 #include "profiler/analysis/counts.h"
 #include "profiler/analysis/finding_rules.h"
-#include "profiler/trace/kernel_records.h"
 
 static void warn_of_findings(Comparison *comparison, const struct side *side)
 {
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
-    static const char *const telling_notes[] = {"simulated", "ref-rate", "steal-time",
-                                                "cgroup-throttled", NULL};
+    static const char *const telling_notes[] = {
+        "simulated",          "ref-rate",          "steal-time", "cgroup-throttled",
+        "processes-outlived", "children-left-out", NULL};
+    /* A part of a run is a fine profile, but its totals are not those of the job. */
+    static const char *const cuts[] = {"cut-short", "window", "size-limit", "delayed", NULL};
     for (guint i = 0; i < side->profiles->len; i++) {
-        g_autoptr(Assessment) assessment = assess(side->profiles->pdata[i], NULL);
+        g_autoptr(Assessment) assessment =
+            assess(side->profiles->pdata[i], comparison->warnings->allowed_codes);
         for (guint k = 0; k < assessment->findings->len; k++) {
             const struct finding *finding = assessment->findings->pdata[k];
-            if ((finding->severity > VERDICT_GOOD ||
-                 g_strv_contains(telling_notes, finding->code)) &&
-                g_hash_table_add(told, (void *)finding->code))
+            enum verdict severity =
+                g_strv_contains(cuts, finding->code) ? VERDICT_DEGRADED : finding->severity;
+            struct finding *earlier = g_hash_table_lookup(told, finding->code);
+            if ((severity == VERDICT_GOOD && !g_strv_contains(telling_notes, finding->code)) ||
+                (earlier && earlier->severity >= severity))
+                continue;
+            g_ptr_array_remove(comparison->warnings->findings, earlier);
+            struct finding *warning =
                 finding_add(comparison->warnings, finding->code, finding->share, finding->remedy,
-                            "In %s: %s", side->label, finding->message)
-                    ->severity = finding->severity;
+                            "In %s: %s", side->label, finding->message);
+            warning->severity = severity;
+            g_hash_table_insert(told, (void *)finding->code, warning);
         }
+    }
+}
+
+static void warn_of_failure(Comparison *comparison, const struct side *side)
+{
+    for (guint i = 0; i < side->profiles->len; i++) {
+        int32_t status = profile_failure_status(side->profiles->pdata[i]);
+        if (status == 0)
+            continue;
+        finding_add(comparison->warnings, "command-failed", NO_SHARE,
+                    "Mend the command, and run it again.",
+                    "A run of %s ended with status %d, so it may not have done its work.",
+                    side->label, status)
+            ->severity = VERDICT_DEGRADED;
+        return;
     }
 }
 
@@ -40,6 +64,7 @@ static void warn_of_side(Comparison *comparison, const struct side *side, size_t
                     "It is compared on time, and on functions if it was sampled.",
                     "%s has no cycles: %s.", side->label, cycles->reason);
     warn_of_findings(comparison, side);
+    warn_of_failure(comparison, side);
 }
 
 static bool is_same_event(const Profile *first, size_t a, const Profile *second, size_t b)
@@ -47,34 +72,6 @@ static bool is_same_event(const Profile *first, size_t a, const Profile *second,
     return !*profile_counter(first, a)->about.problem &&
            !*profile_counter(second, b)->about.problem &&
            g_ascii_strcasecmp(counter_key(first, a), counter_key(second, b)) == 0;
-}
-
-/* A command that always ends with status 1 may be meant to; one that does so sometimes has failed.
- */
-static void warn_of_failures(Comparison *comparison)
-{
-    int32_t usual = ETL_NO_EXIT_STATUS;
-    for (guint index = 0; index < comparison->sides->len; index++) {
-        const struct side *side = comparison_side(comparison, index);
-        for (guint i = 0; i < side->profiles->len; i++) {
-            const Profile *profile = side->profiles->pdata[i];
-            for (guint k = 1; profile->is_ours && k < profile->processes->len; k++) {
-                int32_t status = profile_process(profile, k)->exit_status;
-                usual = usual == ETL_NO_EXIT_STATUS ? status : usual;
-                if (status == usual || status == ETL_NO_EXIT_STATUS)
-                    continue;
-                finding_add(comparison->warnings, "command-failed", NO_SHARE,
-                            "Mend the command, and run it again.",
-                            "A run of %s ended with status %d where the first ended with %d, so "
-                            "they may not "
-                            "have done the same work.",
-                            side->label, status, usual)
-                    ->severity = VERDICT_DEGRADED;
-                comparison->statuses_differ = true;
-                return;
-            }
-        }
-    }
 }
 
 static void warn_of_events(Comparison *comparison, const struct side *base, const struct side *side)
@@ -117,7 +114,6 @@ void compare_warnings(Comparison *comparison)
         if (i > 0)
             warn_of_events(comparison, comparison_side(comparison, 0), side);
     }
-    warn_of_failures(comparison);
     if (has_single_run)
         finding_add(comparison->warnings, "single-run", NO_SHARE,
                     "Give each side several runs: `stat -r 5 -o FILE`, or A1.etl,A2.etl,A3.etl.",

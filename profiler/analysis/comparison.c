@@ -46,12 +46,14 @@ static bool add_side(Comparison *comparison, const char *label, char *const *sym
     return side->profiles->len > 0;
 }
 
-Comparison *comparison_new(char *const *sides, const struct choice *choice, GError **error)
+Comparison *comparison_new(char *const *sides, const struct choice *choice,
+                           char *const *allowed_codes, GError **error)
 {
     g_autoptr(Comparison) comparison = g_new(Comparison, 1);
-    *comparison = (Comparison){
-        g_ptr_array_new_with_free_func(side_free), g_ptr_array_new_with_free_func(g_free),
-        g_ptr_array_new_with_free_func(g_free), assessment_new(NULL), g_string_chunk_new(4096)};
+    *comparison =
+        (Comparison){g_ptr_array_new_with_free_func(side_free),
+                     g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
+                     assessment_new(allowed_codes), g_string_chunk_new(4096)};
     for (; *sides; sides++)
         if (!add_side(comparison, *sides, choice->symbol_paths, error))
             return NULL;

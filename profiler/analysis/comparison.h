@@ -48,11 +48,12 @@ typedef struct comparison {
         *functions; /* of struct compared_row; functions by the size of the change */
     Assessment *warnings;
     GStringChunk *text;
-    bool statuses_differ;
 } Comparison;
 
-/* Each of `sides` is FILE[,FILE...]. The choice narrows the functions. */
-Comparison *comparison_new(char *const *sides, const struct choice *choice, GError **error);
+/* Each of `sides` is FILE[,FILE...]. The choice narrows the functions. `allowed_codes` is as for
+ * assess(). */
+Comparison *comparison_new(char *const *sides, const struct choice *choice,
+                           char *const *allowed_codes, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 

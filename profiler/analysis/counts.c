@@ -2,7 +2,10 @@
 
 #include <linux/perf_event.h>
 
+#include "profiler/analysis/figures.h"
+
 #define FULL_COVERAGE 0.999
+#define CUT_OFF "the kernel stopped it at a set-uid or unreadable program"
 
 static struct count unknown(const char *reason, double coverage)
 {
@@ -25,9 +28,17 @@ static struct count judge(uint64_t value, uint64_t running, uint64_t cpu_time, b
     return (struct count){true, scaled, (double)value / (scaled ? coverage : 1), coverage, NULL};
 }
 
+bool counts_are_cut_off(uint64_t cpu_time, uint64_t hidden_time)
+{
+    return hidden_time > cpu_time / 100;
+}
+
 struct count count_between(const struct pmu_totals *before, const struct pmu_totals *after,
                            size_t counter, bool is_software, bool one_core_type)
 {
+    if (counts_are_cut_off(after->cpu_time - before->cpu_time,
+                           after->hidden_time - before->hidden_time))
+        return unknown(CUT_OFF, 0);
     return judge(after->values[counter] - before->values[counter],
                  after->running[counter] - before->running[counter],
                  after->cpu_time - before->cpu_time, is_software, one_core_type);
@@ -38,11 +49,15 @@ struct count count_of(const Profile *profile, const struct run *run, size_t coun
     const struct counter *which = profile_counter(profile, counter);
     const struct pmu_diagnosis *diagnosis = &run->diagnoses[counter];
     double coverage = pmu_diagnosis_coverage(diagnosis);
+    bool is_cut_off = counts_are_cut_off(run->cpu_time, run->hidden_time);
 
-    if (*which->about.problem && which->role == PMU_ROLE_SWITCHES && run->usage.switches != NO_TIME)
+    if ((*which->about.problem || is_cut_off) && which->role == PMU_ROLE_SWITCHES &&
+        run->usage.switches != NO_TIME)
         return (struct count){true, false, (double)run->usage.switches, 1, "resource usage"};
     if (*which->about.problem)
         return unknown(which->about.problem, 0);
+    if (is_cut_off)
+        return unknown(CUT_OFF, share_of(run->cpu_time, run->cpu_time + run->hidden_time));
     if (run->end == run->start)
         return unknown("the trace ends before its first reading", 0);
     if (pmu_diagnosis_health(diagnosis) == PMU_DEAD)

@@ -18,7 +18,10 @@ struct count {
 
 struct count count_of(const Profile *profile, const struct run *run, size_t counter);
 
-/* The same for the growth between two readings. */
+/* Whether so much ran where no counter could see it that their totals would mislead. */
+bool counts_are_cut_off(uint64_t cpu_time, uint64_t hidden_time);
+
+/* The same as count_of() for the growth between two readings. */
 struct count count_between(const struct pmu_totals *before, const struct pmu_totals *after,
                            size_t counter, bool is_software, bool one_core_type);
 

@@ -136,5 +136,5 @@ bool events_get(const struct events *events, size_t row, struct event *event)
         row -= events->lengths[part++];
     bool exists = get_of_part(events, part, row, event);
     event->part = (uint8_t)part;
-    return exists;
+    return exists && !profile_process_of(events->profile, event->thread)->is_redacted;
 }

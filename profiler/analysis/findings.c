@@ -1,59 +1,25 @@
 #include "profiler/analysis/finding_rules.h"
 
 const char *const finding_codes[] = {
-    "no-samples",
-    "unfinished",
-    "damaged",
-    "samples-lost",
-    "records-lost",
-    "throttled",
-    "short-processes",
-    "time-unexplained",
-    "user-space-only",
-    "outside-counters",
-    "few-samples",
-    "round-rate",
-    "rings-shrunk",
-    "stacks-truncated",
-    "thread-times-estimated",
-    "stacks-broken",
-    "stacks-32-bit",
-    "symbols-missing",
-    "processes-outlived",
-    "frame-pointers",
-    "counter-dead",
-    "counter-stopped",
-    "pmu-starved",
-    "ref-rate",
-    "multiplexed",
-    "counter-silent",
-    "counter-samples-off",
-    "counter-missing",
-    "steal-time",
-    "cgroup-throttled",
-    "simulated",
-    "counter-wrong",
-    "refused",
-    "single-run",
-    "command-failed",
-    "mixed-side",
-    "meaning-differs",
-    "scope-differs",
-    "samples-stop",
-    "spinning",
-    "switching",
-    "no-wakers",
-    "waits-sampled",
-    "waits-thinned",
-    "waits-unseen",
-    "still-blocked",
-    "faults-thinned",
-    "marks-dropped",
-    "size-limit",
-    "delayed",
-    "window",
-    "compact-switches",
-    NULL,
+    "no-samples",         "unfinished",        "damaged",
+    "samples-lost",       "records-lost",      "throttled",
+    "short-processes",    "time-unexplained",  "user-space-only",
+    "outside-counters",   "few-samples",       "round-rate",
+    "rings-shrunk",       "stacks-truncated",  "thread-times-estimated",
+    "stacks-broken",      "stacks-32-bit",     "symbols-missing",
+    "processes-outlived", "frame-pointers",    "counter-dead",
+    "counter-stopped",    "pmu-starved",       "ref-rate",
+    "multiplexed",        "counter-silent",    "counter-samples-off",
+    "counter-missing",    "steal-time",        "cgroup-throttled",
+    "simulated",          "counter-wrong",     "refused",
+    "single-run",         "command-failed",    "mixed-side",
+    "meaning-differs",    "scope-differs",     "samples-stop",
+    "spinning",           "switching",         "no-wakers",
+    "waits-sampled",      "waits-thinned",     "waits-unseen",
+    "still-blocked",      "faults-thinned",    "marks-dropped",
+    "size-limit",         "delayed",           "window",
+    "compact-switches",   "children-left-out", "cut-short",
+    "script-unnamed",     "recorder-limit",    NULL,
 };
 
 const char *verdict_name(enum verdict verdict)
@@ -126,9 +92,11 @@ Assessment *assess(const Profile *profile, char *const *allowed_codes)
 {
     Assessment *assessment = assessment_new(allowed_codes);
     assess_file(profile, assessment);
+    assess_extent(profile, assessment);
     assess_counters(profile, assessment);
     assess_time(profile, assessment);
     assess_stacks(profile, assessment);
+    assess_names(profile, assessment);
     assess_waits(profile, assessment);
 
     assessment_conclude(assessment);

@@ -26,6 +26,7 @@ typedef struct assessment {
     GPtrArray *findings;    /* the gravest first */
     double complete_stacks; /* negative if there are none to judge */
     double named_frames;    /* likewise */
+    double named_time;      /* of the CPU time, whose own function has a name; likewise */
     char *const *allowed_codes;
 } Assessment;
 

@@ -62,7 +62,7 @@ static bool is_silent(const Profile *profile, const struct run *run, size_t coun
 {
     const struct pmu_reading *last = &run->diagnoses[counter].last;
     return last->value == 0 && last->running > 0 && !count_of(profile, run, counter).known &&
-           !is_dead(profile, run, counter);
+           !is_dead(profile, run, counter) && !counts_are_cut_off(run->cpu_time, run->hidden_time);
 }
 
 static bool is_throttled(const Profile *profile, const struct run *run, size_t counter)
@@ -251,10 +251,11 @@ static void assess_steal(const Profile *profile, Assessment *assessment)
         return;
     double share = share_of(taken->steal, taken->steal + taken->busy);
     g_autofree char *effect =
-        stolen ? g_strdup_printf("%s without samples is put down to that, and left out of the CPU "
-                                 "time and the shares",
-                                 figure_time(stolen).text)
-               : g_strdup("The CPU time includes whatever part of that hit the target");
+        stolen
+            ? g_strdup_printf("%s of the task clock is put down to that, and left out of the CPU "
+                              "time and the shares",
+                              figure_time(stolen).text)
+            : g_strdup("The CPU time includes whatever part of that hit the target");
     finding_add(assessment, "steal-time", share,
                 "Times are longer and noisier than on a machine of your own. Compare "
                 "instructions, or repeat the run.",

@@ -33,6 +33,12 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
         why = g_strdup_printf("the end came after %s, before --delay was over",
                               figure_time(profile->recording.delay).text);
         remedy = "Unless the target ended too early, give a shorter --delay.";
+    } else if (account->gaps[GAP_HIDDEN] > account->total / 2) {
+        why = g_strdup("the work was done by a program that the kernel lets nobody profile");
+        remedy = "See outside-counters.";
+    } else if (profile->left_out.time > account->total + period) {
+        why = g_strdup("the work was done by descendants that --no-children left out");
+        remedy = "Record without --no-children.";
     } else if (profile->losses.samples > 0) {
         why = g_strdup("all were lost");
         remedy = "See samples-lost.";
@@ -94,29 +100,6 @@ static void assess_wholeness(const Profile *profile, Assessment *assessment)
             ->severity = VERDICT_DEGRADED;
 }
 
-static void assess_survivors(const Profile *profile, Assessment *assessment)
-{
-    /* If the command has no end either, something else stopped the recording. */
-    bool command_ended = false;
-    for (guint i = 1; i < profile->processes->len; i++)
-        command_ended |= profile_process(profile, i)->pid == profile->recording.pid &&
-                         profile_process(profile, i)->end != NO_TIME;
-    /* A damaged buffer may have held a process's end. */
-    if (profile->recording.attached || !command_ended || profile->damage.damaged_buffers)
-        return;
-    const char *name = NULL;
-    unsigned count = 0;
-    for (guint i = 1; profile->is_ours && profile->finished && i < profile->processes->len; i++)
-        if (profile_process(profile, i)->end == NO_TIME && count++ == 0)
-            name = profile_process(profile, i)->name;
-    if (count)
-        finding_add(assessment, "processes-outlived", NO_SHARE,
-                    "To record all of their work, make the command wait for them.",
-                    "The recording ended with the command, while %u process%s that it had started "
-                    "(%s%s) ran on.",
-                    count, count == 1 ? "" : "es", name, count == 1 ? "" : ", ...");
-}
-
 static void assess_settings(const Profile *profile, Assessment *assessment)
 {
     const struct meta_recording *recording = &profile->recording;
@@ -134,36 +117,6 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
                     recording->ring_bytes / 1024, recording->wanted_ring_bytes / 1024);
 }
 
-static void assess_extent(const Profile *profile, Assessment *assessment)
-{
-    if (profile->recording.delay && !profile->recording.delay_was_cut)
-        finding_add(assessment, "delayed", NO_SHARE, "That time is in none of these figures.",
-                    "Nothing was recorded for the first %s, because of --delay.",
-                    figure_time(profile->recording.delay).text);
-    if (profile->window.keep)
-        finding_add(assessment, "window", NO_SHARE,
-                    profile->duration < profile->window.keep
-                        ? "No more fitted the memory that --keep may take. Raise --max-size."
-                        : "Times and totals count from the start of this part.",
-                    "This is the last %s of a recording of %s.",
-                    figure_time(profile->duration).text,
-                    figure_time(profile->window.skipped + profile->duration).text);
-    if (profile->size_limit)
-        finding_add(assessment, "size-limit", NO_SHARE,
-                    "Raise --max-size, sample more slowly with -F, or keep the end with --keep.",
-                    "The recording ended after %s, near its limit of %s, while the target ran on.",
-                    figure_time(profile->duration).text, figure_bytes(profile->size_limit).text);
-    if (profile->marks_dropped)
-        finding_add(assessment, "marks-dropped", NO_SHARE,
-                    "Mark less often: the queue holds 4,096.",
-                    "At least %s mark%s found the recorder's queue full.",
-                    figure_count(profile->marks_dropped).text, plural(profile->marks_dropped));
-    else if (profile->marks_were_full)
-        finding_add(assessment, "marks-dropped", NO_SHARE,
-                    "Mark less often: the queue holds 4,096.",
-                    "The recorder's queue of marks was full, so some may be missing.");
-}
-
 void assess_file(const Profile *profile, Assessment *assessment)
 {
     uint64_t samples = profile_source(profile, profile_main_source(profile))->samples;
@@ -177,7 +130,5 @@ void assess_file(const Profile *profile, Assessment *assessment)
                     "Give the command more work, or sample faster with -F.",
                     "With %s sample%s, shares can be off by 10 points or more.",
                     figure_count(samples).text, plural(samples));
-    assess_survivors(profile, assessment);
-    assess_extent(profile, assessment);
     assess_settings(profile, assessment);
 }

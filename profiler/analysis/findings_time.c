@@ -2,7 +2,6 @@
 #include "profiler/analysis/account.h"
 #include "profiler/analysis/finding_rules.h"
 
-#define MS UINT64_C(1000000)
 #define NOTABLE_SHARE 0.01
 #define SILENT_PERIODS 100
 
@@ -108,30 +107,6 @@ static void assess_kernel(const Profile *profile, Assessment *assessment)
         finding->severity = VERDICT_DEGRADED;
 }
 
-static void assess_outside(const Profile *profile, Assessment *assessment)
-{
-    const struct account *account = &profile->account;
-    double share = share_of(
-        account->outside, account->outside + MAX(account->cpu_time, profile->whole_run.task_clock));
-    if (account->outside < 10 * MS || share < 0.02)
-        return;
-
-    /* Starting and ending a very short process accounts for up to about a quarter. */
-    bool detached = share > 0.4;
-    struct finding *finding = finding_add(
-        assessment, "outside-counters", share,
-        detached ? "The kernel stops profiling a process that runs a set-uid or unreadable "
-                   "program. Record such a program directly, with sudo in front of truecycle."
-                 : "This is the kernel's work at the very start and end of each process, and "
-                   "between threads.",
-        "Another %s (%s of the command's resource usage) was spent outside the counters%s, and is "
-        "in no share.",
-        figure_time(account->outside).text, figure_share(share).text,
-        profile->recording.delay ? ", during the delay or after it" : "");
-    if (detached)
-        finding->severity = share > 0.5 ? VERDICT_BAD : VERDICT_DEGRADED;
-}
-
 static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
 {
     if (is_notable(profile, GAP_SWITCHING))
@@ -207,6 +182,5 @@ void assess_time(const Profile *profile, Assessment *assessment)
     assess_missing_samples(profile, assessment);
     assess_stop(profile, assessment);
     assess_kernel(profile, assessment);
-    assess_outside(profile, assessment);
     assess_bookkeeping(profile, assessment);
 }

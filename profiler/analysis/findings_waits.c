@@ -117,10 +117,12 @@ static void assess_stuck_threads(const Profile *profile, Assessment *assessment)
 /* Where threads hardly ran, the waits are what the trace is about. */
 static void excuse_idleness(const Profile *profile, Assessment *assessment)
 {
-    static const char *const codes[] = {"no-samples", "short-processes", "time-unexplained",
-                                        "user-space-only", NULL};
+    static const char *const codes[] = {"no-samples",      "short-processes", "time-unexplained",
+                                        "user-space-only", "symbols-missing", NULL};
+    /* Threads that wait for workers which were not recorded do not show an idle program. */
+    uint64_t unrecorded = profile->left_out.time + profile->account.gaps[GAP_HIDDEN];
     if (share_of(profile->account.total, profile->wait_time) > TOLERATED_SHARE ||
-        !profile->wait_time)
+        !profile->wait_time || unrecorded > profile->duration / 20)
         return;
     for (guint i = 0; i < assessment->findings->len; i++) {
         struct finding *finding = assessment->findings->pdata[i];

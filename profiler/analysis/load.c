@@ -248,6 +248,7 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
 
     g_autoptr(Profile) profile = profile_new();
     profile->header = *etl_reader_header(reader);
+    profile->access = etl_reader_access(reader);
     g_auto(Loader) loader = {.profile = profile, .arrays = g_ptr_array_new_with_free_func(g_free)};
     loader.code = code_loader_new(profile, generated);
     loader.tasks = task_loader_new(profile, loader.code);

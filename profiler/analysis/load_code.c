@@ -69,6 +69,7 @@ static void load_module(CodeLoader *code, const struct meta_module *record)
         add_module(code, record->path, '/', "the recording ended before its names were written");
     struct profile_module *module = profile_module(code->profile, index);
     module->build_id = record->build_id;
+    module->language = record->language;
     module->id = record->id;
     module->is_kernel = record->id == KERNEL_MODULE_ID;
     g_hash_table_insert(code->modules, GUINT_TO_POINTER(record->id), GUINT_TO_POINTER(index));

@@ -21,7 +21,7 @@ static void start_run(Profile *profile, uint64_t time)
 static void load_counts(Profile *profile, struct run *run, const struct meta_counts *counts,
                         uint64_t time)
 {
-    struct pmu_totals totals = {.cpu_time = counts->cpu_time};
+    struct pmu_totals totals = {.cpu_time = counts->cpu_time, .hidden_time = run->hidden_time};
     size_t count = MIN(profile->counters->len, MIN(counts->values.count, counts->running.count));
     for (size_t i = 0; i < count; i++) {
         totals.values[i] = ((const uint64_t *)counts->values.items)[i];
@@ -62,6 +62,8 @@ void load_counters_apply(Profile *profile, const struct meta *meta, uint64_t tim
         load_counts(profile, run, &meta->counts, time);
     } else if (meta->kind == META_USAGE && run) {
         run->usage = meta->usage;
+    } else if (meta->kind == META_HIDDEN && run) {
+        run->hidden_time += meta->hidden.time;
     } else if (meta->kind == META_THROTTLE) {
         load_throttle(profile, &meta->throttle);
     } else if (meta->kind == META_CONTENTION) {
@@ -76,8 +78,7 @@ void load_counters_apply(Profile *profile, const struct meta *meta, uint64_t tim
 static void drop_failed_run(Profile *profile)
 {
     guint runs = profile->runs->len;
-    if (runs > 1 && !profile->recording.attached &&
-        profile_process(profile, profile->processes->len - 1)->exit_status != 0) {
+    if (runs > 1 && profile_failure_status(profile) != 0) {
         g_free(profile_run(profile, runs - 1)->diagnoses);
         g_array_set_size(profile->runs, runs - 1);
     }

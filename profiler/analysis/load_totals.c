@@ -56,6 +56,24 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
     case META_SIZE_LIMIT:
         profile->size_limit = meta->size_limit.bytes;
         break;
+    case META_HIDDEN:
+        profile->hidden = (struct meta_hidden){profile->hidden.time + meta->hidden.time,
+                                               meta->hidden.processes, meta->hidden.name};
+        break;
+    case META_LEFT_OUT:
+        profile->left_out = (struct meta_left_out){profile->left_out.time + meta->left_out.time,
+                                                   meta->left_out.processes};
+        break;
+    case META_OUTLIVED:
+        if (!profile->outlived.at_work)
+            profile->outlived = meta->outlived;
+        break;
+    case META_PACER:
+        profile->pacer_status = meta->pacer.status;
+        break;
+    case META_CUT_SHORT:
+        profile->is_cut_short = true;
+        break;
     case META_FINISHED:
         profile->finished = true;
         break;

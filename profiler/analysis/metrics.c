@@ -31,6 +31,8 @@ static const char *clock_name(const Profile *profile)
 {
     if (!profile->is_ours)
         return "context switches";
+    if (profile->account.gaps[GAP_HIDDEN])
+        return "task clock, and resource usage where the kernel stopped that";
     return profile->recording.system_wide ? "time not idle, by /proc/stat" : "task clock";
 }
 
@@ -46,11 +48,15 @@ static struct metric sampled_cpu_time(const Profile *profile)
                        : UNKNOWN("the trace has neither a task clock reading nor timer samples");
 }
 
-static struct metric stolen_time(const Profile *profile)
+static struct metric stolen_time(const Profile *profile, const struct run *run)
 {
     const char *reason = account_why_steal_is_unknown(profile);
     if (reason)
         return UNKNOWN("%s", reason);
+    if (profile->recording.counting_only && run)
+        return KNOWN(
+            (double)run->stolen_time / 1e9,
+            "task clock above the resource usage, as far as the machine's steal time explains it");
     return KNOWN((double)profile->account.gaps[GAP_STOLEN] / 1e9,
                  "time without samples, as far as the machine's steal time explains it");
 }
@@ -202,7 +208,9 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
     if (profile->recording.counting_only && run) {
         metrics.of[METRIC_ELAPSED] =
             KNOWN((double)(run->end - run->start) / 1e9, "monotonic clock");
-        metrics.of[METRIC_CPU_TIME] = KNOWN((double)run->cpu_time / 1e9, "%s", clock_name(profile));
+        metrics.of[METRIC_CPU_TIME] = KNOWN(
+            (double)(run->cpu_time + run->hidden_time - run->stolen_time) / 1e9, "%s%s",
+            clock_name(profile), profile->account.gaps[GAP_STOLEN] ? ", less stolen time" : "");
     } else {
         metrics.of[METRIC_ELAPSED] = KNOWN((double)profile->duration / 1e9, "the trace's clock%s",
                                            profile->finished ? "" : ", as far as it was written");
@@ -214,7 +222,7 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
     metrics.of[METRIC_CPI] = quotient(profile, &cycles, &instructions);
     metrics.of[METRIC_FREQUENCY_RATIO] = frequency_ratio(profile, run, &cycles, &reference);
     metrics.of[METRIC_FREQUENCY] = frequency(profile, run, &cycles);
-    metrics.of[METRIC_STOLEN_TIME] = stolen_time(profile);
+    metrics.of[METRIC_STOLEN_TIME] = stolen_time(profile, run);
     add_waits(profile, &metrics);
     add_faults(profile, &metrics);
     return metrics;

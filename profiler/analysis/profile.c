@@ -109,3 +109,13 @@ uint32_t profile_main_source(const Profile *profile)
             return i;
     return TIMER_SOURCE;
 }
+
+int32_t profile_failure_status(const Profile *profile)
+{
+    for (guint i = 1; profile->is_ours && i < profile->processes->len; i++) {
+        int32_t status = profile_process(profile, i)->exit_status;
+        if (status != 0 && status != ETL_NO_EXIT_STATUS)
+            return status;
+    }
+    return profile->pacer_status;
+}

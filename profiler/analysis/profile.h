@@ -20,6 +20,7 @@ struct profile_module {
     bool is_kernel;
     uint32_t id; /* in the trace */
     const char *names_tried;
+    const char *language; /* as in struct meta_module; may be NULL */
     bool has_bias;
     uint64_t bias;
 };
@@ -65,6 +66,7 @@ struct profile_process {
     int32_t exit_status;                   /* ETL_NO_EXIT_STATUS if unknown */
     uint64_t cpu_time;                     /* NO_TIME if unknown */
     uint64_t samples;
+    bool is_redacted; /* see redact.h */
 };
 
 struct profile_thread {
@@ -115,8 +117,10 @@ struct counter {
 /* One run of the command. A recording has one, and `stat -r` several. */
 struct run {
     uint64_t start, end;
-    uint64_t cpu_time;               /* at the last reading */
-    struct meta_usage usage;         /* all NO_TIME if unknown */
+    uint64_t cpu_time;       /* of the task clock, at the last reading */
+    uint64_t hidden_time;    /* beside that, in processes that could not be counted */
+    uint64_t stolen_time;    /* in the task clock, but taken by a hypervisor; only for `stat` */
+    struct meta_usage usage; /* all NO_TIME if unknown */
     struct pmu_diagnosis *diagnoses; /* by counter */
 };
 
@@ -216,6 +220,7 @@ enum gap_kind {
     GAP_SWITCHING, /* the timer is off while the kernel switches threads and records that */
     GAP_UNREAD,    /* the file is unfinished or damaged */
     GAP_UNEXPLAINED,
+    GAP_HIDDEN, /* the kernel allows no events on the process, so it is not in the task clock */
     GAP_KIND_COUNT,
 };
 
@@ -251,12 +256,13 @@ struct account {
     uint64_t total;    /* of which shares are taken: `cpu_time`, or `sampled` if that is more */
     uint64_t sampled;
     uint64_t gaps[GAP_KIND_COUNT];
-    uint64_t outside; /* in the resource usage, but not in the task clock */
+    uint64_t outside; /* in the resource usage, but not in `cpu_time` */
 };
 
 typedef struct profile {
     bool is_ours; /* else `machine` and `recording` are empty */
     bool finished;
+    struct etl_access access;
     struct log_header header;
     struct etl_damage damage;
     struct meta_machine machine;
@@ -270,6 +276,11 @@ typedef struct profile {
         last_activity; /* the time of the last kernel record that is no sample and no rundown */
     struct meta_window window;
     struct meta_whole_run whole_run;
+    struct meta_hidden hidden; /* over all runs, like the next three */
+    struct meta_left_out left_out;
+    struct meta_outlived outlived;
+    bool is_cut_short;
+    int32_t pacer_status; /* as in struct meta_pacer, of the last run; 0 without one */
     struct meta_faults fault_totals;
     uint64_t size_limit; /* 0 unless it ended the recording */
     uint64_t marks_dropped;
@@ -305,6 +316,9 @@ Profile *profile_new(void);
 
 /* A stack of one marker frame. */
 uint32_t profile_add_marker(Profile *profile, const char *name);
+
+/* The status other than 0 with which the command ended, or else 0. */
+int32_t profile_failure_status(const Profile *profile);
 
 /* The timer, unless Windows sampled only counters. */
 uint32_t profile_main_source(const Profile *profile);

@@ -38,6 +38,17 @@ static const struct stack_break_words words[STACK_BREAK_COUNT] = {
     [STACK_MARK_TOO_DEEP] = {"[truncated: more frames than a mark holds]", "stacks-truncated",
                              "belong to marks and have more than 127 frames",
                              "Mark from a caller."},
+    [STACK_NO_FILE] = {"[broken: file could not be read]", "stacks-broken",
+                       "end in code whose file could not be read",
+                       "`report --view modules` says why. Keep the file in place and readable "
+                       "until its program has run for a moment."},
+    [STACK_NO_DESCRIPTORS] = {"[broken: recorder out of file descriptors]", "recorder-limit",
+                              "end in code whose file the recorder had no descriptor left to open",
+                              DESCRIPTORS_REMEDY},
+    [STACK_RULES_TOO_LARGE] =
+        {"[broken: unwind rules past the recorder's limit]", "recorder-limit",
+         "end in code whose unwind rules take more memory than the recorder allows",
+         "Self shares are right. Build that code with frame pointers."},
     [STACK_32_BIT] = {"[broken: 32-bit process]", "stacks-32-bit",
                       "belong to 32-bit processes, which are not unwound",
                       "Self shares are right. For callers, build the program for 64 bits."},

@@ -24,7 +24,8 @@ Table *faults_table(const Profile *profile, const struct selection *selection)
     g_autoptr(GString) stack = g_string_new(NULL);
     for (guint i = 0; i < profile->faults->len; i++) {
         const struct fault *fault = profile_fault(profile, i);
-        if (!span_holds(selection_span(selection), fault->time))
+        if (!span_holds(selection_span(selection), fault->time) ||
+            profile_process_of(profile, fault->thread)->is_redacted)
             continue;
         stack_append_folded(g_string_truncate(stack, 0), profile, fault->stack);
         const struct value cells[] = {

@@ -26,7 +26,8 @@ static bool has_row(void *source, size_t row)
     struct rows *rows = source;
     rows->stint = profile_stint(rows->profile, row);
     return rows->stint->left_again >= rows->span.from && rows->stint->left < rows->span.until &&
-           (rows->stint->switched_in || rows->stint->left_again > rows->stint->left);
+           (rows->stint->switched_in || rows->stint->left_again > rows->stint->left) &&
+           !profile_process_of(rows->profile, rows->stint->thread)->is_redacted;
 }
 
 static const Profile *profile_in(const struct rows *rows)

@@ -159,7 +159,7 @@ Table *processes_table(const Profile *profile, const struct selection *selection
             seconds_value(life.from),
             seconds_value(life.until),
         };
-        if (lives_in(profile, selection, process->start, process->end))
+        if (!process->is_redacted && lives_in(profile, selection, process->start, process->end))
             table_add_row(table, cells);
     }
     return table;
@@ -204,7 +204,8 @@ Table *threads_table(const Profile *profile, const struct selection *selection)
             text_value(ranked_name(profile, thread->process)),
             text_value(thread->tid ? thread->name : NULL),
         };
-        if (lives_in(profile, selection, thread->start, thread->end))
+        if (!profile_process_of(profile, i)->is_redacted &&
+            lives_in(profile, selection, thread->start, thread->end))
             table_add_row(table, cells);
     }
     return table;

@@ -2,36 +2,19 @@
 #include "profiler/output/json.h"
 #include "profiler/output/text_summary.h"
 
-/* NULL after a usage error. */
-static GStrv split_codes(const struct command *command, GStrv lists)
-{
-    g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("");
-    g_auto(GStrv) codes = g_strsplit(joined, ",", -1);
-    for (char **code = codes; *code; code++) {
-        if (!g_strv_contains(finding_codes, g_strstrip(*code))) {
-            g_autofree char *known = g_strjoinv(", ", (char **)finding_codes);
-            cli_usage_error(command, "no finding has the code '%s'; the codes are %s", *code,
-                            known);
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&codes);
-}
-
 static int run(const struct command *command, char **argv)
 {
     g_auto(GStrv) allow = NULL;
     gboolean as_json = false;
     const GOptionEntry options[] = {
-        {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &allow,
-         "Findings that shall not count in the verdict", "CODE,..."},
+        {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &allow, ALLOW_HELP, "CODE,..."},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
         {0},
     };
     g_auto(Input) input = {0};
     if (!input_parse(&input, command, options, INPUT_WHOLE_TRACE, argv))
         return EXIT_USAGE;
-    g_auto(GStrv) allowed = split_codes(command, allow);
+    g_auto(GStrv) allowed = input_allowed_codes(command, allow);
     if (!allowed)
         return EXIT_USAGE;
 

@@ -140,6 +140,15 @@ GStrv cli_parse(const struct command *command, const struct cli_syntax *syntax, 
     return NULL;
 }
 
+GStrv cli_split_lists(GStrv lists)
+{
+    g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("");
+    GStrv words = g_strsplit(joined, ",", -1);
+    for (char **word = words; *word; word++)
+        g_strstrip(*word);
+    return words;
+}
+
 bool cli_number(const struct command *command, const char *option, const char *text, guint64 least,
                 guint64 most, guint64 *number)
 {

@@ -50,6 +50,10 @@ struct cli_syntax {
  */
 GStrv cli_parse(const struct command *command, const struct cli_syntax *syntax, char **argv);
 
+/* The words of a repeatable option, each of whose values is a list with commas. `lists` may be
+ * NULL. */
+GStrv cli_split_lists(GStrv lists);
+
 /* Parses the text of a numeric option if it was given. False after a usage error. */
 bool cli_number(const struct command *command, const char *option, const char *text, guint64 least,
                 guint64 most, guint64 *number);

@@ -1,4 +1,4 @@
-#include "profiler/analysis/figures.h"
+#include "profiler/analysis/gate.h"
 #include "profiler/cli/cli.h"
 #include "profiler/cli/destination.h"
 #include "profiler/cli/input.h"
@@ -16,49 +16,63 @@ static bool parse_percent(const char *text, double *fraction)
     return rest != text && *fraction >= 0 && *fraction < 1e6 && (!*rest || g_str_equal(rest, "%"));
 }
 
-static int gate(const Comparison *comparison, double allowed)
+/* False after a usage error. */
+static bool has_metrics(const struct command *command, const Comparison *comparison,
+                        char *const *names)
 {
-    const struct compared_row *time = comparison_metric(comparison, "cpu_time_s");
-    int status = EXIT_DONE;
-    if (comparison->statuses_differ) {
-        cli_say("--fail-above cannot judge runs that ended with different statuses");
-        return EXIT_FAILED;
-    }
-    for (guint i = 1; i < comparison->sides->len; i++) {
-        const struct compared_value *value = &time->values[i];
-        const char *label = comparison_side(comparison, i)->label;
-        if (value->change == CHANGE_NOT_COMPARABLE || value->ratio < 0) {
-            cli_say("--fail-above cannot judge %s: a side has no CPU time", label);
-            return EXIT_FAILED;
-        }
-        if (value->ratio <= 1 + allowed)
-            continue;
-        if (value->change == CHANGE_HIGHER)
-            status = EXIT_PROBLEM_FOUND;
-        cli_say("the CPU time of %s is %s higher%s", label, figure_share(value->ratio - 1).text,
-                value->change == CHANGE_HIGHER
-                    ? ""
-                    : ", but with these runs that cannot be told from noise, so it does not fail");
-    }
-    return status;
+    while (*names && comparison_metric(comparison, *names))
+        names++;
+    if (!*names)
+        return true;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (guint i = 0; i < comparison->metrics->len; i++)
+        g_string_append_printf(known, "%s%s", i ? ", " : "",
+                               ((const struct compared_row *)comparison->metrics->pdata[i])->name);
+    cli_usage_error(command, "these runs have no metric '%s'; choose from %s", *names, known->str);
+    return false;
+}
+
+static int gate(const Comparison *comparison, char *const *metrics, double threshold)
+{
+    static const int statuses[] = {[GATE_PASSED] = EXIT_DONE,
+                                   [GATE_CANNOT_JUDGE] = EXIT_FAILED,
+                                   [GATE_WORSE] = EXIT_PROBLEM_FOUND};
+    g_autoptr(GPtrArray) remarks = g_ptr_array_new_with_free_func(g_free);
+    enum gate_outcome outcome = gate_judge(comparison, metrics, threshold, remarks);
+    for (guint i = 0; i < remarks->len; i++)
+        cli_say("%s", (const char *)remarks->pdata[i]);
+    return statuses[outcome];
 }
 
 static int write_page(const Comparison *comparison, const struct choice *choice, const char *path)
 {
+    struct etl_access access =
+        ((const Profile *)comparison_side(comparison, 0)->profiles->pdata[0])->access;
+    for (guint side = 0; side < comparison->sides->len; side++) {
+        const GPtrArray *profiles = comparison_side(comparison, side)->profiles;
+        for (guint i = 0; i < profiles->len; i++)
+            access = destination_stricter(access, ((const Profile *)profiles->pdata[i])->access);
+    }
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) page = page_of_comparison(comparison, choice, &error);
-    return page ? destination_write(path, destination_put_bytes, page) : cli_fail(error);
+    return page ? destination_write(path, access, destination_put_bytes, page) : cli_fail(error);
 }
 
 static int run(const struct command *command, char **argv)
 {
     g_autofree char *fail_above = NULL;
+    g_auto(GStrv) metric_lists = NULL;
+    g_auto(GStrv) allow = NULL;
     g_autofree char *limit_text = NULL;
     gboolean as_json = false;
     g_autofree char *page_path = NULL;
     const GOptionEntry options[] = {
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &fail_above,
-         "Exit with 3 if CPU time grew significantly, by more than this", "PERCENT"},
+         "Exit with 3 if a side is higher by more than this, and with 1 if that cannot be judged",
+         "PERCENT"},
+        {"metric", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &metric_lists,
+         "What --fail-above judges (default: cpu_time_s)", "NAME,..."},
+        {"allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &allow, ALLOW_HELP, "CODE,..."},
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
          "At most this many functions in text; 0 for all (default: 15)", "N"},
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &page_path,
@@ -68,13 +82,20 @@ static int run(const struct command *command, char **argv)
     };
     g_auto(Input) input = {0};
     guint64 limit = DEFAULT_FUNCTIONS;
-    double allowed = 0;
+    double threshold = 0;
     if (!input_parse(&input, command, options, INPUT_SELECTION_OF_MANY, argv) ||
         !cli_number(command, "--limit", limit_text, 0, G_MAXINT, &limit))
         return EXIT_USAGE;
-    if (fail_above && !parse_percent(fail_above, &allowed))
+    if (fail_above && !parse_percent(fail_above, &threshold))
         return cli_usage_error(command, "--fail-above takes a percentage, such as 5, not '%s'",
                                fail_above);
+    g_auto(GStrv) metrics =
+        cli_split_lists(metric_lists ? metric_lists : (char *[]){"cpu_time_s", NULL});
+    if (metric_lists && (!fail_above || !*metrics))
+        return cli_usage_error(command, "--metric takes the names of what --fail-above judges");
+    g_auto(GStrv) allowed = input_allowed_codes(command, allow);
+    if (!allowed)
+        return EXIT_USAGE;
     if (page_path && as_json)
         return cli_usage_error(command, "give only one of --json and --html");
     if (page_path && etl_file_is_trace(page_path))
@@ -84,9 +105,11 @@ static int run(const struct command *command, char **argv)
         return cli_usage_error(command, "name at least two sides, each FILE or FILE,FILE,...");
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Comparison) comparison = comparison_new(input.files, &input.choice, &error);
+    g_autoptr(Comparison) comparison = comparison_new(input.files, &input.choice, allowed, &error);
     if (!comparison)
         return cli_fail(error);
+    if (!has_metrics(command, comparison, metrics))
+        return EXIT_USAGE;
 
     struct terminal terminal = terminal_of(stdout);
     int status = EXIT_DONE;
@@ -97,7 +120,13 @@ static int run(const struct command *command, char **argv)
     else
         comparison_print_text(&terminal, comparison, limit ? limit : SIZE_MAX);
     status = cli_finish(status);
-    return status == EXIT_DONE && fail_above ? gate(comparison, allowed) : status;
+    if (fail_above && (!selection_has_all_tasks(&input.choice.tasks) || input.choice.from)) {
+        cli_say(
+            "--fail-above cannot judge a selection, since the metrics are those of whole runs.\n"
+            "Leave the selection out, or measure that process alone.");
+        return EXIT_FAILED;
+    }
+    return status == EXIT_DONE && fail_above ? gate(comparison, metrics, threshold) : status;
 }
 
 const struct command command_compare = {

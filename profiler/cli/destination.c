@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/record/invoker.h"
+
 /* Takes over `fd`. Returns 0 or an errno. */
 static int write_to(int fd, destination_writer *writer, const void *context)
 {
@@ -40,7 +42,29 @@ static void clean_up_on_signals(void)
     }
 }
 
-static int replace_file(const char *target, destination_writer *writer, const void *context)
+struct etl_access destination_stricter(struct etl_access one, struct etl_access other)
+{
+    unsigned mode = one.mode & other.mode;
+    /* The members of one group are just anybody to the other trace. */
+    if (one.group != other.group)
+        mode &= ~(unsigned)S_IRWXG | (mode & S_IRWXO) << 3;
+    return (struct etl_access){mode, one.group};
+}
+
+static void set_access(int fd, mode_t usual, struct etl_access allowed)
+{
+    struct stat status = {0};
+    give_to_invoker(fd);
+    fstat(fd, &status);
+    (void)fchmod(
+        fd,
+        usual &
+            (S_IRWXU |
+             destination_stricter((struct etl_access){ACCESSPERMS, status.st_gid}, allowed).mode));
+}
+
+static int replace_file(const char *target, struct etl_access allowed, destination_writer *writer,
+                        const void *context)
 {
     g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
     struct stat old;
@@ -49,9 +73,11 @@ static int replace_file(const char *target, destination_writer *writer, const vo
         return errno;
     clean_up_on_signals();
     unfinished = temporary;
-    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, exists ? 0600 : 0666);
-    if (fd >= 0 && exists)
-        (void)fchmod(fd, old.st_mode & 0777);
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+    mode_t mask = umask(0);
+    umask(mask);
+    if (fd >= 0)
+        set_access(fd, exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE & ~mask, allowed);
 
     int failure = write_to(fd, writer, context);
     if (!failure && rename(temporary, target) < 0)
@@ -71,7 +97,8 @@ static int conclude(const char *path, int failure)
     return failure ? EXIT_FAILED : EXIT_DONE;
 }
 
-int destination_write(const char *path, destination_writer *writer, const void *context)
+int destination_write(const char *path, struct etl_access access, destination_writer *writer,
+                      const void *context)
 {
     if (!path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout")) {
         writer(stdout, context);
@@ -83,12 +110,13 @@ int destination_write(const char *path, destination_writer *writer, const void *
         return conclude(path, write_to(open(path, O_WRONLY | O_CLOEXEC), writer, context));
     /* Through a link, the file is replaced and the link stays. */
     g_autofree char *resolved = realpath(path, NULL);
-    return conclude(path, replace_file(resolved ? resolved : path, writer, context));
+    return conclude(path, replace_file(resolved ? resolved : path, access, writer, context));
 }
 
-int destination_create(const char *path, destination_writer *writer, const void *context)
+int destination_create(const char *path, struct etl_access access, destination_writer *writer,
+                       const void *context)
 {
-    return conclude(path, replace_file(path, writer, context));
+    return conclude(path, replace_file(path, access, writer, context));
 }
 
 void destination_put_bytes(FILE *stream, const void *bytes)

@@ -8,6 +8,9 @@
 #include "profiler/output/sqlite.h"
 #include "profiler/output/text_summary.h"
 
+#define FLAME_GRAPH_HINT                                                                           \
+    ". For a flame graph, take --format html, or --format folded and flamegraph.pl"
+
 static void export_options_clear(ExportOptions *options)
 {
     char *texts[] = {options->format,  options->output,    options->delimiter, options->table,
@@ -38,9 +41,7 @@ static GBytes *make_folded(const Profile *profile, const Input *input, GError **
 {
     g_autoptr(Table) stacks = view_stacks(profile, &input->selection, error);
     const struct source *source = profile_source(profile, input->selection.source);
-    return stacks
-               ? folded_build(profile, stacks, source->kind != SOURCE_SAMPLED && source->in_seconds)
-               : NULL;
+    return stacks ? folded_build(profile, stacks, source) : NULL;
 }
 
 static GBytes *make_pprof(const Profile *profile, const Input *input, GError **error)
@@ -93,15 +94,17 @@ static const struct format *choose_format(const ExportOptions *options)
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", format->name);
     }
     if (options->format)
+        cli_usage_error(&command_export, "there is no format '%s'; choose from %s%s",
+                        options->format, known->str,
+                        g_str_equal(options->format, "svg") ? FLAME_GRAPH_HINT : "");
+    else if (g_regex_match_simple("[^/.]\\.[^/.]+$", output, 0, 0))
         cli_usage_error(
-            &command_export, "there is no format '%s'; choose from %s%s", options->format,
-            known->str,
-            g_str_equal(options->format, "svg")
-                ? ". For a flame graph, take --format html, or --format folded and flamegraph.pl"
-                : "");
-    else if (g_regex_match_simple("\\.(svg|png|pdf|xlsx|gz|zip)$", output, 0, 0))
-        cli_say("'%s' will hold plain CSV; --format chooses from %s.", options->output, known->str);
-    return options->format ? NULL : formats;
+            &command_export,
+            "the ending of '%s' names no format of ours; give --format, and choose from %s%s",
+            options->output, known->str, g_str_has_suffix(output, ".svg") ? FLAME_GRAPH_HINT : "");
+    else
+        return formats;
+    return NULL;
 }
 
 static bool settle_delimiter(ExportOptions *options)
@@ -145,15 +148,13 @@ static const char *find_conflict(const ExportOptions *options, const struct form
     if (!format->is_for_terminals && (!options->output || g_str_equal(options->output, "-")) &&
         isatty(STDOUT_FILENO))
         return "this format is not for a terminal; give -o FILE";
-    return options->output && etl_file_is_trace(options->output)
-               ? "that output is a trace itself; choose another name"
-               : NULL;
+    return NULL;
 }
 
 static int export_document(ExportOptions *options, const struct format *format)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = input_load(&options->input, &error);
+    g_autoptr(Profile) profile = input_load_only_selection(&options->input, &error);
     if (profile && profile->recording.counting_only && format->needs_stacks) {
         cli_say("%s holds counts from `stat`, and no stacks", options->input.path);
         return EXIT_FAILED;
@@ -164,7 +165,7 @@ static int export_document(ExportOptions *options, const struct format *format)
     export_warn_if_doubtful(profile);
     if (g_bytes_get_size(document) == 0)
         cli_say("the output is empty: no sample matches the selection.");
-    return destination_write(options->output, destination_put_bytes, document);
+    return destination_write(options->output, profile->access, destination_put_bytes, document);
 }
 
 /* These would read as -o utputfolder and the like. */
@@ -190,7 +191,8 @@ static int run(const struct command *command, char **argv)
     g_auto(ExportOptions) options = {0};
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format,
-         "csv, json, folded, pprof, sqlite or html (default: OUT's ending, else csv)", "FORMAT"},
+         "csv, json, folded, pprof, sqlite or html (default: by OUT's ending; csv without one)",
+         "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
          "Write to this file (default: standard output)", "OUT"},
         {"table", 0, 0, G_OPTION_ARG_FILENAME, &options.table,
@@ -218,11 +220,14 @@ static int run(const struct command *command, char **argv)
          "Group them by all their keys, and not only the first", NULL},
         {0},
     };
-    const struct format *format;
     if (refuse_wpaexporter_options(argv) ||
         !input_parse(&options.input, command, entries, INPUT_SELECTION, argv) ||
-        !cli_number(command, "--limit", options.limit_text, 0, G_MAXINT, &options.limit) ||
-        !(format = choose_format(&options)))
+        !cli_number(command, "--limit", options.limit_text, 0, G_MAXINT, &options.limit))
+        return EXIT_USAGE;
+    if (options.output && etl_file_is_trace(options.output))
+        return cli_usage_error(command, "that output is a trace itself; choose another name");
+    const struct format *format = choose_format(&options);
+    if (!format)
         return EXIT_USAGE;
     const char *conflict = find_conflict(&options, format);
     if (conflict)

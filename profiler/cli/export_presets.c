@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "profiler/analysis/lookup.h"
+#include "profiler/analysis/redact.h"
 #include "profiler/cli/destination.h"
 #include "profiler/cli/export_options.h"
 #include "profiler/wpt/exporter_config.h"
@@ -64,13 +65,13 @@ static void export_preset(struct batch *batch, const struct wpa_preset *preset,
     struct csv csv = {NULL, batch->options->delimiter, preset->header, preset->formats};
     const char *path = batch->options->output ? batch->options->output : choose_path(batch, preset);
     int status = (batch->options->output ? destination_write : destination_create)(
-        path, write_preset, &(struct preset_export){&csv, &query, table});
+        path, trace->access, write_preset, &(struct preset_export){&csv, &query, table});
     note_failure(batch, status);
     if (status == EXIT_DONE && csv.rows == 0)
         cli_say("%s is empty: %s.", preset->table->name, wpa_preset_absence(preset, trace));
 }
 
-static void run_job(struct batch *batch, const struct export_job *job, const Profile *trace)
+static void run_job(struct batch *batch, const struct export_job *job, Profile *trace)
 {
     g_autoptr(GError) error = NULL;
     struct choice choice = batch->options->input.choice;
@@ -83,6 +84,7 @@ static void run_job(struct batch *batch, const struct export_job *job, const Pro
         note_failure(batch, cli_fail(error));
         return;
     }
+    redact_other_tasks(trace, selection);
     const WpaProfile *profile = g_hash_table_lookup(batch->profiles, job->profile);
     for (guint i = 0; i < profile->presets->len; i++)
         export_preset(batch, profile->presets->pdata[i], trace, &selection);

@@ -1,4 +1,5 @@
 #include "profiler/analysis/catalogue.h"
+#include "profiler/analysis/redact.h"
 #include "profiler/cli/destination.h"
 #include "profiler/cli/export_options.h"
 #include "profiler/output/csv.h"
@@ -28,7 +29,7 @@ static void write_rows(FILE *stream, const void *context)
 }
 
 static int write_query(const ExportOptions *options, bool as_json, const struct query *query,
-                       const Table *table, const char *absence)
+                       const Table *table, struct etl_access access, const char *absence)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Table) shape = query_shape(query, table, &error);
@@ -36,7 +37,7 @@ static int write_query(const ExportOptions *options, bool as_json, const struct 
         return cli_fail(error);
     size_t rows = 0;
     int status = destination_write(
-        options->output, write_rows,
+        options->output, access, write_rows,
         &(struct table_export){query, table, shape, as_json ? NULL : options->delimiter, &rows});
     if (status == EXIT_DONE && (rows == 0 || absence))
         cli_say("the table is empty: %s.", absence ? absence : "no row matches the selection");
@@ -50,7 +51,7 @@ static int list_columns(const ExportOptions *options, const struct table_kind *k
         return write_query(
             options, as_json,
             &(struct query){.columns = {PLAIN("column"), PLAIN("type"), PLAIN("meaning")}}, rows,
-            NULL);
+            OPEN_TO_ALL, NULL);
     struct terminal terminal = terminal_of(stdout);
     terminal.width = SIZE_MAX;
     text_table_print(&terminal, rows, SIZE_MAX);
@@ -122,12 +123,13 @@ int export_table(ExportOptions *options, bool as_json)
     if (names_source && !options->input.source)
         selection.source = ALL_SAMPLED_SOURCES;
     export_warn_if_doubtful(profile);
+    redact_other_tasks(profile, selection);
     g_autoptr(Table) table = table_kind_build(kind, profile, &selection, &query);
     if (selection.source == ALL_SAMPLED_SOURCES && mixes_sources(&query, table))
         return cli_usage_error(&command_export,
                                "this would add up the weights of several sources, which have "
                                "different units; group by source too, or give --source");
     return write_query(
-        options, as_json, &query, table,
+        options, as_json, &query, table, profile->access,
         options->input.source && kind == table_kinds ? NULL : table_kind_absence(kind, profile));
 }

@@ -1,6 +1,8 @@
 #include "profiler/cli/input.h"
 
+#include "profiler/analysis/findings.h"
 #include "profiler/analysis/lookup.h"
+#include "profiler/analysis/redact.h"
 
 void input_clear(Input *input)
 {
@@ -88,4 +90,25 @@ Profile *input_load(Input *input, GError **error)
     if (!profile || !lookup_choice(profile, &input->choice, &input->selection, error))
         return NULL;
     return g_steal_pointer(&profile);
+}
+
+Profile *input_load_only_selection(Input *input, GError **error)
+{
+    g_autoptr(Profile) profile = input_load(input, error);
+    return profile && redact_others(profile, &input->selection, error) ? g_steal_pointer(&profile)
+                                                                       : NULL;
+}
+
+GStrv input_allowed_codes(const struct command *command, GStrv lists)
+{
+    g_auto(GStrv) codes = cli_split_lists(lists);
+    for (char **code = codes; *code; code++) {
+        if (!g_strv_contains(finding_codes, *code)) {
+            g_autofree char *known = g_strjoinv(", ", (char **)finding_codes);
+            cli_usage_error(command, "no finding has the code '%s'; the codes are %s", *code,
+                            known);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&codes);
 }

@@ -33,3 +33,12 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
 
 /* Loads the trace, and looks up the selection in it. */
 Profile *input_load(Input *input, GError **error);
+
+/* The same for a file that may be passed on: nothing of the processes outside the selection
+ * remains. */
+Profile *input_load_only_selection(Input *input, GError **error);
+
+#define ALLOW_HELP "Findings that shall not count in the verdict"
+
+/* The codes in the lists of --allow, or NULL after a usage error. */
+GStrv input_allowed_codes(const struct command *command, GStrv lists);

@@ -98,7 +98,8 @@ char *record_options_command_line(const RecordOptions *options)
                  {"--faults", options->faults},
                  {"--plain", options->plain},
                  {"-q", options->quiet},
-                 {"-a", target->all}};
+                 {"-a", target->all},
+                 {"--no-children", target->no_children}};
     const char *const values[][2] = {{"-o", options->output},
                                      {"-F", options->rate},
                                      {"-e", events},

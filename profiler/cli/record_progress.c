@@ -75,7 +75,7 @@ static void show(void *context, const struct recorder_progress *progress, bool c
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, " truecycle%s: ", simulated);
     if (command_ended && progress->downloaded >= 0)
-        g_string_append_printf(text, "%s from debuginfod for %s; Ctrl-C skips the rest ",
+        g_string_append_printf(text, "%s from debuginfod for %s; Ctrl-C skips downloads ",
                                figure_bytes((uint64_t)progress->downloaded).text, progress->naming);
     else if (command_ended)
         g_string_append_printf(text, "naming frames in %s; Ctrl-C skips the rest ",
@@ -101,6 +101,8 @@ void record_progress_conclude(const struct record_progress *state,
                               const struct recording_result *result)
 {
     const struct recorder_progress *totals = &result->totals;
+    if (state->quiet && result->has_moved)
+        cli_say("wrote %s", result->path);
     if (state->quiet)
         return;
 

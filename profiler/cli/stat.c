@@ -55,16 +55,26 @@ static int count(const struct counting_options *options, bool as_json)
     if (!counting_run(options, &result, &error))
         return events_fail(error);
 
-    bool printed = print_counts(result.trace_fd, as_json, &error);
-    close(result.trace_fd);
-    if (!printed)
-        return events_fail(error);
-    if (result.runs < options->runs)
+    g_autofree char *path = result.path;
+    if (result.runs > 0) {
+        bool printed = print_counts(result.trace_fd, as_json, &error);
+        close(result.trace_fd);
+        if (!printed)
+            return events_fail(error);
+    }
+    if (result.input_is_used_up)
+        cli_say("cannot run the command again: it has read from standard input, which cannot be "
+                "rewound.\nSave the input to a file, and give that with `< FILE`.");
+    else if (result.runs == 0)
+        cli_say("nothing was counted: a warm-up run ended with status %d", result.exit.status);
+    else if (result.runs < options->runs)
         cli_say("stopped after run %u of %u, which ended with status %d", result.runs,
                 options->runs, result.exit.status);
-    if (options->path)
-        cli_say("wrote %s", options->path);
-    return cli_finish(EXIT_DONE) == EXIT_DONE ? events_exit_like(&result.exit) : EXIT_OUR_FAILURE;
+    if (path)
+        cli_say("wrote %s", path);
+    return cli_finish(EXIT_DONE) == EXIT_DONE && !result.input_is_used_up
+               ? events_exit_like(&result.exit)
+               : EXIT_OUR_FAILURE;
 }
 
 static int run(const struct command *command, char **argv)
@@ -72,6 +82,7 @@ static int run(const struct command *command, char **argv)
     g_auto(GStrv) lists = NULL;
     g_autofree char *output = NULL;
     g_autofree char *runs_text = NULL;
+    g_autofree char *warmups_text = NULL;
     g_autofree char *interval_text = NULL;
     g_autofree char *backend_name = NULL;
     gboolean as_json = false;
@@ -79,6 +90,8 @@ static int run(const struct command *command, char **argv)
         {"event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &lists, EVENTS_HELP, "EVENT,..."},
         {"repeat", 'r', 0, G_OPTION_ARG_FILENAME, &runs_text,
          "Run this often, for means and confidence intervals", "RUNS"},
+        {"warmup", 0, 0, G_OPTION_ARG_FILENAME, &warmups_text,
+         "First run the command this often without counting", "RUNS"},
         {"interval", 'I', 0, G_OPTION_ARG_FILENAME, &interval_text,
          "Print a line this often, such as 100ms or 1s", "T"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
@@ -91,11 +104,15 @@ static int run(const struct command *command, char **argv)
     g_auto(TargetArguments) target = {0};
     if (!target_arguments_parse(&target, command, entries, argv))
         return EXIT_USAGE;
+    if (warmups_text && !target.words[0])
+        return cli_usage_error(command, "--warmup needs a command to run");
     guint64 runs = 1;
+    guint64 warmups = 0;
     struct counting_options options = {target.options, .path = output,
                                        .on_interval = print_interval};
     struct pmu_backend backend;
     if (!cli_number(command, "-r", runs_text, 1, MAX_RUNS, &runs) ||
+        !cli_number(command, "--warmup", warmups_text, 0, MAX_RUNS, &warmups) ||
         !cli_time(command, "-I", interval_text, SHORTEST_INTERVAL_NS, &options.interval_ns) ||
         !cli_backend(command, backend_name, &backend))
         return EXIT_USAGE;
@@ -108,6 +125,7 @@ static int run(const struct command *command, char **argv)
     g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &(struct pmu_plan_request){events}, &error);
     options.plan = plan;
     options.runs = (unsigned)runs;
+    options.warmups = (unsigned)warmups;
     options.target.launch.output_to_stderr = as_json;
     return target_arguments_status(&target, plan ? count(&options, as_json) : events_fail(error));
 }
@@ -117,7 +135,7 @@ const struct command command_stat = {
     TARGET_SYNOPSIS,
     "Count events, without sampling.",
     "  truecycle stat -- ./solver input.txt\n"
-    "  truecycle stat -r 10 -o before.etl -- ./solver input.txt\n"
+    "  truecycle stat --warmup 1 -r 10 -o before.etl -- ./solver input.txt\n"
     "  truecycle stat -I 1s -e cycles,instructions -- make -j8\n",
     run,
 };

@@ -18,7 +18,9 @@ bool target_arguments_parse(TargetArguments *arguments, const struct command *co
 {
     const GOptionEntry common[] = {
         {"pid", 'p', 0, G_OPTION_ARG_FILENAME, &arguments->pids,
-         "Attach to these running processes", "PID,..."},
+         "Attach to these running processes and their descendants", "PID,..."},
+        {"no-children", 0, 0, G_OPTION_ARG_NONE, &arguments->no_children,
+         "With -p, leave out the descendants that exist already", NULL},
         {"cgroup", 0, 0, G_OPTION_ARG_FILENAME, &arguments->cgroup, "Everything in this cgroup",
          "PATH"},
         {"all", 'a', 0, G_OPTION_ARG_NONE, &arguments->all, "The whole system", NULL},
@@ -29,8 +31,11 @@ bool target_arguments_parse(TargetArguments *arguments, const struct command *co
         {0},
     };
     arguments->words = cli_parse(command, &(struct cli_syntax){options, common, true}, argv);
-    arguments->options = (struct target_options){
-        {arguments->words, arguments->user}, arguments->pids, arguments->cgroup, arguments->all};
+    arguments->options = (struct target_options){{arguments->words, arguments->user},
+                                                 arguments->pids,
+                                                 arguments->cgroup,
+                                                 arguments->all,
+                                                 arguments->no_children};
     if (!arguments->words || !cli_time(command, "--duration", arguments->duration,
                                        SHORTEST_DURATION_NS, &arguments->options.duration_ns))
         return false;
@@ -38,6 +43,8 @@ bool target_arguments_parse(TargetArguments *arguments, const struct command *co
     int others = (arguments->pids != NULL) + (arguments->cgroup != NULL) + (arguments->all != 0);
     if (others > 1)
         cli_usage_error(command, "give only one of -p, --cgroup and -a");
+    else if (arguments->no_children && !arguments->pids)
+        cli_usage_error(command, "--no-children goes with -p");
     else if (others == 0 && !arguments->words[0] &&
              !(arguments->is_optional && *arguments->is_optional))
         cli_usage_error(command,

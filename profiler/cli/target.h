@@ -11,7 +11,7 @@ typedef struct target_arguments {
     struct target_options options;
     GStrv words;
     char *pids, *cgroup, *duration, *user;
-    gboolean all;
+    gboolean all, no_children;
     const gboolean *is_optional; /* may be NULL: an option with which no target is needed */
 } TargetArguments;
 

@@ -41,10 +41,10 @@ static int run(const struct command *command, char **argv)
             command, "-o takes the name of a page to write, which '%s' cannot be", output);
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = input_load(&input, &error);
+    g_autoptr(Profile) profile = input_load_only_selection(&input, &error);
     g_autoptr(GBytes) page = profile ? page_of_trace(profile, &input.selection, &error) : NULL;
-    int status = page ? (is_named ? destination_write
-                                  : destination_create)(output, destination_put_bytes, page)
+    int status = page ? (is_named ? destination_write : destination_create)(
+                            output, profile->access, destination_put_bytes, page)
                       : cli_fail(error);
     g_autofree char *path = g_canonicalize_filename(output, NULL);
     if (status == EXIT_DONE && !open_on_desktop(path))

@@ -4,5 +4,5 @@
 #include "profiler/analysis/profile.h"
 #include "profiler/analysis/table.h"
 
-/* `stacks` comes from view_stacks(). */
-GBytes *folded_build(const Profile *profile, const Table *stacks, bool in_microseconds);
+/* `stacks` comes from view_stacks(). COUNT is samples, or microseconds of waiting. */
+GBytes *folded_build(const Profile *profile, const Table *stacks, const struct source *source);

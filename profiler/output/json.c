@@ -144,8 +144,10 @@ static json_t *json_interval(const Profile *profile, const struct interval *befo
     }
     return json_pack("{s:I, s:f, s:f, s:o}", "run", (json_int_t)now->run, "end_s",
                      (double)now->end / 1e9, "cpu_time_s",
-                     (double)(now->totals.cpu_time - before->totals.cpu_time) / 1e9, "counts",
-                     counts);
+                     (double)(now->totals.cpu_time + now->totals.hidden_time -
+                              before->totals.cpu_time - before->totals.hidden_time) /
+                         1e9,
+                     "counts", counts);
 }
 
 static json_t *json_intervals(const Profile *profile)
@@ -190,6 +192,7 @@ json_t *json_summary(const Profile *profile, const Assessment *assessment)
     json_object_set_new(report, "metrics", json_metrics(profile));
     if (profile->has_waits)
         json_object_set_new(report, "busy_cpus", json_busy_cpus(profile));
+    json_object_set_new(report, "named_time", json_unless_negative(assessment->named_time));
     json_object_set_new(report, "verdict", json_string(verdict_name(assessment->verdict)));
     json_object_set_new(report, "findings", json_findings(assessment));
     return report;
@@ -216,6 +219,7 @@ void json_print_check(FILE *stream, const Profile *profile, const Assessment *as
     json_object_set_new(check, "complete_stacks",
                         json_unless_negative(assessment->complete_stacks));
     json_object_set_new(check, "named_frames", json_unless_negative(assessment->named_frames));
+    json_object_set_new(check, "named_time", json_unless_negative(assessment->named_time));
     json_object_set_new(check, "simulated", json_boolean(profile->recording.simulated));
     json_object_set_new(check, "findings", json_findings(assessment));
     json_print(stream, check, true);

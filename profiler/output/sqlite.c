@@ -12,6 +12,8 @@ struct database {
     sqlite3_stmt *insert; /* into the table at hand */
     const Table *shape;
     char *problem;
+    bool *used_stacks; /* those that a row refers to, and their callers */
+    const Profile *profile;
 };
 
 static void check(struct database *database, int status)
@@ -74,6 +76,24 @@ static void insert_row(void *context, const struct value *cells)
     sqlite3_reset(database->insert);
 }
 
+static void note_stacks(struct database *database, const struct value *cells)
+{
+    for (guint i = 0; i < database->shape->columns->len; i++) {
+        if (cells[i].type != VALUE_INTEGER ||
+            !g_str_has_suffix(table_column(database->shape, i)->name, "stack_id"))
+            continue;
+        for (size_t stack = (size_t)cells[i].integer; !database->used_stacks[stack];
+             stack = profile_stack(database->profile, stack)->caller)
+            database->used_stacks[stack] = true;
+    }
+}
+
+static void insert_queried_row(void *database, const struct value *cells)
+{
+    note_stacks(database, cells);
+    insert_row(database, cells);
+}
+
 static void add_query(struct database *database, const char *name, const Table *table,
                       struct selection selection, struct query *query)
 {
@@ -83,7 +103,7 @@ static void add_query(struct database *database, const char *name, const Table *
     selection_restrict(&selection, query);
     g_autoptr(Table) shape = query_shape(query, table, NULL);
     create_table(database, name, shape);
-    query_visit(query, table, insert_row, database, NULL);
+    query_visit(query, table, insert_queried_row, database, NULL);
 }
 
 static void add_table(struct database *database, const Profile *profile,
@@ -127,7 +147,7 @@ static void add_frames(struct database *database, const Profile *profile)
     create_table(database, "frames", shape);
     g_autofree bool *used = g_new0(bool, profile->locations->len);
     for (guint i = 1; i < profile->stacks->len; i++)
-        used[profile_stack(profile, i)->location] = true;
+        used[profile_stack(profile, i)->location] |= database->used_stacks[i];
     for (guint i = 0; i < profile->locations->len; i++) {
         const struct location *location = profile_location(profile, i);
         const struct profile_module *module = profile_module(profile, location->module);
@@ -156,7 +176,7 @@ static void add_stacks(struct database *database, const Profile *profile)
         const struct location *location =
             profile_location(profile, profile_stack(profile, i)->location);
         int64_t caller = profile_stack(profile, i)->caller;
-        for (uint32_t level = location->depth; level-- > 0;) {
+        for (uint32_t level = location->depth; database->used_stacks[i] && level-- > 0;) {
             int64_t id = level ? spare++ : i;
             insert_row(database, (struct value[]){integer_value(id), integer_unless_zero(caller),
                                                   integer_value(location->first_frame + level)});
@@ -203,7 +223,8 @@ GBytes *sqlite_build(const Profile *profile, const Assessment *assessment,
     if (!fitting)
         return NULL;
 
-    struct database database = {0};
+    g_autofree bool *used_stacks = g_new0(bool, profile->stacks->len);
+    struct database database = {.used_stacks = used_stacks, profile};
     check(&database, sqlite3_open(":memory:", &database.handle));
     check(&database, sqlite3_exec(database.handle, "BEGIN", NULL, NULL, NULL));
     for (const struct table_kind *kind = table_kinds; kind->name; kind++)

@@ -4,7 +4,6 @@
 #include "profiler/analysis/figures.h"
 #include "profiler/analysis/metrics.h"
 #include "profiler/output/text_charts.h"
-#include "profiler/trace/kernel_records.h"
 
 enum {
     LABEL_WIDTH = 9,
@@ -69,13 +68,11 @@ static void print_ending(const struct terminal *terminal, const Profile *profile
         text_summary_line(terminal, "Runs",
                           "%u; figures are means with their 95 %% confidence intervals",
                           profile->runs->len);
-    for (guint i = 1; profile->is_ours && i < profile->processes->len; i++) {
-        int32_t status = profile_process(profile, i)->exit_status;
-        if (status != 0 && status != ETL_NO_EXIT_STATUS)
-            text_summary_line(terminal, "Status", "%d%s%s", status,
-                              status > 128 ? ", as after the signal: " : "",
-                              status > 128 ? g_strsignal(status - 128) : "");
-    }
+    int32_t status = profile_failure_status(profile);
+    if (status != 0)
+        text_summary_line(terminal, "Status", "%d%s%s", status,
+                          status > 128 ? ", as after the signal: " : "",
+                          status > 128 ? g_strsignal(status - 128) : "");
 }
 
 static void print_times(const struct terminal *terminal, const struct metrics *metrics)
@@ -156,14 +153,17 @@ static void print_stacks(const struct terminal *terminal, const Profile *profile
 {
     if (assessment->named_frames < 0)
         return;
-    g_autoptr(GString) text = g_string_new(NULL);
     if (assessment->complete_stacks >= 0)
-        g_string_printf(text, "%s reach their root; ",
-                        figure_share(assessment->complete_stacks).text);
+        text_summary_line(terminal, "Stacks", "%s reach their root",
+                          figure_share(assessment->complete_stacks).text);
     else if (profile->is_ours)
-        g_string_assign(text, "not recorded; ");
-    text_summary_line(terminal, "Stacks", "%s%s of frames are named", text->str,
-                      figure_share(assessment->named_frames).text);
+        text_summary_line(terminal, "Stacks", "not recorded");
+    if (assessment->named_time >= 0)
+        text_summary_line(terminal, "Names", "%s of the CPU time is in functions that have a name",
+                          figure_share(assessment->named_time).text);
+    else
+        text_summary_line(terminal, "Names", "%s of frames have one",
+                          figure_share(assessment->named_frames).text);
 }
 
 void text_findings_print(const struct terminal *terminal, const Assessment *assessment,

@@ -97,9 +97,11 @@ void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples)
     }
 }
 
-const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now)
+const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now,
+                                                  uint64_t hidden_time)
 {
     take_reading(log, now, 0, true);
+    log->totals.hidden_time = hidden_time;
     return &log->totals;
 }
 

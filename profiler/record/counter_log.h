@@ -40,7 +40,8 @@ void counter_log_read_contention(CounterLog *log);
 void counter_log_read(CounterLog *log, uint64_t now, uint64_t samples);
 
 /* Takes a reading that ends an interval of `stat -I`. */
-const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now);
+const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now,
+                                                  uint64_t hidden_time);
 
 /* `exit` is NULL unless the target was a command and has ended. */
 void counter_log_finish(CounterLog *log, uint64_t now, uint64_t samples,

@@ -10,11 +10,11 @@ struct delay {
     guint attached;      /* how many of those were there before */
 };
 
-Delay *delay_start(uint64_t length_ns, const struct pmu_target *target)
+Delay *delay_start(uint64_t length_ns, const struct pmu_target *target, const GArray *attached)
 {
     Delay *delay = g_new(Delay, 1);
     *delay = (Delay){pmu_now(), length_ns, g_hash_table_new(NULL, NULL),
-                     g_array_copy((GArray *)target->pids), target->pids->len};
+                     g_array_copy((GArray *)attached), attached->len};
     if (target->kind == PMU_TARGET_CHILD) {
         g_hash_table_add(delay->threads, GINT_TO_POINTER(target->child));
         g_array_append_val(delay->pids, target->child);

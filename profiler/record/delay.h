@@ -10,7 +10,7 @@
 
 typedef struct delay Delay;
 
-Delay *delay_start(uint64_t length_ns, const struct pmu_target *target);
+Delay *delay_start(uint64_t length_ns, const struct pmu_target *target, const GArray *attached);
 void delay_free(Delay *delay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Delay, delay_free)
 

@@ -148,3 +148,21 @@ bool launch_reap(Launch *launch, struct command_exit *exit)
     };
     return true;
 }
+
+void launch_let_go_of_streams(bool keep_output)
+{
+    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        int fd = (int)g_ascii_strtoll(name, NULL, 10);
+        /* All that we open ourselves closes on exec. */
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0)
+        return;
+    dup2(nothing, STDIN_FILENO);
+    if (!keep_output)
+        dup2(nothing, STDOUT_FILENO);
+    close(nothing);
+}

@@ -41,3 +41,9 @@ bool launch_start(Launch *launch, GError **error);
 
 /* True once the command has ended. Does not wait. */
 bool launch_reap(Launch *launch, struct command_exit *exit);
+
+/*
+ * Closes what we inherited and the command has too, so that the other end of a pipe notices as soon
+ * as the command closes it. Standard error stays, and standard output if we still have use for it.
+ */
+void launch_let_go_of_streams(bool keep_output);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "profiler/record/proc_files.h"
+#include "profiler/trace/meta.h"
 #include "symbolize/elf_file.h"
 
 /* Every 64-bit process has the same vDSO as we do. */
@@ -62,8 +63,8 @@ int mapped_file_open(uint32_t pid, const struct pmu_mmap *mmap, const char **pro
         int fd = open_if_same(candidates[i], mmap);
         if (fd >= 0)
             return fd;
-        if (errno == EMFILE)
-            *problem = "the recorder ran out of file descriptors";
+        if (errno == EMFILE || errno == ENFILE)
+            *problem = OUT_OF_DESCRIPTORS;
         else if (i == 0 && errno == EACCES)
             *problem = "the recorder may not read the file";
     }

@@ -1,170 +1,205 @@
 #include "profiler/record/modules.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "pmu/backend.h"
 #include "profiler/record/mapped_file.h"
-#include "profiler/record/proc_files.h"
 #include "symbolize/elf_file.h"
 
 enum {
-    LARGEST_SNAPSHOT = 4 << 20,
-    SNAPSHOT_BUDGET = 32 << 20,
-    /* Up to this many, files are kept for the next process, which then need not wait for names. */
-    MODULES_KEPT = 256,
-    UNUSED_NS = 1500000000,
+    /* A file that a build might overwrite before it is named is copied at once, if it is small. */
+    LARGEST_EARLY_COPY = 4 << 20,
+    EARLY_COPY_BUDGET = 32 << 20,
+    /* One that is deleted while it waits for names is copied then. The rings fill meanwhile. */
+    LARGEST_LATE_COPY = 64 << 20,
+    LATE_COPY_BUDGET = 256 << 20,
+    INSTALLED_KEPT = 256,
+    UNUSED_NS = 400000000,
+    REVIEW_INTERVAL_NS = 250000000,
+    SPARE_DESCRIPTORS = 12, /* for /proc, the symbol helper and the trace */
 };
 
 struct modules {
-    size_t snapshot_bytes;
+    size_t copied_bytes;
     EtlWriter *writer;
+    module_release *release;
+    void *context;
     uint32_t last_id;
     GHashTable *by_id, *by_identity;
+    GHashTable *leaving; /* the unused ones that will not be kept */
+    uint64_t review_time;
 };
 
-static void module_free(void *data)
+static struct module *add_module(Modules *modules, struct module *module)
 {
-    struct module *module = data;
-    g_clear_pointer(&module->image, unwind_image_free);
-    elf_end(module->elf);
-    if (module->fd >= 0)
-        close(module->fd);
-    if (module->original_fd != module->fd && module->original_fd >= 0)
-        close(module->original_fd);
-    if (module->root_fd >= 0)
-        close(module->root_fd);
-    if (module->mounts_fd >= 0)
-        close(module->mounts_fd);
-    g_clear_pointer(&module->jit, jit_file_free);
-    g_free(module->path);
-    g_free(module->build_id);
-    g_free(module);
-}
-
-static struct module *add_module(Modules *modules, const char *path, const char *build_id, int fd)
-{
-    struct module *module = g_new(struct module, 1);
-    *module = (struct module){.id = ++modules->last_id,
-                              .path = g_strdup(path),
-                              .build_id = g_strdup(build_id),
-                              .fd = fd,
-                              .original_fd = fd,
-                              .root_fd = -1,
-                              .mounts_fd = -1,
-                              .last_use = pmu_now()};
+    module->id = ++modules->last_id;
     g_hash_table_insert(modules->by_id, GUINT_TO_POINTER(module->id), module);
     meta_write(modules->writer, 0,
-               &(struct meta){META_MODULE, .module = {module->id, path, build_id}});
+               &(struct meta){META_MODULE, .module = {module->id, module->path, module->build_id,
+                                                      module_language(module)}});
+    if (module->problem)
+        meta_write(
+            modules->writer, 0,
+            &(struct meta){META_NAMING, .naming = {module->id, "none", "", module->problem}});
     return module;
 }
 
-Modules *modules_new(EtlWriter *writer)
+Modules *modules_new(EtlWriter *writer, module_release *release, void *context)
 {
-    Modules *modules = g_new0(Modules, 1);
-    modules->writer = writer;
-    modules->by_id = g_hash_table_new_full(NULL, NULL, NULL, module_free);
-    modules->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
+    Modules *modules = g_new(Modules, 1);
+    *modules =
+        (Modules){.writer = writer,
+                  .release = release,
+                  .context = context,
+                  .by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)module_free),
+                  .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .leaving = g_hash_table_new(NULL, NULL)};
     elf_version(EV_CURRENT);
-    add_module(modules, "[kernel]", "", -1);
+    add_module(modules, module_new("[kernel]", ""))->users = 1;
     return modules;
 }
 
 void modules_free(Modules *modules)
 {
+    g_hash_table_unref(modules->leaving);
     g_hash_table_unref(modules->by_identity);
     g_hash_table_unref(modules->by_id);
     g_free(modules);
 }
 
-/* `cp` over a file keeps its inode, and our descriptor then shows the new contents. */
-static bool was_rewritten(const struct module *module)
+static void copy_file(Modules *modules, struct module *module, bool keep_original, off_t largest,
+                      size_t budget)
 {
-    struct stat now;
-    if (fstat(module->original_fd, &now) < 0 || (now.st_mtim.tv_sec == module->modified.tv_sec &&
-                                                 now.st_mtim.tv_nsec == module->modified.tv_nsec))
-        return false;
-    return now.st_size != module->size || !elf_has_build_id(module->original_fd, module->build_id);
+    if (module->size <= largest && modules->copied_bytes + (size_t)module->size <= budget &&
+        module_copy_file(module, keep_original))
+        modules->copied_bytes += (size_t)module->size;
 }
 
-bool module_is_stale(const struct module *module)
+static gboolean is_among(void *identity, void *module, void *set)
 {
-    return !module->jit && module->fd == module->original_fd && was_rewritten(module);
+    return !module || g_hash_table_contains(set, module);
 }
 
-/* A copy of a small file that a build might overwrite before it is named, or else `fd` itself. */
-static int snapshot(Modules *modules, int fd, const char *path)
+/* Of those that are leaving: the deleted ones, and all that have been unused since `time`. */
+static void retire_leaving(Modules *modules, uint64_t time)
 {
-    struct stat status;
-    if (path[0] != '/' || g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib") ||
-        fstat(fd, &status) < 0 || status.st_size > LARGEST_SNAPSHOT ||
-        modules->snapshot_bytes + (size_t)status.st_size > SNAPSHOT_BUDGET)
-        return fd;
-
-    int copy = memfd_create("snapshot", MFD_CLOEXEC);
-    if (copy < 0)
-        return fd;
-    if (sendfile(copy, fd, &(off_t){0}, (size_t)status.st_size) != status.st_size) {
-        close(copy);
-        return fd;
-    }
-    modules->snapshot_bytes += (size_t)status.st_size;
-    return copy;
-}
-
-static void find_data(struct module *module)
-{
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-            module->code_bias = segment.p_vaddr - segment.p_offset;
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_W) {
-            module->data_start = module->data_end ? module->data_start : segment.p_vaddr;
-            module->data_end = segment.p_vaddr + segment.p_memsz;
+    g_autoptr(GHashTable) retired =
+        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)module_free, NULL);
+    GHashTableIter all;
+    void *item;
+    for (g_hash_table_iter_init(&all, modules->leaving);
+         g_hash_table_iter_next(&all, &item, NULL);) {
+        struct module *module = item;
+        if (module->users > 0) {
+            g_hash_table_iter_remove(&all);
+            continue;
         }
+        if ((module->last_use > time && !module_is_deleted(module)) ||
+            (module->jit && module->jit->heirs))
+            continue;
+        if (modules->release && !modules->release(modules->context, module)) {
+            if (module->elf && !module_is_copy(module))
+                copy_file(modules, module, false, LARGEST_LATE_COPY, LATE_COPY_BUDGET);
+            continue;
+        }
+        if (module_is_copy(module))
+            modules->copied_bytes -= (size_t)module->size;
+        if (module->jit)
+            jit_heritage_drop(&module->jit->heritage);
+        meta_write(modules->writer, 0, &(struct meta){META_RETIRED, .module = {module->id}});
+        g_hash_table_add(retired, module);
+        g_hash_table_steal(modules->by_id, GUINT_TO_POINTER(module->id));
+        g_hash_table_iter_remove(&all);
     }
+    if (g_hash_table_size(retired) > 0)
+        g_hash_table_foreach_remove(modules->by_identity, is_among, retired);
+}
+
+static bool may_be_kept(const struct module *module)
+{
+    return module->elf && module_is_installed(module) && module->root_fd < 0 &&
+           (module->is_on_root_mount || module->path[0] != '/');
+}
+
+void modules_drop_user(Modules *modules, struct module *module)
+{
+    if (--module->users > 0)
+        return;
+    module->last_use = pmu_now();
+    if (!may_be_kept(module))
+        g_hash_table_add(modules->leaving, module);
+}
+
+static void review_kept(Modules *modules, bool is_crowded)
+{
+    GHashTableIter all;
+    void *module;
+    for (g_hash_table_iter_init(&all, modules->by_id); g_hash_table_iter_next(&all, NULL, &module);)
+        if (((struct module *)module)->users == 0 && (is_crowded || module_is_deleted(module)))
+            g_hash_table_add(modules->leaving, module);
+}
+
+void modules_retire(Modules *modules, uint64_t now)
+{
+    if (now >= modules->review_time + REVIEW_INTERVAL_NS) {
+        review_kept(modules,
+                    g_hash_table_size(modules->by_id) - g_hash_table_size(modules->leaving) >
+                        INSTALLED_KEPT);
+        modules->review_time = now;
+    }
+    if (g_hash_table_size(modules->leaving) > 0)
+        retire_leaving(modules, now - UNUSED_NS);
+}
+
+/* A new descriptor has the lowest free number, so that tells how many are left. */
+static int open_sparingly(uint32_t pid, const struct pmu_mmap *mmap, const char **problem)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int fd = mapped_file_open(pid, mmap, problem);
+    if (fd < 0 || (rlim_t)fd + MIN(SPARE_DESCRIPTORS, limit.rlim_cur / 8) < limit.rlim_cur)
+        return fd;
+    close(fd);
+    *problem = OUT_OF_DESCRIPTORS;
+    return -1;
 }
 
 static struct module *open_module(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap,
                                   const char *build_id)
 {
     const char *problem;
-    int original_fd = mapped_file_open(pid, mmap, &problem);
+    int fd = open_sparingly(pid, mmap, &problem);
+    if (fd < 0 && g_str_equal(problem, OUT_OF_DESCRIPTORS)) {
+        review_kept(modules, true);
+        retire_leaving(modules, UINT64_MAX);
+        fd = open_sparingly(pid, mmap, &problem);
+    }
     char magic[SELFMAG];
-    if (original_fd >= 0 &&
-        (pread(original_fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)) {
-        close(original_fd);
+    if (fd >= 0 &&
+        (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)) {
+        close(fd);
         return NULL;
     }
-    struct stat status = {0};
-    fstat(original_fd, &status);
-    int fd = snapshot(modules, original_fd, mmap->path);
-    /* Read, not mapped: a mapped file that someone truncates would kill the recorder. */
-    Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
-    g_autofree char *own_build_id = elf && !*build_id ? elf_build_id(elf) : NULL;
 
-    const char *path = mmap->path;
-    struct module *module = add_module(modules, path, own_build_id ? own_build_id : build_id, fd);
-    module->elf = elf;
-    module->root_fd = proc_open_foreign_root(pid);
-    if (module->root_fd >= 0)
-        module->mounts_fd = proc_open_mount_namespace(pid);
-    module->original_fd = original_fd;
-    module->modified = status.st_mtim;
-    module->size = status.st_size;
-    if (elf) {
-        g_autofree char *name = g_path_get_basename(path);
-        module->image = unwind_image_new(elf, fd, g_str_has_prefix(name, "ld-"));
-        find_data(module);
-    } else {
-        meta_write(modules->writer, 0,
-                   &(struct meta){META_NAMING, .naming = {module->id, "none", "", problem}});
-    }
-    return module;
+    struct module *module = module_new(mmap->path, build_id);
+    if (fd >= 0)
+        module_take_file(module, fd, pid);
+    if (!module->elf)
+        module->problem = fd < 0 ? problem : "its ELF header is damaged";
+    /* Without a build id, a file is known by its inode, which nothing else gets while it is open.
+     */
+    if (module->elf && !module_is_installed(module))
+        copy_file(modules, module, !*build_id, LARGEST_EARLY_COPY, EARLY_COPY_BUDGET);
+    return add_module(modules, module);
+}
+
+static bool is_current(const struct module *module, const struct pmu_mmap *mmap)
+{
+    if (module->problem)
+        return !g_str_equal(module->problem, OUT_OF_DESCRIPTORS);
+    return module->original_fd >= 0 ? !module_was_rewritten(module) : mmap->build_id_size > 0;
 }
 
 struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap)
@@ -181,18 +216,16 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_m
         g_strdup_printf("%s %" PRIu64 " %d %s", build_id, mmap->inode, is_low_vdso, mmap->path);
 
     struct module *module = g_hash_table_lookup(modules->by_identity, identity);
-    if (!module || was_rewritten(module)) {
+    if (!module || !is_current(module, mmap)) {
         module = open_module(modules, pid, mmap, build_id);
         g_hash_table_replace(modules->by_identity, g_steal_pointer(&identity), module);
     }
-    if (module)
-        module->last_use = pmu_now();
     return module;
 }
 
 struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage)
 {
-    struct module *module = add_module(modules, "[jit]", "", -1);
+    struct module *module = add_module(modules, module_new("[jit]", ""));
     module->jit = jit_file_new(pid, heritage);
     return module;
 }
@@ -207,34 +240,4 @@ void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_m
 struct module *modules_get(const Modules *modules, uint32_t id)
 {
     return g_hash_table_lookup(modules->by_id, GUINT_TO_POINTER(id));
-}
-
-static gboolean is_among(void *identity, void *module, void *set)
-{
-    return !module || g_hash_table_contains(set, module);
-}
-
-void modules_retire(Modules *modules, uint64_t now,
-                    bool (*release)(void *context, const struct module *module), void *context)
-{
-    bool crowded = g_hash_table_size(modules->by_id) > MODULES_KEPT;
-    g_autoptr(GHashTable) retired = g_hash_table_new_full(NULL, NULL, module_free, NULL);
-    GHashTableIter all;
-    void *item;
-    for (g_hash_table_iter_init(&all, modules->by_id); g_hash_table_iter_next(&all, NULL, &item);) {
-        const struct module *module = item;
-        if (module->id == KERNEL_MODULE_ID || !(crowded || module->jit) ||
-            module->last_use + UNUSED_NS > now || (module->jit && module->jit->heirs) ||
-            !release(context, module))
-            continue;
-        if (module->fd != module->original_fd)
-            modules->snapshot_bytes -= (size_t)module->size;
-        if (module->jit)
-            jit_heritage_drop(&module->jit->heritage);
-        meta_write(modules->writer, 0, &(struct meta){META_RETIRED, .module = {module->id}});
-        g_hash_table_add(retired, item);
-        g_hash_table_iter_steal(&all);
-    }
-    if (crowded)
-        g_hash_table_foreach_remove(modules->by_identity, is_among, retired);
 }

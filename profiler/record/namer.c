@@ -18,7 +18,8 @@ struct job {
     const struct module *module;
     GHashTable *asked; /* offsets, whether answered yet or not */
     GArray *waiting;   /* offsets not sent yet */
-    uint64_t due;      /* 0 until its first batch */
+    uint64_t due;      /* of its next batch */
+    bool was_sent;
     bool queued;
     bool failed;
 };
@@ -31,7 +32,7 @@ struct namer {
     GArray *released; /* ids that the helper has yet to forget */
     GQueue queue;
     struct job *current;
-    bool in_a_hurry;
+    bool in_a_hurry, has_skipped;
     int64_t downloaded;
     uint64_t last_heard;
     pid_t helper; /* 0 if none runs */
@@ -67,6 +68,7 @@ static void stop_helper(Namer *namer)
     close(namer->socket);
     waitpid(namer->helper, NULL, 0);
     namer->helper = 0;
+    g_array_set_size(namer->released, 0);
 }
 
 void namer_free(Namer *namer)
@@ -164,9 +166,14 @@ bool namer_release(Namer *namer, const struct module *module)
         return true;
     if (module->jit && !job->failed)
         review(namer, job, true);
+    if (job->queued && job->due) { /* its file is held until then, so it goes first */
+        g_queue_remove(&namer->queue, job);
+        g_queue_push_head(&namer->queue, job);
+        job->due = 0;
+    }
     if (job->queued || job == namer->current)
         return false;
-    if (job->due)
+    if (job->was_sent)
         g_array_append_val(namer->released, module->id);
     return g_hash_table_remove(namer->jobs, GUINT_TO_POINTER(module->id));
 }
@@ -218,6 +225,16 @@ static bool start_helper(Namer *namer)
     return true;
 }
 
+static const char *why_no_helper(const Namer *namer)
+{
+    if (namer->helpers_started == NAMER_MAX_HELPERS)
+        return "the symbol helper has failed too often";
+    if (errno == EMFILE || errno == ENFILE || errno == ETOOMANYREFS)
+        return OUT_OF_DESCRIPTORS;
+    return namer->helper ? "the symbol helper could not be reached"
+                         : "the recorder may start no further process, or has no memory for one";
+}
+
 static void send_batch(Namer *namer, struct job *job, uint64_t now)
 {
     guint count = MIN(job->waiting->len, NAMER_BATCH);
@@ -227,9 +244,10 @@ static void send_batch(Namer *namer, struct job *job, uint64_t now)
     namer->current = job;
     namer->downloaded = -1;
     namer->last_heard = now;
+    job->was_sent = true;
     if (!(namer->helper || start_helper(namer)) ||
-        !namer_helper_ask(namer->socket, job->module, offsets, count, namer->released))
-        replace_helper(namer, "the symbol helper could not be started");
+        !namer_helper_ask(namer->socket, job->module, offsets, count))
+        replace_helper(namer, why_no_helper(namer));
     g_array_set_size(job->waiting, rest);
     job->due = rest > 0 ? now : now + GATHER_NS;
     if (rest > 0)
@@ -269,6 +287,8 @@ void namer_pump(Namer *namer, uint64_t now)
     if (namer->current && now > namer->last_heard + namer->stall_limit)
         replace_helper(namer, "the symbol helper stalled on this module");
 
+    if (namer->helper && !namer->current)
+        namer_helper_forget(namer->socket, namer->released);
     for (guint left = namer->queue.length; !namer->current && left > 0; left--) {
         struct job *job = g_queue_pop_head(&namer->queue);
         job->queued = false;
@@ -277,6 +297,15 @@ void namer_pump(Namer *namer, uint64_t now)
         else if (!job->failed)
             enqueue(namer, job);
     }
+}
+
+bool namer_skip_downloads(Namer *namer)
+{
+    bool skips = !namer->has_skipped && namer_downloaded(namer) >= 0;
+    if (skips)
+        kill(namer->helper, NAMER_SKIP_DOWNLOADS);
+    namer->has_skipped |= skips;
+    return skips;
 }
 
 void namer_hurry(Namer *namer, bool in_a_hurry)

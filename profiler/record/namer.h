@@ -28,6 +28,9 @@ void namer_review_generated(Namer *namer, bool for_the_last_time);
 /* What debuginfod has fetched of the module at hand, or -1 if it is not being asked. */
 int64_t namer_downloaded(const Namer *namer);
 
+/* Goes on with the names that this machine has. False if no download is holding them up. */
+bool namer_skip_downloads(Namer *namer);
+
 /* Writes the answers that have arrived, and sends the next batch. */
 void namer_pump(Namer *namer, uint64_t now);
 
@@ -43,5 +46,6 @@ void namer_give_up(Namer *namer, const char *reason);
 /* False while names are outstanding, for any module. */
 bool namer_is_idle(const Namer *namer);
 
-/* Forgets a module, so that it can be freed. False while it still waits for names. */
+/* Forgets a module, so that it can be freed. False while it still waits for names, which are then
+ * hurried. */
 bool namer_release(Namer *namer, const struct module *module);

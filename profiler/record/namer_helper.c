@@ -1,7 +1,7 @@
 #include "profiler/record/namer_helper.h"
 
+#include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "profiler/record/jit_names.h"
+#include "profiler/record/kernel_images.h"
+#include "profiler/record/packet.h"
 #include "symbolize/symbolizer.h"
 
 enum {
@@ -22,18 +24,14 @@ struct request {
     bool is_generated, has_bias;
     uint64_t bias;
     uint64_t until[JIT_MOST_FILES];
-    uint32_t forget[16]; /* module ids, or 0 */
     char path[PATH_MAX];
     uint64_t offsets[NAMER_BATCH];
 };
 
-union attached_fd {
-    struct cmsghdr header;
-    char room[CMSG_SPACE(JIT_MOST_FILES * sizeof(int))];
-};
+G_STATIC_ASSERT((int)JIT_MOST_FILES <= (int)PACKET_MOST_FDS);
 
 bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
-                      size_t count, GArray *released)
+                      size_t count)
 {
     struct request request = {.module = module->id,
                               .count = (uint32_t)count,
@@ -43,54 +41,41 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
     g_strlcpy(request.path, module->path, sizeof(request.path));
     for (size_t i = 0; i < count; i++)
         request.offsets[i] = offsets[i];
-    for (size_t i = 0; i < G_N_ELEMENTS(request.forget) && released->len > 0; i++) {
-        request.forget[i] = g_array_index(released, uint32_t, 0);
-        g_array_remove_index_fast(released, 0);
-    }
 
-    struct iovec body = {&request, sizeof(request)};
-    struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
-    union attached_fd attached = {.room = {0}};
     int fds[JIT_MOST_FILES] = {module->fd, module->root_fd};
     size_t fd_count = module->jit
                           ? jit_file_descriptors(module->jit, fds, request.until)
                           : (size_t)(module->fd >= 0) + (module->fd >= 0 && module->root_fd >= 0);
-    if (fd_count > 0) {
-        size_t size = fd_count * sizeof(int);
-        attached.header = (struct cmsghdr){CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
-        memcpy(CMSG_DATA(&attached.header), fds, size);
-        message.msg_control = &attached;
-        message.msg_controllen = CMSG_SPACE(size);
-    }
-    return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+    return packet_send(socket, &request, sizeof(request), fds, fd_count);
 }
 
-static bool receive_request(struct request *request, int fds[JIT_MOST_FILES])
+void namer_helper_forget(int socket, GArray *released)
 {
-    union attached_fd attached;
-    struct iovec body = {request, sizeof(*request)};
-    struct msghdr message = {.msg_iov = &body,
-                             .msg_iovlen = 1,
-                             .msg_control = &attached,
-                             .msg_controllen = sizeof(attached)};
-    if (recvmsg(SOCKET_FD, &message, 0) != sizeof(*request))
-        return false;
-    memset(fds, -1, JIT_MOST_FILES * sizeof(int));
-    if (CMSG_FIRSTHDR(&message))
-        memcpy(fds, CMSG_DATA(&attached.header), attached.header.cmsg_len - CMSG_LEN(0));
-    return true;
+    if (released->len == 0)
+        return;
+    struct request request = {.count = MIN(released->len, NAMER_BATCH)};
+    for (size_t i = 0; i < request.count; i++)
+        request.offsets[i] = g_array_index(released, uint32_t, i);
+    if (packet_send(socket, &request, sizeof(request), NULL, 0))
+        g_array_remove_range(released, 0, request.count);
+}
+
+static void send_packed(const GByteArray *record)
+{
+    send(SOCKET_FD, record->data, record->len, MSG_NOSIGNAL);
 }
 
 static void send_record(void *scratch, const struct meta *meta)
 {
-    GByteArray *record = scratch;
-    meta_pack(meta, record);
-    send(SOCKET_FD, record->data, record->len, MSG_NOSIGNAL);
+    meta_pack(meta, scratch);
+    send_packed(scratch);
 }
 
-static void send_progress(uint64_t bytes)
+static bool send_progress(uint64_t bytes)
 {
     send(SOCKET_FD, &bytes, sizeof(bytes), MSG_NOSIGNAL);
+    sigset_t pending;
+    return sigpending(&pending) == 0 && !sigismember(&pending, NAMER_SKIP_DOWNLOADS);
 }
 
 /* Has one of the first two. */
@@ -114,31 +99,38 @@ struct helper {
     GByteArray *scratch;
     NameRecords *records;
     Debuginfod *debuginfod;
+    KernelImages *kernel_images; /* NULL until the kernel is asked about */
 };
 
 static Symbolizer *open_symbolizer(struct helper *helper, const struct request *request,
                                    const int fds[2])
 {
     g_autofree char *root = fds[1] >= 0 ? g_strdup_printf("/proc/self/fd/%d", fds[1]) : NULL;
-    Symbolizer *symbolizer = request->module == KERNEL_MODULE_ID
-                                 ? symbolizer_open_kernel("/proc/kallsyms", KERNEL_BASE)
-                                 : symbolizer_open_elf(&(struct elf_source){
-                                       dup(fds[0]), request->path, root, helper->debuginfod,
-                                       request->has_bias, request->bias});
+    bool is_kernel = request->module == KERNEL_MODULE_ID;
+    int fd = is_kernel ? -1 : dup(fds[0]);
+    Symbolizer *symbolizer =
+        is_kernel
+            ? symbolizer_open_kernel("/proc/kallsyms", KERNEL_BASE)
+            : symbolizer_open_elf(&(struct elf_source){fd, request->path, root, helper->debuginfod,
+                                                       request->has_bias, request->bias});
+    if (is_kernel)
+        helper->kernel_images = kernel_images_new(symbolizer_kernel_parts(symbolizer), send_packed);
     const struct symbol_origin *origin = symbolizer_origin(symbolizer);
+    bool is_short_of_descriptors =
+        !is_kernel && (fd < 0 || strstr(origin->tried, g_strerror(EMFILE)));
     const char *file =
         origin->file + (root && g_str_has_prefix(origin->file, root) ? strlen(root) : 0);
-    send_record(helper->scratch,
-                &(struct meta){META_NAMING,
-                               .naming = {request->module, origin->source, file, origin->problem,
-                                          origin->tried, origin->has_bias, origin->bias}});
+    send_record(
+        helper->scratch,
+        &(struct meta){META_NAMING,
+                       .naming = {request->module, origin->source, file,
+                                  is_short_of_descriptors ? OUT_OF_DESCRIPTORS : origin->problem,
+                                  origin->tried, origin->has_bias, origin->bias}});
     return symbolizer;
 }
 
 static void answer(struct helper *helper, struct request *request, const int fds[JIT_MOST_FILES])
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(request->forget); i++)
-        g_hash_table_remove(helper->modules, GUINT_TO_POINTER(request->forget[i]));
     struct known_module *known =
         g_hash_table_lookup(helper->modules, GUINT_TO_POINTER(request->module));
     if (!known) {
@@ -159,6 +151,8 @@ static void answer(struct helper *helper, struct request *request, const int fds
         jit_names_emit(known->generated, path, request->module, request->offsets, request->count,
                        send_record, helper->scratch);
     } else {
+        for (size_t i = 0; request->module == KERNEL_MODULE_ID && i < request->count; i++)
+            kernel_images_cover(helper->kernel_images, KERNEL_BASE + request->offsets[i]);
         name_records_emit(helper->records, known->symbolizer, known->string_ids, request->module,
                           request->offsets, request->count);
     }
@@ -170,6 +164,10 @@ static void detach(int socket)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "truecycle-names");
     setpgid(0, 0);
+    sigset_t only_looked_for;
+    sigemptyset(&only_looked_for);
+    sigaddset(&only_looked_for, NAMER_SKIP_DOWNLOADS);
+    sigprocmask(SIG_BLOCK, &only_looked_for, NULL);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     dup2(socket, SOCKET_FD);
     dup2(STDERR_FILENO, STDIN_FILENO);
@@ -199,7 +197,12 @@ void namer_helper_main(int socket, uint32_t generation)
         name_records_new((generation << NAMER_STRING_BITS) + 1, send_record, helper.scratch);
 
     struct request request;
-    for (int fds[JIT_MOST_FILES]; receive_request(&request, fds);) {
+    for (int fds[JIT_MOST_FILES];
+         packet_receive(SOCKET_FD, &request, sizeof(request), fds, G_N_ELEMENTS(fds));) {
+        for (size_t i = 0; !request.module && i < request.count; i++)
+            g_hash_table_remove(helper.modules, GSIZE_TO_POINTER(request.offsets[i]));
+        if (!request.module)
+            continue;
         answer(&helper, &request, fds);
         for (size_t i = 0; i < G_N_ELEMENTS(fds) && fds[i] >= 0; i++)
             close(fds[i]);

@@ -116,7 +116,5 @@ EtlWriter *preamble_write(const struct preamble *preamble, const struct pmu_samp
     write_recording(writer, preamble, facts);
     for (uint32_t i = 0; i < plan->count; i++)
         write_counter(writer, &plan->events[i], i);
-    etl_write_image(writer, ETL_HOOK_IMAGE_DC_START, 0,
-                    &(struct etl_image){KERNEL_BASE, UINT64_MAX - KERNEL_BASE, 0, "[kernel]"});
     return writer;
 }

@@ -1,12 +1,15 @@
 #include "profiler/record/proc_files.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "pmu/attach.h"
 #include "profiler/record/same_file.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
 
 static char *path_of(uint32_t pid, const char *name)
 {
@@ -44,25 +47,63 @@ bool proc_read_status(uint32_t tid, struct proc_status *status)
                                    .uid = number_in(text, "\nUid:", true),
                                    .is_zombie = strstr(text, "\nState:\tZ") != NULL};
     g_strlcpy(status->name, name, MIN(MAX(strlen(name), 1), sizeof(status->name)));
+    const char *pending = strstr(text, "\nShdPnd:");
+    status->pending_signals = pending ? g_ascii_strtoull(strchr(pending, ':') + 1, NULL, 16) : 0;
     if (!status->own_pid)
         status->own_pid = status->pid;
     return true;
 }
 
-int64_t proc_start_time(uint32_t pid)
+static uint64_t time_of_ticks(const char *ticks)
 {
+    return g_ascii_strtoull(ticks, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+bool proc_read_stat(uint32_t pid, struct proc_stat *stat)
+{
+    /* Counted from the name, which may itself hold spaces. */
     enum {
-        START_TIME_AFTER_NAME = 20
+        STATE = 1,
+        PARENT = 2,
+        CHILDREN_USER_TIME = 14,
+        CHILDREN_SYSTEM_TIME = 15,
+        START_TIME = 20,
     };
     g_autofree char *text = read_file(pid, "stat");
     const char *name_end = text ? strrchr(text, ')') : NULL;
-    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", -1);
-    if (g_strv_length(fields) <= START_TIME_AFTER_NAME)
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", START_TIME + 2);
+    if (g_strv_length(fields) <= START_TIME)
+        return false;
+    *stat = (struct proc_stat){
+        (uint32_t)g_ascii_strtoull(fields[PARENT], NULL, 10), *fields[STATE] == 'R',
+        time_of_ticks(fields[CHILDREN_USER_TIME]) + time_of_ticks(fields[CHILDREN_SYSTEM_TIME]),
+        time_of_ticks(fields[START_TIME])};
+    return true;
+}
+
+bool proc_exists(uint32_t pid)
+{
+    return clock_getcpuclockid((pid_t)pid, &(clockid_t){0}) == 0;
+}
+
+bool proc_read_cpu_time(uint32_t pid, uint64_t *time)
+{
+    clockid_t clock;
+    struct timespec now;
+    if (clock_getcpuclockid((pid_t)pid, &clock) != 0 || clock_gettime(clock, &now) < 0)
+        return false;
+    *time = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    return true;
+}
+
+int64_t proc_start_time(uint32_t pid)
+{
+    struct proc_stat stat;
+    if (!proc_read_stat(pid, &stat))
         return 0;
     struct timespec uptime;
     clock_gettime(CLOCK_BOOTTIME, &uptime);
-    return time(NULL) - uptime.tv_sec - 1 +
-           g_ascii_strtoll(fields[START_TIME_AFTER_NAME], NULL, 10) / sysconf(_SC_CLK_TCK);
+    return time(NULL) - uptime.tv_sec - 1 + (int64_t)(stat.start_time / NS_PER_SECOND);
 }
 
 uint32_t proc_living_thread(uint32_t pid)
@@ -119,6 +160,31 @@ void proc_visit_mappings(uint32_t pid, proc_mapping_visitor *visit, void *contex
         if (!g_str_equal(path, "[vsyscall]"))
             visit(context, &mmap);
     }
+}
+
+struct range_search {
+    uint64_t start, end;
+    bool is_readable, is_found;
+};
+
+static void look_for_code(void *context, const struct pmu_mmap *mmap)
+{
+    struct range_search *search = context;
+    search->is_readable = true;
+    search->is_found |= !mmap->is_data && mmap->inode && mmap->start < search->end &&
+                        mmap->start + mmap->size > search->start;
+}
+
+bool proc_has_unmapped(uint32_t pid, uint64_t start, uint64_t end)
+{
+    /* This is far cheaper than the whole list, but knows a mapping only by its exact range. */
+    g_autofree char *path =
+        g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
+    if (lstat(path, &(struct stat){0}) == 0)
+        return false;
+    struct range_search search = {start, end};
+    proc_visit_mappings(pid, look_for_code, &search);
+    return search.is_readable && !search.is_found;
 }
 
 bool proc_read_call(uint32_t tid, struct proc_call *call)

@@ -11,10 +11,26 @@ struct proc_status {
     uint32_t own_pid;         /* as it sees itself, in its pid namespace */
     uint32_t uid;
     bool is_zombie;
+    uint64_t pending_signals; /* for the process; bit 0 is signal 1 */
 };
 
 /* `tid` may be any of its threads. */
 bool proc_read_status(uint32_t tid, struct proc_status *status);
+
+struct proc_stat {
+    uint32_t parent_pid;
+    bool is_runnable;       /* its first thread */
+    uint64_t children_time; /* the CPU time of those that it has waited for, in whole ticks */
+    uint64_t start_time;    /* since the boot */
+};
+
+bool proc_read_stat(uint32_t pid, struct proc_stat *stat);
+
+/* Also as a zombie. */
+bool proc_exists(uint32_t pid);
+
+/* Of all its threads, past and present. The kernel tells this of anybody's process. */
+bool proc_read_cpu_time(uint32_t pid, uint64_t *time);
 
 /* Unix time, rounded down to a second, or 0. */
 int64_t proc_start_time(uint32_t pid);
@@ -34,6 +50,9 @@ int proc_open_foreign_root(uint32_t pid);
 typedef void proc_mapping_visitor(void *context, const struct pmu_mmap *mmap);
 
 void proc_visit_mappings(uint32_t pid, proc_mapping_visitor *visit, void *context);
+
+/* True only if it is sure that the process has no file's code in this range any more. */
+bool proc_has_unmapped(uint32_t pid, uint64_t start, uint64_t end);
 
 /* Where a blocked thread stands. */
 struct proc_call {

@@ -25,6 +25,23 @@ static void restate(const struct process *process)
     write_process(process, ETL_HOOK_PROCESS_DC_START, 0, ETL_NO_EXIT_STATUS);
 }
 
+static void use_module(struct process *process, struct module *module)
+{
+    g_ptr_array_remove(process->unloaded, module);
+    if (g_ptr_array_find(process->modules, module, NULL))
+        return;
+    g_ptr_array_add(process->modules, module);
+    module->users++;
+}
+
+static void drop_modules(struct process *process)
+{
+    for (guint i = 0; i < process->modules->len; i++)
+        modules_drop_user(process->context->modules, process->modules->pdata[i]);
+    g_ptr_array_set_size(process->modules, 0);
+    g_ptr_array_set_size(process->unloaded, 0);
+}
+
 static struct process *process_new(struct process_context *context, uint32_t pid,
                                    uint32_t parent_pid, const struct process *parent)
 {
@@ -41,7 +58,11 @@ static struct process *process_new(struct process_context *context, uint32_t pid
         .space_id = context->last_serial,
         .files = file_map_new(parent ? parent->files : NULL),
         .variables = g_hash_table_new(NULL, NULL),
+        .modules = parent ? g_ptr_array_copy(parent->modules, NULL, NULL) : g_ptr_array_new(),
+        .unloaded = g_ptr_array_new(),
     };
+    for (guint i = 0; i < process->modules->len; i++)
+        ((struct module *)process->modules->pdata[i])->users++;
     return process;
 }
 
@@ -58,6 +79,9 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
 
 void process_free(struct process *process)
 {
+    drop_modules(process);
+    g_ptr_array_unref(process->modules);
+    g_ptr_array_unref(process->unloaded);
     address_space_free(process->space);
     file_map_free(process->files);
     g_hash_table_unref(process->variables);
@@ -92,6 +116,7 @@ void process_exec(struct process *process, uint64_t time, const char *name,
     replace_text(&process->command_line, command_line);
     replace_text(&process->name, name);
 
+    drop_modules(process);
     address_space_free(process->space);
     process->space = address_space_new();
     process->space_id = ++process->context->last_serial;
@@ -147,8 +172,10 @@ static void write_mapping(const struct process *process, uint64_t time, struct m
 
 static struct module *own_jit(struct process *process)
 {
-    if (!process->jit)
+    if (!process->jit) {
         process->jit = modules_add_jit(process->context->modules, process->pid, process->heritage);
+        use_module(process, process->jit);
+    }
     return process->jit;
 }
 
@@ -164,6 +191,7 @@ void process_map(struct process *process, uint64_t time, const struct pmu_mmap *
     }
     struct module *module = modules_intern(process->context->modules, process->pid, mmap);
     module = module ? module : own_jit(process);
+    use_module(process, module);
     struct mapping mapping = {mmap->start, mmap->start + mmap->size,
                               module->jit ? mmap->start : mmap->file_offset, module->id, false};
 
@@ -265,11 +293,40 @@ const struct module *process_find_variable(const struct process *process, uint64
     return *elf_address >= module->data_start && *elf_address < module->data_end ? module : NULL;
 }
 
-void process_use_modules(const struct process *process, uint64_t now)
+static bool has_unloaded(const struct process *process, const struct module *module)
 {
     const struct mapping *mapping;
     for (size_t i = 0; (mapping = address_space_at(process->space, i)); i++)
-        modules_get(process->context->modules, mapping->module)->last_use = now;
-    if (process->jit)
-        process->jit->last_use = now;
+        if (mapping->module == module->id &&
+            !proc_has_unmapped(process->pid, mapping->start, mapping->end))
+            return false;
+    return true;
+}
+
+void process_find_unloaded(struct process *process, uint64_t now)
+{
+    for (guint i = 0; i < process->modules->len; i++) {
+        struct module *module = process->modules->pdata[i];
+        if (module->last_use == now) /* one user is enough to keep it */
+            continue;
+        bool is_in_the_way = module->original_fd >= 0 && module->path[0] == '/' &&
+                             (!module->is_on_root_mount || module_is_deleted(module));
+        if (i > 0 && is_in_the_way && has_unloaded(process, module)) {
+            g_ptr_array_add(process->unloaded, module);
+        } else {
+            module->last_use = now;
+            module_follow_root(module, process->pid);
+        }
+    }
+}
+
+void process_drop_unloaded(struct process *process)
+{
+    while (process->unloaded->len > 0) {
+        struct module *module = g_ptr_array_steal_index_fast(process->unloaded, 0);
+        address_space_remove_module(process->space, module->id);
+        process->space_id = ++process->context->last_serial;
+        g_ptr_array_remove(process->modules, module);
+        modules_drop_user(process->context->modules, module);
+    }
 }

@@ -30,6 +30,8 @@ struct process {
     char *executable, *command_line; /* NULL if unknown */
     AddressSpace *space;
     uint64_t space_id;
+    GPtrArray *modules;    /* those among whose users it counts; the first is its program */
+    GPtrArray *unloaded;   /* those of them that /proc no longer shows */
     FileMap *files;        /* empty unless the context follows them */
     GHashTable *variables; /* the addresses that have a Variable record */
     struct module *jit;    /* NULL until it has generated code */
@@ -72,5 +74,9 @@ const struct mapping *process_locate(struct process *process, uint64_t address);
 const struct module *process_find_variable(const struct process *process, uint64_t address,
                                            uint64_t *elf_address);
 
-/* Sets the `last_use` of all modules that it maps. */
-void process_use_modules(const struct process *process, uint64_t now);
+/*
+ * The kernel does not report dlclose(), so /proc is asked about the libraries whose being open
+ * could be in somebody's way. Those that are gone are dropped later, after the records up to now.
+ */
+void process_find_unloaded(struct process *process, uint64_t now);
+void process_drop_unloaded(struct process *process);

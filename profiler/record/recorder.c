@@ -1,5 +1,6 @@
 #include "profiler/record/recorder.h"
 
+#include "profiler/record/blind_spots.h"
 #include "profiler/record/faults.h"
 #include "profiler/record/proc_files.h"
 #include "profiler/record/throttles.h"
@@ -31,10 +32,12 @@ struct recorder {
     struct faults faults;
     struct recorder_options options;
     CounterLog *counters;
+    BlindSpots *blind_spots;
     Throttles *throttles;
     const PmuPlan *plan;
     struct recorder_progress progress;
     uint64_t start_time, end_time, flush_time, last_exec_time, review_time;
+    uint64_t hidden_time;
     bool kernel_names_due;
     bool is_full, flight_is_ready;
     uint64_t flight_wanted; /* when, or 0 */
@@ -68,10 +71,9 @@ static void adopt_all(Recorder *recorder, const GArray *pids)
         tasks_adopt(recorder->tasks, (uint32_t)g_array_index(pids, pid_t, i));
 }
 
-static void start_target(Recorder *recorder, const struct preamble *preamble)
+static void start_target(Recorder *recorder, const struct preamble *preamble, const GArray *pids)
 {
     const struct delay_outcome *delay = &preamble->delay;
-    const GArray *pids = delay->pids ? delay->pids : preamble->target.pids;
     bool is_command = preamble->target.kind == PMU_TARGET_CHILD;
     if (is_command)
         tasks_expect_command(recorder->tasks, (uint32_t)preamble->target.child,
@@ -97,6 +99,11 @@ static void start_target(Recorder *recorder, const struct preamble *preamble)
         tasks_adopt_thread(recorder->tasks, g_array_index(newcomers, uint32_t, i));
 }
 
+static bool release_module(void *namer, const struct module *module)
+{
+    return namer_release(namer, module);
+}
+
 Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampler, int fd,
                        int epoll_fd, GError **error)
 {
@@ -114,9 +121,9 @@ Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampl
     recorder->options = *options;
     recorder->sampler = sampler;
     recorder->writer = writer;
-    recorder->modules = modules_new(writer);
-    recorder->tasks = tasks_new(writer, recorder->modules, options->uid);
     recorder->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT_NS);
+    recorder->modules = modules_new(writer, release_module, recorder->namer);
+    recorder->tasks = tasks_new(writer, recorder->modules, options->uid);
     recorder->stacks = stacks_new(recorder->modules, recorder->namer, plan->kernel_permitted);
     recorder->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
     recorder->start_time = recorder->flush_time = recorder->switch_window_start = now;
@@ -127,7 +134,9 @@ Recorder *recorder_new(const struct recorder_options *options, PmuSampler *sampl
     etl_write_rundown_complete(writer);
     if (plan->faults)
         tasks_follow_files(recorder->tasks);
-    start_target(recorder, &options->preamble);
+    const GArray *running = preamble.delay.pids ? preamble.delay.pids : facts->attached;
+    start_target(recorder, &preamble, running);
+    recorder->blind_spots = blind_spots_new(writer, sampler, &preamble.target, running);
     if (plan->waits) {
         recorder->waits =
             waits_new(writer, recorder->tasks, recorder->stacks, sampler, plan->kernel_permitted);
@@ -150,6 +159,7 @@ void recorder_free(Recorder *recorder)
     etl_writer_free(recorder->writer);
     throttles_free(recorder->throttles);
     counter_log_free(recorder->counters);
+    blind_spots_free(recorder->blind_spots);
     g_free(recorder);
 }
 
@@ -207,6 +217,7 @@ static void handle(void *context, const struct pmu_record *record)
 
     if (recorder->waits && record->kind != PMU_EXIT)
         waits_apply(recorder->waits, record);
+    blind_spots_apply(recorder->blind_spots, record);
 
     recorder->progress.throttles += record->kind == PMU_THROTTLE;
     recorder->switches += record->kind == PMU_SWITCH_OUT;
@@ -241,6 +252,7 @@ static void write_totals(Recorder *recorder, uint64_t now, uint64_t cpu_time, bo
                             pmu_sampler_faults(recorder->sampler));
     throttles_write(recorder->throttles, recorder->writer, now);
     tasks_write_cpu_times(recorder->tasks, now);
+    recorder->hidden_time = blind_spots_write(recorder->blind_spots);
     meta_write(recorder->writer, now,
                &(struct meta){META_CPU_TIME,
                               .cpu_time = {cpu_time, stacks_by_frame_pointer(recorder->stacks)}});
@@ -252,11 +264,6 @@ static void turn_flight(Recorder *recorder, uint64_t now, uint64_t cpu_time, boo
     counter_log_read(recorder->counters, now, recorder->progress.samples);
     counter_log_read_contention(recorder->counters);
     flight_turn(recorder->options.flight, recorder->writer, recorder->flight_wanted);
-}
-
-static bool release_module(void *namer, const struct module *module)
-{
-    return namer_release(namer, module);
 }
 
 static void mind_size(Recorder *recorder)
@@ -282,6 +289,7 @@ static uint64_t follow_command(Recorder *recorder, bool flush_due)
     write_marks(recorder, now, false);
     tasks_caught_up(recorder->tasks, now);
     limit_switch_records(recorder, now);
+    blind_spots_poll(recorder->blind_spots, now);
     counter_log_poll(recorder->counters, now, recorder->progress.samples);
     if (turn_due) {
         turn_flight(recorder, now, cpu_time, false);
@@ -290,10 +298,7 @@ static uint64_t follow_command(Recorder *recorder, bool flush_due)
         etl_writer_flush(recorder->writer, NULL);
         write_totals(recorder, now, cpu_time, false);
     }
-    if (flush_due) {
-        tasks_use_modules(recorder->tasks, now);
-        modules_retire(recorder->modules, now, release_module, recorder->namer);
-    }
+    modules_retire(recorder->modules, now);
     if (recorder->waits)
         waits_caught_up(recorder->waits, now);
     mind_size(recorder);
@@ -349,31 +354,45 @@ bool recorder_flight_is_ready(Recorder *recorder)
     return is_ready;
 }
 
+struct etl_writer_options recorder_flight_options(const Recorder *recorder)
+{
+    return *etl_writer_options(recorder->writer);
+}
+
 bool recorder_write_flight(Recorder *recorder, int fd, GError **error)
 {
-    struct etl_writer_options options = *etl_writer_options(recorder->writer);
+    struct etl_writer_options options = recorder_flight_options(recorder);
     options.compress = recorder->options.preamble.compress;
-    return flight_write(recorder->options.flight, fd, options, error);
+    g_autoptr(EtlWriter) writer = flight_write(recorder->options.flight, fd, options, error);
+    return writer && meta_write_finished(writer, error);
 }
 
 int recorder_patience_ms(const Recorder *recorder)
 {
     int patience = pmu_now() - recorder->last_exec_time < IDLE_PATIENCE_MS * MS ? BUSY_PATIENCE_MS
                                                                                 : IDLE_PATIENCE_MS;
+    patience = MIN(patience, blind_spots_patience_ms(recorder->blind_spots));
     return recorder->waits && !recorder->end_time
                ? MIN(patience, waits_patience_ms(recorder->waits))
                : patience;
 }
 
-void recorder_stop(Recorder *recorder, const struct command_exit *exit)
+void recorder_stop(Recorder *recorder, const struct command_exit *exit, bool is_cut_short)
 {
     uint64_t now = recorder->end_time = pmu_sampler_finish(recorder->sampler, handle, recorder);
+    const struct delay_outcome *delay = &recorder->options.preamble.delay;
     write_marks(recorder, now, true);
+    if (exit && recorder->options.preamble.target.kind != PMU_TARGET_CHILD) {
+        meta_write(recorder->writer, now, &(struct meta){META_PACER, .pacer = {exit->status}});
+        exit = NULL;
+    }
+    recorder->progress.survivors = blind_spots_finish(recorder->blind_spots, exit);
     write_totals(recorder, now, read_cpu_time(recorder), true);
     if (recorder->is_full)
         meta_write(recorder->writer, now,
                    &(struct meta){META_SIZE_LIMIT, .size_limit = {recorder->options.most_bytes}});
-    const struct delay_outcome *delay = &recorder->options.preamble.delay;
+    else if (is_cut_short)
+        meta_write(recorder->writer, now, &(struct meta){.kind = META_CUT_SHORT});
     if (exit && delay->pids && !delay->was_cut)
         meta_write(recorder->writer, now,
                    &(struct meta){META_WHOLE_RUN,
@@ -382,13 +401,16 @@ void recorder_stop(Recorder *recorder, const struct command_exit *exit)
                                                     pmu_sampler_tally(recorder->sampler))}});
     counter_log_finish(recorder->counters, now, recorder->progress.samples,
                        delay->pids ? NULL : exit);
-    unsigned survivors =
-        tasks_finish(recorder->tasks, now, exit ? exit->status : ETL_NO_EXIT_STATUS);
-    recorder->progress.survivors = exit ? survivors : 0;
+    tasks_finish(recorder->tasks, now, exit ? exit->status : ETL_NO_EXIT_STATUS);
     write_collections(recorder, ETL_HOOK_COLLECTION_END, now);
     namer_review_generated(recorder->namer, true);
     namer_hurry(recorder->namer, true);
     namer_pump(recorder->namer, now);
+}
+
+bool recorder_skip_downloads(Recorder *recorder)
+{
+    return namer_skip_downloads(recorder->namer);
 }
 
 bool recorder_finish(Recorder *recorder, GError **error)
@@ -412,7 +434,7 @@ struct recorder_progress recorder_progress(Recorder *recorder)
     const struct module *naming = namer_busy_with(recorder->namer);
     progress.elapsed_ns =
         (recorder->end_time ? recorder->end_time : pmu_now()) - recorder->start_time;
-    progress.cpu_time_ns = read_cpu_time(recorder);
+    progress.cpu_time_ns = read_cpu_time(recorder) + recorder->hidden_time;
     progress.bytes = etl_writer_size(recorder->writer) +
                      (recorder->options.flight ? flight_bytes(recorder->options.flight) : 0);
     progress.alarm = counter_log_alarm(recorder->counters);

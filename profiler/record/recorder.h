@@ -48,17 +48,23 @@ bool recorder_is_full(const Recorder *recorder);
 void recorder_prepare_flight(Recorder *recorder);
 bool recorder_flight_is_ready(Recorder *recorder);
 
-/* Writes the flight's trace to `fd`, which uses it up. */
+/* As for flight_write(). */
+struct etl_writer_options recorder_flight_options(const Recorder *recorder);
+
+/* Writes the flight's whole trace to `fd`, which uses it up. */
 bool recorder_write_flight(Recorder *recorder, int fd, GError **error);
 
 /* How long recorder_work() may be put off. */
 int recorder_patience_ms(const Recorder *recorder);
 
 /*
- * Ends sampling. `exit` is NULL unless the target was a command and has ended. Only names can
+ * Ends sampling. `exit` is NULL unless there is a command and it has ended. Only names can
  * follow, for as long as `naming` shows in the progress.
  */
-void recorder_stop(Recorder *recorder, const struct command_exit *exit);
+void recorder_stop(Recorder *recorder, const struct command_exit *exit, bool is_cut_short);
+
+/* As namer_skip_downloads(). */
+bool recorder_skip_downloads(Recorder *recorder);
 
 /* Gives up on outstanding names, and marks the trace as finished, or makes the flight ready. */
 bool recorder_finish(Recorder *recorder, GError **error);

@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "profiler/record/flight_copy.h"
 #include "profiler/record/priority.h"
 #include "profiler/record/signals.h"
 #include "profiler/record/snapshot.h"
@@ -24,6 +25,7 @@ typedef struct recording {
     TraceFile *file;
     Marks *marks;   /* NULL without a command */
     Flight *flight; /* NULL unless only the end is kept */
+    FlightCopy *flight_copy;
     struct snapshot snapshot;
     bool snapshot_wanted;
     bool may_hurry;
@@ -36,6 +38,7 @@ typedef struct recording {
 
 static void recording_clear(Recording *recording)
 {
+    g_clear_pointer(&recording->flight_copy, flight_copy_free);
     g_clear_pointer(&recording->recorder, recorder_free);
     g_clear_pointer(&recording->sampler, pmu_sampler_free);
     g_clear_pointer(&recording->delay, delay_free);
@@ -68,7 +71,7 @@ static bool open_events(Recording *recording, GError **error)
 {
     target_raise_descriptor_limit();
     recording->may_hurry = priority_raise();
-    signals_take_over(&recording->signals);
+    signals_take_over(&recording->signals, recording->launch);
     recording->signals.takes_snapshots = recording->options->keep_ns;
     recording->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (recording->epoll_fd < 0 ||
@@ -107,12 +110,29 @@ static void publish(Recording *recording)
         note(recording, "%s", misplaced->message);
 }
 
+static uint64_t flight_limit(const struct recording_options *options)
+{
+    return options->most_bytes ? options->most_bytes : FLIGHT_MOST_BYTES;
+}
+
+/* The file's first buffer is written here, so that a full disk shows before the command starts. */
+static bool start_flight_copy(Recording *recording, GError **error)
+{
+    struct etl_writer_options options = recorder_flight_options(recording->recorder);
+    g_autoptr(EtlWriter) writer =
+        flight_write(recording->flight, trace_file_fd(recording->file), options, error);
+    if (writer && trace_file_is_regular(recording->file))
+        recording->flight_copy =
+            flight_copy_new(recording->flight, options, recording->file,
+                            recording->options->keep_ns, flight_limit(recording->options));
+    return writer;
+}
+
 static bool start_recorder(Recording *recording, GError **error)
 {
     const struct recording_options *options = recording->options;
     if (options->keep_ns)
-        recording->flight = flight_new(options->keep_ns, options->most_bytes ? options->most_bytes
-                                                                             : FLIGHT_MOST_BYTES);
+        recording->flight = flight_new(options->keep_ns, flight_limit(options));
     struct recorder_options what = {{options->plan, recording->target->description,
                                      recording->target->events, options->compress},
                                     recording->launch ? launch_uid(recording->launch) : 0,
@@ -127,7 +147,7 @@ static bool start_recorder(Recording *recording, GError **error)
                                        recording->flight ? flight_fd(recording->flight)
                                                          : trace_file_fd(recording->file),
                                        recording->epoll_fd, error);
-    return recording->recorder;
+    return recording->recorder && (!recording->flight || start_flight_copy(recording, error));
 }
 
 static void collect_snapshot(Recording *recording, bool wait)
@@ -212,6 +232,8 @@ static bool take_turn(Recording *recording, bool stopped)
     recording->snapshot_wanted |= news.asked_for_snapshot;
     if (recording->recorder && recording->flight && !stopped)
         mind_snapshots(recording);
+    if (recording->flight_copy)
+        flight_copy_update(recording->flight_copy, pmu_now());
     if (news.asked_to_suspend) {
         hide_progress(recording);
         signals_suspend();
@@ -225,30 +247,39 @@ static bool take_turn(Recording *recording, bool stopped)
     return !news.asked_to_end;
 }
 
+/* Should this fail, the copy that was kept meanwhile stays. */
+static void land_flight(Recording *recording, struct recording_result *result)
+{
+    if (recorder_flight_is_ready(recording->recorder) || recording->snapshot_wanted)
+        start_snapshot(recording);
+    int fd = recording->flight_copy ? -1 : trace_file_fd(recording->file);
+    g_clear_pointer(&recording->flight_copy, flight_copy_free);
+    if (fd < 0 && (fd = trace_file_redraft(recording->file)) < 0)
+        g_set_error_literal(&recording->write_error, RECORD_ERROR, RECORD_ERROR_FAILED,
+                            g_strerror(errno));
+    else if (recorder_write_flight(recording->recorder, fd, &recording->write_error))
+        publish(recording);
+    result->totals.bytes = trace_file_size(recording->file);
+    result->window_ns = flight_window_ns(recording->flight);
+}
+
 static void finish(Recording *recording, struct recording_result *result)
 {
     /* The Ctrl-C that ended the command must not also cut the naming short. */
     recording->snapshot_wanted |=
         signals_dispatch(&recording->signals, running_command(recording)).asked_for_snapshot;
-    bool own_exit = recording->command_ended && recording->target->events.kind == PMU_TARGET_CHILD;
-    recorder_stop(recording->recorder, own_exit ? &result->exit : NULL);
+    recorder_stop(recording->recorder, recording->command_ended ? &result->exit : NULL,
+                  !recording->command_ended && !target_has_ended(recording->target));
     while (recording->recorder && recorder_progress(recording->recorder).naming &&
-           take_turn(recording, true))
+           (take_turn(recording, true) ||
+            (recording->recorder && recorder_skip_downloads(recording->recorder))))
         continue;
 
     if (!recording->recorder || !recorder_finish(recording->recorder, &recording->write_error))
         return;
     result->totals = recorder_progress(recording->recorder);
-    if (recording->flight) {
-        if (recorder_flight_is_ready(recording->recorder) || recording->snapshot_wanted)
-            start_snapshot(recording);
-        recorder_write_flight(recording->recorder, trace_file_fd(recording->file),
-                              &recording->write_error);
-        result->totals.bytes = trace_file_size(recording->file);
-        result->window_ns = flight_window_ns(recording->flight);
-        if (result->totals.bytes > 0 || !recording->write_error)
-            publish(recording);
-    }
+    if (recording->flight)
+        land_flight(recording, result);
 }
 
 /* A command decides for itself what a signal means. Without one, a signal ends the recording. */
@@ -266,7 +297,8 @@ static bool is_over(Recording *recording, struct command_exit *exit, uint64_t el
 
 static void sit_out_delay(Recording *recording, struct command_exit *exit)
 {
-    recording->delay = delay_start(recording->options->delay_ns, &recording->target->events);
+    recording->delay = delay_start(recording->options->delay_ns, &recording->target->events,
+                                   pmu_sampler_facts(recording->sampler)->attached);
     recording->is_delaying = true;
     while (delay_patience_ms(recording->delay) > 0 && !is_over(recording, exit, 0)) {
         take_turn_while_running(recording);
@@ -291,11 +323,12 @@ static bool start(Recording *recording, struct command_exit *exit, GError **erro
         g_prefix_error(error, "cannot write '%s': ", options->path);
         return false;
     }
+    if (recording->launch)
+        launch_let_go_of_streams(false);
     if (recording->launch && !launch_start(recording->launch, error))
         return false;
 
-    if (!options->keep_ns)
-        publish(recording);
+    publish(recording);
     if (options->delay_ns) {
         sit_out_delay(recording, exit);
         if (!start_recorder(recording, &recording->write_error))
@@ -321,6 +354,7 @@ static void wait_for_command(Recording *recording, struct command_exit *exit)
                      : "the recording is over");
     else if (is_full)
         note(recording, "the trace has reached --max-size.");
+    g_clear_pointer(&recording->flight_copy, flight_copy_free);
     g_clear_pointer(&recording->marks, marks_free);
     g_clear_pointer(&recording->recorder, recorder_free);
     g_clear_pointer(&recording->sampler, pmu_sampler_free);
@@ -351,7 +385,10 @@ bool recording_run(const struct recording_options *options,
     wait_for_command(&recording, &result->exit);
 
     result->exit.interrupted_from_terminal = recording.signals.interrupted_from_terminal;
+    if (!trace_file_finish(recording.file, error))
+        return false;
     result->path = g_strdup(trace_file_path(recording.file));
+    result->has_moved = !g_str_equal(result->path, options->path);
     g_autofree char *status =
         g_strdup_printf(" The command exited with status %d.", result->exit.status);
     if (recording.write_error && trace_file_size(recording.file) == 0)

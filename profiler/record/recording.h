@@ -26,6 +26,7 @@ struct recording_result {
     struct command_exit exit;
     struct recorder_progress totals;
     uint64_t window_ns; /* the last stretch, if only that was written; else 0 */
+    bool has_moved;     /* it could not stay under the name that was asked for */
     char *path;         /* where the trace is; the caller frees it */
 };
 

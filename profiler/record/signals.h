@@ -1,13 +1,15 @@
 /*
  * The recorder's signals while a command runs.
  *
- * The recorder outlives every signal that the command may get, and leaves the decision to it. One
- * from the terminal has reached the command already; one sent to the recorder alone is passed on.
+ * The recorder outlives every signal that the command may get, and leaves the decision to it. Each
+ * reaches the command once: one for the process group has done so already, and any other is passed
+ * on.
  */
 #pragma once
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #define SIGNALS_CHANGED 3
@@ -17,7 +19,9 @@ struct signals {
     bool taken;
     sigset_t old_mask;
     sighandler_t old_handlers[SIGNALS_CHANGED];
-    int fd; /* readable when one is pending */
+    pid_t witness;      /* 0 without a command */
+    int64_t visit_time; /* when it was last asked */
+    int fd;             /* readable when one is pending */
     bool interrupt_ignored, hang_up_ignored;
     bool interrupted_from_terminal;
     bool takes_snapshots; /* SIGUSR1 is then ours, and not passed on */
@@ -30,7 +34,7 @@ struct signal_news {
 };
 
 /* Call after the command's fork, so that it inherits none of this. */
-void signals_take_over(struct signals *signals);
+void signals_take_over(struct signals *signals, bool has_command);
 void signals_give_back(struct signals *signals);
 
 /* Reads what is pending. `command` is 0 once it has ended. */

@@ -113,6 +113,22 @@ static enum stack_break break_of(enum unwind_end end, bool copy_was_filled)
     }
 }
 
+/* Without a file or its rules, the unwinder can only say that it has found none. */
+static enum stack_break true_cause(const Stacks *stacks, enum stack_break end)
+{
+    const struct mapping *mapping =
+        end == STACK_NO_RULE && stacks->depth > 0
+            ? address_space_find(stacks->process->space, stacks->frames[stacks->depth - 1])
+            : NULL;
+    const struct module *module = mapping ? modules_get(stacks->modules, mapping->module) : NULL;
+    if (module && module->problem && module->path[0] == '/')
+        return g_str_equal(module->problem, OUT_OF_DESCRIPTORS) ? STACK_NO_DESCRIPTORS
+                                                                : STACK_NO_FILE;
+    return module && module->image && unwind_image_is_exhausted(module->image)
+               ? STACK_RULES_TOO_LARGE
+               : end;
+}
+
 static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
                                         const struct pmu_record *record)
 {
@@ -151,6 +167,7 @@ static void begin(Stacks *stacks, const struct thread *thread, size_t most_frame
 
 static struct etl_frames conclude(Stacks *stacks, uint32_t pid, uint32_t tid, enum stack_break end)
 {
+    end = true_cause(stacks, end);
     if (end != STACK_WHOLE)
         stacks->frames[stacks->depth++] = end;
     return (struct etl_frames){pid, tid, stacks->frames, stacks->depth};

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "profiler/record/command_line.h"
+#include "profiler/record/family.h"
 #include "profiler/record/proc_files.h"
 
 #define fail(error, ...) (g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED, __VA_ARGS__), false)
@@ -78,7 +79,8 @@ Target *target_open(const struct target_options *options, GError **error)
     g_autoptr(Target) target = g_new0(Target, 1);
     target->pids = g_array_new(false, false, sizeof(pid_t));
     target->events = (struct pmu_target){options->all ? PMU_TARGET_SYSTEM : PMU_TARGET_CHILD,
-                                         .pids = target->pids, .cgroup_fd = -1};
+                                         .pids = target->pids, .cgroup_fd = -1,
+                                         .list_family = options->no_children ? NULL : family_list};
     target->has_command = options->launch.argv[0];
     target->duration_ns = options->duration_ns;
 
@@ -100,12 +102,17 @@ void target_free(Target *target)
     g_free(target);
 }
 
-bool target_is_over(const Target *target, uint64_t elapsed_ns)
+bool target_has_ended(const Target *target)
 {
     bool all_ended = target->pids->len > 0;
     for (guint i = 0; all_ended && i < target->pids->len; i++)
         all_ended = !is_alive(g_array_index(target->pids, pid_t, i));
-    return all_ended || (target->duration_ns && elapsed_ns >= target->duration_ns);
+    return all_ended;
+}
+
+bool target_is_over(const Target *target, uint64_t elapsed_ns)
+{
+    return target_has_ended(target) || (target->duration_ns && elapsed_ns >= target->duration_ns);
 }
 
 void target_raise_descriptor_limit(void)

@@ -13,6 +13,7 @@ struct target_options {
     const char *pids;   /* PID[,PID...], or NULL */
     const char *cgroup; /* absolute, or below /sys/fs/cgroup; or NULL */
     bool all;
+    bool no_children;     /* with `pids`: leave out the descendants that exist already */
     uint64_t duration_ns; /* 0: none */
 };
 
@@ -28,7 +29,10 @@ Target *target_open(const struct target_options *options, GError **error);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 
-/* The time is up, or every process that we attached to has ended. */
+/* Every process that was named has ended. */
+bool target_has_ended(const Target *target);
+
+/* That, or the time is up. */
 bool target_is_over(const Target *target, uint64_t elapsed_ns);
 
 /* Each thread and each mapped file takes descriptors. Call after the command's fork. */

@@ -5,7 +5,8 @@
 #include "pmu/attach.h"
 
 enum {
-    TIMES_PER_RECORD = META_MAX_ARRAY_BYTES / (sizeof(uint32_t) + sizeof(uint64_t))
+    TIMES_PER_RECORD = META_MAX_ARRAY_BYTES / (sizeof(uint32_t) + sizeof(uint64_t)),
+    SEARCH_INTERVAL_NS = 300000000,
 };
 
 struct tasks {
@@ -17,6 +18,8 @@ struct tasks {
     char *command_line; /* until the command's first exec */
     bool timing_stopped;
     bool adopts;
+    uint64_t search_time; /* for unloaded libraries */
+    bool has_unloaded;
     /* Stand in for tasks that are past their exit record, and which the trace knows already. */
     struct process dying_process;
     struct thread dying_thread;
@@ -124,15 +127,6 @@ struct thread *tasks_find_thread(const Tasks *tasks, uint32_t tid)
 GPtrArray *tasks_list_threads(const Tasks *tasks)
 {
     return list_threads(tasks, NULL);
-}
-
-void tasks_use_modules(const Tasks *tasks, uint64_t now)
-{
-    GHashTableIter all;
-    void *process;
-    for (g_hash_table_iter_init(&all, tasks->processes);
-         g_hash_table_iter_next(&all, NULL, &process);)
-        process_use_modules(process, now);
 }
 
 static void end_thread(Tasks *tasks, struct thread *thread, enum etl_hook hook, uint64_t time)
@@ -343,8 +337,27 @@ static gboolean is_confirmed(void *process, void *unused, void *time)
     return process_confirm_command_line(process, *(uint64_t *)time);
 }
 
+static void follow_unloading(Tasks *tasks, uint64_t time)
+{
+    bool is_due = time >= tasks->search_time + SEARCH_INTERVAL_NS;
+    if (!is_due && !tasks->has_unloaded)
+        return;
+    tasks->search_time = is_due ? time : tasks->search_time;
+    tasks->has_unloaded = false;
+    GHashTableIter all;
+    void *process;
+    for (g_hash_table_iter_init(&all, tasks->processes);
+         g_hash_table_iter_next(&all, NULL, &process);) {
+        process_drop_unloaded(process);
+        if (is_due)
+            process_find_unloaded(process, time);
+        tasks->has_unloaded |= ((struct process *)process)->unloaded->len > 0;
+    }
+}
+
 void tasks_caught_up(Tasks *tasks, uint64_t time)
 {
+    follow_unloading(tasks, time);
     g_hash_table_foreach_remove(tasks->unconfirmed, is_confirmed, &time);
 }
 
@@ -364,7 +377,7 @@ void tasks_stop_timing(Tasks *tasks, uint64_t time)
         ((struct thread *)threads->pdata[i])->running_since = 0;
 }
 
-unsigned tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
+void tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
 {
     struct process *command = find(tasks->processes, tasks->command_pid);
     /* It has ended before the recording began. */
@@ -378,5 +391,4 @@ unsigned tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
     g_autoptr(GList) survivors = g_hash_table_get_values(tasks->processes);
     for (GList *item = survivors; item; item = item->next)
         end_process(tasks, item->data, ETL_HOOK_PROCESS_DC_END, time, ETL_NO_EXIT_STATUS);
-    return g_list_length(survivors);
 }

@@ -64,9 +64,6 @@ struct thread *tasks_find_thread(const Tasks *tasks, uint32_t tid);
 /* All living threads. */
 GPtrArray *tasks_list_threads(const Tasks *tasks);
 
-/* Sets the `last_use` of all modules that are still mapped. */
-void tasks_use_modules(const Tasks *tasks, uint64_t now);
-
 /* All records up to `time` have been applied. */
 void tasks_caught_up(Tasks *tasks, uint64_t time);
 
@@ -76,6 +73,5 @@ void tasks_write_cpu_times(Tasks *tasks, uint64_t time);
 /* No more switch records will come. */
 void tasks_stop_timing(Tasks *tasks, uint64_t time);
 
-/* The status is ETL_NO_EXIT_STATUS unless the command has ended. Returns how many processes remain.
- */
-unsigned tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status);
+/* The status is ETL_NO_EXIT_STATUS unless the command has ended. */
+void tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status);

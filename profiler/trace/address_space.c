@@ -89,6 +89,13 @@ void address_space_add(AddressSpace *space, const struct mapping *mapping)
     g_array_insert_vals(space->mappings, first, pieces, count);
 }
 
+void address_space_remove_module(AddressSpace *space, uint32_t module)
+{
+    for (guint i = space->mappings->len; i-- > 0;)
+        if (mapping_at(space, i)->module == module)
+            g_array_remove_index(space->mappings, i);
+}
+
 struct mapping *address_space_find(const AddressSpace *space, uint64_t address)
 {
     guint index = first_ending_after(space, address);

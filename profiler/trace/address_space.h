@@ -32,7 +32,9 @@ bool address_space_conflicts(const AddressSpace *space, const struct mapping *ma
 /* An empty mapping is ignored. */
 void address_space_add(AddressSpace *space, const struct mapping *mapping);
 
-/* Valid until the next add. NULL if nothing is mapped there. */
+void address_space_remove_module(AddressSpace *space, uint32_t module);
+
+/* Valid until the next change. NULL if nothing is mapped there. */
 struct mapping *address_space_find(const AddressSpace *space, uint64_t address);
 
 /* The last mapping that starts at or below the address, or NULL. */

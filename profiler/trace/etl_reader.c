@@ -35,6 +35,7 @@ struct stream {
 struct etl_reader {
     int fd;
     struct log_header header;
+    struct etl_access access;
     struct etl_damage damage;
     GPtrArray *streams;   /* by CPU, with gaps */
     GPtrArray *waiting;   /* streams with a head, the latest first */
@@ -264,6 +265,7 @@ EtlReader *etl_reader_open(const char *path, GError **error)
                     S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
         return NULL;
     }
+    reader->access = (struct etl_access){status.st_mode & ACCESSPERMS, status.st_gid};
     if (!read_log_header(reader, path, error) ||
         !index_buffers(reader, (uint64_t)status.st_size, path, error))
         return NULL;
@@ -287,6 +289,11 @@ void etl_reader_free(EtlReader *reader)
 const struct log_header *etl_reader_header(const EtlReader *reader)
 {
     return &reader->header;
+}
+
+struct etl_access etl_reader_access(const EtlReader *reader)
+{
+    return reader->access;
 }
 
 const struct etl_record *etl_reader_next(EtlReader *reader)

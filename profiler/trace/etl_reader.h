@@ -15,6 +15,11 @@ struct etl_damage {
     uint64_t unread_bytes;    /* after the last whole buffer */
 };
 
+/* Who may read the file. */
+struct etl_access {
+    unsigned mode, group;
+};
+
 /* Whether it starts like one, even if it is past a limit and cannot be opened. */
 bool etl_file_is_trace(const char *path);
 
@@ -25,6 +30,8 @@ void etl_reader_free(EtlReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EtlReader, etl_reader_free)
 
 const struct log_header *etl_reader_header(const EtlReader *reader);
+
+struct etl_access etl_reader_access(const EtlReader *reader);
 
 /* The next record, valid until the next call, or NULL after the last. */
 const struct etl_record *etl_reader_next(EtlReader *reader);

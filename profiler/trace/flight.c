@@ -10,18 +10,20 @@
 enum {
     PARTS = 64, /* so the stretch is at most 1/64 too long */
     SHORTEST_PART_NS = 20000000,
+    LONGEST_PART_NS = 1000000000, /* the most that a copy on disk lags behind */
 };
 
 struct part {
-    int fd;
     uint64_t bytes, end_ticks;
+    uint8_t contents[];
 };
 
 struct flight {
     uint64_t keep, most_bytes;
     Ledger *ledger;
     GQueue parts;
-    int fd; /* of the part being written */
+    uint64_t part_count; /* with those that were dropped */
+    int fd;              /* of the part being written */
     uint64_t bytes;
     uint64_t cut_ticks; /* the end of what was dropped, or 0 */
     uint64_t turn_ticks;
@@ -39,15 +41,9 @@ Flight *flight_new(uint64_t keep_ns, uint64_t most_bytes)
     return flight;
 }
 
-static void part_free(void *part)
-{
-    close(((struct part *)part)->fd);
-    g_free(part);
-}
-
 void flight_free(Flight *flight)
 {
-    g_queue_clear_full(&flight->parts, part_free);
+    g_queue_clear_full(&flight->parts, g_free);
     close(flight->fd);
     ledger_free(flight->ledger);
     g_free(flight);
@@ -60,7 +56,8 @@ int flight_fd(const Flight *flight)
 
 bool flight_is_due(const Flight *flight, const EtlWriter *writer, uint64_t now)
 {
-    return now >= flight->turn_ticks + MAX(flight->keep / PARTS, SHORTEST_PART_NS) ||
+    return now >= flight->turn_ticks +
+                      CLAMP(flight->keep / PARTS, SHORTEST_PART_NS, LONGEST_PART_NS) ||
            etl_writer_size(writer) > flight->most_bytes / PARTS;
 }
 
@@ -74,42 +71,70 @@ uint64_t flight_window_ns(const Flight *flight)
     return flight->cut_ticks ? flight->turn_ticks - flight->cut_ticks : 0;
 }
 
-static EtlReader *open_part(const struct part *part, GError **error)
+static int open_part(const struct part *part)
 {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", part->fd);
-    return etl_reader_open(path, error);
+    int fd = new_file();
+    if (fd < 0 || write(fd, part->contents, part->bytes) == (ssize_t)part->bytes)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+uint64_t flight_part_count(const Flight *flight)
+{
+    return flight->part_count;
+}
+
+int flight_open_part(const Flight *flight, uint64_t number)
+{
+    const GList *item = flight->parts.tail;
+    for (uint64_t age = flight->part_count - 1 - number; item && age > 0; age--)
+        item = item->prev;
+    return item ? open_part(item->data) : -1;
+}
+
+/* Closes `fd`. */
+static EtlReader *read_part(int fd, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    EtlReader *reader = etl_reader_open(path, error);
+    close(fd);
+    return reader;
 }
 
 static void drop_oldest(Flight *flight)
 {
     struct part *part = g_queue_pop_head(&flight->parts);
-    g_autoptr(EtlReader) reader = open_part(part, NULL);
+    g_autoptr(EtlReader) reader = read_part(open_part(part), NULL);
     for (const struct etl_record *record; reader && (record = etl_reader_next(reader));)
         ledger_take(flight->ledger, record);
     flight->cut_ticks = part->end_ticks;
     flight->bytes -= part->bytes;
-    part_free(part);
+    g_free(part);
 }
 
 void flight_turn(Flight *flight, EtlWriter *writer, bool holding)
 {
     etl_writer_flush_all(writer, NULL);
-    struct part part = {flight->fd, etl_writer_size(writer), etl_writer_ticks(writer)};
-    g_queue_push_tail(&flight->parts, g_memdup2(&part, sizeof(part)));
-    flight->bytes += part.bytes;
-    flight->turn_ticks = part.end_ticks;
+    struct part *part = g_malloc(sizeof(*part) + etl_writer_size(writer));
+    part->bytes = (uint64_t)MAX(pread(flight->fd, part->contents, etl_writer_size(writer), 0), 0);
+    part->end_ticks = flight->turn_ticks = etl_writer_ticks(writer);
+    close(flight->fd);
+    g_queue_push_tail(&flight->parts, part);
+    flight->part_count++;
+    flight->bytes += part->bytes;
     while (flight->parts.length > 1 &&
            (flight->bytes > flight->most_bytes ||
-            (!holding && part.end_ticks - ((struct part *)flight->parts.head->data)->end_ticks >=
+            (!holding && part->end_ticks - ((struct part *)flight->parts.head->data)->end_ticks >=
                              flight->keep)))
         drop_oldest(flight);
     flight->fd = new_file();
     etl_writer_move_to(writer, flight->fd);
 }
 
-static bool copy_part(Flight *flight, const struct part *part, EtlWriter *writer, GError **error)
+bool flight_append(Flight *flight, int part_fd, EtlWriter *writer, GError **error)
 {
-    g_autoptr(EtlReader) reader = open_part(part, error);
+    g_autoptr(EtlReader) reader = read_part(part_fd, error);
     if (!reader)
         return false;
     if (etl_reader_header(reader)->events_lost)
@@ -121,7 +146,7 @@ static bool copy_part(Flight *flight, const struct part *part, EtlWriter *writer
     return true;
 }
 
-bool flight_write(Flight *flight, int fd, struct etl_writer_options options, GError **error)
+EtlWriter *flight_write(Flight *flight, int fd, struct etl_writer_options options, GError **error)
 {
     /* The ledger and the Window record take a tick each, just before the cut. */
     uint64_t skipped = flight->cut_ticks ? flight->cut_ticks - ledger_count(flight->ledger) - 1 -
@@ -131,12 +156,12 @@ bool flight_write(Flight *flight, int fd, struct etl_writer_options options, GEr
     options.start_unix_ns += skipped;
     g_autoptr(EtlWriter) writer = etl_writer_new(fd, &options, error);
     if (!writer)
-        return false;
+        return NULL;
     ledger_write(flight->ledger, writer);
     if (flight->cut_ticks)
         meta_write(writer, 0, &(struct meta){META_WINDOW, .window = {flight->keep, skipped}});
     for (const GList *item = flight->parts.head; item; item = item->next)
-        if (!copy_part(flight, item->data, writer, error))
-            return false;
-    return meta_write_finished(writer, error);
+        if (!flight_append(flight, open_part(item->data), writer, error))
+            return NULL;
+    return etl_writer_flush(writer, error) ? g_steal_pointer(&writer) : NULL;
 }

@@ -31,5 +31,17 @@ uint64_t flight_bytes(const Flight *flight);
 /* The time that they cover; 0 if nothing has been dropped. */
 uint64_t flight_window_ns(const Flight *flight);
 
-/* Writes them as one whole trace, which uses the flight up. `options` are the first writer's. */
-bool flight_write(Flight *flight, int fd, struct etl_writer_options options, GError **error);
+/* Each turn finishes a part. They are numbered from 0. */
+uint64_t flight_part_count(const Flight *flight);
+
+/* A new descriptor that holds the part, or -1 if that has been dropped. */
+int flight_open_part(const Flight *flight, uint64_t number);
+
+/*
+ * Writes the parts as one unfinished trace, which uses the flight up unless nothing has been
+ * dropped yet. `options` are the first writer's.
+ */
+EtlWriter *flight_write(Flight *flight, int fd, struct etl_writer_options options, GError **error);
+
+/* Adds a later part to that trace, and closes `part_fd`. */
+bool flight_append(Flight *flight, int part_fd, EtlWriter *writer, GError **error);

@@ -122,6 +122,7 @@ void etl_write_process(EtlWriter *writer, enum etl_hook hook, uint64_t ticks,
                        const struct etl_process *process);
 void etl_write_thread(EtlWriter *writer, enum etl_hook hook, uint64_t ticks,
                       const struct etl_thread *thread);
+void etl_pack_image(GByteArray *out, enum etl_hook hook, const struct etl_image *image);
 void etl_write_image(EtlWriter *writer, enum etl_hook hook, uint64_t ticks,
                      const struct etl_image *image);
 void etl_write_collection(EtlWriter *writer, enum etl_hook hook, uint64_t ticks,

@@ -97,10 +97,8 @@ void etl_write_thread(EtlWriter *writer, enum etl_hook hook, uint64_t ticks,
     etl_writer_commit(writer, ticks);
 }
 
-void etl_write_image(EtlWriter *writer, enum etl_hook hook, uint64_t ticks,
-                     const struct etl_image *image)
+void etl_pack_image(GByteArray *out, enum etl_hook hook, const struct etl_image *image)
 {
-    GByteArray *out = etl_writer_scratch(writer);
     etl_begin_system(out, hook, 3, image->pid, image->pid);
     pack_u64(out, image->base);
     pack_u64(out, image->size);
@@ -109,6 +107,12 @@ void etl_write_image(EtlWriter *writer, enum etl_hook hook, uint64_t ticks,
     pack_u64(out, image->base);
     pack_zeros(out, 16);
     pack_wstr(out, image->path);
+}
+
+void etl_write_image(EtlWriter *writer, enum etl_hook hook, uint64_t ticks,
+                     const struct etl_image *image)
+{
+    etl_pack_image(etl_writer_scratch(writer), hook, image);
     etl_writer_commit(writer, ticks);
 }
 

@@ -69,7 +69,8 @@ static const struct schema schemas[META_KIND_COUNT] = {
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),
-        FIELD("BuildId", module.build_id)}},
+        FIELD("BuildId", module.build_id),
+        FIELD("Language", module.language)}},
     [META_MAPPING] = {"Mapping", {
         FIELD("Pid", mapping.pid),
         FIELD("Module", mapping.module),
@@ -198,6 +199,20 @@ static const struct schema schemas[META_KIND_COUNT] = {
     [META_WHOLE_RUN] = {"WholeRun", {
         FIELD("Usage", whole_run.usage),
         FIELD("TaskClock", whole_run.task_clock)}},
+    [META_HIDDEN] = {"Hidden", {
+        FIELD("Time", hidden.time),
+        FIELD("Processes", hidden.processes),
+        FIELD("Name", hidden.name)}},
+    [META_LEFT_OUT] = {"LeftOut", {
+        FIELD("Time", left_out.time),
+        FIELD("Processes", left_out.processes)}},
+    [META_OUTLIVED] = {"Outlived", {
+        FIELD("Processes", outlived.processes),
+        FIELD("AtWork", outlived.at_work),
+        FIELD("Name", outlived.name)}},
+    [META_PACER] = {"Pacer", {
+        FIELD("Status", pacer.status)}},
+    [META_CUT_SHORT] = {"CutShort", {{0}}},
     [META_FINISHED] = {"Finished", {{0}}},
 };
 /* clang-format on */

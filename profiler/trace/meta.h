@@ -25,6 +25,9 @@ static inline uint16_t meta_source_number(uint32_t record_source)
 #define KERNEL_BASE UINT64_C(0xFFFF000000000000)
 #define KERNEL_MODULE_ID 1
 
+/* A module's problem, as in struct meta_naming, that is ours and not the target's. */
+#define OUT_OF_DESCRIPTORS "the recorder ran out of file descriptors"
+
 /* A stack that did not reach its root ends in one of these in place of an address. */
 enum stack_break {
     STACK_WHOLE,
@@ -37,6 +40,9 @@ enum stack_break {
     STACK_SIGNAL_STACK,
     STACK_NO_REGISTERS,
     STACK_MARK_TOO_DEEP,
+    STACK_NO_FILE,
+    STACK_NO_DESCRIPTORS,
+    STACK_RULES_TOO_LARGE,
     STACK_BREAK_COUNT,
     STACK_BREAK_LIMIT = 256, /* values below this are reserved for breaks */
 };
@@ -116,6 +122,7 @@ struct meta_contention {
 struct meta_module {
     uint32_t id;
     const char *path, *build_id;
+    const char *language; /* "go" or "rust" where the file shows it, else "" */
 };
 
 /* Replaces whatever the process had at these addresses. */
@@ -258,6 +265,31 @@ struct meta_size_limit {
     uint64_t bytes;
 };
 
+/* CPU time since the last such record, in processes on which the kernel allows no counters. */
+struct meta_hidden {
+    uint64_t time;
+    uint32_t processes; /* so far */
+    const char *name;   /* of the first */
+};
+
+/* Descendants that --no-children left out, and the CPU time that they used meanwhile. */
+struct meta_left_out {
+    uint64_t time;
+    uint32_t processes;
+};
+
+/* Processes that were still there when the command had ended. */
+struct meta_outlived {
+    uint32_t processes;
+    uint32_t at_work; /* whether any of them was using the CPU */
+    const char *name; /* of one, which was at work if any was */
+};
+
+/* The end of a command that only set how long another target was measured. */
+struct meta_pacer {
+    int32_t status;
+};
+
 enum meta_kind {
     META_FORMAT,
     META_MACHINE,
@@ -292,7 +324,12 @@ enum meta_kind {
     META_WINDOW,
     META_SIZE_LIMIT,
     META_WHOLE_RUN,
-    META_FINISHED, /* the last record of a whole trace */
+    META_HIDDEN,
+    META_LEFT_OUT,
+    META_OUTLIVED,
+    META_PACER,
+    META_CUT_SHORT, /* by --duration or a signal, while the target ran on */
+    META_FINISHED,  /* the last record of a whole trace */
     META_KIND_COUNT,
 };
 
@@ -328,6 +365,10 @@ struct meta {
         struct meta_window window;
         struct meta_whole_run whole_run;
         struct meta_size_limit size_limit;
+        struct meta_hidden hidden;
+        struct meta_left_out left_out;
+        struct meta_outlived outlived;
+        struct meta_pacer pacer;
     };
 };
 

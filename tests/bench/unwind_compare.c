@@ -178,7 +178,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     EtlWriter *nowhere = etl_writer_new(open("/dev/null", O_WRONLY | O_CLOEXEC),
                                         &(struct etl_writer_options){.cpu_count = 1}, &error);
-    capture.modules = modules_new(nowhere);
+    capture.modules = modules_new(nowhere, NULL, NULL);
     capture.tasks = tasks_new(nowhere, capture.modules, getuid());
     capture.snapshots = g_hash_table_new(NULL, NULL);
     capture.samples = g_array_new(false, false, sizeof(struct kept_sample));

@@ -29,12 +29,13 @@ load helpers
 }
 
 @test "a command that cannot run gives 127 or 126, and leaves earlier traces alone" {
-    echo new >trace.etl
-    echo old >trace.etl.old
+    record true
+    record true
+    cat trace.etl* >before
     run -127 record no-such-program
     [[ $output == "truecycle: cannot run 'no-such-program': command not found" ]]
     run -126 record ./trace.etl
-    [[ $(cat trace.etl*) == $'new\nold' ]]
+    cat trace.etl* | cmp - before
 }
 
 @test "a trace that cannot be created stops us before the command starts" {

@@ -25,22 +25,70 @@ stat_runs() {
         and (.metrics.cache_misses_per_1000_instructions[0].value | near(1; 0.01))'
 }
 
-@test "a difference within the scatter is noise" {
+@test "a rise that may be noise neither passes the gate nor fails it" {
     compile busy.c busy
     stat_runs old.etl 0.05 0.15 0.10
     stat_runs new.etl 0.07 0.18 0.12
-    truecycle compare old.etl new.etl --fail-above 5 --json 2>said |
-        holds '.metrics.cpu_time_s[1] | .ratio > 1.05 and .change == "within noise"'
-    grep -q 'cannot be told from noise' said
+    truecycle compare old.etl new.etl --json | holds '.metrics.cpu_time_s[1] | .ratio > 1.05 and .change == "within noise"'
+    run -1 truecycle compare old.etl new.etl --fail-above 5
+    [[ $output == *'cannot be told from noise'* ]]
+    run -0 truecycle compare old.etl new.etl --fail-above 50
+    [[ $output == *'too noisy to rule out a larger rise'* ]]
 }
 
 @test "with one run a side, it cannot be told" {
     compile busy.c busy
     stat_runs old.etl 0.05
     stat_runs new.etl 0.15
-    truecycle compare old.etl new.etl --fail-above 5 --json |
+    truecycle compare old.etl new.etl --json |
         holds '.metrics.cpu_time_s[1].change == "cannot tell" and finding("single-run") != null'
+    run -1 truecycle compare old.etl new.etl --fail-above 5
+    [[ $output == *'with one run on a side that cannot be told'* ]]
     run -1 truecycle compare old.etl,old.etl new.etl
+}
+
+# gate_needs CODE[,CODE...]: trace.etl passes against its own copy only if those are allowed.
+gate_needs() {
+    cp trace.etl copy.etl
+    run -1 truecycle compare trace.etl copy.etl --fail-above 5
+    [[ $output == *"--allow ${1%%,*}\`"* ]]
+    truecycle compare trace.etl copy.etl --fail-above 5 --allow "$1"
+}
+
+@test "the gate does not judge runs that failed, are bad or were cut, unless that is allowed" {
+    compile busy.c busy
+    run -1 truecycle stat -o trace.etl false
+    gate_needs command-failed
+    record -F 97 sleep 0.01
+    gate_needs no-samples,short-processes,outside-counters
+    for command in record stat; do
+        truecycle $command -o trace.etl --duration 200ms ./busy 0.4
+        gate_needs cut-short
+    done
+    record --keep 300ms ./busy 0.8
+    gate_needs window
+    "$PWD/busy" 25 3>&- &
+    truecycle stat -o trace.etl -p $! --duration 100ms
+    gate_needs cut-short
+    for command in record stat; do
+        run -1 truecycle $command -o trace.etl -p $! -- sh -c 'sleep 0.3; exit 1'
+        gate_needs command-failed
+    done
+    run -1 truecycle compare trace.etl copy.etl --fail-above 5 --allow command-failed --range 0s 0.1s
+    [[ $output == *'cannot judge a selection'* ]]
+}
+
+@test "--metric chooses what is judged, and a rise in another is pointed out" {
+    compile busy.c busy
+    truecycle stat -r 5 -o old.etl sh -c './busy 0.05; sleep 0.01'
+    truecycle stat -r 5 -o new.etl sh -c './busy 0.05; sleep 0.4'
+    run -0 truecycle compare old.etl new.etl --fail-above 20
+    [[ $output == *'truecycle: elapsed_s of new.etl is '*' higher'* ]]
+    run -3 truecycle compare old.etl new.etl --fail-above 20 --metric cpu_time_s,elapsed_s
+    truecycle stat -r 2 -e task-clock -o bare.etl ./busy 0.05
+    run -1 truecycle compare bare.etl old.etl --fail-above 20 --metric instructions
+    run -2 truecycle compare old.etl new.etl --fail-above 20 --metric speed
+    [[ $output == *"no metric 'speed'"*elapsed_s* ]]
 }
 
 @test "functions are matched by name across builds, also against a side without counters" {

@@ -110,7 +110,7 @@ use_shared_trace() {
 
 @test "flamegraph.pl draws the folded stacks" {
     use_shared_trace
-    truecycle export --format folded | perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl >flame.svg 2>said
+    truecycle export --format folded --filter 'count:>0' | perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl >flame.svg 2>said
     [[ ! -s said ]]
     tr -d , <flame.svg | grep -F "<title>all ($SAMPLES samples 100%)"
     grep -F '<title>rival (' flame.svg
@@ -194,11 +194,9 @@ use_shared_trace() {
     rows_hold ".[0].\"weight:sum\" == $total" --source cycles --group-by source
 }
 
-@test "an empty selection, and an ending that promises more than CSV, are pointed out" {
+@test "an empty selection is pointed out" {
     compile busy.c busy
     record ./busy 0.1
     run -0 truecycle report --filter function:=nonesuch
     [[ $output == *'no rows in this selection'* ]]
-    run -0 truecycle export -o flames.svg
-    [[ $output == *'will hold plain CSV'* ]]
 }

@@ -51,7 +51,7 @@ completed() {
 
 @test "install: a trace of format 1 reads whole" {
     cp "$SOURCE/tests/traces/format-1.etl" trace.etl
-    truecycle export --format folded | diff - "$SOURCE/tests/traces/format-1.folded"
+    truecycle export --format folded --filter 'count:>0' | diff - "$SOURCE/tests/traces/format-1.folded"
     truecycle dump --counts --json | holds '. == $kept[0]' --slurpfile kept "$SOURCE/tests/traces/format-1.json"
     check_holds 'finding("damaged") == null and finding("unfinished") == null and .simulated'
     report_holds '.rows[0].lock == "index_lock"' --view locks

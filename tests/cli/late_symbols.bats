@@ -87,6 +87,34 @@ time.sleep(60)' "$port" 3>&- &
     report_holds '.rows[0].tried | contains("debuginfod: no answer within 2 s")' --view modules
 }
 
+@test "a download that advances is not ended, though its length is unknown" {
+    build_for_production
+    ln -s /usr/bin/python3 server
+    "$PWD/server" "$BATS_TEST_DIRNAME/slow_server.py" symbols/busy.debug \
+        "$(readelf -n busy | awk '/Build ID/ { print $3 }')" >port 3>&- &
+    wait_until test -s port
+    DEBUGINFOD_URLS=http://127.0.0.1:$(<port) DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_TIMEOUT=2 no_proxy=127.0.0.1 record ./busy
+    share_of_stacks ';main;work;busy;spin_\[i\]' 95
+}
+
+use_mute_library() {
+    compile mute_debuginfod.c libdebuginfod.so.1 -shared -fPIC
+    compile busy.c busy -g0
+    export LD_LIBRARY_PATH=$PWD DEBUGINFOD_URLS=http://127.0.0.1:1
+}
+
+@test "a library that never calls back costs one time limit too, and no local name" {
+    use_mute_library
+    DEBUGINFOD_TIMEOUT=1 timeout -s KILL 40 truecycle record -q ./busy
+    report_holds '.rows[0] | .names == "symtab" and (.tried | contains("no answer within 1 s"))' --view modules
+}
+
+@test "Ctrl-C skips a download, and keeps the local names" {
+    use_mute_library
+    DEBUGINFOD_TIMEOUT=600 run -0 on_terminal 200 'from debuginfod' $'\003' -- truecycle record ./busy
+    report_holds 'row("busy").self_share > 0.9'
+}
+
 @test "a debug file of hundreds of megabytes loses no samples" {
     compile busy.c busy
     head -c 300M /dev/zero >padding

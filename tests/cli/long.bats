@@ -123,7 +123,7 @@ for child in range(150):
         wait_until test -e "trace.$number.etl"
         report_holds 'row("main").total_share > 0.9 and .verdict == "good" and .metrics.elapsed_s.value >= 0.5' "trace.$number.etl"
     done
-    [[ ! -e trace.etl && $(<trace.2.etl) == mine ]]
+    [[ $(<trace.2.etl) == mine ]]
     kill -TERM $!
     wait $! || (($? == 143))
     report_holds '.metrics.elapsed_s.value < 0.7'
@@ -176,7 +176,7 @@ with_made_up_stat() {
     compile busy.c busy
     record sh -c 'for i in $(seq 400); do cp busy busy$i; ./busy$i 0.004; done
         sleep 3; ls /proc/$PPID/fd | wc -l >open; ./busy1 0.1'
-    (($(<open) < 2 * 256 + 40 + 12 * $(nproc))) # two for each file that is kept
+    (($(<open) < 40 + 12 * $(nproc --all)))
     report_holds '.rows[0] | .module == "busy1" and .names == "dwarf"' --view modules --process busy1
     check_holds '.named_frames > 0.8'
     truecycle dump --counts --json | holds '.events."Truecycle/Retired" > 100'

@@ -136,7 +136,7 @@ stays_small() {
     record sh -c './greedy; ./busy 1; cat /proc/$PPID/status' >status
     awk '/^VmHWM/ { print; is_small = $2 < 200 * 1024 } END { exit !is_small }' status
     is_whole
-    report_holds 'row("main").total_s > 0.3' --process busy
+    report_holds 'row("main").total_s > 0.75' --process busy
 }
 
 prepare_greed() {

@@ -44,7 +44,7 @@ split_off_debug_file() {
     report_holds ".rows[0].function == \"busy+0x$start\" and .rows[0].self_share > 0.9
         and row(\"work\").self_share == 0 and row(\"work\").total_share > 0.9
         and (finding(\"symbols-missing\").message | contains(\"in busy (stripped\"))"
-    check_holds '.verdict == "good" and .named_frames < 0.9'
+    check_holds '.verdict == "degraded" and .named_frames < 0.9'
 }
 
 @test "a debug file is found by its link, with or without a build id" {

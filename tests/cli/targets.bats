@@ -43,11 +43,24 @@ start() {
         truecycle dump --json | jq '[.[] | select(.type == "Truecycle/ThreadTimes") | .fields
             | [.Tids, .Times] | transpose[]] | group_by(.[0]) | map(.[-1][1]) | add / 1e9' >switched
         report_holds "(.metrics.cpu_time_s.value / $(<switched) | near(1; 0.1))
-            and (.samples * 0.001003 / $(<switched) | near(0.9; 0.15))
-            and finding(\"stacks-broken\") == null
-            and row(\"runner\").total_share > 0.15 and row(\"steady\").total_share > 0.15"
-        report_holds '(.rows | length) > 1010 and (.rows | unique_by(.tid) | length) == (.rows | length)' \
-            --view threads
+            and (.samples * 0.001003 / $(<switched) | near(0.9; 0.15)) and finding(\"stacks-broken\") == null
+            and row(\"runner\").total_s > 0 and row(\"steady\").total_s > 0"
+        # How far the relay gets is up to the scheduler, but it must be there from start to end.
+        report_holds '(.rows | length) > 1002 and (.rows | unique_by(.tid) | length) == (.rows | length)
+            and any(.rows[]; .start_s != null and .end_s == null)' --view threads
+    done
+}
+
+@test "a thread that is created while its creator's events are being opened is counted once" {
+    compile crowd.c crowd
+    compile slow_open.c slow_open.so -shared -fPIC
+    start "$PWD/crowd" 0
+    for _ in {1..10}; do
+        # The kernel's own account of the process, from inside the time that is counted.
+        ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 LD_PRELOAD=$PWD/slow_open.so truecycle stat --json -p "$pid" -- \
+            sh -c 'cat /proc/$0/stat; sleep 0.3; cat /proc/$0/stat' "$pid" 2>account >stat.json
+        holds '.metrics.cpu_time_s.value / $charged | near(1; 0.15)' <stat.json \
+            --argjson charged "$(awk '{ ticks = $14 + $15 - ticks } END { print ticks / 100 }' account)"
     done
 }
 

@@ -9,9 +9,9 @@ struct behaviour {
     double per_ns;
     uint64_t pause_from_ms, pause_until_ms;
     bool runs_during_pause;
-    bool user_only, all_pause; /* the latter as in a long system call */
-    double turn;               /* its part of the time; 0 means all */
-    uint64_t steal_ms;
+    bool user_only, all_pause;  /* the latter as in a long system call */
+    double turn;                /* its part of the time; 0 means all */
+    uint64_t steal_ms, used_ms; /* the latter 0 if the resource usage is unknown */
 };
 
 static void write_reading(EtlWriter *writer, const struct behaviour *how, uint64_t ms)
@@ -43,6 +43,8 @@ static Profile *count(struct behaviour how)
         meta_write(trace.writer, 0, &start[i]);
     for (uint64_t ms = 100; ms <= 1000; ms += 100)
         write_reading(trace.writer, &how, ms);
+    if (how.used_ms)
+        meta_write(trace.writer, 0, &(struct meta){META_USAGE, .usage = {how.used_ms * MS}});
     return scratch_trace_load(&trace);
 }
 
@@ -125,6 +127,21 @@ static void steal_time_is_noted(void)
         0.2, 1e-6);
 }
 
+static void the_resource_usage_corrects_the_task_clock_of_stat(void)
+{
+    const struct {
+        uint64_t steal_ms, used_ms;
+        double cpu_time;
+    } cases[] = {{250, 900, 0.9}, {250, 500, 0.8}, {0, 500, 1}, {0, 1100, 1}, {0, 4000, 4}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Profile) profile =
+            count((struct behaviour){.per_ns = 2, .steal_ms = cases[i].steal_ms, cases[i].used_ms});
+        struct metrics metrics = metrics_compute(profile);
+        CU_ASSERT_DOUBLE_EQUAL(metrics.of[METRIC_CPU_TIME].value, cases[i].cpu_time, 1e-6);
+        CU_ASSERT_EQUAL(metrics.of[METRIC_CYCLES].known, cases[i].cpu_time <= 1);
+    }
+}
+
 static void intervals_match_the_published_t_table(void)
 {
     CU_ASSERT_DOUBLE_EQUAL(student_t(0.95, 1), 12.706, 0.005);
@@ -152,6 +169,7 @@ CU_TestInfo counter_tests[] = {
     TEST(the_clock_stands_in_for_missing_or_slow_reference_cycles),
     TEST(only_readings_that_stay_slow_become_rarer),
     TEST(steal_time_is_noted),
+    TEST(the_resource_usage_corrects_the_task_clock_of_stat),
     TEST(intervals_match_the_published_t_table),
     CU_TEST_INFO_NULL,
 };

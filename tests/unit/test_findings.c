@@ -13,6 +13,13 @@ struct story {
     bool outlived, waits;
 };
 
+static void name_code(EtlWriter *writer, uint64_t address)
+{
+    meta_write(writer, 0, &(struct meta){META_MODULE, .module = {2, "work"}});
+    meta_write(writer, 0, &(struct meta){META_MAPPING, .mapping = {1, 2, address, 1, address}});
+    meta_write(writer, 0, &(struct meta){META_GENERATED, .generated = {2, address, 0, "work"}});
+}
+
 static Profile *tell(struct story story)
 {
     g_auto(ScratchTrace) trace = scratch_trace_begin(true, !story.user_only);
@@ -20,6 +27,7 @@ static Profile *tell(struct story story)
     uint32_t processes = MAX(story.processes, 1);
     for (uint32_t pid = 1; pid <= processes; pid++)
         scratch_trace_add_process(&trace, pid);
+    name_code(writer, 0x1000);
     if (story.waits)
         etl_write_switch(writer, 0, 0, &(struct etl_switch){.new_tid = 1}, &(struct etl_frames){0});
 

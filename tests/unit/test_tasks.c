@@ -12,7 +12,7 @@ enum {
 static Profile *play(struct pmu_record *records, size_t count)
 {
     g_auto(ScratchTrace) trace = scratch_trace_begin(true, true);
-    Modules *modules = modules_new(trace.writer);
+    Modules *modules = modules_new(trace.writer, NULL, NULL);
     Tasks *tasks = tasks_new(trace.writer, modules, 0);
     tasks_expect_command(tasks, SHELL, "sh -c x");
 

@@ -1,7 +1,7 @@
 /* The head of the page: what was recorded, its figures, and whether they can be trusted. */
 /** @import { Finding, Metric, Trace } from "./types.js" */
 import { element, section, table, tableRow } from "./dom.js";
-import { formatCount, formatSeconds } from "./format.js";
+import { formatCount, formatSeconds, formatShare } from "./format.js";
 
 /** @param {string} name @param {string} title @param {Metric} metric @param {(value: number) => string} format */
 function metricTile(name, title, { value, source, reason }, format) {
@@ -71,6 +71,7 @@ export function summarySection({ summary, part, totals }) {
   const facts = [
     summary.cpu,
     !totals && `${formatCount(summary.samples)} sample${summary.samples === 1 ? "" : "s"}`,
+    summary.named_time !== null && `${formatShare(summary.named_time, 1)} in named functions`,
     summary.user_space_only && "user space only",
   ];
   document.title = `${title} · truecycle`;

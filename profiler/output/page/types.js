@@ -18,6 +18,7 @@
  * @property {boolean} simulated
  * @property {boolean} user_space_only
  * @property {Record<string, Metric>} metrics
+ * @property {number | null} named_time
  * @property {string} verdict
  * @property {Finding[]} findings
  */

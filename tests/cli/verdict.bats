@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# A report that does not name the program's functions is not good, and its remedy fits the program.
+# shellcheck disable=SC2016
+load helpers
+
+# remedies_lack PATTERN
+remedies_lack() {
+    truecycle report --json | holds 'all(.findings[]; .remedy | test($pattern) | not)' --arg pattern "$1"
+}
+
+@test "the summary gives the CPU time in named functions, and over half without is degraded" {
+    compile busy.c named
+    compile busy.c stripped -s
+    record sh -c './named 0.6; ./stripped 0.4'
+    check_holds '(.named_time | near(0.6; 0.04)) and .verdict == "good"'
+    truecycle report | grep -E '^Names +(5[6-9]|6[0-4])\.[0-9] % of the CPU time'
+    record sh -c './named 0.4; ./stripped 0.6'
+    check_holds '(.named_time | near(0.4; 0.04)) and finding("symbols-missing").severity == "degraded"'
+    truecycle check --allow symbols-missing
+}
+
+@test "Python without its frames is degraded, and gets Python's remedy" {
+    record /usr/bin/python3 "$WORKLOADS/interpreter.py" 0.5
+    check_holds 'finding("script-unnamed") | .severity == "degraded" and .share > 0.7 and (.remedy | contains("-X perf"))'
+    remedies_lack 'java|-XX|node'
+}
+
+@test "a script that only starts native work is good" {
+    compile busy.c libwork.so -shared -fPIC
+    record /usr/bin/python3 -c 'import ctypes; ctypes.CDLL("./libwork.so").work(ctypes.c_double(1))'
+    check_holds '.verdict == "good"'
+}
+
+@test "generated code in Python does not get Java's flags" {
+    need_x86
+    record /usr/bin/python3 -c 'import ctypes, mmap
+page = mmap.mmap(-1, 4096, prot=7)
+page.write(bytes.fromhex("55 31ed 48ffcf 75fb 5d c3"))  # a loop that keeps no frame pointer
+ctypes.CFUNCTYPE(None, ctypes.c_long)(ctypes.addressof(ctypes.c_char.from_buffer(page)))(10**9)'
+    check_holds '.verdict == "degraded" and (finding("stacks-broken").remedy | contains("Python"))'
+    remedies_lack 'java|-XX|node'
+}
+
+@test "Node without its functions' names is degraded, and good with the flags that it is given" {
+    record node "$WORKLOADS/sorter.js"
+    check_holds 'finding("script-unnamed") | .severity == "degraded" and (.message | contains("JavaScript"))'
+    remedies_lack 'java |-XX'
+    flags=$(truecycle report --json | jq -r '.findings[] | select(.code == "script-unnamed").remedy' | grep -oE -- '--[a-z-]+')
+    # shellcheck disable=SC2086
+    rm "/tmp/perf-$(record node $flags "$WORKLOADS/sorter.js").map"
+    check_holds 'finding("script-unnamed") == null and .named_time > 0.8'
+}
+
+@test "Perl is an interpreter too" {
+    record perl -e 'my %h; $h{$_ % 1000} += sqrt for 1 .. 5e6'
+    check_holds 'finding("script-unnamed") | .severity == "degraded" and (.message | contains("Perl"))'
+}
+
+@test "a stripped Go program gets Go's flags" {
+    GOCACHE=$BATS_FILE_TMPDIR/go GO111MODULE=off go build -ldflags='-s -w' -o busy "$WORKLOADS/busy.go"
+    record ./busy
+    check_holds '.verdict == "degraded" and (finding("symbols-missing").remedy | contains("-ldflags"))'
+    remedies_lack 'with -g|-fasync|cfi'
+}
+
+@test "a coroutine's author is not told to rebuild libc" {
+    compile coroutine.c coroutine
+    record ./coroutine
+    share_of_stacks ';in_coroutine;' 95
+    check_holds '.complete_stacks > 0.95 or (finding("stacks-broken").remedy | contains("coroutine"))'
+    remedies_lack '-fasync|cfi'
+}
