@@ -11,13 +11,14 @@ ARFLAGS = cr
 
 bin_PROGRAMS = truecycle
 truecycle_SOURCES = \
+	profiler/main.c \
 	profiler/cli/check.c \
 	profiler/cli/cli.c profiler/cli/cli.h \
 	profiler/cli/compare.c \
 	profiler/cli/destination.c profiler/cli/destination.h \
 	profiler/cli/doctor.c \
 	profiler/cli/dump.c \
-	profiler/cli/events.c profiler/cli/events.h \
+	profiler/cli/event_options.c profiler/cli/event_options.h \
 	profiler/cli/export.c \
 	profiler/cli/export_options.h \
 	profiler/cli/export_presets.c \
@@ -30,15 +31,20 @@ truecycle_SOURCES = \
 	profiler/cli/record_progress.c profiler/cli/record_progress.h \
 	profiler/cli/report.c \
 	profiler/cli/stat.c \
-	profiler/cli/target.c profiler/cli/target.h \
-	profiler/cli/view.c \
-	profiler/main.c
+	profiler/cli/target_options.c profiler/cli/target_options.h \
+	profiler/cli/view.c
 
 pkginclude_HEADERS = include/truecycle/mark.h
 
 # All but the command line, so that the tests can link it too.
 noinst_LIBRARIES = libtruecycle.a
 libtruecycle_a_SOURCES = \
+	base/bisect.h \
+	base/globs.c base/globs.h \
+	base/pair_map.c base/pair_map.h \
+	base/readable.c base/readable.h \
+	base/safe_text.c base/safe_text.h \
+	base/time_units.h \
 	pmu/arch.h \
 	pmu/attach.c pmu/attach.h \
 	pmu/backend.c pmu/backend.h \
@@ -69,160 +75,163 @@ libtruecycle_a_SOURCES = \
 	pmu/tally.c pmu/tally.h \
 	pmu/target.h \
 	pmu/tracepoint.c pmu/tracepoint.h \
-	profiler/analysis/account.c profiler/analysis/account.h \
-	profiler/analysis/aggregate.c profiler/analysis/aggregate.h \
-	profiler/analysis/annotate.c profiler/analysis/annotate.h \
-	profiler/analysis/bins.c profiler/analysis/bins.h \
-	profiler/analysis/calls.c profiler/analysis/calls.h \
-	profiler/analysis/catalogue.c profiler/analysis/catalogue.h \
-	profiler/analysis/cells.c profiler/analysis/cells.h \
-	profiler/analysis/compare_functions.c \
-	profiler/analysis/compare_metrics.c \
-	profiler/analysis/compare_warnings.c \
-	profiler/analysis/comparison.c profiler/analysis/comparison.h \
-	profiler/analysis/comparison_parts.h \
-	profiler/analysis/counts.c profiler/analysis/counts.h \
-	profiler/analysis/events.c profiler/analysis/events.h \
-	profiler/analysis/figures.c profiler/analysis/figures.h \
-	profiler/analysis/filter.h \
-	profiler/analysis/filter_match.c \
-	profiler/analysis/filter_parse.c \
-	profiler/analysis/finding_rules.h \
-	profiler/analysis/findings.c profiler/analysis/findings.h \
-	profiler/analysis/findings_counters.c \
-	profiler/analysis/findings_extent.c \
-	profiler/analysis/findings_file.c \
-	profiler/analysis/findings_names.c \
-	profiler/analysis/findings_stacks.c \
-	profiler/analysis/findings_time.c \
-	profiler/analysis/findings_waits.c \
-	profiler/analysis/frame_tree.c profiler/analysis/frame_tree.h \
-	profiler/analysis/function_cpi.c profiler/analysis/function_cpi.h \
-	profiler/analysis/gate.c profiler/analysis/gate.h \
-	profiler/analysis/late_names.c profiler/analysis/late_names.h \
-	profiler/analysis/load.c \
-	profiler/analysis/load_code.c profiler/analysis/load_code.h \
-	profiler/analysis/load_counters.c profiler/analysis/load_counters.h \
-	profiler/analysis/load_faults.c profiler/analysis/load_faults.h \
-	profiler/analysis/load_generated.c profiler/analysis/load_generated.h \
-	profiler/analysis/load_marks.c profiler/analysis/load_marks.h \
-	profiler/analysis/load_sources.c profiler/analysis/load_sources.h \
-	profiler/analysis/load_stack_parts.c profiler/analysis/load_stack_parts.h \
-	profiler/analysis/load_stacks.c profiler/analysis/load_stacks.h \
-	profiler/analysis/load_tasks.c profiler/analysis/load_tasks.h \
-	profiler/analysis/load_totals.c profiler/analysis/load_totals.h \
-	profiler/analysis/load_waits.c profiler/analysis/load_waits.h \
-	profiler/analysis/lock_calls.c profiler/analysis/lock_calls.h \
-	profiler/analysis/locks.c profiler/analysis/locks.h \
-	profiler/analysis/lookup.c profiler/analysis/lookup.h \
-	profiler/analysis/metrics.c profiler/analysis/metrics.h \
-	profiler/analysis/name_doubts.c profiler/analysis/name_doubts.h \
-	profiler/analysis/off_cpu.c profiler/analysis/off_cpu.h \
-	profiler/analysis/pair_map.c profiler/analysis/pair_map.h \
-	profiler/analysis/profile.c profiler/analysis/profile.h \
-	profiler/analysis/query.c profiler/analysis/query.h \
-	profiler/analysis/query_text.c profiler/analysis/query_text.h \
-	profiler/analysis/redact.c profiler/analysis/redact.h \
-	profiler/analysis/runtimes.c profiler/analysis/runtimes.h \
-	profiler/analysis/selection.c profiler/analysis/selection.h \
-	profiler/analysis/spinning.c profiler/analysis/spinning.h \
-	profiler/analysis/stack_breaks.c profiler/analysis/stack_breaks.h \
-	profiler/analysis/stack_frames.c profiler/analysis/stack_frames.h \
-	profiler/analysis/stack_owner.h \
-	profiler/analysis/stack_sums.c profiler/analysis/stack_sums.h \
-	profiler/analysis/stack_totals.c profiler/analysis/stack_totals.h \
-	profiler/analysis/statistics.c profiler/analysis/statistics.h \
-	profiler/analysis/table.c profiler/analysis/table.h \
-	profiler/analysis/table_counters.c \
-	profiler/analysis/table_faults.c \
-	profiler/analysis/table_images.c \
-	profiler/analysis/table_marks.c \
-	profiler/analysis/table_samples.c \
-	profiler/analysis/table_switches.c \
-	profiler/analysis/table_tasks.c \
-	profiler/analysis/tables.h \
-	profiler/analysis/view_faults.c \
-	profiler/analysis/view_locks.c \
-	profiler/analysis/view_processes.c \
-	profiler/analysis/view_usage.c \
-	profiler/analysis/view_waits.c \
-	profiler/analysis/views.c profiler/analysis/views.h \
-	profiler/analysis/wait_estimates.c profiler/analysis/wait_estimates.h \
-	profiler/analysis/wait_kinds.c profiler/analysis/wait_kinds.h \
-	profiler/analysis/wait_patterns.c profiler/analysis/wait_patterns.h \
-	profiler/analysis/wpa_cells.c profiler/analysis/wpa_cells.h \
+	profiler/analysis/compare/compare_functions.c \
+	profiler/analysis/compare/compare_metrics.c \
+	profiler/analysis/compare/compare_warnings.c \
+	profiler/analysis/compare/comparison.c profiler/analysis/compare/comparison.h \
+	profiler/analysis/compare/comparison_parts.h \
+	profiler/analysis/compare/gate.c profiler/analysis/compare/gate.h \
+	profiler/analysis/findings/assess_counters.c \
+	profiler/analysis/findings/assess_extent.c \
+	profiler/analysis/findings/assess_file.c \
+	profiler/analysis/findings/assess_names.c \
+	profiler/analysis/findings/assess_stacks.c \
+	profiler/analysis/findings/assess_time.c \
+	profiler/analysis/findings/assess_waits.c \
+	profiler/analysis/findings/assessment.c profiler/analysis/findings/assessment.h \
+	profiler/analysis/findings/finding.h \
+	profiler/analysis/load/code_loader.c profiler/analysis/load/code_loader.h \
+	profiler/analysis/load/generated_names.c profiler/analysis/load/generated_names.h \
+	profiler/analysis/load/late_names.c profiler/analysis/load/late_names.h \
+	profiler/analysis/load/load.c \
+	profiler/analysis/load/load_counters.c profiler/analysis/load/load_counters.h \
+	profiler/analysis/load/load_faults.c profiler/analysis/load/load_faults.h \
+	profiler/analysis/load/load_marks.c profiler/analysis/load/load_marks.h \
+	profiler/analysis/load/load_sources.c profiler/analysis/load/load_sources.h \
+	profiler/analysis/load/load_totals.c profiler/analysis/load/load_totals.h \
+	profiler/analysis/load/name_doubts.c profiler/analysis/load/name_doubts.h \
+	profiler/analysis/load/stack_loader.c profiler/analysis/load/stack_loader.h \
+	profiler/analysis/load/stack_owner.h \
+	profiler/analysis/load/task_loader.c profiler/analysis/load/task_loader.h \
+	profiler/analysis/load/wait_loader.c profiler/analysis/load/wait_loader.h \
+	profiler/analysis/load/derive/off_cpu.c profiler/analysis/load/derive/off_cpu.h \
+	profiler/analysis/load/derive/time_balance.c \
+	profiler/analysis/load/derive/time_balance.h \
+	profiler/analysis/load/derive/wait_estimates.c \
+	profiler/analysis/load/derive/wait_estimates.h \
+	profiler/analysis/load/derive/wait_kinds.c profiler/analysis/load/derive/wait_kinds.h \
+	profiler/analysis/load/derive/wait_patterns.c \
+	profiler/analysis/load/derive/wait_patterns.h \
+	profiler/analysis/load/windows/stack_parts.c \
+	profiler/analysis/load/windows/stack_parts.h \
+	profiler/analysis/model/counter_total.c profiler/analysis/model/counter_total.h \
+	profiler/analysis/model/frame_walk.c profiler/analysis/model/frame_walk.h \
+	profiler/analysis/model/locks.c profiler/analysis/model/locks.h \
+	profiler/analysis/model/metrics.c profiler/analysis/model/metrics.h \
+	profiler/analysis/model/profile.c profiler/analysis/model/profile.h \
+	profiler/analysis/model/runtime.c profiler/analysis/model/runtime.h \
+	profiler/analysis/model/spinning.c profiler/analysis/model/spinning.h \
+	profiler/analysis/model/stack_break.c profiler/analysis/model/stack_break.h \
+	profiler/analysis/model/statistics.c profiler/analysis/model/statistics.h \
+	profiler/analysis/model/time_bins.c profiler/analysis/model/time_bins.h \
+	profiler/analysis/query/aggregate.c profiler/analysis/query/aggregate.h \
+	profiler/analysis/query/filter.h \
+	profiler/analysis/query/filter_match.c \
+	profiler/analysis/query/filter_parse.c \
+	profiler/analysis/query/query.c profiler/analysis/query/query.h \
+	profiler/analysis/query/query_text.c profiler/analysis/query/query_text.h \
+	profiler/analysis/query/table.c profiler/analysis/query/table.h \
+	profiler/analysis/tables/counters_table.c \
+	profiler/analysis/tables/faults_table.c \
+	profiler/analysis/tables/images_table.c \
+	profiler/analysis/tables/marks_table.c \
+	profiler/analysis/tables/samples_table.c \
+	profiler/analysis/tables/selection.c profiler/analysis/tables/selection.h \
+	profiler/analysis/tables/source_rows.c profiler/analysis/tables/source_rows.h \
+	profiler/analysis/tables/stack_cells.c profiler/analysis/tables/stack_cells.h \
+	profiler/analysis/tables/switches_table.c \
+	profiler/analysis/tables/table_kind.c profiler/analysis/tables/table_kind.h \
+	profiler/analysis/tables/tables.h \
+	profiler/analysis/tables/tasks_table.c \
+	profiler/analysis/tables/wpa_cells.c profiler/analysis/tables/wpa_cells.h \
+	profiler/analysis/views/annotate.c profiler/analysis/views/annotate.h \
+	profiler/analysis/views/call_tree.c profiler/analysis/views/call_tree.h \
+	profiler/analysis/views/choice.c profiler/analysis/views/choice.h \
+	profiler/analysis/views/function_cpi.c profiler/analysis/views/function_cpi.h \
+	profiler/analysis/views/lock_calls.c profiler/analysis/views/lock_calls.h \
+	profiler/analysis/views/redact.c profiler/analysis/views/redact.h \
+	profiler/analysis/views/selected_samples.c profiler/analysis/views/selected_samples.h \
+	profiler/analysis/views/stack_sums.c profiler/analysis/views/stack_sums.h \
+	profiler/analysis/views/stack_totals.c profiler/analysis/views/stack_totals.h \
+	profiler/analysis/views/view.c profiler/analysis/views/view.h \
+	profiler/analysis/views/view_faults.c \
+	profiler/analysis/views/view_locks.c \
+	profiler/analysis/views/view_processes.c \
+	profiler/analysis/views/view_usage.c \
+	profiler/analysis/views/view_waits.c \
 	profiler/host/doctor.c profiler/host/doctor.h \
 	profiler/host/event_list.c profiler/host/event_list.h \
-	profiler/output/checkup.c profiler/output/checkup.h \
-	profiler/output/comparison.h \
-	profiler/output/comparison_json.c \
-	profiler/output/comparison_text.c \
-	profiler/output/csv.c profiler/output/csv.h \
-	profiler/output/dump.c profiler/output/dump.h \
-	profiler/output/folded.c profiler/output/folded.h \
-	profiler/output/generations.c profiler/output/generations.h \
-	profiler/output/gzip.c profiler/output/gzip.h \
-	profiler/output/intervals.c profiler/output/intervals.h \
-	profiler/output/json.c profiler/output/json.h \
-	profiler/output/page.c profiler/output/page.h \
-	profiler/output/page_comparison.c \
-	profiler/output/page_locks.c profiler/output/page_locks.h \
-	profiler/output/page_trace.c \
-	profiler/output/pprof.c profiler/output/pprof.h \
-	profiler/output/record_fields.c profiler/output/record_fields.h \
-	profiler/output/sqlite.c profiler/output/sqlite.h \
-	profiler/output/status_line.c profiler/output/status_line.h \
-	profiler/output/terminal.c profiler/output/terminal.h \
-	profiler/output/text_charts.c profiler/output/text_charts.h \
-	profiler/output/text_details.c profiler/output/text_details.h \
-	profiler/output/text_stacks.c profiler/output/text_stacks.h \
-	profiler/output/text_summary.c profiler/output/text_summary.h \
-	profiler/output/text_table.c profiler/output/text_table.h \
-	profiler/output/tree_guides.c profiler/output/tree_guides.h \
-	profiler/record/backups.c profiler/record/backups.h \
+	profiler/naming/jit_file.c profiler/naming/jit_file.h \
+	profiler/naming/jit_names.c profiler/naming/jit_names.h \
+	profiler/naming/kernel_images.c profiler/naming/kernel_images.h \
+	profiler/naming/module.c profiler/naming/module.h \
+	profiler/naming/name_records.c profiler/naming/name_records.h \
+	profiler/naming/namer.c profiler/naming/namer.h \
+	profiler/naming/namer_helper.c profiler/naming/namer_helper.h \
+	profiler/output/export/comparison_json.c profiler/output/export/comparison_json.h \
+	profiler/output/export/csv.c profiler/output/export/csv.h \
+	profiler/output/export/folded.c profiler/output/export/folded.h \
+	profiler/output/export/gzip.c profiler/output/export/gzip.h \
+	profiler/output/export/json.c profiler/output/export/json.h \
+	profiler/output/export/pprof.c profiler/output/export/pprof.h \
+	profiler/output/export/record_fields.c profiler/output/export/record_fields.h \
+	profiler/output/export/sqlite.c profiler/output/export/sqlite.h \
+	profiler/output/page/frame_tree.c profiler/output/page/frame_tree.h \
+	profiler/output/page/page.c profiler/output/page/page.h \
+	profiler/output/page/page_cells.c profiler/output/page/page_cells.h \
+	profiler/output/page/page_comparison.c \
+	profiler/output/page/page_locks.c profiler/output/page/page_locks.h \
+	profiler/output/page/page_trace.c \
+	profiler/output/text/checkup.c profiler/output/text/checkup.h \
+	profiler/output/text/comparison_text.c profiler/output/text/comparison_text.h \
+	profiler/output/text/dump.c profiler/output/text/dump.h \
+	profiler/output/text/generations.c profiler/output/text/generations.h \
+	profiler/output/text/intervals.c profiler/output/text/intervals.h \
+	profiler/output/text/status_line.c profiler/output/text/status_line.h \
+	profiler/output/text/terminal.c profiler/output/text/terminal.h \
+	profiler/output/text/text_charts.c profiler/output/text/text_charts.h \
+	profiler/output/text/text_details.c profiler/output/text/text_details.h \
+	profiler/output/text/text_stacks.c profiler/output/text/text_stacks.h \
+	profiler/output/text/text_summary.c profiler/output/text/text_summary.h \
+	profiler/output/text/text_table.c profiler/output/text/text_table.h \
+	profiler/output/text/tree_guides.c profiler/output/text/tree_guides.h \
 	profiler/record/blind_spots.c profiler/record/blind_spots.h \
-	profiler/record/call_kind.c profiler/record/call_kind.h \
-	profiler/record/command_line.c profiler/record/command_line.h \
-	profiler/record/counter_log.c profiler/record/counter_log.h \
-	profiler/record/counting.c profiler/record/counting.h \
+	profiler/record/counter_readings.c profiler/record/counter_readings.h \
 	profiler/record/delay.c profiler/record/delay.h \
-	profiler/record/error.h \
-	profiler/record/family.c profiler/record/family.h \
-	profiler/record/faults.c profiler/record/faults.h \
-	profiler/record/file_map.c profiler/record/file_map.h \
-	profiler/record/flight_copy.c profiler/record/flight_copy.h \
-	profiler/record/invoker.c profiler/record/invoker.h \
-	profiler/record/jit_file.c profiler/record/jit_file.h \
-	profiler/record/jit_names.c profiler/record/jit_names.h \
-	profiler/record/kernel_images.c profiler/record/kernel_images.h \
-	profiler/record/launch.c profiler/record/launch.h \
-	profiler/record/mapped_file.c profiler/record/mapped_file.h \
 	profiler/record/marks.c profiler/record/marks.h \
-	profiler/record/module.c profiler/record/module.h \
-	profiler/record/modules.c profiler/record/modules.h \
-	profiler/record/name_records.c profiler/record/name_records.h \
-	profiler/record/namer.c profiler/record/namer.h \
-	profiler/record/namer_helper.c profiler/record/namer_helper.h \
-	profiler/record/packet.c profiler/record/packet.h \
-	profiler/record/preamble.c profiler/record/preamble.h \
-	profiler/record/priority.c profiler/record/priority.h \
-	profiler/record/proc_files.c profiler/record/proc_files.h \
-	profiler/record/process.c profiler/record/process.h \
+	profiler/record/record_error.h \
 	profiler/record/recorder.c profiler/record/recorder.h \
 	profiler/record/recording.c profiler/record/recording.h \
-	profiler/record/repeated_input.c profiler/record/repeated_input.h \
-	profiler/record/same_file.h \
-	profiler/record/signals.c profiler/record/signals.h \
-	profiler/record/snapshot.c profiler/record/snapshot.h \
 	profiler/record/stack_budget.c profiler/record/stack_budget.h \
-	profiler/record/stacks.c profiler/record/stacks.h \
+	profiler/record/stat_runs.c profiler/record/stat_runs.h \
 	profiler/record/survivors.c profiler/record/survivors.h \
-	profiler/record/target.c profiler/record/target.h \
-	profiler/record/tasks.c profiler/record/tasks.h \
-	profiler/record/throttles.c profiler/record/throttles.h \
-	profiler/record/trace_file.c profiler/record/trace_file.h \
-	profiler/record/waits.c profiler/record/waits.h \
-	profiler/record/witness.c profiler/record/witness.h \
+	profiler/record/convert/call_kind.c profiler/record/convert/call_kind.h \
+	profiler/record/convert/faults.c profiler/record/convert/faults.h \
+	profiler/record/convert/file_map.c profiler/record/convert/file_map.h \
+	profiler/record/convert/modules.c profiler/record/convert/modules.h \
+	profiler/record/convert/preamble.c profiler/record/convert/preamble.h \
+	profiler/record/convert/process.c profiler/record/convert/process.h \
+	profiler/record/convert/stacks.c profiler/record/convert/stacks.h \
+	profiler/record/convert/tasks.c profiler/record/convert/tasks.h \
+	profiler/record/convert/throttles.c profiler/record/convert/throttles.h \
+	profiler/record/convert/waits.c profiler/record/convert/waits.h \
+	profiler/record/file/backups.c profiler/record/file/backups.h \
+	profiler/record/file/flight_copy.c profiler/record/file/flight_copy.h \
+	profiler/record/file/snapshot.c profiler/record/file/snapshot.h \
+	profiler/record/file/trace_file.c profiler/record/file/trace_file.h \
+	profiler/record/target/launch.c profiler/record/target/launch.h \
+	profiler/record/target/priority.c profiler/record/target/priority.h \
+	profiler/record/target/repeated_input.c profiler/record/target/repeated_input.h \
+	profiler/record/target/signals.c profiler/record/target/signals.h \
+	profiler/record/target/target.c profiler/record/target/target.h \
+	profiler/record/target/witness.c profiler/record/target/witness.h \
+	profiler/system/command_line.c profiler/system/command_line.h \
+	profiler/system/family.c profiler/system/family.h \
+	profiler/system/invoker.c profiler/system/invoker.h \
+	profiler/system/mapped_file.c profiler/system/mapped_file.h \
+	profiler/system/packet.c profiler/system/packet.h \
+	profiler/system/proc.c profiler/system/proc.h \
+	profiler/system/same_file.h \
 	profiler/trace/address_space.c profiler/trace/address_space.h \
 	profiler/trace/cursor.c profiler/trace/cursor.h \
 	profiler/trace/etl.h \
@@ -285,11 +294,11 @@ libtruecycle_a_SOURCES += pmu/arch_aarch64.c
 endif
 
 # The page's modules become one script, so their top-level names must differ. main.js runs last.
-PAGE = $(srcdir)/profiler/output/page
+PAGE = $(srcdir)/profiler/output/page/browser
 PAGE_MODULES = $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
 BUILT_SOURCES = page-bundle.js page-bundle.css
 CLEANFILES = $(BUILT_SOURCES)
-$(addprefix profiler/output/,page.o): $(BUILT_SOURCES)
+profiler/output/page/page.o: $(BUILT_SOURCES)
 
 page-bundle.js: $(PAGE_MODULES)
 	$(AM_V_GEN)sed -e '/^import .*;$$/d' -e '/^import {$$/,/;$$/d' -e '/^export {};$$/d' \
@@ -355,8 +364,7 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/truecycle
 nobase_dist_doc_DATA = README.md CHANGELOG.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
 	docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
-# The page's files go by name, or make would try to build their directory from page.c.
-EXTRA_DIST = $(wildcard $(srcdir)/profiler/output/page/*) \
+EXTRA_DIST = profiler/output/page/browser \
 	dev package.json package-lock.json tests/run tests/summarize tests/browser tests/cli tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \
 	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/cases

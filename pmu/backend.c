@@ -4,6 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
+
 bool pmu_backend_init(struct pmu_backend *backend, const char *name, GError **error)
 {
     const struct pmu_backend *found = &pmu_backend_perf;
@@ -68,5 +70,5 @@ uint64_t pmu_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }

@@ -6,12 +6,13 @@
  */
 #include <errno.h>
 
+#include "base/time_units.h"
 #include "pmu/backend.h"
 #include "pmu/generation.h"
 
 #define GIGAHERTZ 2.83
 #define CPI 0.562
-#define STOLEN_AFTER_NS UINT64_C(500000000)
+#define STOLEN_AFTER_NS (500 * MS)
 
 enum {
     SHORTEST_TIMER_NS = 10000

@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "pmu/settings.h"
 
 static char *read_under(const char *root, const char *path)
@@ -24,8 +25,7 @@ static void read_steal(const char *root, struct pmu_contention *contention)
 
     char *next = text + strlen("cpu ");
     for (int field = 0; field <= STEAL; field++) {
-        uint64_t ns =
-            g_ascii_strtoull(next, &next, 10) * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
+        uint64_t ns = g_ascii_strtoull(next, &next, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
         if (field == STEAL)
             contention->steal_ns = ns;
         else if (field == IDLE || field == IO_WAIT)

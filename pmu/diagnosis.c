@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-#define MS UINT64_C(1000000)
+#include "base/time_units.h"
 
 /* The CPU time over which a counter is judged. One that takes turns may wait longer for its own. */
 #define WINDOW (40 * MS)

@@ -2,6 +2,8 @@
 
 #include <stdbool.h>
 
+#include "base/bisect.h"
+
 GArray *ranges_new(void)
 {
     return g_array_new(false, false, sizeof(struct range));
@@ -28,16 +30,7 @@ void ranges_sort(GArray *ranges)
 
 guint ranges_count_up_to(const GArray *ranges, uint64_t address)
 {
-    guint low = 0;
-    guint high = ranges->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(ranges, struct range, middle).start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (guint)BISECT(i, ranges->len, g_array_index(ranges, struct range, i).start <= address);
 }
 
 const struct range *ranges_find(const GArray *ranges, uint64_t address)

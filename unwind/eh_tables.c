@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <glib.h>
 
+#include "base/bisect.h"
 #include "unwind/rule.h"
 
 /* Exported by libunwind for this very purpose, but declared in no header. */
@@ -69,15 +70,7 @@ static uint64_t start_of_entry(const struct eh_tables *tables, size_t index)
 
 static size_t entries_up_to(const struct eh_tables *tables, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = tables->function_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (start_of_entry(tables, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, tables->function_count, start_of_entry(tables, i) <= address);
 }
 
 bool eh_tables_function_start(const struct eh_tables *tables, uint64_t address, uint64_t *start)

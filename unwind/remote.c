@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <time.h>
 
+#include "base/time_units.h"
 #include "unwind/fault_guard.h"
 
 /*
@@ -56,7 +57,7 @@ static bool is_out_of_time(Remote *remote)
 {
     struct timespec clock;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
-    uint64_t now = (uint64_t)clock.tv_sec * 1000000000 + (uint64_t)clock.tv_nsec;
+    uint64_t now = (uint64_t)clock.tv_sec * SECOND + (uint64_t)clock.tv_nsec;
     if (!remote->deadline)
         remote->deadline = now + MOST_CPU_NS_TO_LIST;
     return now > remote->deadline;

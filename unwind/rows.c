@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "base/bisect.h"
+
 enum {
     MOST_BYTES_KEPT = 32 << 20
 };
@@ -111,14 +113,7 @@ const struct rule *rows_rule(Rows *rows, Remote *remote, uint64_t address, uint6
     if (!eh_tables_function_start(rows->tables, address, &start))
         return NULL;
     const struct function *function = function_at(rows, remote, start);
-    size_t low = 0;
-    for (size_t high = function->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (function->stretches[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(i, function->count, function->stretches[i].end <= address);
     if (low == function->count)
         return NULL;
 

@@ -1,6 +1,6 @@
 #include "profiler/cli/input.h"
-#include "profiler/output/json.h"
-#include "profiler/output/text_summary.h"
+#include "profiler/output/export/json.h"
+#include "profiler/output/text/text_summary.h"
 
 static int run(const struct command *command, char **argv)
 {

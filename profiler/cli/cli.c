@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "profiler/analysis/figures.h"
-#include "profiler/analysis/table.h"
-#include "profiler/output/terminal.h"
+#include "base/readable.h"
+#include "base/safe_text.h"
+#include "profiler/analysis/query/table.h"
+#include "profiler/output/text/terminal.h"
 
 void cli_say(const char *format, ...)
 {
@@ -16,7 +17,7 @@ void cli_say(const char *format, ...)
 
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
-        g_autofree char *safe = text_make_safe(*line);
+        g_autofree char *safe = safe_text(*line);
         fprintf(stderr, "%s%s\n", line == lines ? "truecycle: " : "  ", safe);
     }
 }

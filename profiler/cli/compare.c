@@ -1,9 +1,11 @@
-#include "profiler/analysis/gate.h"
+#include "profiler/analysis/compare/gate.h"
+#include "profiler/analysis/views/choice.h"
 #include "profiler/cli/cli.h"
 #include "profiler/cli/destination.h"
 #include "profiler/cli/input.h"
-#include "profiler/output/comparison.h"
-#include "profiler/output/page.h"
+#include "profiler/output/export/comparison_json.h"
+#include "profiler/output/page/page.h"
+#include "profiler/output/text/comparison_text.h"
 
 enum {
     DEFAULT_FUNCTIONS = 15
@@ -116,9 +118,9 @@ static int run(const struct command *command, char **argv)
     if (page_path)
         status = write_page(comparison, &input.choice, page_path);
     else if (as_json)
-        comparison_print_json(stdout, comparison);
+        comparison_json_print(stdout, comparison);
     else
-        comparison_print_text(&terminal, comparison, limit ? limit : SIZE_MAX);
+        comparison_text_print(&terminal, comparison, limit ? limit : SIZE_MAX);
     status = cli_finish(status);
     if (fail_above && (!selection_has_all_tasks(&input.choice.tasks) || input.choice.from)) {
         cli_say(

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profiler/record/invoker.h"
+#include "profiler/system/invoker.h"
 
 /* Takes over `fd`. Returns 0 or an errno. */
 static int write_to(int fd, destination_writer *writer, const void *context)

@@ -1,5 +1,5 @@
-#include "profiler/cli/events.h"
-#include "profiler/output/checkup.h"
+#include "profiler/cli/event_options.h"
+#include "profiler/output/text/checkup.h"
 
 static int run(const struct command *command, char **argv)
 {

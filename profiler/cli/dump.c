@@ -1,5 +1,5 @@
-#include "profiler/output/dump.h"
-#include "profiler/analysis/figures.h"
+#include "profiler/output/text/dump.h"
+#include "base/readable.h"
 #include "profiler/cli/input.h"
 
 static void note_damage(const char *path, const EtlReader *reader)

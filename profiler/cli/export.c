@@ -2,11 +2,11 @@
 
 #include "profiler/cli/destination.h"
 #include "profiler/cli/export_options.h"
-#include "profiler/output/folded.h"
-#include "profiler/output/page.h"
-#include "profiler/output/pprof.h"
-#include "profiler/output/sqlite.h"
-#include "profiler/output/text_summary.h"
+#include "profiler/output/export/folded.h"
+#include "profiler/output/export/pprof.h"
+#include "profiler/output/export/sqlite.h"
+#include "profiler/output/page/page.h"
+#include "profiler/output/text/text_summary.h"
 
 #define FLAME_GRAPH_HINT                                                                           \
     ". For a flame graph, take --format html, or --format folded and flamegraph.pl"

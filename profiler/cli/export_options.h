@@ -1,7 +1,7 @@
 /* The options of `export`, and its work on tables. Each part returns the exit status. */
 #pragma once
 
-#include "profiler/analysis/query_text.h"
+#include "profiler/analysis/query/query_text.h"
 #include "profiler/cli/input.h"
 
 /* Starts zeroed. */

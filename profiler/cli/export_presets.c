@@ -1,9 +1,10 @@
 #include <errno.h>
 
-#include "profiler/analysis/lookup.h"
-#include "profiler/analysis/redact.h"
+#include "profiler/analysis/views/choice.h"
+#include "profiler/analysis/views/redact.h"
 #include "profiler/cli/destination.h"
 #include "profiler/cli/export_options.h"
+#include "profiler/output/export/csv.h"
 #include "profiler/wpt/exporter_config.h"
 #include "profiler/wpt/wpa_profile.h"
 

@@ -1,10 +1,10 @@
-#include "profiler/analysis/catalogue.h"
-#include "profiler/analysis/redact.h"
+#include "profiler/analysis/tables/table_kind.h"
+#include "profiler/analysis/views/redact.h"
 #include "profiler/cli/destination.h"
 #include "profiler/cli/export_options.h"
-#include "profiler/output/csv.h"
-#include "profiler/output/json.h"
-#include "profiler/output/text_table.h"
+#include "profiler/output/export/csv.h"
+#include "profiler/output/export/json.h"
+#include "profiler/output/text/text_table.h"
 
 struct table_export {
     const struct query *query;

@@ -1,8 +1,8 @@
 #include "profiler/cli/input.h"
 
-#include "profiler/analysis/findings.h"
-#include "profiler/analysis/lookup.h"
-#include "profiler/analysis/redact.h"
+#include "profiler/analysis/findings/assessment.h"
+#include "profiler/analysis/views/choice.h"
+#include "profiler/analysis/views/redact.h"
 
 void input_clear(Input *input)
 {

@@ -1,7 +1,8 @@
 /* The options with which a command names a trace and selects a part of it. */
 #pragma once
 
-#include "profiler/analysis/views.h"
+#include "profiler/analysis/views/choice.h"
+#include "profiler/analysis/views/view.h"
 #include "profiler/cli/cli.h"
 
 #define DEFAULT_TRACE "trace.etl"

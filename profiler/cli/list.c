@@ -1,9 +1,9 @@
-#include "profiler/cli/events.h"
+#include "profiler/cli/event_options.h"
 #include "profiler/host/event_list.h"
-#include "profiler/output/generations.h"
-#include "profiler/output/json.h"
-#include "profiler/output/text_summary.h"
-#include "profiler/output/text_table.h"
+#include "profiler/output/export/json.h"
+#include "profiler/output/text/generations.h"
+#include "profiler/output/text/text_summary.h"
+#include "profiler/output/text/text_table.h"
 
 /* NULL after a usage error. */
 static GPtrArray *find_generations(const struct command *command, const char *list)

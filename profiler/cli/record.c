@@ -1,9 +1,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/readable.h"
+#include "base/time_units.h"
 #include "pmu/resolve.h"
-#include "profiler/analysis/figures.h"
-#include "profiler/cli/events.h"
+#include "profiler/cli/event_options.h"
 #include "profiler/cli/input.h"
 #include "profiler/cli/record_options.h"
 #include "profiler/cli/record_progress.h"
@@ -14,11 +15,9 @@ enum {
     DEFAULT_HZ = 997, /* a prime, so that it does not fall into step with the program */
     MAX_HZ = 100000,  /* the kernel's timer fires at most every 10 us */
     ETL_TICK_NS = 100,
-    SHORTEST_KEEP_NS = 100000000,
+    SHORTEST_KEEP_NS = 100 * MS,
     SMALLEST_SIZE = 64 << 10,
 };
-
-#define NS_PER_SECOND UINT64_C(1000000000)
 
 static bool choose_period(const struct command *command, const char *rate_text,
                           const char *period_text, uint64_t *period_ns)
@@ -30,8 +29,8 @@ static bool choose_period(const struct command *command, const char *rate_text,
     }
     if (!cli_number(command, "-F", rate_text, 1, MAX_HZ, &rate))
         return false;
-    guint64 period = NS_PER_SECOND / rate;
-    if (!cli_number(command, "-c", period_text, NS_PER_SECOND / MAX_HZ, NS_PER_SECOND, &period))
+    guint64 period = SECOND / rate;
+    if (!cli_number(command, "-c", period_text, SECOND / MAX_HZ, SECOND, &period))
         return false;
     *period_ns = period;
     return true;
@@ -47,7 +46,7 @@ static void settle_sources(struct pmu_plan_request *request, GArray *events, uin
         if (event->role != PMU_ROLE_CLOCK)
             continue;
         if (event->period)
-            request->timer_period_ns = MAX(event->period, NS_PER_SECOND / MAX_HZ);
+            request->timer_period_ns = MAX(event->period, SECOND / MAX_HZ);
         if (event->stacks != PMU_UNSAID)
             request->timer_stacks = event->stacks == PMU_YES;
         g_array_remove_index(events, i);

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "profiler/cli/events.h"
+#include "profiler/cli/event_options.h"
 #include "profiler/cli/input.h"
-#include "profiler/record/command_line.h"
+#include "profiler/system/command_line.h"
 #include "profiler/wpt/wpr_profile.h"
 
 void record_options_clear(RecordOptions *options)

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "profiler/analysis/figures.h"
+#include "base/readable.h"
+#include "base/time_units.h"
 #include "profiler/cli/input.h"
 
 static void note(void *context, const char *text)
@@ -49,7 +50,7 @@ static struct figure describe_growth(struct record_progress *state,
     } else if (state->keep_ns) {
         g_strlcpy(figure.text, " held", sizeof(figure.text));
     } else if (progress->bytes > state->settled_bytes) {
-        double seconds = MAX((double)(progress->elapsed_ns - settled_ns) / 1e9, 1);
+        double seconds = MAX(time_in_seconds(progress->elapsed_ns - settled_ns), 1);
         g_snprintf(figure.text, sizeof(figure.text), " (%s an hour)",
                    figure_bytes((uint64_t)((double)(progress->bytes - state->settled_bytes) /
                                            seconds * 3600))

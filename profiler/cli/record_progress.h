@@ -1,7 +1,7 @@
 /* What `record` tells its user while it runs and when it is done. */
 #pragma once
 
-#include "profiler/output/status_line.h"
+#include "profiler/output/text/status_line.h"
 #include "profiler/record/recording.h"
 
 struct record_progress {

@@ -1,12 +1,12 @@
-#include "profiler/analysis/figures.h"
-#include "profiler/analysis/lookup.h"
+#include "base/readable.h"
+#include "profiler/analysis/views/choice.h"
 #include "profiler/cli/input.h"
-#include "profiler/output/json.h"
-#include "profiler/output/text_charts.h"
-#include "profiler/output/text_details.h"
-#include "profiler/output/text_stacks.h"
-#include "profiler/output/text_summary.h"
-#include "profiler/output/text_table.h"
+#include "profiler/output/export/json.h"
+#include "profiler/output/text/text_charts.h"
+#include "profiler/output/text/text_details.h"
+#include "profiler/output/text/text_stacks.h"
+#include "profiler/output/text/text_summary.h"
+#include "profiler/output/text/text_table.h"
 
 enum {
     DEFAULT_TEXT_ROWS = 25

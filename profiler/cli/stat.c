@@ -1,14 +1,15 @@
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "pmu/resolve.h"
-#include "profiler/analysis/tables.h"
-#include "profiler/cli/events.h"
-#include "profiler/cli/target.h"
-#include "profiler/output/intervals.h"
-#include "profiler/output/json.h"
-#include "profiler/output/text_summary.h"
-#include "profiler/output/text_table.h"
-#include "profiler/record/counting.h"
+#include "profiler/analysis/tables/tables.h"
+#include "profiler/cli/event_options.h"
+#include "profiler/cli/target_options.h"
+#include "profiler/output/export/json.h"
+#include "profiler/output/text/intervals.h"
+#include "profiler/output/text/text_summary.h"
+#include "profiler/output/text/text_table.h"
+#include "profiler/record/stat_runs.h"
 
 /* What is divided by what shares a group, and so the same stretches of time. */
 #define DEFAULT_EVENTS                                                                             \
@@ -17,7 +18,7 @@
 
 enum {
     MAX_RUNS = 100000,
-    SHORTEST_INTERVAL_NS = 10000000,
+    SHORTEST_INTERVAL_NS = 10 * MS,
 };
 
 static void print_interval(const PmuPlan *plan, uint64_t elapsed_ns,

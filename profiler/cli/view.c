@@ -1,6 +1,6 @@
 #include "profiler/cli/destination.h"
 #include "profiler/cli/input.h"
-#include "profiler/output/page.h"
+#include "profiler/output/page/page.h"
 
 static char *page_beside(const char *trace)
 {

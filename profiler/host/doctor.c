@@ -4,10 +4,11 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
+#include "base/time_units.h"
 #include "pmu/probe.h"
 #include "pmu/resolve.h"
 #include "pmu/settings.h"
-#include "profiler/analysis/finding_rules.h"
+#include "profiler/analysis/findings/finding.h"
 
 struct mode {
     const char *name;
@@ -58,7 +59,7 @@ struct expectation {
 static struct expectation expect(const struct pmu_backend *backend, enum pmu_role role,
                                  uint64_t cpu_time)
 {
-    double at_nominal = (double)cpu_time * (double)backend->machine.cpu.nominal_hz / 1e9;
+    double at_nominal = (double)cpu_time * time_in_seconds(backend->machine.cpu.nominal_hz);
     if (backend->modelled_rate)
         return (struct expectation){backend->modelled_rate(role) * (double)cpu_time, 0.9, 1.1};
     if (role == PMU_ROLE_INSTRUCTIONS)

@@ -6,8 +6,8 @@
 
 #include "pmu/backend.h"
 #include "pmu/refusal.h"
-#include "profiler/analysis/findings.h"
-#include "profiler/analysis/table.h"
+#include "profiler/analysis/findings/assessment.h"
+#include "profiler/analysis/query/table.h"
 
 typedef struct checkup {
     const struct pmu_backend *backend;

@@ -3,7 +3,7 @@
 
 #include "pmu/backend.h"
 #include "pmu/generation.h"
-#include "profiler/analysis/table.h"
+#include "profiler/analysis/query/table.h"
 
 /*
  * This machine's sources with their default periods, each tried on a small workload. Without a

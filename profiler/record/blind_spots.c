@@ -1,10 +1,9 @@
 #include "profiler/record/blind_spots.h"
 
-#include "profiler/record/family.h"
-#include "profiler/record/proc_files.h"
+#include "base/time_units.h"
 #include "profiler/record/survivors.h"
-
-#define MS UINT64_C(1000000)
+#include "profiler/system/family.h"
+#include "profiler/system/proc.h"
 
 enum {
     POLL_MS = 4,

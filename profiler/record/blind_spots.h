@@ -11,7 +11,7 @@
 #pragma once
 
 #include "pmu/sampler.h"
-#include "profiler/record/launch.h"
+#include "profiler/record/target/launch.h"
 #include "profiler/trace/meta.h"
 
 typedef struct blind_spots BlindSpots;

@@ -1,6 +1,7 @@
 #include "profiler/record/delay.h"
 
-#define MS UINT64_C(1000000)
+#include "base/time_units.h"
+
 #define PATIENCE_NS (10 * MS)
 
 struct delay {

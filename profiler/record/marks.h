@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "profiler/record/stacks.h"
+#include "profiler/record/convert/stacks.h"
 
 typedef struct marks Marks;
 

@@ -1,13 +1,13 @@
 #include "profiler/record/recorder.h"
 
+#include "base/time_units.h"
 #include "profiler/record/blind_spots.h"
-#include "profiler/record/faults.h"
-#include "profiler/record/proc_files.h"
-#include "profiler/record/throttles.h"
-#include "profiler/record/waits.h"
+#include "profiler/record/convert/faults.h"
+#include "profiler/record/convert/throttles.h"
+#include "profiler/record/convert/waits.h"
+#include "profiler/system/proc.h"
 
-#define MS UINT64_C(1000000)
-#define FLUSH_INTERVAL (1000 * MS)
+#define FLUSH_INTERVAL SECOND
 #define KERNEL_NAMES_AFTER (50 * MS)
 #define GENERATED_REVIEW_INTERVAL (500 * MS)
 #define SWITCH_WINDOW (250 * MS)

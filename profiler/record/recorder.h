@@ -5,9 +5,9 @@
 #pragma once
 
 #include "pmu/sampler.h"
-#include "profiler/record/counter_log.h"
+#include "profiler/record/convert/preamble.h"
+#include "profiler/record/counter_readings.h"
 #include "profiler/record/marks.h"
-#include "profiler/record/preamble.h"
 #include "profiler/trace/flight.h"
 
 struct recorder_options {

@@ -4,13 +4,14 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "profiler/record/flight_copy.h"
-#include "profiler/record/priority.h"
-#include "profiler/record/signals.h"
-#include "profiler/record/snapshot.h"
-#include "profiler/record/trace_file.h"
+#include "base/time_units.h"
+#include "profiler/record/file/flight_copy.h"
+#include "profiler/record/file/snapshot.h"
+#include "profiler/record/file/trace_file.h"
+#include "profiler/record/target/priority.h"
+#include "profiler/record/target/signals.h"
 
-#define PROGRESS_INTERVAL_NS UINT64_C(250000000)
+#define PROGRESS_INTERVAL_NS (250 * MS)
 
 typedef struct recording {
     const struct recording_options *options;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/record/recorder.h"
-#include "profiler/record/target.h"
+#include "profiler/record/target/target.h"
 
 struct recording_options {
     struct target_options target;

@@ -1,9 +1,11 @@
 #include "profiler/record/stack_budget.h"
 
+#include "base/time_units.h"
+
 enum {
     NS_FOR_EACH_STACK = 250000,
-    BURST_NS = 1000000000, /* a program that was quiet may use up this much at once */
-    SHORTEST_REST_NS = 5000000,
+    BURST_NS = SECOND, /* a program that was quiet may use up this much at once */
+    SHORTEST_REST_NS = 5 * MS,
     /* Switching visits every thread on every CPU. It may take one part in this many of the time. */
     SWITCHING_COST_LIMIT = 100,
 };

@@ -1,11 +1,12 @@
 #include "profiler/record/survivors.h"
 
-#include "profiler/record/proc_files.h"
+#include "base/time_units.h"
+#include "profiler/system/proc.h"
 #include "profiler/trace/meta.h"
 
 enum {
     WATCH_US = 25000, /* enough for a daemon to start and fall asleep */
-    WORK_NS = 10000000,
+    WORK_NS = 10 * MS,
 };
 
 struct survivor {

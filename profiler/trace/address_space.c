@@ -1,5 +1,7 @@
 #include "profiler/trace/address_space.h"
 
+#include "base/bisect.h"
+
 struct address_space {
     GArray *mappings;
 };
@@ -33,16 +35,7 @@ void address_space_free(AddressSpace *space)
 
 static guint first_ending_after(const AddressSpace *space, uint64_t address)
 {
-    guint low = 0;
-    guint high = space->mappings->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (mapping_at(space, middle)->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (guint)BISECT(i, space->mappings->len, mapping_at(space, (guint)i)->end <= address);
 }
 
 static bool starts_before(const AddressSpace *space, guint index, uint64_t address)

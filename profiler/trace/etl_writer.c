@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "profiler/trace/etl_header.h"
 #include "profiler/trace/log_header.h"
 #include "profiler/trace/pack.h"
@@ -176,7 +177,7 @@ EtlWriter *etl_writer_new(int fd, const struct etl_writer_options *options, GErr
         .cpu_mhz = options->cpu_mhz ? options->cpu_mhz : 1000, /* readers divide by it */
         .mode = ETL_MODE_SEQUENTIAL | (options->compress ? ETL_MODE_COMPRESSED : 0),
         .pointer_size = 8,
-        .ticks_per_second = 1000000000,
+        .ticks_per_second = SECOND,
         .start_ticks = options->start_ticks,
         .start_time = start_time,
         .boot_time = start_time - options->start_ticks / 100,

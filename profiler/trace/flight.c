@@ -3,14 +3,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "profiler/trace/etl_reader.h"
 #include "profiler/trace/ledger.h"
 #include "profiler/trace/meta.h"
 
 enum {
     PARTS = 64, /* so the stretch is at most 1/64 too long */
-    SHORTEST_PART_NS = 20000000,
-    LONGEST_PART_NS = 1000000000, /* the most that a copy on disk lags behind */
+    SHORTEST_PART_NS = 20 * MS,
+    LONGEST_PART_NS = SECOND, /* the most that a copy on disk lags behind */
 };
 
 struct part {

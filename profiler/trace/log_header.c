@@ -1,5 +1,6 @@
 #include "profiler/trace/log_header.h"
 
+#include "base/time_units.h"
 #include "profiler/trace/etl_header.h"
 #include "profiler/trace/pack.h"
 
@@ -10,8 +11,6 @@ enum {
     TIME_ZONE_BYTES = 176, /* with its padding; all zeros is UTC */
     WINDOWS_TIMER_RESOLUTION = 156250,
 };
-
-#define NS_PER_SECOND UINT64_C(1000000000)
 
 void log_header_pack(const struct log_header *header, GByteArray *record)
 {
@@ -70,7 +69,7 @@ bool log_header_parse(const struct etl_record *record, struct log_header *header
     header->buffers_lost = cursor_u32(&in);
 
     if (clock == CLOCK_FILETIME)
-        header->ticks_per_second = NS_PER_SECOND / 100;
+        header->ticks_per_second = SECOND / 100;
     else if (clock == CLOCK_CPU_CYCLES)
         header->ticks_per_second = header->cpu_mhz * UINT64_C(1000000);
     return !in.overrun && header->ticks_per_second > 0;
@@ -79,10 +78,9 @@ bool log_header_parse(const struct etl_record *record, struct log_header *header
 uint64_t log_header_elapsed_ns(const struct log_header *header, uint64_t ticks)
 {
     uint64_t elapsed = ticks > header->start_ticks ? ticks - header->start_ticks : 0;
-    unsigned __int128 ns =
-        header->ticks_per_second == NS_PER_SECOND
-            ? elapsed
-            : (unsigned __int128)elapsed * NS_PER_SECOND / header->ticks_per_second;
+    unsigned __int128 ns = header->ticks_per_second == SECOND
+                               ? elapsed
+                               : (unsigned __int128)elapsed * SECOND / header->ticks_per_second;
     /* Nine years. A damaged time must leave room for sums. */
     return (uint64_t)MIN(ns, UINT64_C(1) << 58);
 }

@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/time_units.h"
+
 #define XPRESS_MAX_INPUT 65536
 #define XPRESS_BOUND(size) ((size) + (size) / 8 + 8)
 

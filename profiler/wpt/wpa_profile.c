@@ -74,7 +74,7 @@ static bool read_aggregate(const xmlNode *node, const struct wpa_column *column,
 static const struct time_unit {
     char letter;
     const char *name;
-    struct csv_format format;
+    struct number_format format;
 } time_units[] = {
     {'s', "s", {1, 9}}, {'m', "ms", {1e3, 6}}, {'u', "µs", {1e6, 3}}, {'n', "ns", {1e9, 0}}};
 
@@ -96,13 +96,13 @@ static void add_heading(struct reader *reader, const xmlNode *node, const struct
     const char *name = *xml_attribute(node, "Name") ? xml_attribute(node, "Name") : column->name;
     const struct time_unit *time = unit == UNIT_COUNT ? NULL : time_unit_of(column, format);
     const char *digits = strchr(format, 'N');
-    struct csv_format shown = time ? time->format : (struct csv_format){0};
+    struct number_format shown = time ? time->format : (struct number_format){0};
     if (unit == UNIT_SHARE)
-        shown = (struct csv_format){100, 2};
+        shown = (struct number_format){100, 2};
     else if (unit == UNIT_SECONDS && !time) /* a counter's weight, which is events */
-        shown = (struct csv_format){1, 0};
+        shown = (struct number_format){1, 0};
     if (digits && g_ascii_isdigit(digits[1]) && unit != UNIT_TEXT && unit != UNIT_ADDRESS)
-        shown = (struct csv_format){MAX(shown.scale, 1), digits[1] - '0'};
+        shown = (struct number_format){MAX(shown.scale, 1), digits[1] - '0'};
     reader->preset->formats[reader->count] = shown;
     table_add_column(
         reader->preset->header,

@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "profiler/output/csv.h"
 #include "profiler/wpt/wpa_tables.h"
 
 struct wpa_preset {
@@ -10,7 +9,7 @@ struct wpa_preset {
     const char *file_name; /* without its ending */
     struct query query;    /* its titles are unique, and not for showing */
     Table *header;         /* the columns under the names that wpaexporter gives them */
-    struct csv_format formats[QUERY_MAX_COLUMNS];
+    struct number_format formats[QUERY_MAX_COLUMNS];
     Filter *filter;
     struct filter_alias *aliases;
 };

@@ -1,7 +1,7 @@
 /* The tables and columns of WPA that we have, and which of ours each one is. */
 #pragma once
 
-#include "profiler/analysis/catalogue.h"
+#include "profiler/analysis/tables/table_kind.h"
 
 struct wpa_column {
     const char *guid; /* its first part, which is enough within a table */

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "base/time_units.h"
 #include "profiler/trace/kernel_records.h"
 #include "profiler/trace/meta.h"
 
@@ -16,7 +17,7 @@ enum {
     DEPTH = 32,
     FORKS = 16, /* the frames nearest the leaf each have two places to be */
     BASE = 0x400000,
-    PERIOD_NS = 1000000,
+    PERIOD_NS = MS,
 };
 
 int main(int argc, char **argv)

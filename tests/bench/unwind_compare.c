@@ -6,14 +6,15 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "pmu/sampler.h"
-#include "profiler/record/launch.h"
-#include "profiler/record/tasks.h"
+#include "profiler/record/convert/tasks.h"
+#include "profiler/record/target/launch.h"
 #include "tests/bench/plain_walk.h"
 
 enum {
     LEAST_ROUNDS = 5,
-    LEAST_TIMING_NS = 200000000
+    LEAST_TIMING_NS = 200 * MS
 };
 
 /* A process's mappings, which outlive it here. */

@@ -1,7 +1,8 @@
 /* What users type, and the profiles that they bring. */
 #include "pmu/backend.h"
 #include "pmu/resolve.h"
-#include "profiler/analysis/catalogue.h"
+#include "profiler/analysis/tables/table_kind.h"
+#include "profiler/analysis/views/selected_samples.h"
 #include "profiler/wpt/exporter_config.h"
 #include "profiler/wpt/wpa_profile.h"
 #include "profiler/wpt/wpr_profile.h"
@@ -39,8 +40,8 @@ void fuzz_filter(const uint8_t *data, size_t size)
     g_autoptr(Filter) filter = filter_parse(text, &error);
     struct query query = {.columns = {SUM("weight", NULL)}};
     g_autoptr(Table) total =
-        filter ? selection_query(trace(), &(struct selection){NULL, -1, -1, .filter = filter},
-                                 &query, &error)
+        filter ? selected_samples_query(
+                     trace(), &(struct selection){NULL, -1, -1, .filter = filter}, &query, &error)
                : NULL;
     if (!total == !error)
         abort();

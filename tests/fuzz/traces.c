@@ -1,10 +1,10 @@
 /* Traces, from the buffers to all that is made of them. */
 #include <stdio.h>
 
-#include "profiler/analysis/catalogue.h"
-#include "profiler/analysis/views.h"
-#include "profiler/output/csv.h"
-#include "profiler/output/page.h"
+#include "profiler/analysis/tables/table_kind.h"
+#include "profiler/analysis/views/view.h"
+#include "profiler/output/export/csv.h"
+#include "profiler/output/page/page.h"
 #include "profiler/trace/etl_writer.h"
 #include "profiler/trace/xpress.h"
 #include "tests/fuzz/fuzz.h"

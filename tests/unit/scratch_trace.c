@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "tests/unit/unit.h"
 
 ScratchTrace scratch_trace_begin(bool compress, bool kernel_sampled)

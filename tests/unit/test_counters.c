@@ -1,6 +1,7 @@
-#include "profiler/analysis/metrics.h"
-#include "profiler/analysis/statistics.h"
-#include "profiler/record/counter_log.h"
+#include "base/time_units.h"
+#include "profiler/analysis/model/metrics.h"
+#include "profiler/analysis/model/statistics.h"
+#include "profiler/record/counter_readings.h"
 #include "tests/unit/unit.h"
 
 /* A second of CPU time at a nominal 2 GHz, in which cycles count 3 G and ref-cycles behave so: */

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 
+#include "base/time_units.h"
 #include "pmu/contention.h"
 #include "pmu/generation.h"
 #include "pmu/resolve.h"

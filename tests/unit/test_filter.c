@@ -1,4 +1,4 @@
-#include "profiler/analysis/query.h"
+#include "profiler/analysis/query/query.h"
 #include "tests/unit/unit.h"
 
 static Table *three_rows(void)

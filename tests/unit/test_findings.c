@@ -1,5 +1,7 @@
-#include "profiler/analysis/events.h"
-#include "profiler/analysis/metrics.h"
+#include "base/time_units.h"
+#include "profiler/analysis/model/metrics.h"
+#include "profiler/analysis/tables/source_rows.h"
+#include "profiler/analysis/tables/tables.h"
 #include "tests/unit/unit.h"
 
 /* A recording with 1,000 ms of CPU time, at a sample a millisecond. */
@@ -130,14 +132,14 @@ static void stolen_time_is_runnable_time_so_that_a_life_adds_up(void)
     g_autoptr(Profile) profile =
         tell((struct story){.samples = 800, .stolen_ms = 200, .waits = true});
     struct selection wall = {.source = profile_source_of_kind(profile, SOURCE_WALL)};
-    struct events events = events_of(profile, &wall, (struct sample_rows){.gaps = true});
-    struct event event;
-    double by_part[EVENT_PART_COUNT] = {0};
+    struct source_rows events = source_rows_of(profile, &wall, (struct sample_rows){.gaps = true});
+    struct source_row event;
+    double by_part[ROW_PART_COUNT] = {0};
     for (size_t row = 0; row < events.count; row++)
-        if (events_get(&events, row, &event))
+        if (source_rows_get(&events, row, &event))
             by_part[event.part] += event.weight;
-    CU_ASSERT_DOUBLE_EQUAL(by_part[EVENTS_SAMPLES] + by_part[EVENTS_GAPS], 0.8, 1e-6);
-    CU_ASSERT_DOUBLE_EQUAL(by_part[EVENTS_RUNNABLE], 0.2, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(by_part[ROWS_SAMPLES] + by_part[ROWS_GAPS], 0.8, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(by_part[ROWS_RUNNABLE], 0.2, 1e-6);
     CU_ASSERT_DOUBLE_EQUAL(profile_source(profile, wall.source)->total, 1, 1e-6);
     CU_ASSERT_EQUAL(profile_thread(profile, 1)->inactive_time, 200 * MS);
 

@@ -4,11 +4,12 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "pmu/settings.h"
-#include "profiler/record/namer.h"
+#include "profiler/naming/namer.h"
 #include "tests/unit/unit.h"
 
-#define STALL_LIMIT (1000 * MS)
+#define STALL_LIMIT SECOND
 
 static pid_t only_child(void)
 {

@@ -1,5 +1,5 @@
-#include "profiler/analysis/query.h"
-#include "profiler/analysis/views.h"
+#include "profiler/analysis/query/query.h"
+#include "profiler/analysis/views/view.h"
 #include "tests/unit/unit.h"
 
 /* Rows as "cell cell; cell cell; ...", with - for null. */

@@ -1,4 +1,5 @@
-#include "profiler/record/tasks.h"
+#include "base/time_units.h"
+#include "profiler/record/convert/tasks.h"
 #include "tests/unit/unit.h"
 
 /* Above the kernel's limit, so that /proc knows none of them. */

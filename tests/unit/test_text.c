@@ -1,6 +1,7 @@
-#include "profiler/analysis/figures.h"
-#include "profiler/output/terminal.h"
-#include "profiler/record/command_line.h"
+#include "base/readable.h"
+#include "base/safe_text.h"
+#include "profiler/output/text/terminal.h"
+#include "profiler/system/command_line.h"
 #include "tests/unit/unit.h"
 
 static void expect_owned(char *text, const char *expected)
@@ -11,8 +12,8 @@ static void expect_owned(char *text, const char *expected)
 
 static void control_characters_are_spelt_out(void)
 {
-    expect_owned(text_make_safe("a\033[2J\n\xc2\x9b"), "a\\x1b[2J\\x0a\\x9b");
-    expect_owned(text_make_safe("größe\xe2\x80\x8f\xff"), "größe\\u200f\uFFFD");
+    expect_owned(safe_text("a\033[2J\n\xc2\x9b"), "a\\x1b[2J\\x0a\\x9b");
+    expect_owned(safe_text("größe\xe2\x80\x8f\xff"), "größe\\u200f\uFFFD");
 }
 
 static void long_names_lose_template_arguments_before_anything_else(void)

@@ -3,7 +3,7 @@
 
 #include <CUnit/CUnit.h>
 
-#include "profiler/analysis/findings.h"
+#include "profiler/analysis/findings/assessment.h"
 #include "profiler/trace/kernel_records.h"
 
 #define TEST(function)                                                                             \
@@ -18,8 +18,6 @@
         CU_assertImplementation(holds, __LINE__, #condition, __FILE__, "", CU_TRUE);               \
         g_assert(holds);                                                                           \
     } while (0)
-
-#define MS UINT64_C(1000000)
 
 /* Property tests try this many seeds, the same in every run. */
 #define SEEDS 40

@@ -1,0 +1,183 @@
+/* Findings about code that has no name. A report of addresses, or of an interpreter, is no answer.
+ */
+#include "profiler/analysis/findings/finding.h"
+#include "profiler/analysis/model/stack_break.h"
+
+#define MOST_UNNAMED_TIME 0.5
+#define MOST_UNNAMED_SCRIPT_TIME 0.25
+
+enum {
+    MODULES_LISTED = 3
+};
+
+static const struct function *function_of(const Profile *profile, uint32_t stack)
+{
+    return profile_function(profile, profile_leaf(profile, stack)->function);
+}
+
+/* Of all that have a stack, or else only of the timer. */
+static uint64_t *count_samples_by_stack(const Profile *profile, bool of_any_source)
+{
+    uint64_t *samples = g_new0(uint64_t, profile->stacks->len);
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile_sample(profile, i);
+        samples[sample->stack] += !sample->is_idle && (sample->source == TIMER_SOURCE ||
+                                                       (of_any_source && sample->has_stack));
+    }
+    return samples;
+}
+
+/* The share of all samples whose own function is of this kind. */
+static double share_of_kind(const Profile *profile, const uint64_t *samples,
+                            enum function_kind kind)
+{
+    uint64_t all = 0;
+    uint64_t found = 0;
+    for (guint node = 0; node < profile->stacks->len; node++) {
+        all += samples[node];
+        found += function_of(profile, node)->kind == kind ? samples[node] : 0;
+    }
+    return share_of(found, all);
+}
+
+static const char *remedy_for(const Profile *profile, uint32_t index)
+{
+    const struct profile_module *module = profile_module(profile, index);
+    if (!profile->is_ours)
+        return "Such code shows as module+0xoffset. Windows tools can name it.";
+    if (is_generated(profile, index))
+        return runtime_of_generated(profile, index)->for_names;
+    if (module->is_kernel)
+        return "For the kernel's names, record with sudo, with kernel.kptr_restrict at 1 or 0.";
+    if (strstr(module->names_problem, OUT_OF_DESCRIPTORS))
+        return DESCRIPTORS_REMEDY;
+    if (g_strcmp0(module->language, "go") == 0)
+        return "Build the Go program without -ldflags=-s and do not strip it, or give an "
+               "unstripped "
+               "copy with --symbol-path.";
+    if (g_strcmp0(module->language, "rust") == 0)
+        return "Build the Rust program with `strip = false` and `debug = true` in its Cargo "
+               "profile, "
+               "or give an unstripped copy with --symbol-path.";
+    if (is_packaged(module) || runtime_of_module(module))
+        return "Install the debug package (NAME-dbg or NAME-dbgsym) or set DEBUGINFOD_URLS, and "
+               "record again; or give --symbol-path. Until then such code shows as module+0xstart.";
+    return "Give an unstripped copy with --symbol-path, or build with -g and record again. Until "
+           "then such code shows as module+0xstart.";
+}
+
+/* Hundreds of small programs with one problem must not hide it. Problems are interned text. */
+static void join_small_modules(const Profile *profile, uint64_t *unnamed, uint64_t frames,
+                               unsigned *others)
+{
+    g_autoptr(GHashTable) first_with = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 1; i < profile->modules->len; i++) {
+        const char *problem = profile_module(profile, i)->names_problem;
+        if (unnamed[i] == 0 || share_of(unnamed[i], frames) >= NOTABLE_STACK_SHARE)
+            continue;
+        uint32_t first = GPOINTER_TO_UINT(g_hash_table_lookup(first_with, problem));
+        if (!first) {
+            g_hash_table_insert(first_with, (void *)problem, GUINT_TO_POINTER(i));
+            continue;
+        }
+        unnamed[first] += unnamed[i];
+        unnamed[i] = 0;
+        others[first]++;
+    }
+}
+
+/* Uses `unnamed` up. */
+static void describe_worst_modules(const Profile *profile, uint64_t *unnamed, uint64_t frames,
+                                   GString *list, GString *remedies)
+{
+    g_autofree unsigned *others = g_new0(unsigned, profile->modules->len);
+    join_small_modules(profile, unnamed, frames, others);
+    for (int listed = 0; listed < MODULES_LISTED; listed++) {
+        uint32_t index = index_of_largest(unnamed, profile->modules->len);
+        double share = share_of(unnamed[index], frames);
+        if (listed > 0 && share < NOTABLE_STACK_SHARE)
+            return;
+        const struct profile_module *module = profile_module(profile, index);
+        g_string_append_printf(list, "%s%s in %s", listed ? "; " : "", figure_share(share).text,
+                               module->name);
+        if (others[index])
+            g_string_append_printf(list, " and %u more", others[index]);
+        g_string_append_printf(list, " (%s)",
+                               *module->names_problem ? module->names_problem
+                                                      : "no symbol covers that code");
+        const char *remedy = remedy_for(profile, index);
+        if (!strstr(remedies->str, remedy))
+            g_string_append_printf(remedies, "%s%s", listed ? " " : "", remedy);
+        unnamed[index] = 0;
+    }
+}
+
+static void assess_symbols(const Profile *profile, Assessment *assessment, bool spoils_answer)
+{
+    g_autofree uint64_t *passes = count_samples_by_stack(profile, true);
+    double self_share = share_of_kind(profile, passes, FUNCTION_UNNAMED);
+    for (guint node = profile->stacks->len; node-- > 1;)
+        passes[profile_stack(profile, node)->caller] += passes[node];
+
+    g_autofree uint64_t *unnamed = g_new0(uint64_t, profile->modules->len);
+    uint64_t by_kind[FUNCTION_MARKER + 1] = {0};
+    for (guint node = 1; node < profile->stacks->len; node++) {
+        const struct function *function = function_of(profile, node);
+        by_kind[function->kind] += passes[node];
+        unnamed[function->module] += function->kind == FUNCTION_UNNAMED ? passes[node] : 0;
+    }
+    uint64_t frames = by_kind[FUNCTION_NAMED] + by_kind[FUNCTION_UNNAMED];
+    assessment->named_frames = frames ? share_of(by_kind[FUNCTION_NAMED], frames) : NO_SHARE;
+
+    /* Under deep named stacks, unnamed code can have most samples and yet few frames. */
+    double share = share_of(by_kind[FUNCTION_UNNAMED], frames);
+    if (share < NOTABLE_STACK_SHARE && self_share < TOLERATED_SHARE && !spoils_answer)
+        return;
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) remedies = g_string_new(NULL);
+    describe_worst_modules(profile, unnamed, frames, list, remedies);
+    finding_add(assessment, "symbols-missing", share, remedies->str,
+                "%s of frames have no name: %s. %s of the samples were taken in such code.",
+                figure_share(share).text, list->str, figure_share(self_share).text)
+        ->severity = spoils_answer ? VERDICT_DEGRADED : VERDICT_GOOD;
+}
+
+static void assess_scripts(const Profile *profile, Assessment *assessment, const uint64_t *samples)
+{
+    g_autofree const struct runtime **runtimes = runtimes_of_unnamed_script(profile);
+    g_autoptr(GHashTable) by_runtime = g_hash_table_new(NULL, NULL);
+    const struct runtime *worst = NULL;
+    size_t all = 0;
+    size_t most = 0;
+    for (guint node = 1; node < profile->stacks->len; node++) {
+        if (!runtimes[node] || samples[node] == 0)
+            continue;
+        size_t sum =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(by_runtime, runtimes[node])) + samples[node];
+        g_hash_table_insert(by_runtime, (void *)runtimes[node], GSIZE_TO_POINTER(sum));
+        worst = sum > most ? runtimes[node] : worst;
+        most = MAX(most, sum);
+        all += samples[node];
+    }
+    double share =
+        share_of(all * profile_source(profile, TIMER_SOURCE)->period, profile->account.total);
+    if (worst && share >= TOLERATED_SHARE)
+        finding_add(assessment, "script-unnamed", share, worst->for_names,
+                    "%s of the CPU time went to %s%s code whose functions have no name here. The "
+                    "report shows addresses or the runtime's own functions in their place.",
+                    figure_share(share).text, worst->language, most < all ? " and other such" : "")
+            ->severity = share > MOST_UNNAMED_SCRIPT_TIME ? VERDICT_DEGRADED : VERDICT_GOOD;
+}
+
+void assess_names(const Profile *profile, Assessment *assessment)
+{
+    g_autofree uint64_t *samples = count_samples_by_stack(profile, false);
+    double sampled = share_of(profile->account.sampled, profile->account.total);
+    double named = sampled * share_of_kind(profile, samples, FUNCTION_NAMED);
+    assessment->named_time = sampled > 0 ? named : NO_SHARE;
+
+    /* Where most time has no samples at all, other findings tell the cause. */
+    assess_symbols(profile, assessment,
+                   1 - named > MOST_UNNAMED_TIME && 1 - sampled <= MOST_UNNAMED_TIME);
+    assess_scripts(profile, assessment, samples);
+}

@@ -1,0 +1,91 @@
+/* Findings about stacks that break. */
+#include "base/globs.h"
+#include "profiler/analysis/findings/finding.h"
+#include "profiler/analysis/model/frame_walk.h"
+#include "profiler/analysis/model/stack_break.h"
+
+/* The module of the outermost frame that was reached. */
+static uint32_t last_module(const Profile *profile, uint32_t stack)
+{
+    const struct stack_node *node = profile_stack(profile, stack);
+    while (node->caller && profile_stack(profile, node->caller)->caller)
+        node = profile_stack(profile, node->caller);
+    return profile_location(profile, node->location)->module;
+}
+
+/* The usual remedies are for C code that the user has built. */
+static const char *remedy_for(const Profile *profile, unsigned reason, uint32_t index)
+{
+    static const char *const c_library[] = {"libc.so*", "libc-*", "libboost_context*", NULL};
+    const struct profile_module *module = profile_module(profile, index);
+    if (reason != STACK_NO_RULE && reason != STACK_BAD_FRAME && reason != STACK_UNMAPPED)
+        return stack_break_describe(reason)->remedy;
+    const struct runtime *runtime =
+        is_generated(profile, index) ? runtime_of_generated(profile, index) : NULL;
+    if (runtime)
+        return runtime->for_stacks
+                   ? runtime->for_stacks
+                   : "Self shares are right; the totals of outer callers are too low.";
+    if (g_strcmp0(module->language, "go") == 0)
+        return "Self shares are right. Go's runtime switches stacks for its own work and for cgo, "
+               "and the callers beyond that point are missing. If the program was linked with -w "
+               "or "
+               "-s, build it without.";
+    if (g_strcmp0(module->language, "rust") == 0 && reason == STACK_NO_RULE)
+        return "Build it with RUSTFLAGS='-C force-unwind-tables=yes'.";
+    if (globs_match(module->name, c_library))
+        return "That is where the stack of a coroutine begins, as with makecontext(). If the "
+               "program "
+               "has those, each stack is whole up to its coroutine's first function, and nothing "
+               "needs rebuilding.";
+    if (reason == STACK_NO_RULE && is_packaged(module))
+        return "Self shares are right, but the totals of that code's callers are too low. In a "
+               "distribution's package this is mostly hand-written assembly, which lacks .cfi "
+               "directives.";
+    return stack_break_describe(reason)->remedy;
+}
+
+static void add_break(const Profile *profile, Assessment *assessment, unsigned reason, double share)
+{
+    g_autofree uint64_t *by_module = g_new0(uint64_t, profile->modules->len);
+    for (guint i = 0; i < profile->samples->len; i++)
+        if (profile_sample(profile, i)->stack_break == reason)
+            by_module[last_module(profile, profile_sample(profile, i)->stack)]++;
+
+    const struct stack_break_words *words = stack_break_describe(reason);
+    uint32_t worst = index_of_largest(by_module, profile->modules->len);
+    finding_add(assessment, words->code, share, remedy_for(profile, reason, worst),
+                "%s of stacks %s; most stop in %s.", figure_share(share).text, words->cause,
+                profile_module(profile, worst)->name);
+}
+
+void assess_stacks(const Profile *profile, Assessment *assessment)
+{
+    uint64_t by_reason[STACK_BREAK_LIMIT] = {0};
+    uint64_t stacks = 0;
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile_sample(profile, i);
+        stacks += sample->has_stack;
+        by_reason[sample->stack_break] += sample->has_stack;
+    }
+    /* Windows does not say whether a stack reached its root. */
+    assessment->complete_stacks =
+        stacks && profile->is_ours ? share_of(by_reason[STACK_WHOLE], stacks) : NO_SHARE;
+
+    guint first = assessment->findings->len;
+    for (unsigned reason = STACK_WHOLE + 1; reason < STACK_BREAK_LIMIT; reason++)
+        if (share_of(by_reason[reason], stacks) >= NOTABLE_STACK_SHARE)
+            add_break(profile, assessment, reason, share_of(by_reason[reason], stacks));
+
+    double broken = findings_total_share(assessment, first);
+    for (guint i = first; broken > TOLERATED_SHARE && i < assessment->findings->len; i++)
+        ((struct finding *)assessment->findings->pdata[i])->severity = VERDICT_DEGRADED;
+
+    double inferred = MIN(share_of(profile->frame_pointer_stacks, stacks), 1);
+    if (inferred >= NOTABLE_STACK_SHARE)
+        finding_add(assessment, "frame-pointers", inferred,
+                    "Self shares are right. A function that sets up no frame hides its caller.",
+                    "%s of stacks pass through code without unwind information, where frame "
+                    "pointers were followed.",
+                    figure_share(inferred).text);
+}

@@ -1,0 +1,333 @@
+#include "profiler/analysis/load/code_loader.h"
+
+#include <inttypes.h>
+
+#include "base/pair_map.h"
+#include "profiler/analysis/model/stack_break.h"
+#include "symbolize/symbolizer.h"
+
+struct code_loader {
+    Profile *profile;
+    GHashTable *modules;    /* index by id in the trace */
+    GHashTable *images;     /* index by interned path */
+    struct pair_map builds; /* index by interned build id and the hash of the path */
+    GHashTable *strings;    /* interned text by id */
+    struct pair_map locations, stacks, functions, homes;
+    GeneratedNames *generated;
+    bool by_time;
+    GHashTable *owner_locations; /* by the number of one of an address's several owners */
+    AddressSpace *kernel_space;
+    uint32_t breaks[STACK_BREAK_LIMIT];
+};
+
+CodeLoader *code_loader_new(Profile *profile, GeneratedNames *generated)
+{
+    CodeLoader *code = g_new0(CodeLoader, 1);
+    code->profile = profile;
+    code->generated = generated;
+    code->by_time = generated_names_have_reuse(generated);
+    code->modules = g_hash_table_new(NULL, NULL);
+    code->images = g_hash_table_new(NULL, NULL);
+    code->owner_locations = g_hash_table_new(NULL, NULL);
+    code->strings = g_hash_table_new(NULL, NULL);
+    code->kernel_space = address_space_new();
+    return code;
+}
+
+void code_loader_free(CodeLoader *code)
+{
+    g_hash_table_unref(code->modules);
+    g_hash_table_unref(code->images);
+    g_hash_table_unref(code->strings);
+    g_hash_table_unref(code->owner_locations);
+    pair_map_clear(&code->locations);
+    pair_map_clear(&code->stacks);
+    pair_map_clear(&code->functions);
+    pair_map_clear(&code->homes);
+    pair_map_clear(&code->builds);
+    address_space_free(code->kernel_space);
+    g_free(code);
+}
+
+static uint32_t add_module(CodeLoader *code, const char *path, char separator, const char *problem)
+{
+    const char *last = strrchr(path, separator);
+    struct profile_module module = {last ? last + 1 : path, path, "", "none", "", problem, false};
+    return PROFILE_ADD(code->profile->modules, module);
+}
+
+static void load_module(CodeLoader *code, const struct meta_module *record)
+{
+    /* A long recording retires a file, and meets it again under a new id. */
+    uint32_t *same =
+        pair_map_slot(&code->builds, (uintptr_t)record->build_id, g_str_hash(record->path));
+    if (*same && *record->build_id && profile_module(code->profile, *same)->path == record->path) {
+        g_hash_table_insert(code->modules, GUINT_TO_POINTER(record->id), GUINT_TO_POINTER(*same));
+        return;
+    }
+    uint32_t index = *same =
+        add_module(code, record->path, '/', "the recording ended before its names were written");
+    struct profile_module *module = profile_module(code->profile, index);
+    module->build_id = record->build_id;
+    module->language = record->language;
+    module->id = record->id;
+    module->is_kernel = record->id == KERNEL_MODULE_ID;
+    g_hash_table_insert(code->modules, GUINT_TO_POINTER(record->id), GUINT_TO_POINTER(index));
+    if (module->is_kernel)
+        address_space_add(code->kernel_space,
+                          &(struct mapping){KERNEL_BASE, UINT64_MAX, 0, index, true});
+}
+
+uint32_t code_loader_module(const CodeLoader *code, uint32_t id)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(code->modules, GUINT_TO_POINTER(id)));
+}
+
+uint32_t code_loader_image(CodeLoader *code, const char *path, bool is_kernel)
+{
+    path = profile_keep(code->profile, path);
+    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(code->images, path));
+    if (!index) {
+        index = add_module(code, path, '\\', "its names are in a PDB file, which is not read");
+        profile_module(code->profile, index)->is_kernel = is_kernel;
+        g_hash_table_insert(code->images, (void *)path, GUINT_TO_POINTER(index));
+    }
+    return index;
+}
+
+AddressSpace *code_loader_kernel_space(const CodeLoader *code)
+{
+    return code->kernel_space;
+}
+
+uint32_t code_loader_location(CodeLoader *code, uint32_t module, uint64_t offset)
+{
+    uint32_t *index = pair_map_slot(&code->locations, offset, module);
+    if (!*index)
+        *index = PROFILE_ADD(code->profile->locations, (struct location){offset, module, 0, 0});
+    return *index;
+}
+
+/* Names and homes are interned, so their addresses identify them. */
+static uint32_t function_like(CodeLoader *code, struct function function)
+{
+    uint32_t *home = pair_map_slot(&code->homes, (uintptr_t)function.home, function.module);
+    if (!*home)
+        *home = (uint32_t)code->homes.count;
+    uint32_t *index = pair_map_slot(&code->functions, (uintptr_t)function.name, *home);
+    if (!*index)
+        *index = PROFILE_ADD(code->profile->functions, function);
+    return *index;
+}
+
+static void name_generated(CodeLoader *code, uint32_t index, const char *name)
+{
+    struct location *location = profile_location(code->profile, index);
+    uint32_t function = function_like(code, (struct function){profile_keep(code->profile, name),
+                                                              location->module, FUNCTION_NAMED});
+    location->first_frame =
+        PROFILE_ADD(code->profile->frames, (struct frame){.function = function});
+    location->depth = 1;
+}
+
+static uint32_t location_in_time(CodeLoader *code, uint32_t module, uint64_t offset, uint64_t time)
+{
+    uint32_t owner = 0;
+    const char *name =
+        code->by_time
+            ? generated_names_find(code->generated, profile_module(code->profile, module)->id,
+                                   offset, time, &owner)
+            : NULL;
+    if (!name)
+        return code_loader_location(code, module, offset);
+
+    uint32_t index =
+        GPOINTER_TO_UINT(g_hash_table_lookup(code->owner_locations, GUINT_TO_POINTER(owner)));
+    if (!index) {
+        index = PROFILE_ADD(code->profile->locations, (struct location){offset, module, 0, 0});
+        name_generated(code, index, name);
+        g_hash_table_insert(code->owner_locations, GUINT_TO_POINTER(owner),
+                            GUINT_TO_POINTER(index));
+    }
+    return index;
+}
+
+bool code_loader_depends_on_time(const CodeLoader *code)
+{
+    return code->by_time;
+}
+
+uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace *space,
+                          uint64_t address, uint64_t time)
+{
+    const struct mapping *mapping = space ? address_space_find(space, address) : NULL;
+    if (!mapping)
+        mapping = address_space_find(code->kernel_space, address);
+    uint32_t location =
+        mapping && mapping->module
+            ? location_in_time(code, mapping->module, mapping_file_offset(mapping, address), time)
+            : 0;
+
+    uint32_t *index = pair_map_slot(&code->stacks, caller, location);
+    if (!*index)
+        *index = PROFILE_ADD(code->profile->stacks, (struct stack_node){caller, location});
+    return *index;
+}
+
+uint32_t code_loader_break(CodeLoader *code, uint8_t stack_break)
+{
+    if (!code->breaks[stack_break])
+        code->breaks[stack_break] =
+            profile_add_marker(code->profile, stack_break_describe(stack_break)->frame);
+    return code->breaks[stack_break];
+}
+
+static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t start)
+{
+    g_autofree char *name = g_strdup_printf(
+        "%s+0x%" PRIx64, profile_module(code->profile, location->module)->name, start);
+    uint32_t function = function_like(code, (struct function){profile_keep(code->profile, name),
+                                                              location->module, FUNCTION_UNNAMED});
+    location->first_frame = PROFILE_ADD(code->profile->frames, (struct frame){function, 0, NULL});
+    location->depth = 1;
+}
+
+static void load_strings(CodeLoader *code, const struct meta_strings *record)
+{
+    struct cursor in = cursor_over(record->text.items, record->text.count);
+    for (uint32_t id = record->first; cursor_left(&in) > 0; id++) {
+        g_autofree char *valid = g_utf8_make_valid(cursor_str(&in), -1);
+        if (id != 0)
+            g_hash_table_insert(code->strings, GUINT_TO_POINTER(id),
+                                (void *)profile_keep(code->profile, valid));
+    }
+}
+
+static const char *string_at(const CodeLoader *code, const struct meta_array *ids, size_t index)
+{
+    return g_hash_table_lookup(code->strings,
+                               GUINT_TO_POINTER(((const uint32_t *)ids->items)[index]));
+}
+
+static struct location *record_location(CodeLoader *code, uint32_t module,
+                                        const struct meta_array *offsets, size_t index)
+{
+    uint32_t location =
+        code_loader_location(code, module, ((const uint64_t *)offsets->items)[index]);
+    return profile_location(code->profile, location);
+}
+
+static void load_symbols(CodeLoader *code, const struct meta_symbols *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    size_t entries = MIN(record->offsets.count, record->depths.count);
+    size_t frames = MIN(record->functions.count, MIN(record->files.count, record->lines.count));
+
+    for (size_t entry = 0, next = 0; module && entry < entries; entry++) {
+        uint32_t depth = ((const uint8_t *)record->depths.items)[entry];
+        uint32_t first_frame = code->profile->frames->len;
+        for (size_t end = next + depth; next < MIN(end, frames); next++) {
+            const char *name = string_at(code, &record->functions, next);
+            const char *home =
+                next < record->homes.count ? string_at(code, &record->homes, next) : NULL;
+            struct function function = {name, module, FUNCTION_NAMED, home};
+            if (name)
+                (void)PROFILE_ADD(code->profile->frames,
+                                  (struct frame){function_like(code, function),
+                                                 ((const uint32_t *)record->lines.items)[next],
+                                                 string_at(code, &record->files, next)});
+        }
+        /* With a name lost to damage, the others would stand at the wrong depth. */
+        if (code->profile->frames->len - first_frame == depth) {
+            struct location *location = record_location(code, module, &record->offsets, entry);
+            location->first_frame = first_frame;
+            location->depth = depth;
+        }
+    }
+}
+
+static void load_unnamed(CodeLoader *code, const struct meta_unnamed *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    for (size_t i = 0; module && i < MIN(record->offsets.count, record->starts.count); i++)
+        leave_unnamed(code, record_location(code, module, &record->offsets, i),
+                      ((const uint64_t *)record->starts.items)[i]);
+}
+
+static void load_spins(CodeLoader *code, const struct meta_spins *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    for (size_t i = 0; module && i < record->offsets.count; i++)
+        record_location(code, module, &record->offsets, i)->spins = true;
+}
+
+static void load_naming(CodeLoader *code, const struct meta_naming *record)
+{
+    uint32_t index = code_loader_module(code, record->module);
+    if (!index)
+        return;
+    struct profile_module *module = profile_module(code->profile, index);
+    module->names_source = record->source;
+    module->names_file = record->file;
+    module->names_problem = record->problem;
+    module->names_tried = record->tried;
+    module->has_bias = record->has_bias;
+    module->bias = record->bias;
+}
+
+static void load_generated(CodeLoader *code, const struct meta_generated *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    if (!module)
+        return;
+    name_generated(code, code_loader_location(code, module, record->address), record->name);
+    generated_names_add(code->generated, record->module, record->address,
+                        log_header_elapsed_ns(&code->profile->header, record->since), record->name);
+}
+
+void code_loader_apply(CodeLoader *code, const struct meta *meta)
+{
+    if (meta->kind == META_MODULE)
+        load_module(code, &meta->module);
+    else if (meta->kind == META_NAMING)
+        load_naming(code, &meta->naming);
+    else if (meta->kind == META_GENERATED)
+        load_generated(code, &meta->generated);
+    else if (meta->kind == META_STRINGS)
+        load_strings(code, &meta->strings);
+    else if (meta->kind == META_SYMBOLS)
+        load_symbols(code, &meta->symbols);
+    else if (meta->kind == META_UNNAMED)
+        load_unnamed(code, &meta->unnamed);
+    else if (meta->kind == META_SPINS)
+        load_spins(code, &meta->spins);
+}
+
+/* Static functions of one name from several files are shown with their file. */
+static void tell_namesakes_apart(Profile *profile)
+{
+    struct pair_map uses = {0};
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const struct function *function = profile_function(profile, i);
+        ++*pair_map_slot(&uses, (uintptr_t)function->name, function->module);
+    }
+    for (guint i = 0; i < profile->functions->len; i++) {
+        struct function *function = profile_function(profile, i);
+        if (function->home &&
+            pair_map_get(&uses, (uintptr_t)function->name, function->module) > 1) {
+            g_autofree char *name = g_strdup_printf("%s (%s)", function->name, function->home);
+            function->name = profile_keep(profile, name);
+        }
+    }
+    pair_map_clear(&uses);
+}
+
+void code_loader_finish(CodeLoader *code)
+{
+    tell_namesakes_apart(code->profile);
+    for (guint i = 0; i < code->profile->locations->len; i++) {
+        struct location *location = profile_location(code->profile, i);
+        if (location->depth == 0)
+            leave_unnamed(code, location, location->offset & ~SYMBOLIZE_VARIABLE);
+    }
+}

@@ -1,0 +1,59 @@
+#include "profiler/analysis/load/load_sources.h"
+
+#include "base/time_units.h"
+
+uint16_t load_source_with_id(Profile *profile, uint32_t id)
+{
+    guint index = 0;
+    while (index < profile->sources->len && profile_source(profile, index)->id != id)
+        index++;
+    if (index == profile->sources->len) {
+        g_autofree char *name = g_strdup_printf("source %u", id);
+        (void)PROFILE_ADD(profile->sources,
+                          (struct source){.id = id, .name = profile_keep(profile, name)});
+    }
+    return (uint16_t)index;
+}
+
+void load_collection(Profile *profile, const struct etl_record *record)
+{
+    struct etl_collection found;
+    if (!etl_parse_collection(record, profile->text, &found) || found.source > UINT16_MAX)
+        return;
+    uint16_t index = load_source_with_id(profile, found.source);
+    struct source *source = profile_source(profile, index);
+    if (!source->period)
+        source->period = (uint64_t)found.interval * (index == TIMER_SOURCE ? 100 : 1);
+    if (*found.name && index != TIMER_SOURCE)
+        source->name = found.name;
+}
+
+void load_group_masks(Profile *profile, struct cursor masks)
+{
+    cursor_u32(&masks);
+    profile->asked_for_samples |= (cursor_u32(&masks) & ETL_GROUP_TIMER_SAMPLES) != 0;
+}
+
+static void add_source(Profile *profile, enum source_kind kind, const char *name, double total)
+{
+    (void)PROFILE_ADD(profile->sources, (struct source){kind, .name = name, .total = total,
+                                                        .in_seconds = kind != SOURCE_FAULTS});
+}
+
+void load_sources_finish(Profile *profile)
+{
+    for (guint i = 0; i < profile->sources->len; i++) {
+        struct source *source = profile_source(profile, i);
+        source->in_seconds = i == TIMER_SOURCE;
+        source->total = source->in_seconds ? time_in_seconds(profile->account.total)
+                                           : (double)source->samples * source->weight;
+    }
+    if (profile->has_waits) {
+        add_source(profile, SOURCE_WAIT, "wait", time_in_seconds(profile->wait_time));
+        add_source(
+            profile, SOURCE_WALL, "wall",
+            time_in_seconds(profile->account.total + profile->wait_time + profile->inactive_time));
+    }
+    if (profile->has_faults)
+        add_source(profile, SOURCE_FAULTS, "faults", profile->faults->len);
+}

@@ -1,0 +1,128 @@
+#include "profiler/analysis/model/counter_total.h"
+
+#include <linux/perf_event.h>
+
+#include "base/readable.h"
+
+#define FULL_COVERAGE 0.999
+#define CUT_OFF "the kernel stopped it at a set-uid or unreadable program"
+
+static struct count unknown(const char *reason, double coverage)
+{
+    return (struct count){.coverage = coverage, .reason = reason};
+}
+
+static struct count judge(uint64_t value, uint64_t running, uint64_t cpu_time, bool is_software,
+                          bool one_core_type)
+{
+    double coverage = cpu_time ? MIN((double)running / (double)cpu_time, 1) : 1;
+    /* A software event can be kept waiting only by the hardware events in its group. */
+    if (is_software && coverage > 0.98)
+        return (struct count){true, false, (double)value, 1, NULL};
+    if (running == 0)
+        return unknown(cpu_time ? "it never got a counter" : "the command did not run", 0);
+    if (value == 0 && !is_software)
+        return unknown("it ran but counted nothing", coverage);
+
+    bool scaled = coverage < FULL_COVERAGE && !one_core_type;
+    return (struct count){true, scaled, (double)value / (scaled ? coverage : 1), coverage, NULL};
+}
+
+bool counts_are_cut_off(uint64_t cpu_time, uint64_t hidden_time)
+{
+    return hidden_time > cpu_time / 100;
+}
+
+struct count count_between(const struct pmu_totals *before, const struct pmu_totals *after,
+                           size_t counter, bool is_software, bool one_core_type)
+{
+    if (counts_are_cut_off(after->cpu_time - before->cpu_time,
+                           after->hidden_time - before->hidden_time))
+        return unknown(CUT_OFF, 0);
+    return judge(after->values[counter] - before->values[counter],
+                 after->running[counter] - before->running[counter],
+                 after->cpu_time - before->cpu_time, is_software, one_core_type);
+}
+
+struct count count_of(const Profile *profile, const struct run *run, size_t counter)
+{
+    const struct counter *which = profile_counter(profile, counter);
+    const struct pmu_diagnosis *diagnosis = &run->diagnoses[counter];
+    double coverage = pmu_diagnosis_coverage(diagnosis);
+    bool is_cut_off = counts_are_cut_off(run->cpu_time, run->hidden_time);
+
+    if ((*which->about.problem || is_cut_off) && which->role == PMU_ROLE_SWITCHES &&
+        run->usage.switches != NO_TIME)
+        return (struct count){true, false, (double)run->usage.switches, 1, "resource usage"};
+    if (*which->about.problem)
+        return unknown(which->about.problem, 0);
+    if (is_cut_off)
+        return unknown(CUT_OFF, share_of(run->cpu_time, run->cpu_time + run->hidden_time));
+    if (run->end == run->start)
+        return unknown("the trace ends before its first reading", 0);
+    if (pmu_diagnosis_health(diagnosis) == PMU_DEAD)
+        return unknown("the counter is dead: it ran and stayed at zero", coverage);
+    if (diagnosis->stopped.count)
+        return unknown("it stopped counting part-way", coverage);
+    /* Throttling stops the count, but not the running time. */
+    if (which->throttled_time > run->cpu_time / 100 && which->about.type != PERF_TYPE_SOFTWARE)
+        return unknown("the kernel throttled it, which stops its count", coverage);
+    return judge(diagnosis->last.value, diagnosis->last.running, diagnosis->last.cpu_time,
+                 which->about.type == PERF_TYPE_SOFTWARE, which->about.one_core_type);
+}
+
+int counter_with_role(const Profile *profile, enum pmu_role role)
+{
+    int best = -1;
+    unsigned best_rank = 0;
+    for (guint i = 0; i < profile->counters->len; i++) {
+        const struct meta_counter *about = &profile_counter(profile, i)->about;
+        unsigned rank = *about->problem ? 1 : 1 + (about->user ? 2U : 0) + (about->kernel ? 1U : 0);
+        if (profile_counter(profile, i)->role == role && rank > best_rank) {
+            best = (int)i;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+const char *counter_key(const Profile *profile, size_t index)
+{
+    const struct counter *counter = profile_counter(profile, index);
+    return counter->role && counter_with_role(profile, counter->role) == (int)index
+               ? pmu_role_name(counter->role)
+               : counter->about.name;
+}
+
+const char *counter_scope(const struct counter *counter)
+{
+    if (counter->about.user && counter->about.kernel)
+        return "user and kernel";
+    return counter->about.user ? "user space only" : "kernel only";
+}
+
+uint64_t counter_scope_time(const Profile *profile, const struct run *run,
+                            const struct counter *counter)
+{
+    /* The kernel tells user from system time by its tick, which says little of a short run. */
+    const uint64_t shortest = 100000000;
+    uint64_t used = run->usage.user_time + run->usage.system_time;
+    if (counter->about.one_core_type)
+        return NO_TIME;
+    if (counter->about.user && counter->about.kernel)
+        return run->cpu_time;
+    if (run->usage.user_time == NO_TIME || used < shortest || !counter->about.user ||
+        run->usage.user_time < used / 2)
+        return NO_TIME;
+    return (uint64_t)((double)run->cpu_time * (double)run->usage.user_time / (double)used);
+}
+
+bool counter_has_wrong_rate(const Profile *profile, const struct run *run, size_t counter)
+{
+    const struct counter *which = profile_counter(profile, counter);
+    struct count count = count_of(profile, run, counter);
+    uint64_t least = counter_scope_time(profile, run, which);
+    return which->role == PMU_ROLE_REF_CYCLES && count.known && !which->about.one_core_type &&
+           pmu_reference_rate_is_wrong(count.value, least == NO_TIME ? 0 : least, run->cpu_time,
+                                       profile->machine.nominal_hz);
+}

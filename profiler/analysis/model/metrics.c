@@ -1,0 +1,250 @@
+#include "profiler/analysis/model/metrics.h"
+
+#include "base/readable.h"
+#include "base/time_units.h"
+#include "profiler/analysis/load/derive/time_balance.h"
+#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/statistics.h"
+
+const char *metric_name(enum metric_id id)
+{
+    static const char *const names[METRIC_COUNT] = {
+        "elapsed_s",   "cpu_time_s",      "cycles",        "ref_cycles",   "instructions",
+        "cpi",         "frequency_ratio", "frequency_ghz", "wait_time_s",  "inactive_time_s",
+        "spin_time_s", "major_faults",    "minor_faults",  "stolen_time_s"};
+    return names[id];
+}
+
+static G_GNUC_PRINTF(3, 4) struct metric metric(bool known, double value, const char *format, ...)
+{
+    struct metric result = {known, value, -1, ""};
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(result.why, sizeof(result.why), format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+#define KNOWN(value, ...) metric(true, value, __VA_ARGS__)
+#define UNKNOWN(...) metric(false, 0, __VA_ARGS__)
+
+static const char *clock_name(const Profile *profile)
+{
+    if (!profile->is_ours)
+        return "context switches";
+    if (profile->account.gaps[GAP_HIDDEN])
+        return "task clock, and resource usage where the kernel stopped that";
+    return profile->recording.system_wide ? "time not idle, by /proc/stat" : "task clock";
+}
+
+static struct metric sampled_cpu_time(const Profile *profile)
+{
+    double seconds = time_in_seconds(profile->account.cpu_time);
+    if (profile->charges.task_clock != NO_TIME)
+        return KNOWN(seconds, "%s%s%s", clock_name(profile),
+                     profile->account.gaps[GAP_STOLEN] ? ", less stolen time" : "",
+                     profile->charges.untimed_samples ? ", and timer samples after its last reading"
+                                                      : "");
+    return seconds > 0 ? KNOWN(seconds, "timer samples")
+                       : UNKNOWN("the trace has neither a task clock reading nor timer samples");
+}
+
+static struct metric stolen_time(const Profile *profile, const struct run *run)
+{
+    const char *reason = account_why_steal_is_unknown(profile);
+    if (reason)
+        return UNKNOWN("%s", reason);
+    if (profile->recording.counting_only && run)
+        return KNOWN(
+            time_in_seconds(run->stolen_time),
+            "task clock above the resource usage, as far as the machine's steal time explains it");
+    return KNOWN(time_in_seconds(profile->account.gaps[GAP_STOLEN]),
+                 "time without samples, as far as the machine's steal time explains it");
+}
+
+/* A role's counter in one run. */
+struct input {
+    const char *role;
+    int index;
+    const struct counter *counter; /* NULL if the plan has none */
+    struct count count;
+};
+
+static struct input input_of(const Profile *profile, const struct run *run, enum pmu_role role)
+{
+    struct input input = {pmu_role_name(role),
+                          run ? counter_with_role(profile, role) : -1,
+                          NULL,
+                          {.reason = "it was not recorded"}};
+    if (input.index >= 0) {
+        input.counter = profile_counter(profile, (size_t)input.index);
+        input.count = count_of(profile, run, (size_t)input.index);
+    }
+    return input;
+}
+
+static struct metric lacking(const struct input *input)
+{
+    return UNKNOWN("no %s: %s", input->role, input->count.reason);
+}
+
+static struct metric total(const Profile *profile, const struct input *input)
+{
+    if (!input->count.known)
+        return UNKNOWN("%s", input->count.reason);
+    g_autofree char *scaling = input->count.scaled
+                                   ? g_strdup_printf(", scaled from %s of the time",
+                                                     figure_share(input->count.coverage).text)
+                                   : g_strdup("");
+    return KNOWN(input->count.value, "%s%s, %s%s", profile->recording.simulated ? "simulated " : "",
+                 input->counter->about.name, counter_scope(input->counter), scaling);
+}
+
+static struct metric quotient(const Profile *profile, const struct input *over,
+                              const struct input *under)
+{
+    if (!over->count.known || !under->count.known)
+        return lacking(over->count.known ? under : over);
+    if (counter_scope(over->counter) != counter_scope(under->counter))
+        return UNKNOWN("%s are %s, but %s are %s", over->role, counter_scope(over->counter),
+                       under->role, counter_scope(under->counter));
+
+    double coverage = MIN(over->count.coverage, under->count.coverage);
+    g_autofree char *scaling =
+        over->count.scaled || under->count.scaled
+            ? g_strdup_printf(", over %s of the time", figure_share(coverage).text)
+            : g_strdup("");
+    return KNOWN(over->count.value / under->count.value, "%s%s / %s%s%s",
+                 profile->recording.simulated ? "simulated " : "", over->role, under->role,
+                 over->counter->about.kernel ? "" : ", user space only", scaling);
+}
+
+static struct metric frequency(const Profile *profile, const struct run *run,
+                               const struct input *cycles)
+{
+    if (!cycles->count.known)
+        return lacking(cycles);
+    uint64_t time = counter_scope_time(profile, run, cycles->counter);
+    if (time == NO_TIME || time == 0)
+        return UNKNOWN("cycles are %s, and the time spent there is not known well enough",
+                       counter_scope(cycles->counter));
+    return KNOWN(cycles->count.value / (double)time, "%scycles / %s%s",
+                 profile->recording.simulated ? "simulated " : "",
+                 cycles->counter->about.kernel ? "CPU time" : "user time",
+                 profile->account.gaps[GAP_STOLEN] ? " with the stolen time" : "");
+}
+
+/*
+ * Where the CPU has no usable reference cycles, the clock stands in for them. Where it has them and
+ * they fail, the PMU is in doubt, and nothing stands in.
+ */
+static struct metric frequency_ratio(const Profile *profile, const struct run *run,
+                                     const struct input *cycles, const struct input *reference)
+{
+    bool wrong_rate =
+        reference->counter && counter_has_wrong_rate(profile, run, (size_t)reference->index);
+    if (reference->counter && !*reference->counter->about.problem && !wrong_rate)
+        return quotient(profile, cycles, reference);
+
+    struct metric gigahertz = frequency(profile, run, cycles);
+    const char *why = wrong_rate ? "ref-cycles have the wrong rate" : "there are no ref-cycles";
+    if (!gigahertz.known)
+        return gigahertz;
+    if (profile->machine.nominal_hz == 0)
+        return UNKNOWN("%s, and the nominal clock rate is unknown", why);
+    return KNOWN(gigahertz.value * 1e9 / (double)profile->machine.nominal_hz,
+                 "%s / the nominal rate, since %s", gigahertz.why, why);
+}
+
+static void add_waits(const Profile *profile, struct metrics *metrics)
+{
+    for (enum metric_id id = METRIC_WAIT_TIME; id <= METRIC_INACTIVE_TIME; id++)
+        metrics->of[id] = UNKNOWN("waits were not recorded");
+    if (profile->has_waits) {
+        metrics->of[METRIC_WAIT_TIME] =
+            KNOWN(time_in_seconds(profile->wait_time), "switches%s",
+                  profile->has_wakers ? " and the wake-ups that were seen"
+                                      : "; includes the delay after each wake-up");
+        metrics->of[METRIC_INACTIVE_TIME] = KNOWN(
+            time_in_seconds(profile->inactive_time), "switches%s",
+            profile->has_wakers ? " and the wake-ups that were seen" : "; after preemption only");
+    }
+    if (!profile->is_ours)
+        metrics->of[METRIC_SPIN_TIME] = UNKNOWN("the trace does not say which code spins");
+    else if (profile_source(profile, TIMER_SOURCE)->samples == 0)
+        metrics->of[METRIC_SPIN_TIME] = UNKNOWN("there are no timer samples");
+    else
+        metrics->of[METRIC_SPIN_TIME] =
+            KNOWN(time_in_seconds(profile->spin_time), "timer samples in spin loops");
+}
+
+static void add_faults(const Profile *profile, struct metrics *metrics)
+{
+    const char *scope = profile->recording.kernel_sampled ? "" : ", user space only";
+    metrics->of[METRIC_MAJOR_FAULTS] = metrics->of[METRIC_MINOR_FAULTS] =
+        UNKNOWN("faults were not recorded");
+    if (profile->recording.faults) {
+        metrics->of[METRIC_MAJOR_FAULTS] =
+            KNOWN((double)profile->fault_totals.major, "the kernel's count%s", scope);
+        metrics->of[METRIC_MINOR_FAULTS] =
+            KNOWN((double)profile->fault_totals.minor, "the kernel's count%s", scope);
+    } else if (profile->has_faults) {
+        metrics->of[METRIC_MAJOR_FAULTS] = KNOWN(profile->faults->len, "HardFault records");
+    }
+}
+
+size_t metrics_run_count(const Profile *profile)
+{
+    return MAX(profile->runs->len, 1);
+}
+
+struct metrics metrics_of_run(const Profile *profile, size_t run_index)
+{
+    const struct run *run = profile->runs->len ? profile_run(profile, run_index) : NULL;
+    struct input cycles = input_of(profile, run, PMU_ROLE_CYCLES);
+    struct input reference = input_of(profile, run, PMU_ROLE_REF_CYCLES);
+    struct input instructions = input_of(profile, run, PMU_ROLE_INSTRUCTIONS);
+    struct metrics metrics;
+
+    if (profile->recording.counting_only && run) {
+        metrics.of[METRIC_ELAPSED] =
+            KNOWN(time_in_seconds(run->end - run->start), "monotonic clock");
+        metrics.of[METRIC_CPU_TIME] = KNOWN(
+            time_in_seconds(run->cpu_time + run->hidden_time - run->stolen_time), "%s%s",
+            clock_name(profile), profile->account.gaps[GAP_STOLEN] ? ", less stolen time" : "");
+    } else {
+        metrics.of[METRIC_ELAPSED] =
+            KNOWN(time_in_seconds(profile->duration), "the trace's clock%s",
+                  profile->finished ? "" : ", as far as it was written");
+        metrics.of[METRIC_CPU_TIME] = sampled_cpu_time(profile);
+    }
+    metrics.of[METRIC_CYCLES] = total(profile, &cycles);
+    metrics.of[METRIC_REF_CYCLES] = total(profile, &reference);
+    metrics.of[METRIC_INSTRUCTIONS] = total(profile, &instructions);
+    metrics.of[METRIC_CPI] = quotient(profile, &cycles, &instructions);
+    metrics.of[METRIC_FREQUENCY_RATIO] = frequency_ratio(profile, run, &cycles, &reference);
+    metrics.of[METRIC_FREQUENCY] = frequency(profile, run, &cycles);
+    metrics.of[METRIC_STOLEN_TIME] = stolen_time(profile, run);
+    add_waits(profile, &metrics);
+    add_faults(profile, &metrics);
+    return metrics;
+}
+
+struct metrics metrics_compute(const Profile *profile)
+{
+    struct metrics mean = metrics_of_run(profile, 0);
+    struct series series[METRIC_COUNT] = {0};
+    for (size_t run = 0; run < metrics_run_count(profile); run++) {
+        struct metrics metrics = metrics_of_run(profile, run);
+        for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+            series_add(&series[id], metrics.of[id].value);
+            if (mean.of[id].known && !metrics.of[id].known)
+                mean.of[id] = metrics.of[id];
+        }
+    }
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+        mean.of[id].value = series[id].mean;
+        mean.of[id].margin = mean.of[id].known ? series_margin(&series[id]) : -1;
+    }
+    return mean;
+}

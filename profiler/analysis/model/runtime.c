@@ -1,0 +1,125 @@
+#include "profiler/analysis/model/runtime.h"
+
+#include "base/globs.h"
+#include "profiler/analysis/model/frame_walk.h"
+
+#define OWN_PROFILER(name)                                                                         \
+    "The shares of native functions are right. For the script's own functions, use " name "."
+
+static const struct runtime runtimes[] = {
+    {"Python",
+     {"python[23]*", "python", "libpython[23]*", "*.cpython-3*"},
+     {"_PyEval_EvalFrameDefault*", "PyEval_EvalFrameEx"},
+     "From Python 3.12 on, run it as `python3 -X perf`, which names its functions. For an older "
+     "one, use its cProfile module; the shares of native functions here are right.",
+     "Use a Python that was built with frame pointers."},
+    {"JavaScript",
+     {"node", "nodejs", "libnode.so*"},
+     {"Builtins_InterpreterEntryTrampoline"},
+     "Run node with --perf-basic-prof --interpreted-frames-native-stack, which names its "
+     "functions."},
+    {"Java",
+     {"libjvm.so"},
+     {"Interpreter"},
+     "Run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run `jcmd PID "
+     "Compiler.perfmap` before the recording ends. That names the methods which it has compiled.",
+     "Run java with -XX:+PreserveFramePointer."},
+    {".NET", {"libcoreclr.so"}, {0}, "Set DOTNET_PerfMapEnabled=1, which names its methods."},
+    {"Perl", {"perl", "perl5*", "libperl.so*"}, {"Perl_runops_*"}, OWN_PROFILER("Devel::NYTProf")},
+    {"Ruby",
+     {"ruby*", "libruby*"},
+     {"vm_exec_core", "rb_vm_exec"},
+     OWN_PROFILER("a Ruby profiler")},
+    {"PHP", {"php*", "libphp*"}, {"execute_ex"}, OWN_PROFILER("a PHP profiler")},
+    {"Lua", {"lua*", "liblua*"}, {"luaV_execute", "lua_pcall*"}, OWN_PROFILER("a Lua profiler")},
+    {"R", {"libR.so"}, {"bcEval*", "Rf_eval"}, OWN_PROFILER("Rprof")},
+};
+
+static const struct runtime unknown_runtime = {
+    "generated",
+    .for_names = "Have the runtime write a perf map before the recording ends, as node does with "
+                 "--perf-basic-prof. A jitdump may be held back until the runtime ends.",
+    "Have the runtime keep frame pointers in the code that it generates."};
+
+const struct runtime *runtime_of_module(const struct profile_module *module)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(runtimes); i++)
+        if (globs_match(module->name, runtimes[i].modules))
+            return &runtimes[i];
+    return NULL;
+}
+
+/* By module, in one pass over the images. */
+static const struct runtime **runtimes_by_module(const Profile *profile)
+{
+    const struct runtime **of_module = g_new0(const struct runtime *, profile->modules->len);
+    g_autofree const struct runtime **of_process =
+        g_new0(const struct runtime *, profile->processes->len);
+    for (guint i = 0; i < profile->modules->len; i++)
+        of_module[i] = is_generated(profile, i) ? &unknown_runtime
+                                                : runtime_of_module(profile_module(profile, i));
+    for (guint i = 0; i < profile->images->len; i++) {
+        const struct image *image = profile_image(profile, i);
+        if (!of_process[image->process] && !is_generated(profile, image->module))
+            of_process[image->process] = of_module[image->module];
+    }
+    for (guint i = 0; i < profile->images->len; i++) {
+        const struct image *image = profile_image(profile, i);
+        if (of_process[image->process] && is_generated(profile, image->module))
+            of_module[image->module] = of_process[image->process];
+    }
+    return of_module;
+}
+
+const struct runtime *runtime_of_generated(const Profile *profile, uint32_t module)
+{
+    g_autofree const struct runtime **of_module = runtimes_by_module(profile);
+    return of_module[module];
+}
+
+/* What a stack knows of the script's function that is nearest to its leaf. */
+struct script {
+    const struct runtime *unnamed; /* NULL if that has a name, or there is none */
+    bool is_named_just_now;        /* by a trampoline, whose callee is the interpreter's loop */
+};
+
+static bool is_loop(const Profile *profile, const struct runtime *runtime, uint32_t stack)
+{
+    const struct location *location =
+        profile_location(profile, profile_stack(profile, stack)->location);
+    const struct frame *outermost =
+        profile_frame(profile, location->first_frame + location->depth - 1);
+    return runtime &&
+           globs_match(profile_function(profile, outermost->function)->name, runtime->loops);
+}
+
+const struct runtime **runtimes_of_unnamed_script(const Profile *profile)
+{
+    static const char *const c_library[] = {"libc.so*", "libm.so*", "ld-musl*", NULL};
+    const struct runtime **of_stack = g_new0(const struct runtime *, profile->stacks->len);
+    g_autofree const struct runtime **of_module = runtimes_by_module(profile);
+    g_autofree struct script *scripts = g_new0(struct script, profile->stacks->len);
+
+    /* A caller always comes before its callees. */
+    for (guint i = 1; i < profile->stacks->len; i++) {
+        uint32_t caller = profile_stack(profile, i)->caller;
+        const struct function *function =
+            profile_function(profile, profile_leaf(profile, i)->function);
+        const struct runtime *runtime = of_module[function->module];
+        bool is_in_loop = is_loop(profile, runtime, i);
+        if (runtime && is_generated(profile, function->module) && !is_in_loop)
+            scripts[i] = function->kind == FUNCTION_NAMED ? (struct script){NULL, true}
+                                                          : (struct script){runtime};
+        else if (is_in_loop)
+            scripts[i].unnamed = scripts[caller].is_named_just_now ? NULL : runtime;
+        else
+            scripts[i].unnamed = scripts[caller].unnamed;
+
+        if (runtime)
+            of_stack[i] = scripts[i].unnamed;
+        else if (of_stack[caller] &&
+                 globs_match(profile_module(profile, function->module)->name, c_library))
+            of_stack[i] = of_stack[caller];
+    }
+    return of_stack;
+}

@@ -1,0 +1,29 @@
+/* Interpreters and virtual machines: how each shows in a trace, and what its users can do. */
+#pragma once
+
+#include "profiler/analysis/model/profile.h"
+
+struct runtime {
+    const char *language;
+    const char *modules[5]; /* globs for the files of the runtime itself */
+    const char *loops[5];   /* globs for the functions under which it interprets code */
+    const char *for_names;  /* how to get the program's own functions */
+    const char *for_stacks; /* how to get through its generated code; may be NULL */
+};
+
+/* The one whose own code this module is, or NULL. */
+const struct runtime *runtime_of_module(const struct profile_module *module);
+
+/* The one whose code is generated into this module. There is always an answer. */
+const struct runtime *runtime_of_generated(const Profile *profile, uint32_t module);
+
+/*
+ * For each stack, the runtime if the time there belongs to a function of the program's that has no
+ * name: in generated code, or in the runtime's own work for it. Else NULL. The caller frees it.
+ */
+const struct runtime **runtimes_of_unnamed_script(const Profile *profile);
+
+static inline bool is_generated(const Profile *profile, uint32_t module)
+{
+    return g_str_equal(profile_module(profile, module)->name, "[jit]");
+}

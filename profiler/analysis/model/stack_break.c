@@ -1,0 +1,60 @@
+#include "profiler/analysis/model/stack_break.h"
+
+#include "profiler/trace/meta.h"
+
+static const struct stack_break_words words[STACK_BREAK_COUNT] = {
+    [STACK_WHOLE] = {"[broken]", "stacks-broken",
+                     "end early for a reason this version does not know",
+                     "Read the trace with the version that wrote it."},
+    [STACK_TOO_DEEP] = {"[truncated: stack deeper than 64 KB]", "stacks-truncated",
+                        "are deeper than the 64 KB that the kernel can copy, and lack their root",
+                        "Self shares are right; the totals of outer callers are too low. Move "
+                        "large buffers off the stack, or recurse less deeply."},
+    [STACK_UNREADABLE] = {"[truncated: untouched stack page]", "stacks-truncated",
+                          "end at a stack page that the program had not touched yet",
+                          "The recorder maps such pages when it meets them, so a longer run has "
+                          "fewer of these."},
+    [STACK_NO_RULE] = {"[broken: no unwind information]", "stacks-broken",
+                       "end in code that has no unwind information",
+                       "Build that code with -fasynchronous-unwind-tables, or give its assembly "
+                       ".cfi directives."},
+    [STACK_UNMAPPED] = {"[broken: address outside any code]", "stacks-broken",
+                        "lead to an address at which no code was mapped",
+                        "If records were lost, mend that first. Otherwise the code switches stacks "
+                        "or has wrong unwind information."},
+    [STACK_BAD_FRAME] = {"[broken: impossible frame]", "stacks-broken",
+                         "end where the unwind information gives an impossible frame",
+                         "The code switches stacks, as coroutines do, or has wrong unwind "
+                         "information."},
+    [STACK_SIGNAL_STACK] = {"[truncated: signal handler on its own stack]", "stacks-truncated",
+                            "are in a handler on an alternate signal stack, and lack the callers "
+                            "of the interrupted function",
+                            "The kernel copies only the stack in use. Without SA_ONSTACK they "
+                            "would be whole."},
+    [STACK_NO_REGISTERS] =
+        {"[broken: /proc gives too few registers]", "stacks-broken",
+         "were read from /proc, and end at a frame that needs a register which it lacks",
+         "Record with kernel access."},
+    [STACK_MARK_TOO_DEEP] = {"[truncated: more frames than a mark holds]", "stacks-truncated",
+                             "belong to marks and have more than 127 frames",
+                             "Mark from a caller."},
+    [STACK_NO_FILE] = {"[broken: file could not be read]", "stacks-broken",
+                       "end in code whose file could not be read",
+                       "`report --view modules` says why. Keep the file in place and readable "
+                       "until its program has run for a moment."},
+    [STACK_NO_DESCRIPTORS] = {"[broken: recorder out of file descriptors]", "recorder-limit",
+                              "end in code whose file the recorder had no descriptor left to open",
+                              DESCRIPTORS_REMEDY},
+    [STACK_RULES_TOO_LARGE] =
+        {"[broken: unwind rules past the recorder's limit]", "recorder-limit",
+         "end in code whose unwind rules take more memory than the recorder allows",
+         "Self shares are right. Build that code with frame pointers."},
+    [STACK_32_BIT] = {"[broken: 32-bit process]", "stacks-32-bit",
+                      "belong to 32-bit processes, which are not unwound",
+                      "Self shares are right. For callers, build the program for 64 bits."},
+};
+
+const struct stack_break_words *stack_break_describe(unsigned stack_break)
+{
+    return &words[stack_break < STACK_BREAK_COUNT ? stack_break : STACK_WHOLE];
+}

@@ -1,0 +1,31 @@
+#include "profiler/analysis/model/time_bins.h"
+
+struct bins bins_over(const Profile *profile, struct span range, size_t most, uint64_t least_width)
+{
+    struct bins bins = {{MAX(range.from, profile->begin), MIN(range.until, profile->end)}, 1};
+    bins.span.until = MAX(bins.span.until, bins.span.from + 1);
+    uint64_t length = bins.span.until - bins.span.from;
+    for (unsigned step = 0; bins.width < least_width || (length - 1) / bins.width >= most; step++)
+        bins.width = step % 3 == 1 ? bins.width / 2 * 5 : bins.width * 2;
+    bins.count = (length - 1) / bins.width + 1;
+    return bins;
+}
+
+size_t bins_index(const struct bins *bins, uint64_t time)
+{
+    return (CLAMP(time, bins->span.from, bins->span.until - 1) - bins->span.from) / bins->width;
+}
+
+struct span bins_span(const struct bins *bins, size_t index)
+{
+    uint64_t from = bins->span.from + index * bins->width;
+    return (struct span){from, MIN(from + bins->width, bins->span.until)};
+}
+
+double bins_share(const struct bins *bins, size_t index, uint64_t from, uint64_t until)
+{
+    if (bins_index(bins, from) == bins_index(bins, until))
+        return 1;
+    return (double)span_overlap(bins_span(bins, index), from, until) /
+           (double)span_overlap(bins->span, from, until);
+}

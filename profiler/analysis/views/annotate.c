@@ -1,0 +1,157 @@
+#include "profiler/analysis/views/annotate.h"
+
+#include <sys/stat.h>
+
+enum {
+    CONTEXT_LINES = 4,
+    LONGEST_GAP = 60, /* a longer run of lines without samples is left out */
+    LARGEST_SOURCE = 32 << 20,
+};
+
+struct line {
+    const char *file;
+    uint32_t number;
+    double self, total;
+    size_t last_stack; /* + 1, so that recursion counts once */
+};
+
+static int compare_lines(const void *left, const void *right, void *unused)
+{
+    const struct line *a = left;
+    const struct line *b = right;
+    int order = g_strcmp0(a->file, b->file);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+static void charge(GTree *lines, const struct frame *frame, size_t stack, double weight,
+                   bool is_leaf)
+{
+    struct line wanted = {frame->file, frame->line};
+    struct line *line = g_tree_lookup(lines, &wanted);
+    if (!line) {
+        line = g_memdup2(&wanted, sizeof(wanted));
+        g_tree_insert(lines, line, line);
+    }
+    line->self += is_leaf ? weight : 0;
+    line->total += line->last_stack == stack + 1 ? 0 : weight;
+    line->last_stack = stack + 1;
+}
+
+static GTree *weigh_lines(const Profile *profile, const Table *stacks, const char *function)
+{
+    GTree *lines = g_tree_new_full(compare_lines, NULL, g_free, NULL);
+    for (size_t row = 0; row < stacks->row_count; row++) {
+        uint32_t leaf = (uint32_t)table_cell(stacks, row, 0).integer;
+        for (uint32_t node = leaf; node; node = profile_stack(profile, node)->caller) {
+            const struct location *location =
+                profile_location(profile, profile_stack(profile, node)->location);
+            for (uint32_t level = 0; level < location->depth; level++) {
+                const struct frame *frame = profile_frame(profile, location->first_frame + level);
+                if (profile_function(profile, frame->function)->name == function)
+                    charge(lines, frame, row, table_cell(stacks, row, 1).real,
+                           node == leaf && level == 0);
+            }
+        }
+    }
+    return lines;
+}
+
+/* NULL, with the reason in `remark`, unless it can be read. The path comes from the trace. */
+static GStrv read_source(const Profile *profile, const char *file, const char **remark)
+{
+    struct stat status;
+    g_autofree char *path = g_strdup(file);
+    g_autofree char *name = g_path_get_basename(file);
+    for (char **directory = profile->symbol_paths;
+         directory && *directory && stat(path, &status) < 0; directory++) {
+        g_free(path);
+        path = g_build_filename(*directory, name, NULL);
+    }
+
+    g_autofree char *text = NULL;
+    *remark = "the source cannot be read here";
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        status.st_size > LARGEST_SOURCE || !g_file_get_contents(path, &text, NULL, NULL))
+        return NULL;
+    uint64_t modified = ETL_FILETIME_OF_UNIX_EPOCH + (uint64_t)status.st_mtim.tv_sec * 10000000 +
+                        (uint64_t)status.st_mtim.tv_nsec / 100;
+    *remark = modified > profile->header.start_time
+                  ? "it is newer than the trace, so lines may have moved"
+                  : NULL;
+    return g_strsplit(text, "\n", -1);
+}
+
+struct listing {
+    const Profile *profile;
+    Table *table;
+    double whole;
+    const char *file, *remark;
+    GStrv source;
+    uint32_t source_lines;
+    uint32_t listed; /* the last line so far */
+};
+
+static void add_row(struct listing *listing, uint32_t number, const struct line *line)
+{
+    const char *text =
+        number > 0 && number <= listing->source_lines ? listing->source[number - 1] : NULL;
+    const struct value cells[] = {
+        line ? real_value(line->self / listing->whole) : NULL_VALUE,
+        line ? real_value(line->total / listing->whole) : NULL_VALUE,
+        text_value(listing->file),
+        number ? integer_value(number) : NULL_VALUE,
+        table_take_text(listing->table, text ? g_strchomp(g_utf8_make_valid(text, -1)) : NULL),
+        text_value(listing->remark),
+    };
+    table_add_row(listing->table, cells);
+    listing->listed = number;
+}
+
+static void list_up_to(struct listing *listing, uint32_t last)
+{
+    while (listing->listed < MIN(last, listing->source_lines))
+        add_row(listing, listing->listed + 1, NULL);
+}
+
+static gboolean list_line(void *key, void *unused, void *context)
+{
+    const struct line *line = key;
+    struct listing *listing = context;
+    bool is_new_file = listing->table->row_count == 0 || line->file != listing->file;
+
+    if (is_new_file || line->number > listing->listed + LONGEST_GAP) {
+        list_up_to(listing, listing->listed + CONTEXT_LINES);
+        listing->listed = line->number - MIN(line->number, CONTEXT_LINES + 1);
+    }
+    if (is_new_file) {
+        g_strfreev(listing->source);
+        listing->file = line->file;
+        listing->remark = "there is no line information; build with -g";
+        listing->source =
+            line->file ? read_source(listing->profile, line->file, &listing->remark) : NULL;
+        listing->source_lines = listing->source ? g_strv_length(listing->source) : 0;
+    }
+    list_up_to(listing, line->number - (line->number > 0));
+    add_row(listing, line->number, line);
+    return false;
+}
+
+Table *annotate_table(const Profile *profile, const Table *stacks, const char *function,
+                      double whole)
+{
+    static const struct column columns[] = {
+        {"self_share", UNIT_SHARE},
+        {"total_share", UNIT_SHARE},
+        {"file", UNIT_TEXT},
+        {"line", UNIT_ID},
+        {"source", UNIT_TEXT},
+        {"remark", UNIT_TEXT},
+        {0},
+    };
+    struct listing listing = {profile, table_new_stored(columns), whole};
+    g_autoptr(GTree) lines = weigh_lines(profile, stacks, function);
+    g_tree_foreach(lines, list_line, &listing);
+    list_up_to(&listing, listing.listed + CONTEXT_LINES);
+    g_strfreev(listing.source);
+    return listing.table;
+}

@@ -1,0 +1,238 @@
+#include "profiler/analysis/views/call_tree.h"
+
+#include "base/pair_map.h"
+
+struct call {
+    uint32_t caller, function;
+    uint32_t first_callee, next_sibling;
+    uint32_t outer_call; /* the nearest of the same function towards the root, or 0 */
+    uint32_t depth;
+    bool inlined;
+    bool repeats_call; /* an outer row has the same caller and function */
+    double self, total;
+    int64_t samples;
+};
+
+/* Call 0 is the root above all stacks, and has no row. */
+struct tree {
+    const Profile *profile;
+    GArray *calls;
+    GArray *order; /* the call in each row */
+};
+
+static struct call *call_at(const struct tree *tree, uint32_t index)
+{
+    return &g_array_index(tree->calls, struct call, index);
+}
+
+static uint32_t descend(struct tree *tree, struct pair_map *known, uint32_t caller,
+                        const struct location *location, const char *root)
+{
+    for (uint32_t level = location->depth; level-- > 0;) {
+        uint32_t function = profile_frame(tree->profile, location->first_frame + level)->function;
+        if (caller == 0 && root &&
+            !g_str_equal(profile_function(tree->profile, function)->name, root))
+            continue;
+
+        bool inlined = level + 1 < location->depth;
+        uint32_t *callee = pair_map_slot(known, (uint64_t)caller << 1 | inlined, function);
+        if (!*callee)
+            *callee =
+                PROFILE_ADD(tree->calls, (struct call){.caller = caller,
+                                                       .function = function,
+                                                       .depth = call_at(tree, caller)->depth + 1,
+                                                       .inlined = inlined});
+        caller = *callee;
+    }
+    return caller;
+}
+
+/* A stack node always comes after its caller, so single passes up and down suffice. */
+static void grow(struct tree *tree, const Table *stacks, const char *root)
+{
+    const Profile *profile = tree->profile;
+    g_autofree bool *used = g_new0(bool, profile->stacks->len);
+    g_autofree uint32_t *call_of = g_new0(uint32_t, profile->stacks->len);
+    struct pair_map known = {0};
+
+    for (size_t row = 0; row < stacks->row_count; row++)
+        used[table_cell(stacks, row, 0).integer] = true;
+    for (guint node = profile->stacks->len; node-- > 1;)
+        used[profile_stack(profile, node)->caller] |= used[node];
+    for (guint index = 1; index < profile->stacks->len; index++) {
+        const struct stack_node *node = profile_stack(profile, index);
+        if (used[index])
+            call_of[index] = descend(tree, &known, call_of[node->caller],
+                                     profile_location(profile, node->location), root);
+    }
+    pair_map_clear(&known);
+
+    for (size_t row = 0; row < stacks->row_count; row++) {
+        struct call *call = call_at(tree, call_of[table_cell(stacks, row, 0).integer]);
+        call->total = call->self += value_number(table_cell(stacks, row, 1));
+        call->samples += table_cell(stacks, row, 2).integer;
+    }
+    for (guint index = tree->calls->len; index-- > 1;)
+        call_at(tree, call_at(tree, index)->caller)->total += call_at(tree, index)->total;
+}
+
+static int lightest_first(const void *left, const void *right, void *tree)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    double difference = call_at(tree, a)->total - call_at(tree, b)->total;
+    return difference != 0 ? (difference > 0) - (difference < 0) : (a < b) - (a > b);
+}
+
+static void link_callees(struct tree *tree)
+{
+    g_autoptr(GArray) by_weight = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t index = 1; index < tree->calls->len; index++)
+        g_array_append_val(by_weight, index);
+    g_array_sort_with_data(by_weight, lightest_first, tree);
+
+    for (guint i = 0; i < by_weight->len; i++) {
+        uint32_t index = g_array_index(by_weight, uint32_t, i);
+        struct call *caller = call_at(tree, call_at(tree, index)->caller);
+        call_at(tree, index)->next_sibling = caller->first_callee;
+        caller->first_callee = index;
+    }
+}
+
+static bool have_same_caller(const struct tree *tree, const struct call *a, const struct call *b)
+{
+    return a->caller && b->caller &&
+           call_at(tree, a->caller)->function == call_at(tree, b->caller)->function;
+}
+
+static void walk_depth_first(struct tree *tree)
+{
+    g_autofree uint32_t *innermost = g_new0(uint32_t, tree->profile->functions->len);
+
+    for (uint32_t index = call_at(tree, 0)->first_callee; index;) {
+        struct call *call = call_at(tree, index);
+        g_array_append_val(tree->order, index);
+        call->outer_call = innermost[call->function];
+        innermost[call->function] = index;
+        for (uint32_t outer = call->outer_call; outer && !call->repeats_call;
+             outer = call_at(tree, outer)->outer_call)
+            call->repeats_call = have_same_caller(tree, call, call_at(tree, outer));
+
+        uint32_t next = call->first_callee;
+        for (; !next && index; index = call_at(tree, index)->caller) {
+            innermost[call_at(tree, index)->function] = call_at(tree, index)->outer_call;
+            next = call_at(tree, index)->next_sibling;
+        }
+        index = next;
+    }
+}
+
+static const struct call *call_in(const struct tree *tree, size_t row)
+{
+    return call_at(tree, g_array_index(tree->order, uint32_t, row));
+}
+
+static struct value name_of(const struct tree *tree, const struct call *call)
+{
+    return text_value(profile_function(tree->profile, call->function)->name);
+}
+
+static struct value module_of(const struct tree *tree, const struct call *call)
+{
+    const struct function *function = profile_function(tree->profile, call->function);
+    return function->kind == FUNCTION_MARKER
+               ? NULL_VALUE
+               : text_value(profile_module(tree->profile, function->module)->name);
+}
+
+static struct value get_function(const void *tree, size_t row)
+{
+    return name_of(tree, call_in(tree, row));
+}
+
+static struct value get_module(const void *tree, size_t row)
+{
+    return module_of(tree, call_in(tree, row));
+}
+
+static struct value get_caller(const void *tree, size_t row)
+{
+    uint32_t caller = call_in(tree, row)->caller;
+    return caller ? name_of(tree, call_at(tree, caller)) : text_value("[root]");
+}
+
+static struct value get_caller_module(const void *tree, size_t row)
+{
+    uint32_t caller = call_in(tree, row)->caller;
+    return caller ? module_of(tree, call_at(tree, caller)) : NULL_VALUE;
+}
+
+static struct value get_depth(const void *tree, size_t row)
+{
+    return integer_value(call_in(tree, row)->depth - 1);
+}
+
+static struct value get_inlined(const void *tree, size_t row)
+{
+    return integer_value(call_in(tree, row)->inlined);
+}
+
+static struct value get_samples(const void *tree, size_t row)
+{
+    return integer_value(call_in(tree, row)->samples);
+}
+
+static struct value get_self(const void *tree, size_t row)
+{
+    return real_value(call_in(tree, row)->self);
+}
+
+static struct value get_total(const void *tree, size_t row)
+{
+    return real_value(call_in(tree, row)->total);
+}
+
+static struct value get_function_total(const void *tree, size_t row)
+{
+    return call_in(tree, row)->outer_call ? real_value(0) : get_total(tree, row);
+}
+
+static struct value get_call_total(const void *tree, size_t row)
+{
+    return call_in(tree, row)->repeats_call ? real_value(0) : get_total(tree, row);
+}
+
+static void tree_free(void *data)
+{
+    struct tree *tree = data;
+    g_array_unref(tree->calls);
+    g_array_unref(tree->order);
+    g_free(tree);
+}
+
+Table *calls_table(const Profile *profile, const Table *stacks, const char *root)
+{
+    static const struct column columns[] = {
+        {"function", UNIT_TEXT, get_function},
+        {"module", UNIT_TEXT, get_module},
+        {"caller", UNIT_TEXT, get_caller},
+        {"caller_module", UNIT_TEXT, get_caller_module},
+        {"depth", UNIT_ID, get_depth},
+        {"inlined", UNIT_FLAG, get_inlined},
+        {"samples", UNIT_COUNT, get_samples},
+        {"self", UNIT_SECONDS, get_self},
+        {"total", UNIT_SECONDS, get_total},
+        {"function_total", UNIT_SECONDS, get_function_total},
+        {"call_total", UNIT_SECONDS, get_call_total},
+        {0},
+    };
+    struct tree *tree = g_new(struct tree, 1);
+    *tree = (struct tree){profile, g_array_new(false, true, sizeof(struct call)),
+                          g_array_new(false, false, sizeof(uint32_t))};
+    g_array_set_size(tree->calls, 1);
+
+    grow(tree, stacks, root);
+    link_callees(tree);
+    walk_depth_first(tree);
+    return table_new_computed(columns, tree->order->len, tree, tree_free);
+}

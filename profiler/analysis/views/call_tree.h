@@ -1,0 +1,17 @@
+/*
+ * The call tree as a table: a row for each distinct path of functions, inlined ones included,
+ * callers before their callees and the heaviest branch first.
+ *
+ * `total` is the weight below a row. Summing it by function would count a recursive call many
+ * times, so `function_total` has it only at the outermost row of each function, and `call_total`
+ * at the outermost row of each pair of caller and function.
+ */
+#pragma once
+
+#include "profiler/analysis/tables/tables.h"
+
+/*
+ * `stacks` has the columns stack_id, weight and count. With `root`, each stack starts at its
+ * outermost function of that name, and stacks without one are left out.
+ */
+Table *calls_table(const Profile *profile, const Table *stacks, const char *root);

@@ -1,0 +1,191 @@
+#include "profiler/analysis/views/choice.h"
+
+#include "base/readable.h"
+#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/tables/tables.h"
+
+enum {
+    NAMES_LISTED = 8
+};
+
+static void add_distinct(GPtrArray *names, const char *name)
+{
+    if (names->len <= NAMES_LISTED &&
+        !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, (void *)name);
+}
+
+static char *list_names(const GPtrArray *names)
+{
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++)
+        g_string_append_printf(list, "\n  %s",
+                               i < NAMES_LISTED ? (const char *)names->pdata[i] : "...");
+    return g_string_free(list, false);
+}
+
+static bool lookup_process(const Profile *profile, const char *wanted, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 1; i < profile->processes->len; i++) {
+        if (g_str_equal(profile_process(profile, i)->name, wanted))
+            return true;
+        add_distinct(names, profile_process(profile, i)->name);
+    }
+    /* A process has other names before an exec. */
+    for (guint i = 0; i < profile->samples->len; i++)
+        if (g_str_equal(profile_sample(profile, i)->process_name, wanted))
+            return true;
+
+    g_autofree char *list = list_names(names);
+    g_set_error(error, ANALYSIS_ERROR, 0, "no process is called '%s'. The trace has:%s", wanted,
+                list);
+    return false;
+}
+
+static bool lookup_tasks(const Profile *profile, const struct selection *selection, GError **error)
+{
+    bool has_pid = selection->pid < 0;
+    bool has_tid = selection->tid < 0;
+    for (guint i = 1; i < profile->processes->len; i++)
+        has_pid |= profile_process(profile, i)->pid == (uint32_t)selection->pid;
+    for (guint i = 1; i < profile->threads->len; i++)
+        has_tid |= profile_thread(profile, i)->tid == (uint32_t)selection->tid;
+
+    if (!has_pid || !has_tid) {
+        g_set_error(error, ANALYSIS_ERROR, 0,
+                    "the trace has no %s %d; `report --view %s` lists them",
+                    has_pid ? "thread" : "process", has_pid ? selection->tid : selection->pid,
+                    has_pid ? "threads" : "processes");
+        return false;
+    }
+    return !selection->process || lookup_process(profile, selection->process, error);
+}
+
+const char *lookup_function(const Profile *profile, const char *wanted, GError **error)
+{
+    g_autoptr(GPtrArray) partial = g_ptr_array_new();
+    for (guint i = 0; i < profile->functions->len; i++) {
+        const char *name = profile_function(profile, i)->name;
+        if (g_str_equal(name, wanted))
+            return name;
+        if (i > 0 && strstr(name, wanted))
+            add_distinct(partial, name);
+    }
+    if (partial->len == 1)
+        return partial->pdata[0];
+
+    g_autofree char *list = list_names(partial);
+    if (partial->len == 0)
+        g_set_error(error, ANALYSIS_ERROR, 0, "no sampled function has '%s' in its name", wanted);
+    else
+        g_set_error(error, ANALYSIS_ERROR, 0, "'%s' fits several functions:%s", wanted, list);
+    return NULL;
+}
+
+bool lookup_source_of_kind(const Profile *profile, enum source_kind kind, uint32_t *source,
+                           GError **error)
+{
+    *source = profile_source_of_kind(profile, kind);
+    const char *what = kind == SOURCE_FAULTS ? "faults" : "waits";
+    if (!*source && profile->is_ours)
+        g_set_error(error, ANALYSIS_ERROR, 0, "the trace has no %s; record with --%s", what, what);
+    else if (!*source)
+        g_set_error(error, ANALYSIS_ERROR, 0,
+                    "the trace has no %s; on Windows, record with the %s keyword", what,
+                    kind == SOURCE_FAULTS ? "HardFaults" : "CSwitch");
+    return *source;
+}
+
+/* By its name, its role or any other name of that. */
+static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *source,
+                          GError **error)
+{
+    *source = profile_main_source(profile);
+    if (!wanted)
+        return true;
+    enum pmu_role role = pmu_role_named(wanted);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (*source = 0; *source < profile->sources->len; ++*source) {
+        const char *name = profile_source(profile, *source)->name;
+        if (role == PMU_ROLE_CLOCK || g_ascii_strcasecmp(name, wanted) == 0 ||
+            (role && !profile->is_ours && pmu_role_named(name) == role))
+            return true;
+        add_distinct(names, name);
+    }
+
+    if (g_ascii_strcasecmp(wanted, "wait") == 0 || g_ascii_strcasecmp(wanted, "wall") == 0)
+        return lookup_source_of_kind(profile, SOURCE_WAIT, source, error);
+    int index = role ? counter_with_role(profile, role) : -1;
+    const struct counter *counter = index < 0 ? NULL : profile_counter(profile, (size_t)index);
+    if (counter && counter->source) {
+        *source = counter->source;
+        return true;
+    }
+    if (g_ascii_strcasecmp(wanted, "faults") == 0)
+        return lookup_source_of_kind(profile, SOURCE_FAULTS, source, error);
+    g_autofree char *list = list_names(names);
+    bool has_reason = counter && *counter->about.problem;
+    g_set_error(error, ANALYSIS_ERROR, 0, "'%s' was not sampled%s%s. The trace has:%s", wanted,
+                has_reason ? ": " : "", has_reason ? counter->about.problem : "", list);
+    return false;
+}
+
+/* A span gives its start or its end. Of several marks, the end is the first that comes `after`. */
+static bool lookup_time(const Profile *profile, const char *text, bool is_end, uint64_t after,
+                        uint64_t *time, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool found = false;
+    for (guint i = 0; i < profile->marks->len; i++) {
+        const struct mark *mark = profile_mark(profile, i);
+        add_distinct(names, mark->text);
+        if (!g_str_equal(mark->text, text))
+            continue;
+        found = true;
+        *time = is_end ? MIN(mark->end, profile->end) : mark->time;
+        if (!is_end || *time > after)
+            return true;
+    }
+    if (found || time_parse(text, time))
+        return true;
+    *time = g_str_equal(text, "end") ? profile->end + 1 : 0;
+    if (*time || g_str_equal(text, "start") || g_str_equal(text, "0"))
+        return true;
+    g_autofree char *list = list_names(names);
+    g_set_error(
+        error, ANALYSIS_ERROR, 0,
+        "'%s' is neither a time with its unit (us, ms, s, m, h) nor a mark. The trace has %s%s",
+        text, names->len ? "the marks:" : "no marks.", list);
+    return false;
+}
+
+static bool lookup_range(const Profile *profile, const char *from, const char *until,
+                         struct span *range, GError **error)
+{
+    if (!lookup_time(profile, from, false, 0, &range->from, error) ||
+        !lookup_time(profile, until, true, range->from, &range->until, error))
+        return false;
+    if (range->from > profile->end)
+        g_set_error(error, ANALYSIS_ERROR, 0, "the range starts at %s, but the trace ends at %s",
+                    figure_time(range->from).text, figure_time(profile->end).text);
+    else if (range->until <= range->from)
+        g_set_error(error, ANALYSIS_ERROR, 0, "the range is empty: it starts at %s and ends at %s",
+                    figure_time(range->from).text, figure_time(range->until).text);
+    else
+        return true;
+    return false;
+}
+
+bool lookup_choice(const Profile *profile, const struct choice *choice, struct selection *selection,
+                   GError **error)
+{
+    *selection = choice->tasks;
+    for (guint i = 1; selection->process && i < profile->processes->len; i++)
+        if (g_str_equal(selection->process, ranked_name(profile, i)))
+            selection->process = profile_process(profile, i)->name;
+    return lookup_tasks(profile, selection, error) &&
+           lookup_source(profile, choice->source, &selection->source, error) &&
+           (!choice->from ||
+            lookup_range(profile, choice->from, choice->until, &selection->range, error));
+}

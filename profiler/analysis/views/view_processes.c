@@ -1,0 +1,93 @@
+/* The processes view: the tree of processes, the heaviest family first. */
+#include "profiler/analysis/tables/tables.h"
+#include "profiler/analysis/views/view.h"
+
+/* Node 0 stands above all processes whose parent is not shown. */
+struct node {
+    size_t row; /* + 1; 0 if the process is not shown */
+    uint32_t parent, first_child, next_sibling;
+    double family_weight, family_cpu_time;
+};
+
+static int lightest_first(const void *left, const void *right, void *nodes)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    double difference =
+        ((struct node *)nodes)[a].family_weight - ((struct node *)nodes)[b].family_weight;
+    return difference != 0 ? (difference > 0) - (difference < 0) : (a < b) - (a > b);
+}
+
+static struct node *build_tree(const Profile *profile, const Table *rows)
+{
+    struct node *nodes = g_new0(struct node, profile->processes->len);
+    g_autoptr(GArray) shown = g_array_new(false, false, sizeof(uint32_t));
+    for (size_t row = 0; row < rows->row_count; row++) {
+        uint32_t index = (uint32_t)table_cell_named(rows, row, "index").integer;
+        uint32_t parent = profile_process(profile, index)->parent;
+        nodes[index] =
+            (struct node){row + 1, nodes[parent].row ? parent : 0,
+                          .family_weight = value_number(table_cell_named(rows, row, "share")),
+                          value_number(table_cell_named(rows, row, "cpu_time_s"))};
+        g_array_append_val(shown, index);
+    }
+    for (guint index = profile->processes->len; index-- > 1;) {
+        nodes[nodes[index].parent].family_weight += nodes[index].family_weight;
+        nodes[nodes[index].parent].family_cpu_time += nodes[index].family_cpu_time;
+    }
+    g_array_sort_with_data(shown, lightest_first, nodes);
+    for (guint i = 0; i < shown->len; i++) {
+        uint32_t index = g_array_index(shown, uint32_t, i);
+        nodes[index].next_sibling = nodes[nodes[index].parent].first_child;
+        nodes[nodes[index].parent].first_child = index;
+    }
+    return nodes;
+}
+
+/* The last column of `rows`, the index, gives way to the two of the tree. */
+static Table *in_tree_order(const Profile *profile, const Table *rows, size_t limit)
+{
+    g_autofree struct node *nodes = build_tree(profile, rows);
+    size_t kept = rows->columns->len - 1;
+    Table *tree = table_new_stored(NULL);
+    table_add_column(tree, "family_cpu_time_s", UNIT_SECONDS);
+    for (size_t i = 0; i < kept; i++)
+        table_add_column(tree, table_column(rows, i)->name, table_column(rows, i)->unit);
+    table_add_column(tree, "depth", UNIT_ID);
+
+    int64_t depth = 0;
+    for (uint32_t index = nodes[0].first_child; index && (!limit || tree->row_count < limit);) {
+        struct value cells[QUERY_MAX_COLUMNS] = {
+            nodes[index].first_child ? real_value(nodes[index].family_cpu_time)
+                                     : table_cell_named(rows, nodes[index].row - 1, "cpu_time_s")};
+        for (size_t i = 0; i < kept; i++)
+            cells[i + 1] = table_cell(rows, nodes[index].row - 1, i);
+        cells[kept + 1] = integer_value(depth++);
+        table_add_row(tree, cells);
+        uint32_t next = nodes[index].first_child;
+        for (; !next && index; index = nodes[index].parent, depth--)
+            next = nodes[index].next_sibling;
+        index = next;
+    }
+    return tree;
+}
+
+Table *view_processes(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {SHARE("weight", "share"), PLAIN("cpu_time_s"), PLAIN("wait_time_s"),
+                    PLAIN("inactive_time_s"), PLAIN("samples"), PLAIN("pid"), PLAIN("parent_pid"),
+                    PLAIN("start_s"), PLAIN("end_s"), PLAIN("exit_status"),
+                    RENAMED("ranked_name", "process"), PLAIN("executable"), PLAIN("command_line"),
+                    PLAIN("index")},
+        .whole = profile_source(profile, request->selection.source)->total,
+    };
+    if (request->selection.tid >= 0) {
+        g_set_error(error, ANALYSIS_ERROR, 0, "--tid selects no process; try --view threads");
+        return NULL;
+    }
+    selection_restrict(&request->selection, &query);
+    g_autoptr(Table) all = processes_table(profile, &request->selection);
+    g_autoptr(Table) rows = query_run(&query, all, error);
+    return rows ? in_tree_order(profile, rows, request->limit) : NULL;
+}

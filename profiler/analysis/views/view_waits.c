@@ -1,0 +1,55 @@
+/* The waits view: blocked time by kind and stack. */
+#include "profiler/analysis/load/derive/wait_kinds.h"
+#include "profiler/analysis/model/frame_walk.h"
+#include "profiler/analysis/tables/stack_cells.h"
+#include "profiler/analysis/views/selected_samples.h"
+#include "profiler/analysis/views/stack_sums.h"
+#include "profiler/analysis/views/view.h"
+
+static void add_row(void *context, const struct value *cells)
+{
+    StackSums *sums = context;
+    uint32_t index = (uint32_t)cells[0].integer;
+    const struct stint *stint = profile_stint(sums->profile, index);
+    stack_sums_add_wait(sums, stint->kind, stint->stack, index, cells[1].real);
+}
+
+Table *view_waits(const Profile *profile, const struct view_request *request, GError **error)
+{
+    static const struct column columns[] = {
+        {"share", UNIT_SHARE},       {"wait_s", UNIT_SECONDS},      {"count", UNIT_COUNT},
+        {"longest_s", UNIT_SECONDS}, {"still_blocked", UNIT_COUNT}, {"kind", UNIT_TEXT},
+        {"call", UNIT_TEXT},         {"function", UNIT_TEXT},       {"file", UNIT_TEXT},
+        {"line", UNIT_ID},           {"sampled", UNIT_FLAG},        {"estimated_share", UNIT_SHARE},
+        {"stack", UNIT_TEXT},        {"frames", UNIT_TABLE},        {0},
+    };
+    g_auto(StackSums) sums = stack_sums_new(profile);
+    struct query query = {.columns = {PLAIN("index"), PLAIN("weight")}};
+    if (!selected_samples_visit(profile, &request->selection, &query, add_row, &sums, error))
+        return NULL;
+    g_array_sort(sums.sums, stack_sum_heaviest_first);
+
+    Table *rows = table_new_stored(columns);
+    for (guint i = 0; i < sums.sums->len && (!request->limit || i < request->limit); i++) {
+        const struct stack_sum *sum = stack_sums_at(&sums, i);
+        struct call_site site = call_site_of(profile, sum->stack);
+        const struct value cells[] = {
+            share_value(sum->weight, query.whole),
+            real_value(sum->weight),
+            integer_value(sum->count),
+            real_value(sum->longest),
+            integer_value(sum->unfinished),
+            text_value(wait_kind_name(sum->group)),
+            text_value(site.call),
+            text_value(site.function),
+            text_value(site.frame->file),
+            integer_unless_zero(site.frame->line),
+            integer_value(sum->sampled),
+            share_value(sum->estimated, sum->weight),
+            stack_cells_text(rows, profile, sum->stack),
+            stack_cells_frames(rows, profile, sum->stack),
+        };
+        table_add_row(rows, cells);
+    }
+    return rows;
+}

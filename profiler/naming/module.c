@@ -1,0 +1,162 @@
+#include "profiler/naming/module.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profiler/system/proc.h"
+#include "symbolize/elf_file.h"
+
+struct module *module_new(const char *path, const char *build_id)
+{
+    struct module *module = g_new(struct module, 1);
+    *module = (struct module){.path = g_strdup(path),
+                              .build_id = g_strdup(build_id),
+                              .fd = -1,
+                              .original_fd = -1,
+                              .root_fd = -1,
+                              .mounts_fd = -1};
+    return module;
+}
+
+static void close_if_open(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+void module_free(struct module *module)
+{
+    g_clear_pointer(&module->image, unwind_image_free);
+    elf_end(module->elf);
+    if (module_is_copy(module))
+        close_if_open(&module->original_fd);
+    close_if_open(&module->fd);
+    close_if_open(&module->root_fd);
+    close_if_open(&module->mounts_fd);
+    g_clear_pointer(&module->jit, jit_file_free);
+    g_free(module->path);
+    g_free(module->build_id);
+    g_free(module);
+}
+
+static void find_data(struct module *module)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            module->code_bias = segment.p_vaddr - segment.p_offset;
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_W) {
+            module->data_start = module->data_end ? module->data_start : segment.p_vaddr;
+            module->data_end = segment.p_vaddr + segment.p_memsz;
+        }
+    }
+}
+
+static void take_root(struct module *module, uint32_t pid)
+{
+    close_if_open(&module->root_fd);
+    close_if_open(&module->mounts_fd);
+    module->root_pid = pid;
+    module->root_fd = proc_open_foreign_root(pid);
+    if (module->root_fd >= 0)
+        module->mounts_fd = proc_open_mount_namespace(pid);
+}
+
+static uint64_t mount_of(int fd, const char *path)
+{
+    struct statx status = {0};
+    statx(fd, path, AT_EMPTY_PATH, STATX_MNT_ID, &status);
+    return status.stx_mnt_id;
+}
+
+void module_take_file(struct module *module, int fd, uint32_t pid)
+{
+    struct stat status = {0};
+    fstat(fd, &status);
+    module->fd = module->original_fd = fd;
+    module->modified = status.st_mtim;
+    module->size = status.st_size;
+    module->is_on_root_mount = mount_of(fd, "") == mount_of(AT_FDCWD, "/");
+    take_root(module, pid);
+
+    /* Read, not mapped: a mapped file that someone truncates would kill the recorder. */
+    module->elf = elf_begin(fd, ELF_C_READ, NULL);
+    if (!module->elf)
+        return;
+    char *own_build_id = *module->build_id ? NULL : elf_build_id(module->elf);
+    if (own_build_id) {
+        g_free(module->build_id);
+        module->build_id = own_build_id;
+    }
+    g_autofree char *name = g_path_get_basename(module->path);
+    module->image = unwind_image_new(module->elf, fd, g_str_has_prefix(name, "ld-"));
+    find_data(module);
+}
+
+bool module_copy_file(struct module *module, bool keep_original)
+{
+    int copy = memfd_create("module", MFD_CLOEXEC);
+    int original = keep_original ? fcntl(module->fd, F_DUPFD_CLOEXEC, 0) : -1;
+    /* The copy takes the file's number, which libelf and the unwinder know. */
+    bool is_copied =
+        copy >= 0 && (original >= 0 || !keep_original) &&
+        sendfile(copy, module->fd, &(off_t){0}, (size_t)module->size) == module->size &&
+        !module_was_rewritten(module) && dup3(copy, module->fd, O_CLOEXEC) >= 0;
+    close_if_open(&copy);
+    if (is_copied)
+        module->original_fd = original;
+    else
+        close_if_open(&original);
+    return is_copied;
+}
+
+void module_follow_root(struct module *module, uint32_t pid)
+{
+    if (module->root_fd >= 0 && pid != module->root_pid && !proc_exists(module->root_pid) &&
+        proc_exists(pid))
+        take_root(module, pid);
+}
+
+const char *module_language(const struct module *module)
+{
+    GElf_Shdr header;
+    if (elf_section(module->elf, ".go.buildinfo", &header))
+        return "go";
+    char compilers[1024];
+    ssize_t size = elf_section(module->elf, ".comment", &header)
+                       ? pread(module->fd, compilers, MIN(header.sh_size, sizeof(compilers)),
+                               (off_t)header.sh_offset)
+                       : 0;
+    return size > 0 && memmem(compilers, (size_t)size, "rustc ", strlen("rustc ")) ? "rust" : "";
+}
+
+bool module_is_installed(const struct module *module)
+{
+    return module->path[0] != '/' || g_str_has_prefix(module->path, "/usr/") ||
+           g_str_has_prefix(module->path, "/lib");
+}
+
+bool module_is_deleted(const struct module *module)
+{
+    struct stat status;
+    return module->path[0] == '/' && fstat(module->original_fd, &status) == 0 &&
+           status.st_nlink == 0;
+}
+
+bool module_was_rewritten(const struct module *module)
+{
+    struct stat now;
+    if (fstat(module->original_fd, &now) < 0 || (now.st_mtim.tv_sec == module->modified.tv_sec &&
+                                                 now.st_mtim.tv_nsec == module->modified.tv_nsec))
+        return false;
+    return now.st_size != module->size || !elf_has_build_id(module->original_fd, module->build_id);
+}
+
+bool module_is_stale(const struct module *module)
+{
+    return !module->jit && !module_is_copy(module) && module_was_rewritten(module);
+}

@@ -1,0 +1,12 @@
+/* Small charts, made of characters. */
+#pragma once
+
+#include "profiler/analysis/model/profile.h"
+#include "profiler/analysis/query/table.h"
+#include "profiler/output/text/terminal.h"
+
+/* The usage view's first `limit` rows, each with its course over time. */
+void text_usage_print(const struct terminal *terminal, const Table *rows, size_t limit);
+
+/* For the summary: how many CPUs were busy for how long. */
+void text_busy_cpus_print(const struct terminal *terminal, const Profile *profile);

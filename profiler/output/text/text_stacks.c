@@ -1,0 +1,125 @@
+#include "profiler/output/text/text_stacks.h"
+
+#include <inttypes.h>
+
+#include "base/readable.h"
+#include "base/safe_text.h"
+
+enum {
+    ROWS_SHOWN = 5,
+    STACKS_SHOWN = 3,
+    INDENT = 6,
+    WIDEST_NAME = 48,
+};
+
+static void put_line(const struct terminal *terminal, enum style style, int indent, char *text)
+{
+    g_autofree char *safe = safe_text(text);
+    g_free(text);
+    fprintf(terminal->stream, "%*s", indent, "");
+    terminal_put_wrapped(terminal, style, safe, (size_t)indent, (size_t)indent + 2);
+}
+
+static char *name_of(const Table *frames, size_t row)
+{
+    g_autofree char *safe = safe_text(table_cell_named(frames, row, "function").text);
+    return g_strconcat(safe, table_cell_named(frames, row, "inlined").integer ? " (inlined)" : "",
+                       NULL);
+}
+
+static char *place_of(const Table *frames, size_t row)
+{
+    struct value file = table_cell_named(frames, row, "file");
+    struct value module = table_cell_named(frames, row, "module");
+    if (file.type == VALUE_NULL)
+        return safe_text(module.type == VALUE_TEXT ? module.text : "");
+    g_autofree char *safe = safe_text(file.text);
+    return g_strdup_printf("%s:%" PRId64, safe,
+                           (int64_t)value_number(table_cell_named(frames, row, "line")));
+}
+
+static void print_frames(const struct terminal *terminal, const Table *frames)
+{
+    size_t room = MAX(terminal->width, 40) - INDENT - 2;
+    size_t width = 0;
+    for (size_t row = 0; row < frames->row_count; row++) {
+        g_autofree char *name = name_of(frames, row);
+        width = MAX(width, MIN(text_width(name), MIN(WIDEST_NAME, room / 2)));
+    }
+    for (size_t row = 0; row < frames->row_count; row++) {
+        g_autofree char *name = name_of(frames, row);
+        g_autofree char *place = place_of(frames, row);
+        g_autofree char *fitted_name =
+            text_shorten(terminal, name, terminal->width == SIZE_MAX ? SIZE_MAX : width);
+        g_autofree char *fitted_place = text_shorten(terminal, place, room - width);
+        int padding = *place ? (int)(width - MIN(width, text_width(fitted_name))) + 2 : 0;
+        fprintf(terminal->stream, "%*s%s%*s", INDENT, "", fitted_name, padding, "");
+        terminal_put(terminal, STYLE_FAINT, fitted_place);
+        fputc('\n', terminal->stream);
+    }
+}
+
+static char *amount_of(const Table *table, size_t row, const char *noun)
+{
+    uint64_t count = (uint64_t)table_cell_named(table, row, "count").integer;
+    struct value seconds = table_cell_named(table, row, "wait_s");
+    return g_strdup_printf(
+        "%s, %s%s%s %s%s", figure_share(value_number(table_cell_named(table, row, "share"))).text,
+        seconds.type == VALUE_NULL ? "" : figure_seconds(seconds.real).text,
+        seconds.type == VALUE_NULL ? "" : " in ", figure_count(count).text, noun, plural(count));
+}
+
+static void print_stacks(const struct terminal *terminal, struct value stacks, const char *lead,
+                         const char *noun, size_t limit)
+{
+    size_t count = stacks.type == VALUE_TABLE ? stacks.table->row_count : 0;
+    for (size_t row = 0; row < MIN(count, limit); row++) {
+        g_autofree char *amount = amount_of(stacks.table, row, noun);
+        put_line(terminal, STYLE_PLAIN, 2, g_strdup_printf("%s (%s):", lead, amount));
+        print_frames(terminal, table_cell_named(stacks.table, row, "frames").table);
+    }
+    if (count > limit)
+        put_line(terminal, STYLE_FAINT, 2,
+                 g_strdup_printf("%s %zu more stack%s; --limit 0 shows all.", lead, count - limit,
+                                 plural(count - limit)));
+}
+
+static void print_row(const struct terminal *terminal, const Table *rows, size_t row, size_t limit)
+{
+    struct value lock = table_cell_named(rows, row, "lock");
+    struct value file = table_cell_named(rows, row, "mapped_file");
+    const char *remark =
+        value_number(table_cell_named(rows, row, "sampled")) != 0 ? " (stacks sampled)" : "";
+    fputc('\n', terminal->stream);
+    if (lock.type == VALUE_TEXT) {
+        put_line(terminal, STYLE_STRONG, 0, g_strconcat(lock.text, remark, NULL));
+        print_stacks(terminal, table_cell_named(rows, row, "waiters"), "waited for in", "wait",
+                     limit);
+        print_stacks(terminal, table_cell_named(rows, row, "wakers"), "released in", "wait", limit);
+    } else if (file.type == VALUE_TEXT) {
+        put_line(terminal, STYLE_STRONG, 0, g_strdup(file.text));
+        print_stacks(terminal, table_cell_named(rows, row, "stacks"), "read in", "fault", limit);
+    } else {
+        g_autofree char *amount = amount_of(rows, row, "wait");
+        put_line(
+            terminal, STYLE_STRONG, 0,
+            g_strdup_printf("%s: %s%s", table_cell_named(rows, row, "kind").text, amount, remark));
+        print_frames(terminal, table_cell_named(rows, row, "frames").table);
+    }
+}
+
+static bool is_condition(const Table *rows, size_t row)
+{
+    return table_find_column(rows, "lock") >= 0 &&
+           g_str_equal(table_cell_named(rows, row, "kind").text, "condition");
+}
+
+void text_stacks_print(const struct terminal *terminal, const Table *rows, size_t limit)
+{
+    bool all = limit == SIZE_MAX;
+    bool has_contention =
+        !is_condition(rows, 0) && value_number(table_cell_named(rows, 0, "share")) >= 0.01;
+    for (size_t row = 0; row < MIN(rows->row_count, all ? limit : MIN(limit, ROWS_SHOWN)); row++)
+        if (all || !is_condition(rows, row) || !has_contention)
+            print_row(terminal, rows, row, all ? limit : STACKS_SHOWN);
+}

@@ -1,0 +1,212 @@
+#include "profiler/output/text/text_summary.h"
+
+#include "base/readable.h"
+#include "base/safe_text.h"
+#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/metrics.h"
+#include "profiler/output/text/text_charts.h"
+
+enum {
+    LABEL_WIDTH = 9,
+    LONGEST_COMMAND = 300,
+};
+
+static const enum style verdict_styles[] = {STYLE_GOOD, STYLE_WARNING, STYLE_BAD};
+
+void text_summary_label(const struct terminal *terminal, const char *label)
+{
+    terminal_put(terminal, STYLE_STRONG, label);
+    fprintf(terminal->stream, "%*s", LABEL_WIDTH - (int)strlen(label), "");
+}
+
+void text_summary_line(const struct terminal *terminal, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *safe = safe_text(text);
+    text_summary_label(terminal, label);
+    terminal_put_wrapped(terminal, STYLE_PLAIN, safe, LABEL_WIDTH, LABEL_WIDTH);
+}
+
+static void print_origin(const struct terminal *terminal, const Profile *profile)
+{
+    const struct meta_machine *machine = &profile->machine;
+    if (!profile->is_ours) {
+        text_summary_line(terminal, "Trace", "written by Windows, build %u, with %u CPU%s",
+                          profile->header.os_build, profile->header.cpu_count,
+                          plural(profile->header.cpu_count));
+        return;
+    }
+    if (profile->recording.command) {
+        g_autofree char *command =
+            text_shorten(terminal, profile->recording.command,
+                         terminal->width == SIZE_MAX ? SIZE_MAX : LONGEST_COMMAND);
+        text_summary_line(terminal, profile->recording.attached ? "Target" : "Command", "%s",
+                          command);
+    }
+    if (machine->cpu)
+        text_summary_line(terminal, "CPU", "%s, %u CPU%s%s, Linux %s", machine->cpu,
+                          machine->cpu_count, plural(machine->cpu_count),
+                          *machine->hypervisor ? ", virtual" : "", machine->kernel);
+}
+
+/* " +- 1.2 %", or nothing for a single run. */
+static struct figure margin_of(const struct terminal *terminal, const struct metric *metric)
+{
+    struct figure figure = {""};
+    if (metric->margin >= 0 && metric->value > 0)
+        g_snprintf(figure.text, sizeof(figure.text), " %s %s", terminal->unicode ? "±" : "+-",
+                   figure_share(metric->margin / metric->value).text);
+    return figure;
+}
+
+static void print_ending(const struct terminal *terminal, const Profile *profile)
+{
+    if (profile->runs->len > 1)
+        text_summary_line(terminal, "Runs",
+                          "%u; figures are means with their 95 %% confidence intervals",
+                          profile->runs->len);
+    int32_t status = profile_failure_status(profile);
+    if (status != 0)
+        text_summary_line(terminal, "Status", "%d%s%s", status,
+                          status > 128 ? ", as after the signal: " : "",
+                          status > 128 ? g_strsignal(status - 128) : "");
+}
+
+static void print_times(const struct terminal *terminal, const struct metrics *metrics)
+{
+    const struct metric *elapsed = &metrics->of[METRIC_ELAPSED];
+    const struct metric *cpu_time = &metrics->of[METRIC_CPU_TIME];
+
+    text_summary_line(terminal, "Elapsed", "%s%s", figure_seconds(elapsed->value).text,
+                      margin_of(terminal, elapsed).text);
+    if (cpu_time->known)
+        text_summary_line(terminal, "CPU time", "%s%s, or %.2f CPUs busy (%s)",
+                          figure_seconds(cpu_time->value).text, margin_of(terminal, cpu_time).text,
+                          elapsed->value > 0 ? cpu_time->value / elapsed->value : 0, cpu_time->why);
+    else
+        text_summary_line(terminal, "CPU time", "unknown: %s", cpu_time->why);
+}
+
+static void print_waits(const struct terminal *terminal, const Profile *profile,
+                        const struct metrics *metrics)
+{
+    if (profile->has_waits) {
+        text_summary_line(terminal, "Off CPU", "%s blocked and %s runnable, over all threads",
+                          figure_time(profile->wait_time).text,
+                          figure_time(profile->inactive_time).text);
+        text_busy_cpus_print(terminal, profile);
+    }
+    const struct metric *minor = &metrics->of[METRIC_MINOR_FAULTS];
+    if (profile->has_faults)
+        text_summary_line(terminal, "Faults", "%s major%s%s%s",
+                          figure_count(profile->fault_totals.major).text, minor->known ? ", " : "",
+                          minor->known ? figure_count(profile->fault_totals.minor).text : "",
+                          minor->known ? " minor" : "");
+}
+
+static void print_ratio(const struct terminal *terminal, const char *label, const char *lead,
+                        const struct metric *metric)
+{
+    if (metric->known)
+        text_summary_line(terminal, label, "%s%.3f%s (%s)", lead, metric->value,
+                          margin_of(terminal, metric).text, metric->why);
+    else
+        text_summary_line(terminal, label, "%sunknown: %s", lead, metric->why);
+}
+
+/* Without a PMU, a finding says it once for all. */
+static void print_ratios(const struct terminal *terminal, const Profile *profile,
+                         const struct metrics *metrics)
+{
+    bool any = false;
+    for (guint i = 0; i < profile->counters->len; i++)
+        any |= pmu_role_always_counts(profile_counter(profile, i)->role) &&
+               !*profile_counter(profile, i)->about.problem;
+    if (!any)
+        return;
+    print_ratio(terminal, "CPI", "", &metrics->of[METRIC_CPI]);
+    print_ratio(terminal, "Clock", "frequency ratio ", &metrics->of[METRIC_FREQUENCY_RATIO]);
+}
+
+static void print_sources(const struct terminal *terminal, const Profile *profile)
+{
+    const struct source *timer = profile_source(profile, TIMER_SOURCE);
+    const char *scope =
+        profile->recording.kernel_sampled ? ", user and kernel" : ", user space only";
+    if (timer->period)
+        text_summary_line(terminal, "Samples", "%s from the timer at %.0f Hz%s",
+                          figure_count(timer->samples).text, 1e9 / (double)timer->period,
+                          profile->is_ours ? scope : ", idle ones left out");
+    for (guint i = TIMER_SOURCE + 1;
+         i < profile->sources->len && profile_source(profile, i)->kind == SOURCE_SAMPLED; i++) {
+        const struct source *source = profile_source(profile, i);
+        text_summary_line(terminal, "", "%s from %s, one in %s", figure_count(source->samples).text,
+                          source->name, figure_count(source->period).text);
+    }
+}
+
+static void print_stacks(const struct terminal *terminal, const Profile *profile,
+                         const Assessment *assessment)
+{
+    if (assessment->named_frames < 0)
+        return;
+    if (assessment->complete_stacks >= 0)
+        text_summary_line(terminal, "Stacks", "%s reach their root",
+                          figure_share(assessment->complete_stacks).text);
+    else if (profile->is_ours)
+        text_summary_line(terminal, "Stacks", "not recorded");
+    if (assessment->named_time >= 0)
+        text_summary_line(terminal, "Names", "%s of the CPU time is in functions that have a name",
+                          figure_share(assessment->named_time).text);
+    else
+        text_summary_line(terminal, "Names", "%s of frames have one",
+                          figure_share(assessment->named_frames).text);
+}
+
+void text_findings_print(const struct terminal *terminal, const Assessment *assessment,
+                         enum verdict least)
+{
+    for (guint i = 0; i < assessment->findings->len; i++) {
+        const struct finding *finding = assessment->findings->pdata[i];
+        if (finding->severity < least)
+            continue;
+        bool is_note = finding->severity == VERDICT_GOOD;
+        g_autofree char *label = g_strdup_printf("%s%s [%s]:", finding->allowed ? "allowed " : "",
+                                                 severity_name(finding->severity), finding->code);
+        g_autofree char *message = safe_text(finding->message);
+        g_autofree char *remedy = safe_text(finding->remedy);
+
+        fputc('\n', terminal->stream);
+        terminal_put(terminal, is_note ? STYLE_STRONG : verdict_styles[finding->severity], label);
+        fputc(' ', terminal->stream);
+        terminal_put_wrapped(terminal, STYLE_PLAIN, message, strlen(label) + 1, 2);
+        fputs("  ", terminal->stream);
+        terminal_put_wrapped(terminal, STYLE_FAINT, remedy, 2, 2);
+    }
+}
+
+void text_summary_print(const struct terminal *terminal, const Profile *profile,
+                        const Assessment *assessment)
+{
+    struct metrics metrics = metrics_compute(profile);
+    print_origin(terminal, profile);
+    print_ending(terminal, profile);
+    print_times(terminal, &metrics);
+    print_waits(terminal, profile, &metrics);
+    print_ratios(terminal, profile, &metrics);
+    print_sources(terminal, profile);
+    print_stacks(terminal, profile, assessment);
+    text_verdict_print(terminal, assessment);
+    text_findings_print(terminal, assessment, VERDICT_GOOD);
+}
+
+void text_verdict_print(const struct terminal *terminal, const Assessment *assessment)
+{
+    text_summary_label(terminal, "Verdict");
+    terminal_put(terminal, verdict_styles[assessment->verdict], verdict_name(assessment->verdict));
+    fputc('\n', terminal->stream);
+}

@@ -1,0 +1,21 @@
+/* The head of a report: what ran where, for how long, and whether the samples can be trusted. */
+#pragma once
+
+#include "profiler/analysis/findings/assessment.h"
+#include "profiler/output/text/terminal.h"
+
+void text_summary_print(const struct terminal *terminal, const Profile *profile,
+                        const Assessment *assessment);
+
+void text_verdict_print(const struct terminal *terminal, const Assessment *assessment);
+
+/* Those of at least this severity, each behind an empty line. */
+void text_findings_print(const struct terminal *terminal, const Assessment *assessment,
+                         enum verdict least);
+
+/* One line of a summary. */
+G_GNUC_PRINTF(3, 4)
+void text_summary_line(const struct terminal *terminal, const char *label, const char *format, ...);
+
+/* Only the start of such a line. */
+void text_summary_label(const struct terminal *terminal, const char *label);

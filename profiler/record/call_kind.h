@@ -1,7 +1,0 @@
-/* What a thread waits for, as far as its system call tells. */
-#pragma once
-
-#include "profiler/record/proc_files.h"
-#include "profiler/trace/meta.h"
-
-enum wait_kind call_kind(uint32_t tid, const struct proc_call *call);

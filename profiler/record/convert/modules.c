@@ -1,0 +1,244 @@
+#include "profiler/record/convert/modules.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/time_units.h"
+#include "pmu/backend.h"
+#include "profiler/system/mapped_file.h"
+#include "symbolize/elf_file.h"
+
+enum {
+    /* A file that a build might overwrite before it is named is copied at once, if it is small. */
+    LARGEST_EARLY_COPY = 4 << 20,
+    EARLY_COPY_BUDGET = 32 << 20,
+    /* One that is deleted while it waits for names is copied then. The rings fill meanwhile. */
+    LARGEST_LATE_COPY = 64 << 20,
+    LATE_COPY_BUDGET = 256 << 20,
+    INSTALLED_KEPT = 256,
+    UNUSED_NS = 400 * MS,
+    REVIEW_INTERVAL_NS = 250 * MS,
+    SPARE_DESCRIPTORS = 12, /* for /proc, the symbol helper and the trace */
+};
+
+struct modules {
+    size_t copied_bytes;
+    EtlWriter *writer;
+    module_release *release;
+    void *context;
+    uint32_t last_id;
+    GHashTable *by_id, *by_identity;
+    GHashTable *leaving; /* the unused ones that will not be kept */
+    uint64_t review_time;
+};
+
+static struct module *add_module(Modules *modules, struct module *module)
+{
+    module->id = ++modules->last_id;
+    g_hash_table_insert(modules->by_id, GUINT_TO_POINTER(module->id), module);
+    meta_write(modules->writer, 0,
+               &(struct meta){META_MODULE, .module = {module->id, module->path, module->build_id,
+                                                      module_language(module)}});
+    if (module->problem)
+        meta_write(
+            modules->writer, 0,
+            &(struct meta){META_NAMING, .naming = {module->id, "none", "", module->problem}});
+    return module;
+}
+
+Modules *modules_new(EtlWriter *writer, module_release *release, void *context)
+{
+    Modules *modules = g_new(Modules, 1);
+    *modules =
+        (Modules){.writer = writer,
+                  .release = release,
+                  .context = context,
+                  .by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)module_free),
+                  .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                  .leaving = g_hash_table_new(NULL, NULL)};
+    elf_version(EV_CURRENT);
+    add_module(modules, module_new("[kernel]", ""))->users = 1;
+    return modules;
+}
+
+void modules_free(Modules *modules)
+{
+    g_hash_table_unref(modules->leaving);
+    g_hash_table_unref(modules->by_identity);
+    g_hash_table_unref(modules->by_id);
+    g_free(modules);
+}
+
+static void copy_file(Modules *modules, struct module *module, bool keep_original, off_t largest,
+                      size_t budget)
+{
+    if (module->size <= largest && modules->copied_bytes + (size_t)module->size <= budget &&
+        module_copy_file(module, keep_original))
+        modules->copied_bytes += (size_t)module->size;
+}
+
+static gboolean is_among(void *identity, void *module, void *set)
+{
+    return !module || g_hash_table_contains(set, module);
+}
+
+/* Of those that are leaving: the deleted ones, and all that have been unused since `time`. */
+static void retire_leaving(Modules *modules, uint64_t time)
+{
+    g_autoptr(GHashTable) retired =
+        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)module_free, NULL);
+    GHashTableIter all;
+    void *item;
+    for (g_hash_table_iter_init(&all, modules->leaving);
+         g_hash_table_iter_next(&all, &item, NULL);) {
+        struct module *module = item;
+        if (module->users > 0) {
+            g_hash_table_iter_remove(&all);
+            continue;
+        }
+        if ((module->last_use > time && !module_is_deleted(module)) ||
+            (module->jit && module->jit->heirs))
+            continue;
+        if (modules->release && !modules->release(modules->context, module)) {
+            if (module->elf && !module_is_copy(module))
+                copy_file(modules, module, false, LARGEST_LATE_COPY, LATE_COPY_BUDGET);
+            continue;
+        }
+        if (module_is_copy(module))
+            modules->copied_bytes -= (size_t)module->size;
+        if (module->jit)
+            jit_heritage_drop(&module->jit->heritage);
+        meta_write(modules->writer, 0, &(struct meta){META_RETIRED, .module = {module->id}});
+        g_hash_table_add(retired, module);
+        g_hash_table_steal(modules->by_id, GUINT_TO_POINTER(module->id));
+        g_hash_table_iter_remove(&all);
+    }
+    if (g_hash_table_size(retired) > 0)
+        g_hash_table_foreach_remove(modules->by_identity, is_among, retired);
+}
+
+static bool may_be_kept(const struct module *module)
+{
+    return module->elf && module_is_installed(module) && module->root_fd < 0 &&
+           (module->is_on_root_mount || module->path[0] != '/');
+}
+
+void modules_drop_user(Modules *modules, struct module *module)
+{
+    if (--module->users > 0)
+        return;
+    module->last_use = pmu_now();
+    if (!may_be_kept(module))
+        g_hash_table_add(modules->leaving, module);
+}
+
+static void review_kept(Modules *modules, bool is_crowded)
+{
+    GHashTableIter all;
+    void *module;
+    for (g_hash_table_iter_init(&all, modules->by_id); g_hash_table_iter_next(&all, NULL, &module);)
+        if (((struct module *)module)->users == 0 && (is_crowded || module_is_deleted(module)))
+            g_hash_table_add(modules->leaving, module);
+}
+
+void modules_retire(Modules *modules, uint64_t now)
+{
+    if (now >= modules->review_time + REVIEW_INTERVAL_NS) {
+        review_kept(modules,
+                    g_hash_table_size(modules->by_id) - g_hash_table_size(modules->leaving) >
+                        INSTALLED_KEPT);
+        modules->review_time = now;
+    }
+    if (g_hash_table_size(modules->leaving) > 0)
+        retire_leaving(modules, now - UNUSED_NS);
+}
+
+/* A new descriptor has the lowest free number, so that tells how many are left. */
+static int open_sparingly(uint32_t pid, const struct pmu_mmap *mmap, const char **problem)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int fd = mapped_file_open(pid, mmap, problem);
+    if (fd < 0 || (rlim_t)fd + MIN(SPARE_DESCRIPTORS, limit.rlim_cur / 8) < limit.rlim_cur)
+        return fd;
+    close(fd);
+    *problem = OUT_OF_DESCRIPTORS;
+    return -1;
+}
+
+static struct module *open_module(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap,
+                                  const char *build_id)
+{
+    const char *problem;
+    int fd = open_sparingly(pid, mmap, &problem);
+    if (fd < 0 && g_str_equal(problem, OUT_OF_DESCRIPTORS)) {
+        review_kept(modules, true);
+        retire_leaving(modules, UINT64_MAX);
+        fd = open_sparingly(pid, mmap, &problem);
+    }
+    char magic[SELFMAG];
+    if (fd >= 0 &&
+        (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)) {
+        close(fd);
+        return NULL;
+    }
+
+    struct module *module = module_new(mmap->path, build_id);
+    if (fd >= 0)
+        module_take_file(module, fd, pid);
+    if (!module->elf)
+        module->problem = fd < 0 ? problem : "its ELF header is damaged";
+    /* Without a build id, a file is known by its inode, which nothing else gets while it is open.
+     */
+    if (module->elf && !module_is_installed(module))
+        copy_file(modules, module, !*build_id, LARGEST_EARLY_COPY, EARLY_COPY_BUDGET);
+    return add_module(modules, module);
+}
+
+static bool is_current(const struct module *module, const struct pmu_mmap *mmap)
+{
+    if (module->problem)
+        return !g_str_equal(module->problem, OUT_OF_DESCRIPTORS);
+    return module->original_fd >= 0 ? !module_was_rewritten(module) : mmap->build_id_size > 0;
+}
+
+struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap)
+{
+    static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                            "[heap",  "[stack",    "[anon"};
+    for (size_t i = 0; i < G_N_ELEMENTS(anonymous); i++)
+        if (g_str_has_prefix(mmap->path, anonymous[i]))
+            return NULL;
+
+    g_autofree char *build_id = build_id_to_hex(mmap->build_id, mmap->build_id_size);
+    bool is_low_vdso = g_str_equal(mmap->path, "[vdso]") && mmap->start <= UINT32_MAX;
+    g_autofree char *identity =
+        g_strdup_printf("%s %" PRIu64 " %d %s", build_id, mmap->inode, is_low_vdso, mmap->path);
+
+    struct module *module = g_hash_table_lookup(modules->by_identity, identity);
+    if (!module || !is_current(module, mmap)) {
+        module = open_module(modules, pid, mmap, build_id);
+        g_hash_table_replace(modules->by_identity, g_steal_pointer(&identity), module);
+    }
+    return module;
+}
+
+struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage)
+{
+    struct module *module = add_module(modules, module_new("[jit]", ""));
+    module->jit = jit_file_new(pid, heritage);
+    return module;
+}
+
+void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap)
+{
+    const char *problem;
+    if (!module->jit->is_dump)
+        jit_file_set_dump(module->jit, mapped_file_open(pid, mmap, &problem));
+}
+
+struct module *modules_get(const Modules *modules, uint32_t id)
+{
+    return g_hash_table_lookup(modules->by_id, GUINT_TO_POINTER(id));
+}

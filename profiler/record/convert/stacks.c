@@ -1,0 +1,249 @@
+#include "profiler/record/convert/stacks.h"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/time_units.h"
+#include "pmu/sampler.h"
+#include "symbolize/symbolizer.h"
+#include "unwind/blind_walk.h"
+
+enum {
+    TOUCH_INTERVAL_NS = 10 * MS
+};
+
+struct stacks {
+    Modules *modules;
+    Namer *namer;
+    Unwinder *unwinder;
+    bool kernel_sampled;
+    struct process *process; /* of the sample at hand */
+    uint64_t by_frame_pointer;
+    size_t depth, capacity;
+    uint64_t frames[ETL_MAX_FRAMES];
+    uint8_t copy[PMU_STACK_BYTES];
+};
+
+Stacks *stacks_new(Modules *modules, Namer *namer, bool kernel_sampled)
+{
+    Stacks *stacks = g_new0(Stacks, 1);
+    stacks->modules = modules;
+    stacks->namer = namer;
+    stacks->unwinder = unwinder_new();
+    stacks->kernel_sampled = kernel_sampled;
+    return stacks;
+}
+
+void stacks_free(Stacks *stacks)
+{
+    unwinder_free(stacks->unwinder);
+    g_free(stacks);
+}
+
+static bool locate(void *context, uint64_t address, struct unwind_place *place)
+{
+    Stacks *stacks = context;
+    const struct mapping *mapping = process_locate(stacks->process, address);
+    if (!mapping)
+        return false;
+
+    const struct module *module = modules_get(stacks->modules, mapping->module);
+    *place = (struct unwind_place){module->image, mapping_file_offset(mapping, address)};
+    namer_want(stacks->namer, module, place->file_offset);
+    return true;
+}
+
+static void add_leaf(Stacks *stacks, uint64_t address)
+{
+    struct unwind_place place;
+    locate(stacks, address, &place);
+    stacks->frames[stacks->depth++] = address;
+}
+
+static void add_kernel_frames(Stacks *stacks, const struct pmu_sample *sample)
+{
+    const struct module *kernel = modules_get(stacks->modules, KERNEL_MODULE_ID);
+    const uint64_t *frames = sample->kernel_depth ? sample->kernel_frames : &sample->address;
+    size_t depth = CLAMP(sample->kernel_depth, 1, ETL_MAX_FRAMES / 4);
+
+    for (size_t i = 0; i < depth && frames[i] > KERNEL_BASE; i++) {
+        namer_want(stacks->namer, kernel, frames[i] - (i > 0) - KERNEL_BASE);
+        stacks->frames[stacks->depth++] = frames[i];
+    }
+}
+
+/*
+ * The kernel's copy ends at the first page that was never touched, as in a large buffer. Reading
+ * those pages once maps them, and later copies are whole. What we read comes too late to be used.
+ */
+static void touch_stack(Stacks *stacks, struct thread *thread, const struct stack_copy *stack,
+                        uint64_t time)
+{
+    if (time - thread->stack_touched < TOUCH_INTERVAL_NS)
+        return;
+    thread->stack_touched = time;
+
+    struct iovec ours = {stacks->copy, sizeof(stacks->copy) - stack->size};
+    struct iovec theirs = {GSIZE_TO_POINTER(stack->start + stack->size), ours.iov_len};
+    process_vm_readv((pid_t)thread->tid, &ours, 1, &theirs, 1, 0);
+}
+
+/* During an exec or an exit the registers are those of a program that is no longer there. */
+static bool is_between_programs(const struct process *process, const struct pmu_sample *sample)
+{
+    if (sample->stack_size == 0 && pmu_arch_is_leaving(sample->registers))
+        return true;
+    return process->loading && !address_space_find(process->space, sample->registers[ARCH_PC]);
+}
+
+static enum stack_break break_of(enum unwind_end end, bool copy_was_filled)
+{
+    switch (end) {
+    case UNWIND_ROOT:
+        return STACK_WHOLE;
+    case UNWIND_OTHER_STACK:
+        return STACK_SIGNAL_STACK;
+    case UNWIND_NO_RULE:
+        return STACK_NO_RULE;
+    case UNWIND_UNMAPPED:
+        return STACK_UNMAPPED;
+    case UNWIND_BAD_FRAME:
+        return STACK_BAD_FRAME;
+    default:
+        return copy_was_filled || end == UNWIND_OUT_OF_ROOM ? STACK_TOO_DEEP : STACK_UNREADABLE;
+    }
+}
+
+/* Without a file or its rules, the unwinder can only say that it has found none. */
+static enum stack_break true_cause(const Stacks *stacks, enum stack_break end)
+{
+    const struct mapping *mapping =
+        end == STACK_NO_RULE && stacks->depth > 0
+            ? address_space_find(stacks->process->space, stacks->frames[stacks->depth - 1])
+            : NULL;
+    const struct module *module = mapping ? modules_get(stacks->modules, mapping->module) : NULL;
+    if (module && module->problem && module->path[0] == '/')
+        return g_str_equal(module->problem, OUT_OF_DESCRIPTORS) ? STACK_NO_DESCRIPTORS
+                                                                : STACK_NO_FILE;
+    return module && module->image && unwind_image_is_exhausted(module->image)
+               ? STACK_RULES_TOO_LARGE
+               : end;
+}
+
+static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
+                                        const struct pmu_record *record)
+{
+    const struct pmu_sample *sample = &record->sample;
+    struct process *process = thread->process;
+    if (sample->user == PMU_USER_NONE || (stacks->depth && is_between_programs(process, sample)))
+        return STACK_WHOLE;
+    process->loading = false;
+
+    if (sample->user == PMU_USER_32_BIT) {
+        add_leaf(stacks, sample->registers[ARCH_PC]);
+        return STACK_32_BIT;
+    }
+
+    struct registers registers;
+    memcpy(registers.value, sample->registers, sizeof(registers.value));
+    struct stack_copy stack = {registers.value[ARCH_SP], sample->stack, sample->stack_size};
+    struct unwind_space space = {process->space_id, locate, stacks};
+    struct unwind_result result =
+        unwinder_walk(stacks->unwinder, &space, &registers, &stack, stacks->frames + stacks->depth,
+                      stacks->capacity - stacks->depth);
+    stacks->depth += result.depth;
+    stacks->by_frame_pointer += result.by_frame_pointer && record->kind == PMU_SAMPLE;
+    enum stack_break end = break_of(result.end, sample->stack_filled);
+    if (end == STACK_UNREADABLE)
+        touch_stack(stacks, thread, &stack, record->time);
+    return end;
+}
+
+static void begin(Stacks *stacks, const struct thread *thread, size_t most_frames)
+{
+    stacks->process = thread->process;
+    stacks->depth = 0;
+    stacks->capacity = most_frames - 1;
+}
+
+static struct etl_frames conclude(Stacks *stacks, uint32_t pid, uint32_t tid, enum stack_break end)
+{
+    end = true_cause(stacks, end);
+    if (end != STACK_WHOLE)
+        stacks->frames[stacks->depth++] = end;
+    return (struct etl_frames){pid, tid, stacks->frames, stacks->depth};
+}
+
+struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
+                                   const struct pmu_record *record)
+{
+    const struct pmu_sample *sample = &record->sample;
+    enum stack_break end = STACK_WHOLE;
+    begin(stacks, thread, record->kind == PMU_SAMPLE ? ETL_MAX_FRAMES : ETL_MAX_OTHER_FRAMES);
+
+    /* An interrupt that arrives late can land in the kernel though that was excluded. */
+    if (sample->in_kernel && (stacks->kernel_sampled || sample->user == PMU_USER_NONE))
+        add_kernel_frames(stacks, sample);
+    if (sample->has_stacks)
+        end = add_user_frames(stacks, thread, record);
+    if (stacks->depth == 0)
+        add_leaf(stacks, sample->address);
+    return conclude(stacks, record->pid, record->tid, end);
+}
+
+static bool read_code(void *context, uint64_t address, void *bytes, size_t size)
+{
+    const Stacks *stacks = context;
+    const struct mapping *mapping = address_space_find(stacks->process->space, address);
+    return mapping && pread(modules_get(stacks->modules, mapping->module)->fd, bytes, size,
+                            (off_t)mapping_file_offset(mapping, address)) == (ssize_t)size;
+}
+
+struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread, uint64_t sp,
+                                    uint64_t pc)
+{
+    begin(stacks, thread, ETL_MAX_OTHER_FRAMES);
+    struct iovec ours = {stacks->copy, sizeof(stacks->copy)};
+    struct iovec theirs = {GSIZE_TO_POINTER(sp), sizeof(stacks->copy)};
+    ssize_t size = process_vm_readv((pid_t)thread->tid, &ours, 1, &theirs, 1, 0);
+    if (size <= 0)
+        return (struct etl_frames){0};
+
+    struct unwind_space space = {thread->process->space_id, locate, stacks};
+    struct unwind_result result = blind_walk(stacks->unwinder, &space, read_code, pc,
+                                             &(struct stack_copy){sp, stacks->copy, (size_t)size},
+                                             stacks->frames, stacks->capacity);
+    stacks->depth = result.depth;
+    enum stack_break end = break_of(result.end, size == sizeof(stacks->copy));
+    return conclude(stacks, thread->process->pid, thread->tid,
+                    end == STACK_BAD_FRAME ? STACK_NO_REGISTERS : end);
+}
+
+struct etl_frames stacks_of_return_addresses(Stacks *stacks, const struct thread *thread,
+                                             const uint64_t *addresses, size_t count, bool is_cut)
+{
+    begin(stacks, thread, ETL_MAX_OTHER_FRAMES);
+    for (size_t i = 0; i < MIN(count, stacks->capacity); i++) {
+        add_leaf(stacks, addresses[i] - 1);
+        stacks->frames[i] += i > 0; /* only the first is a PC */
+    }
+    return conclude(stacks, thread->process->pid, thread->tid,
+                    is_cut ? STACK_MARK_TOO_DEEP : STACK_WHOLE);
+}
+
+void stacks_name_variable(Stacks *stacks, struct process *process, uint64_t address)
+{
+    uint64_t elf_address;
+    const struct module *module = process_find_variable(process, address, &elf_address);
+    if (!module || !g_hash_table_add(process->variables, GSIZE_TO_POINTER(address)))
+        return;
+    namer_want(stacks->namer, module, elf_address | SYMBOLIZE_VARIABLE);
+    meta_write(process->context->writer, 0,
+               &(struct meta){META_VARIABLE, .variable = {process->pid, module->id, address,
+                                                          elf_address | SYMBOLIZE_VARIABLE}});
+}
+
+uint64_t stacks_by_frame_pointer(const Stacks *stacks)
+{
+    return stacks->by_frame_pointer;
+}

@@ -1,0 +1,39 @@
+/*
+ * Makes the stacks that go into the trace, and asks for the names of new addresses.
+ *
+ * A stack that did not reach its root ends in an enum stack_break. Each lasts until the next call.
+ */
+#pragma once
+
+#include "profiler/naming/namer.h"
+#include "profiler/record/convert/tasks.h"
+#include "profiler/trace/kernel_records.h"
+#include "profiler/trace/meta.h"
+
+typedef struct stacks Stacks;
+
+Stacks *stacks_new(Modules *modules, Namer *namer, bool kernel_sampled);
+void stacks_free(Stacks *stacks);
+
+/* The per-sample path. A sample without stacks gives its one address. */
+struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
+                                   const struct pmu_record *record);
+
+/* Reads a blocked thread's stack from its memory. The depth is 0 if that is not permitted. */
+struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread, uint64_t sp,
+                                    uint64_t pc);
+
+/* For a stack that a thread has walked by itself. */
+struct etl_frames stacks_of_return_addresses(Stacks *stacks, const struct thread *thread,
+                                             const uint64_t *addresses, size_t count, bool is_cut);
+
+/* Asks for the name of the variable at this address, if it lies in a module. */
+void stacks_name_variable(Stacks *stacks, struct process *process, uint64_t address);
+
+/* How many samples so far needed a frame pointer somewhere. */
+uint64_t stacks_by_frame_pointer(const Stacks *stacks);
+
+static inline bool stack_is_broken(const struct etl_frames *stack)
+{
+    return stack->depth > 1 && stack->frames[stack->depth - 1] < STACK_BREAK_LIMIT;
+}

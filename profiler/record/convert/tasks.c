@@ -1,0 +1,395 @@
+#include "profiler/record/convert/tasks.h"
+
+#include <unistd.h>
+
+#include "base/time_units.h"
+#include "pmu/attach.h"
+
+enum {
+    TIMES_PER_RECORD = META_MAX_ARRAY_BYTES / (sizeof(uint32_t) + sizeof(uint64_t)),
+    SEARCH_INTERVAL_NS = 300 * MS,
+};
+
+struct tasks {
+    struct process_context context;
+    GHashTable *processes;   /* by pid */
+    GHashTable *threads;     /* by tid */
+    GHashTable *unconfirmed; /* processes that wait for their command line */
+    uint32_t command_pid;
+    char *command_line; /* until the command's first exec */
+    bool timing_stopped;
+    bool adopts;
+    uint64_t search_time; /* for unloaded libraries */
+    bool has_unloaded;
+    /* Stand in for tasks that are past their exit record, and which the trace knows already. */
+    struct process dying_process;
+    struct thread dying_thread;
+};
+
+static void thread_free(void *thread)
+{
+    g_free(((struct thread *)thread)->wait.frames);
+    g_free(thread);
+}
+
+Tasks *tasks_new(EtlWriter *writer, Modules *modules, uint32_t uid)
+{
+    Tasks *tasks = g_new0(Tasks, 1);
+    tasks->context = (struct process_context){.writer = writer, .modules = modules, .uid = uid};
+    tasks->processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free);
+    tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
+    tasks->unconfirmed = g_hash_table_new(NULL, NULL);
+    tasks->dying_process = (struct process){&tasks->context, .space = address_space_new(),
+                                            .space_id = ++tasks->context.last_serial};
+    tasks->dying_thread.process = &tasks->dying_process;
+    return tasks;
+}
+
+void tasks_free(Tasks *tasks)
+{
+    g_hash_table_unref(tasks->unconfirmed);
+    g_hash_table_unref(tasks->threads);
+    g_hash_table_unref(tasks->processes);
+    address_space_free(tasks->dying_process.space);
+    g_free(tasks->command_line);
+    g_free(tasks);
+}
+
+void tasks_follow_files(Tasks *tasks)
+{
+    tasks->context.follows_files = true;
+}
+
+void tasks_expect_command(Tasks *tasks, uint32_t pid, const char *command_line)
+{
+    tasks->command_pid = pid;
+    tasks->command_line = g_strdup(command_line);
+}
+
+static void *find(GHashTable *table, uint32_t id)
+{
+    return g_hash_table_lookup(table, GUINT_TO_POINTER(id));
+}
+
+static void write_thread(Tasks *tasks, const struct thread *thread, enum etl_hook hook,
+                         uint64_t time)
+{
+    etl_write_thread(tasks->context.writer, hook, time,
+                     &(struct etl_thread){thread->process->pid, thread->tid, thread->name});
+}
+
+static void charge(struct thread *thread, uint64_t time)
+{
+    if (thread->running_since && time > thread->running_since) {
+        thread->cpu_time += time - thread->running_since;
+        thread->running_since = time;
+    }
+}
+
+static void write_times(Tasks *tasks, struct thread *const *threads, size_t count, uint64_t time)
+{
+    uint32_t tids[TIMES_PER_RECORD];
+    uint64_t times[TIMES_PER_RECORD];
+    size_t filled = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct thread *thread = threads[i];
+        charge(thread, time);
+        if (thread->cpu_time != thread->cpu_time_written) {
+            tids[filled] = thread->tid;
+            times[filled++] = thread->cpu_time_written = thread->cpu_time;
+        }
+        if (filled == TIMES_PER_RECORD || (filled > 0 && i + 1 == count)) {
+            meta_write(tasks->context.writer, time,
+                       &(struct meta){META_THREAD_TIMES,
+                                      .thread_times = {{tids, filled}, {times, filled}}});
+            filled = 0;
+        }
+    }
+}
+
+/* Those of one process, or all. */
+static GPtrArray *list_threads(const Tasks *tasks, const struct process *process)
+{
+    GPtrArray *list = g_ptr_array_new();
+    GHashTableIter all;
+    void *thread;
+    for (g_hash_table_iter_init(&all, tasks->threads); g_hash_table_iter_next(&all, NULL, &thread);)
+        if (!process || ((struct thread *)thread)->process == process)
+            g_ptr_array_add(list, thread);
+    return list;
+}
+
+struct thread *tasks_find_thread(const Tasks *tasks, uint32_t tid)
+{
+    return find(tasks->threads, tid);
+}
+
+GPtrArray *tasks_list_threads(const Tasks *tasks)
+{
+    return list_threads(tasks, NULL);
+}
+
+static void end_thread(Tasks *tasks, struct thread *thread, enum etl_hook hook, uint64_t time)
+{
+    write_times(tasks, &thread, 1, time);
+    write_thread(tasks, thread, hook, time);
+    thread->process->thread_count--;
+    g_hash_table_remove(tasks->threads, GUINT_TO_POINTER(thread->tid));
+}
+
+static void end_threads_but(Tasks *tasks, struct process *process, const struct thread *survivor,
+                            enum etl_hook hook, uint64_t time)
+{
+    if (process->thread_count == (survivor ? 1 : 0))
+        return;
+    g_autoptr(GPtrArray) threads = list_threads(tasks, process);
+    for (guint i = 0; i < threads->len; i++)
+        if (threads->pdata[i] != survivor)
+            end_thread(tasks, threads->pdata[i], hook, time);
+}
+
+static void end_process(Tasks *tasks, struct process *process, enum etl_hook hook, uint64_t time,
+                        int32_t status)
+{
+    end_threads_but(tasks, process, NULL,
+                    hook == ETL_HOOK_PROCESS_END ? ETL_HOOK_THREAD_END : ETL_HOOK_THREAD_DC_END,
+                    time);
+    process_end(process, hook, time, status);
+    g_hash_table_remove(tasks->unconfirmed, process);
+    g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(process->pid));
+}
+
+/* `time` is 0 for one that was there before. Whoever still holds the tid has lost its exit record.
+ */
+static struct thread *start_thread(Tasks *tasks, struct process *process, uint32_t tid,
+                                   const char *name, uint64_t time)
+{
+    struct thread *thread = g_new0(struct thread, 1);
+    *thread = (struct thread){.tid = tid, .process = process};
+    g_strlcpy(thread->name, name, sizeof(thread->name));
+
+    struct thread *stale = find(tasks->threads, tid);
+    if (stale)
+        end_thread(tasks, stale, ETL_HOOK_THREAD_END, time);
+    g_hash_table_insert(tasks->threads, GUINT_TO_POINTER(tid), thread);
+    process->thread_count++;
+    write_thread(tasks, thread, time ? ETL_HOOK_THREAD_START : ETL_HOOK_THREAD_DC_START, time);
+    return thread;
+}
+
+static struct process *start_process(Tasks *tasks, uint32_t pid, uint32_t parent_pid, uint64_t time)
+{
+    struct process *stale = find(tasks->processes, pid);
+    if (stale)
+        end_process(tasks, stale, ETL_HOOK_PROCESS_END, time, ETL_NO_EXIT_STATUS);
+
+    struct process *process =
+        process_start(&tasks->context, time, pid, parent_pid, find(tasks->processes, parent_pid));
+    g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(pid), process);
+    return process;
+}
+
+/* NULL if it is gone. */
+static struct thread *adopt_thread(Tasks *tasks, uint32_t tid)
+{
+    struct proc_status thread;
+    struct proc_status leader;
+    if (!tasks->adopts || !proc_read_status(tid, &thread) || thread.is_zombie)
+        return NULL;
+
+    struct process *process = find(tasks->processes, thread.pid);
+    if (!process && proc_read_status(thread.pid, &leader)) {
+        process = process_adopt(&tasks->context, &leader);
+        g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(process->pid), process);
+    }
+    return process ? start_thread(tasks, process, tid, thread.name, 0) : NULL;
+}
+
+void tasks_adopt_unknown(Tasks *tasks)
+{
+    tasks->adopts = true;
+}
+
+void tasks_adopt_thread(Tasks *tasks, uint32_t tid)
+{
+    if (!find(tasks->threads, tid))
+        adopt_thread(tasks, tid);
+}
+
+void tasks_adopt(Tasks *tasks, uint32_t pid)
+{
+    struct process *known = find(tasks->processes, pid);
+    if (known) {
+        process_refresh(known);
+        return;
+    }
+    g_autoptr(GArray) tids = pmu_list_threads((pid_t)pid);
+    for (guint i = 0; i < tids->len; i++)
+        adopt_thread(tasks, (uint32_t)g_array_index(tids, pid_t, i));
+}
+
+static struct process *process_of(Tasks *tasks, const struct pmu_record *record)
+{
+    struct process *process = find(tasks->processes, record->pid);
+    if (process)
+        return process;
+    uint32_t parent_pid = record->pid == tasks->command_pid ? (uint32_t)getpid() : 0;
+    return start_process(tasks, record->pid, parent_pid, record->time);
+}
+
+/* Tells a thread that ended before we could adopt it from one that is past its exit record. */
+static bool is_in_known_code(const Tasks *tasks, const struct pmu_record *record)
+{
+    return find(tasks->processes, record->pid) &&
+           (record->sample.stack_size > 0 || !record->sample.in_kernel);
+}
+
+struct thread *tasks_thread_of(Tasks *tasks, const struct pmu_record *record)
+{
+    struct thread *thread = find(tasks->threads, record->tid);
+    if (!thread && !(thread = adopt_thread(tasks, record->tid)) && tasks->adopts &&
+        record->kind == PMU_SAMPLE && !is_in_known_code(tasks, record))
+        return &tasks->dying_thread;
+    if (!thread || thread->process->pid != record->pid)
+        thread = start_thread(tasks, process_of(tasks, record), record->tid,
+                              record->kind == PMU_EXEC ? record->name : "", record->time);
+
+    /* A name can be set by another thread. */
+    if (!thread->running_since && !tasks->timing_stopped && record->kind != PMU_NAME)
+        thread->running_since = record->time;
+    return thread;
+}
+
+static void apply_fork(Tasks *tasks, const struct pmu_record *record)
+{
+    const struct thread *parent = find(tasks->threads, record->parent.tid);
+    if (!parent)
+        parent = adopt_thread(tasks, record->parent.tid);
+    g_autofree char *name = g_strdup(parent ? parent->name : "");
+    struct process *process =
+        record->pid == record->tid
+            ? start_process(tasks, record->pid, record->parent.pid, record->time)
+            : process_of(tasks, record);
+    start_thread(tasks, process, record->tid, name, record->time);
+}
+
+static void apply_name(Tasks *tasks, struct thread *thread, const struct pmu_record *record)
+{
+    g_strlcpy(thread->name, record->name, sizeof(thread->name));
+    write_thread(tasks, thread, ETL_HOOK_THREAD_NAME, record->time);
+}
+
+/* A thread that execs takes over the leader's tid, and its old one gets no exit record. */
+static void apply_exec(Tasks *tasks, const struct pmu_record *record)
+{
+    struct thread *thread = tasks_thread_of(tasks, record);
+    end_threads_but(tasks, thread->process, thread, ETL_HOOK_THREAD_END, record->time);
+
+    g_autofree char *known_line =
+        record->pid == tasks->command_pid ? g_steal_pointer(&tasks->command_line) : NULL;
+    process_exec(thread->process, record->time, record->name, known_line);
+    apply_name(tasks, thread, record);
+}
+
+static void apply_exit(Tasks *tasks, struct thread *thread, uint64_t time)
+{
+    struct process *process = thread->process;
+    end_thread(tasks, thread, ETL_HOOK_THREAD_END, time);
+    if (process->thread_count == 0 && process->pid != tasks->command_pid)
+        end_process(tasks, process, ETL_HOOK_PROCESS_END, time, ETL_NO_EXIT_STATUS);
+}
+
+static void apply_mmap(Tasks *tasks, const struct pmu_record *record)
+{
+    struct process *process = process_of(tasks, record);
+    process_map(process, record->time, &record->mmap);
+    if (process->unconfirmed_line)
+        g_hash_table_add(tasks->unconfirmed, process);
+}
+
+void tasks_apply(Tasks *tasks, const struct pmu_record *record)
+{
+    struct thread *thread = find(tasks->threads, record->tid);
+    if (!thread && record->tid && (record->kind == PMU_SWITCH_IN || record->kind == PMU_MMAP))
+        thread = adopt_thread(tasks, record->tid);
+
+    if (record->kind == PMU_MMAP) {
+        apply_mmap(tasks, record);
+    } else if (record->kind == PMU_FORK) {
+        apply_fork(tasks, record);
+    } else if (record->kind == PMU_EXEC) {
+        apply_exec(tasks, record);
+    } else if (record->kind == PMU_NAME) {
+        apply_name(tasks, tasks_thread_of(tasks, record), record);
+    } else if (record->kind == PMU_EXIT && thread) {
+        apply_exit(tasks, thread, record->time);
+    } else if (record->kind == PMU_SWITCH_IN && thread && !tasks->timing_stopped) {
+        thread->running_since = record->time;
+    } else if (record->kind == PMU_SWITCH_OUT && thread) {
+        charge(thread, record->time);
+        thread->running_since = 0;
+        thread->blocked_at = record->preempted ? thread->blocked_at : record->time;
+    }
+}
+
+static gboolean is_confirmed(void *process, void *unused, void *time)
+{
+    return process_confirm_command_line(process, *(uint64_t *)time);
+}
+
+static void follow_unloading(Tasks *tasks, uint64_t time)
+{
+    bool is_due = time >= tasks->search_time + SEARCH_INTERVAL_NS;
+    if (!is_due && !tasks->has_unloaded)
+        return;
+    tasks->search_time = is_due ? time : tasks->search_time;
+    tasks->has_unloaded = false;
+    GHashTableIter all;
+    void *process;
+    for (g_hash_table_iter_init(&all, tasks->processes);
+         g_hash_table_iter_next(&all, NULL, &process);) {
+        process_drop_unloaded(process);
+        if (is_due)
+            process_find_unloaded(process, time);
+        tasks->has_unloaded |= ((struct process *)process)->unloaded->len > 0;
+    }
+}
+
+void tasks_caught_up(Tasks *tasks, uint64_t time)
+{
+    follow_unloading(tasks, time);
+    g_hash_table_foreach_remove(tasks->unconfirmed, is_confirmed, &time);
+}
+
+void tasks_write_cpu_times(Tasks *tasks, uint64_t time)
+{
+    g_autoptr(GPtrArray) threads = list_threads(tasks, NULL);
+    write_times(tasks, (struct thread **)threads->pdata, threads->len, time);
+}
+
+void tasks_stop_timing(Tasks *tasks, uint64_t time)
+{
+    tasks_write_cpu_times(tasks, time);
+    tasks->timing_stopped = true;
+
+    g_autoptr(GPtrArray) threads = list_threads(tasks, NULL);
+    for (guint i = 0; i < threads->len; i++)
+        ((struct thread *)threads->pdata[i])->running_since = 0;
+}
+
+void tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
+{
+    struct process *command = find(tasks->processes, tasks->command_pid);
+    /* It has ended before the recording began. */
+    if (!command && command_status != ETL_NO_EXIT_STATUS) {
+        command = start_process(tasks, tasks->command_pid, (uint32_t)getpid(), time);
+        process_exec(command, time, "", tasks->command_line);
+    }
+    if (command_status != ETL_NO_EXIT_STATUS)
+        end_process(tasks, command, ETL_HOOK_PROCESS_END, time, command_status);
+
+    g_autoptr(GList) survivors = g_hash_table_get_values(tasks->processes);
+    for (GList *item = survivors; item; item = item->next)
+        end_process(tasks, item->data, ETL_HOOK_PROCESS_DC_END, time, ETL_NO_EXIT_STATUS);
+}

@@ -1,0 +1,47 @@
+#include "profiler/system/command_line.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <unistd.h>
+
+#include "profiler/trace/pack.h"
+
+static void append_word(GString *line, const char *word)
+{
+    bool plain = *word;
+    for (const char *c = word; *c; c++)
+        plain &= g_ascii_isalnum(*c) || *c & 0x80 || strchr("_-+=.,:/@%", *c);
+
+    g_autofree char *quoted = plain ? NULL : g_shell_quote(word);
+    g_string_append_printf(line, "%s%s", line->len ? " " : "", plain ? word : quoted);
+}
+
+char *command_line_join(char *const *argv)
+{
+    GString *line = g_string_new(NULL);
+    for (; *argv; argv++)
+        append_word(line, *argv);
+    return g_string_free(line, false);
+}
+
+char *command_line_read(uint32_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/cmdline", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+
+    /* More than a record keeps, so that a longer line is marked as cut. */
+    char words[PACK_MAX_TEXT_BYTES + 16];
+    ssize_t size = read(fd, words, sizeof(words) - 1);
+    close(fd);
+    if (size <= 0)
+        return NULL;
+    words[size] = '\0';
+
+    GString *line = g_string_new(NULL);
+    for (const char *word = words; word < words + size; word += strlen(word) + 1)
+        append_word(line, word);
+    return g_string_free(line, false);
+}
