@@ -93,13 +93,15 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load/code_loader.c profiler/analysis/load/code_loader.h \
 	profiler/analysis/load/generated_names.c profiler/analysis/load/generated_names.h \
 	profiler/analysis/load/late_names.c profiler/analysis/load/late_names.h \
-	profiler/analysis/load/load.c \
+	profiler/analysis/load/load.c profiler/analysis/load/load.h \
+	profiler/analysis/load/load_abilities.c profiler/analysis/load/load_abilities.h \
 	profiler/analysis/load/load_counters.c profiler/analysis/load/load_counters.h \
 	profiler/analysis/load/load_faults.c profiler/analysis/load/load_faults.h \
 	profiler/analysis/load/load_marks.c profiler/analysis/load/load_marks.h \
 	profiler/analysis/load/load_sources.c profiler/analysis/load/load_sources.h \
 	profiler/analysis/load/load_totals.c profiler/analysis/load/load_totals.h \
 	profiler/analysis/load/name_doubts.c profiler/analysis/load/name_doubts.h \
+	profiler/analysis/load/record_loader.c profiler/analysis/load/record_loader.h \
 	profiler/analysis/load/stack_loader.c profiler/analysis/load/stack_loader.h \
 	profiler/analysis/load/stack_owner.h \
 	profiler/analysis/load/task_loader.c profiler/analysis/load/task_loader.h \
@@ -114,16 +116,28 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load/derive/wait_patterns.h \
 	profiler/analysis/load/windows/stack_parts.c \
 	profiler/analysis/load/windows/stack_parts.h \
+	profiler/analysis/load/windows/windows_trace.c \
+	profiler/analysis/load/windows/windows_trace.h \
+	profiler/analysis/model/abilities.h \
+	profiler/analysis/model/account.h \
+	profiler/analysis/model/code.h \
 	profiler/analysis/model/counter_total.c profiler/analysis/model/counter_total.h \
+	profiler/analysis/model/counting.h \
 	profiler/analysis/model/frame_walk.c profiler/analysis/model/frame_walk.h \
 	profiler/analysis/model/locks.c profiler/analysis/model/locks.h \
+	profiler/analysis/model/marking.h \
 	profiler/analysis/model/metrics.c profiler/analysis/model/metrics.h \
+	profiler/analysis/model/paging.h \
 	profiler/analysis/model/profile.c profiler/analysis/model/profile.h \
 	profiler/analysis/model/runtime.c profiler/analysis/model/runtime.h \
+	profiler/analysis/model/sampling.h \
+	profiler/analysis/model/span.h \
 	profiler/analysis/model/spinning.c profiler/analysis/model/spinning.h \
 	profiler/analysis/model/stack_break.c profiler/analysis/model/stack_break.h \
 	profiler/analysis/model/statistics.c profiler/analysis/model/statistics.h \
+	profiler/analysis/model/tasks.h \
 	profiler/analysis/model/time_bins.c profiler/analysis/model/time_bins.h \
+	profiler/analysis/model/waiting.c profiler/analysis/model/waiting.h \
 	profiler/analysis/query/aggregate.c profiler/analysis/query/aggregate.h \
 	profiler/analysis/query/filter.h \
 	profiler/analysis/query/filter_match.c \
@@ -248,6 +262,7 @@ libtruecycle_a_SOURCES = \
 	profiler/trace/log_header.c profiler/trace/log_header.h \
 	profiler/trace/meta.c profiler/trace/meta.h \
 	profiler/trace/pack.c profiler/trace/pack.h \
+	profiler/trace/stack_words.h \
 	profiler/trace/tracelogging.c profiler/trace/tracelogging.h \
 	profiler/trace/xpress.c profiler/trace/xpress.h \
 	profiler/wpt/exporter_config.c profiler/wpt/exporter_config.h \

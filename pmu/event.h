@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -60,4 +61,10 @@ enum pmu_role pmu_role_named(const char *name);
 static inline bool pmu_role_always_counts(enum pmu_role role)
 {
     return role >= PMU_ROLE_CYCLES && role <= PMU_ROLE_INSTRUCTIONS;
+}
+
+/* The kernel counts such an event by itself, so its 0 is a real one. */
+static inline bool pmu_type_is_software(uint32_t type)
+{
+    return type == PERF_TYPE_SOFTWARE;
 }

@@ -49,11 +49,12 @@ static int gate(const Comparison *comparison, char *const *metrics, double thres
 static int write_page(const Comparison *comparison, const struct choice *choice, const char *path)
 {
     struct etl_access access =
-        ((const Profile *)comparison_side(comparison, 0)->profiles->pdata[0])->access;
+        ((const Profile *)comparison_side(comparison, 0)->profiles->pdata[0])->file.access;
     for (guint side = 0; side < comparison->sides->len; side++) {
         const GPtrArray *profiles = comparison_side(comparison, side)->profiles;
         for (guint i = 0; i < profiles->len; i++)
-            access = destination_stricter(access, ((const Profile *)profiles->pdata[i])->access);
+            access =
+                destination_stricter(access, ((const Profile *)profiles->pdata[i])->file.access);
     }
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) page = page_of_comparison(comparison, choice, &error);

@@ -165,7 +165,8 @@ static int export_document(ExportOptions *options, const struct format *format)
     export_warn_if_doubtful(profile);
     if (g_bytes_get_size(document) == 0)
         cli_say("the output is empty: no sample matches the selection.");
-    return destination_write(options->output, profile->access, destination_put_bytes, document);
+    return destination_write(options->output, profile->file.access, destination_put_bytes,
+                             document);
 }
 
 /* These would read as -o utputfolder and the like. */

@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/redact.h"
 #include "profiler/cli/destination.h"
@@ -66,7 +67,7 @@ static void export_preset(struct batch *batch, const struct wpa_preset *preset,
     struct csv csv = {NULL, batch->options->delimiter, preset->header, preset->formats};
     const char *path = batch->options->output ? batch->options->output : choose_path(batch, preset);
     int status = (batch->options->output ? destination_write : destination_create)(
-        path, trace->access, write_preset, &(struct preset_export){&csv, &query, table});
+        path, trace->file.access, write_preset, &(struct preset_export){&csv, &query, table});
     note_failure(batch, status);
     if (status == EXIT_DONE && csv.rows == 0)
         cli_say("%s is empty: %s.", preset->table->name, wpa_preset_absence(preset, trace));
@@ -105,8 +106,7 @@ static void run_jobs(struct batch *batch, const GArray *jobs)
         if (!g_hash_table_add(done, (void *)path))
             continue;
         g_autoptr(GError) error = NULL;
-        g_autoptr(Profile) trace =
-            profile_load_named(path, batch->options->input.symbol_paths, &error);
+        g_autoptr(Profile) trace = load_profile(path, batch->options->input.symbol_paths, &error);
         if (trace)
             export_warn_if_doubtful(trace);
         else

@@ -130,6 +130,6 @@ int export_table(ExportOptions *options, bool as_json)
                                "this would add up the weights of several sources, which have "
                                "different units; group by source too, or give --source");
     return write_query(
-        options, as_json, &query, table, profile->access,
+        options, as_json, &query, table, profile->file.access,
         options->input.source && kind == table_kinds ? NULL : table_kind_absence(kind, profile));
 }

@@ -1,6 +1,7 @@
 #include "profiler/cli/input.h"
 
 #include "profiler/analysis/findings/assessment.h"
+#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/redact.h"
 
@@ -86,7 +87,7 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
 
 Profile *input_load(Input *input, GError **error)
 {
-    g_autoptr(Profile) profile = profile_load_named(input->path, input->symbol_paths, error);
+    g_autoptr(Profile) profile = load_profile(input->path, input->symbol_paths, error);
     if (!profile || !lookup_choice(profile, &input->choice, &input->selection, error))
         return NULL;
     return g_steal_pointer(&profile);

@@ -33,7 +33,7 @@ static const struct view *choose_view(const struct command *command, const char 
 
 static bool has_cut_span(const Profile *profile)
 {
-    for (guint i = 0; i < profile->marks->len; i++)
+    for (guint i = 0; i < profile->marking.marks->len; i++)
         if (profile_mark(profile, i)->lacks_start || profile_mark(profile, i)->end == NO_TIME)
             return true;
     return false;
@@ -60,7 +60,7 @@ static void print_text(const Profile *profile, const Assessment *assessment,
     if (range.until)
         text_summary_line(&terminal, "Range", "%s to %s; shares are of the whole recording",
                           figure_time(range.from).text,
-                          figure_time(MIN(range.until, profile->end)).text);
+                          figure_time(MIN(range.until, profile->extent.end)).text);
     if (request->selection.source != TIMER_SOURCE && !view->about)
         text_summary_line(&terminal, "Shares", "of %s",
                           profile_source(profile, request->selection.source)->name);

@@ -2,6 +2,7 @@
 
 #include "base/time_units.h"
 #include "pmu/resolve.h"
+#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/tables/tables.h"
 #include "profiler/cli/event_options.h"
 #include "profiler/cli/target_options.h"
@@ -31,7 +32,7 @@ static void print_interval(const PmuPlan *plan, uint64_t elapsed_ns,
 static bool print_counts(int trace_fd, bool as_json, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", trace_fd);
-    g_autoptr(Profile) profile = profile_load(path, error);
+    g_autoptr(Profile) profile = load_profile(path, NULL, error);
     if (!profile)
         return false;
 

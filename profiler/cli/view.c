@@ -44,7 +44,7 @@ static int run(const struct command *command, char **argv)
     g_autoptr(Profile) profile = input_load_only_selection(&input, &error);
     g_autoptr(GBytes) page = profile ? page_of_trace(profile, &input.selection, &error) : NULL;
     int status = page ? (is_named ? destination_write : destination_create)(
-                            output, profile->access, destination_put_bytes, page)
+                            output, profile->file.access, destination_put_bytes, page)
                       : cli_fail(error);
     g_autofree char *path = g_canonicalize_filename(output, NULL);
     if (status == EXIT_DONE && !open_on_desktop(path))

@@ -1,6 +1,7 @@
 #include "profiler/trace/etl_writer.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/time_units.h"
@@ -61,6 +62,14 @@ static bool write_at(EtlWriter *writer, const uint8_t *data, size_t size, uint64
     return !writer->write_errno;
 }
 
+/* By someone else. Writing on would put a fresh header in front of the hole. */
+static bool was_cut_short(const EtlWriter *writer)
+{
+    struct stat status;
+    return fstat(writer->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+           (uint64_t)status.st_size < writer->size;
+}
+
 /* Other readers stop at the header's buffer count, so it follows every buffer. */
 static void append_buffer(EtlWriter *writer, uint8_t *buffer, struct etl_buffer_header header)
 {
@@ -78,6 +87,8 @@ static void append_buffer(EtlWriter *writer, uint8_t *buffer, struct etl_buffer_
     }
     memcpy(buffer, &header, sizeof(header));
 
+    if (!writer->write_errno && was_cut_short(writer))
+        writer->write_errno = ESTALE;
     if (!write_at(writer, buffer, header.stored_size, writer->size)) {
         /* Should this fail too, readers skip the torn buffer. */
         G_GNUC_UNUSED int ignored = ftruncate(writer->fd, (off_t)writer->size);

@@ -86,7 +86,10 @@ bool etl_parse_sample(const struct etl_record *record, struct etl_sample *sample
     uint16_t count_or_source = cursor_u16(&in);
     sample->source = record->hook == ETL_HOOK_TIMER_SAMPLE ? ETL_SOURCE_TIMER : count_or_source;
     sample->flags = cursor_u8(&in);
-    return !in.overrun;
+    bool is_whole = !in.overrun;
+    cursor_u8(&in);
+    sample->period = cursor_left(&in) == sizeof(uint64_t) ? cursor_u64(&in) : 0;
+    return is_whole;
 }
 
 bool etl_parse_switch(const struct etl_record *record, struct etl_switch *change)

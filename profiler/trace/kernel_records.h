@@ -65,6 +65,8 @@ struct etl_sample {
     uint32_t tid;
     uint16_t source;
     uint8_t flags; /* of a timer sample from Windows */
+    uint64_t
+        period; /* 0: its source's. Else it follows the usual payload, and takes one frame's room */
 };
 
 enum etl_thread_state {

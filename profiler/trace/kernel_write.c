@@ -194,9 +194,12 @@ void etl_write_sample(EtlWriter *writer, uint32_t cpu, uint64_t ticks, uint32_t 
                       const struct etl_sample *sample, const uint64_t *frames, size_t depth)
 {
     bool is_timer = sample->source == ETL_SOURCE_TIMER;
-    struct sample_payload payload = {sample->address, sample->tid, is_timer ? 1 : sample->source};
+    struct {
+        struct sample_payload usual;
+        uint64_t period;
+    } payload = {{sample->address, sample->tid, is_timer ? 1 : sample->source}, sample->period};
     write_with_stack(writer, cpu, ticks, is_timer ? ETL_HOOK_TIMER_SAMPLE : ETL_HOOK_COUNTER_SAMPLE,
-                     &payload, sizeof(payload),
+                     &payload, sample->period ? sizeof(payload) : sizeof(payload.usual),
                      &(struct etl_frames){pid, sample->tid, frames, depth});
 }
 

@@ -3,6 +3,9 @@
 #include "profiler/trace/kernel_records.h"
 #include "profiler/trace/meta.h"
 
+/* Each kind of record must be given its fate here, so a new one does not compile until it has. */
+#pragma GCC diagnostic error "-Wswitch-enum"
+
 #define ANOTHER_SLOT UINT64_MAX /* the record replaces none */
 
 enum owner_kind {
@@ -102,7 +105,7 @@ static uint64_t slot_of_range(uint64_t start, uint64_t size, unsigned tag)
 static void take_kernel(Ledger *ledger, const struct etl_record *record)
 {
     struct etl_image image;
-    switch (record->hook) {
+    switch ((enum etl_hook)record->hook) {
     case ETL_HOOK_PROCESS_START:
     case ETL_HOOK_PROCESS_DC_START:
         keep(ledger, OWNER_PROCESS, record->pid, 0, record);
@@ -130,7 +133,29 @@ static void take_kernel(Ledger *ledger, const struct etl_record *record)
     case ETL_HOOK_RUNDOWN_COMPLETE:
         keep(ledger, OWNER_TRACE, 0, ANOTHER_SLOT, record);
         break;
-    default:
+    /* These tell of a moment, or are written anew for each file or each use. */
+    case ETL_HOOK_LOG_HEADER:
+    case ETL_HOOK_GROUP_MASKS:
+    case ETL_HOOK_HARD_FAULT:
+    case ETL_HOOK_PROCESS_DC_END:
+    case ETL_HOOK_FILE_NAME:
+    case ETL_HOOK_FILE_CREATE:
+    case ETL_HOOK_FILE_DELETE:
+    case ETL_HOOK_FILE_RUNDOWN:
+    case ETL_HOOK_THREAD_DC_END:
+    case ETL_HOOK_SWITCH:
+    case ETL_HOOK_COMPACT_SWITCHES:
+    case ETL_HOOK_READY:
+    case ETL_HOOK_TIMER_SAMPLE:
+    case ETL_HOOK_COUNTER_SAMPLE:
+    case ETL_HOOK_COLLECTION_END:
+    case ETL_HOOK_IMAGE_UNLOAD:
+    case ETL_HOOK_IMAGE_DC_END:
+    case ETL_HOOK_STACK:
+    case ETL_HOOK_KEY_DELETE:
+    case ETL_HOOK_KEY_RUNDOWN:
+    case ETL_HOOK_KEY_KERNEL:
+    case ETL_HOOK_KEY_USER:
         break;
     }
 }
@@ -163,6 +188,7 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_FORMAT:
     case META_MACHINE:
     case META_RECORDING:
+    case META_ABILITIES:
     case META_COUNTER:
     case META_RUN:
     case META_SWITCHES_OFF:
@@ -206,8 +232,31 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_GENERATED:
         module = meta->generated.module;
         break;
-    default:
+    case META_CPU_TIME:
+    case META_COUNTS:
+    case META_THREAD_TIMES:
         take_totals(ledger, meta);
+        return;
+    /* These tell of a moment or of the time since the last, and go with it. */
+    case META_LOSS:
+    case META_THROTTLE:
+    case META_USAGE:
+    case META_CONTENTION:
+    case META_WAITS:
+    case META_BLOCKED:
+    case META_FAULTS:
+    case META_MARK:
+    case META_MARKS_FULL:
+    case META_WINDOW:
+    case META_SIZE_LIMIT:
+    case META_WHOLE_RUN:
+    case META_HIDDEN:
+    case META_LEFT_OUT:
+    case META_OUTLIVED:
+    case META_PACER:
+    case META_CUT_SHORT:
+    case META_FINISHED:
+    case META_KIND_COUNT:
         return;
     }
     keep(ledger, OWNER_MODULE, module, slot, record);

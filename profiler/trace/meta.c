@@ -66,11 +66,21 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("NoWakers", recording.no_wakers),
         FIELD("Delay", recording.delay),
         FIELD("DelayWasCut", recording.delay_was_cut)}},
+    [META_ABILITIES] = {"Abilities", {
+        FIELD("CpuTime", abilities.cpu_time),
+        FIELD("StackRoots", abilities.stack_roots),
+        FIELD("Names", abilities.names),
+        FIELD("TaskEnds", abilities.task_ends),
+        FIELD("Kernel", abilities.kernel),
+        FIELD("Waits", abilities.waits),
+        FIELD("Wakers", abilities.wakers),
+        FIELD("Faults", abilities.faults)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),
         FIELD("BuildId", module.build_id),
-        FIELD("Language", module.language)}},
+        FIELD("Language", module.language),
+        FIELD("Kind", module.kind)}},
     [META_MAPPING] = {"Mapping", {
         FIELD("Pid", mapping.pid),
         FIELD("Module", mapping.module),

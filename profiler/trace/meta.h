@@ -8,9 +8,14 @@
 #pragma once
 
 #include "profiler/trace/etl_writer.h"
+#include "profiler/trace/stack_words.h"
 
-/* Rises only when an older reader would misread a newer file. */
-#define META_FORMAT_VERSION 1
+/* A trace states the oldest format whose readers understand it. */
+enum meta_format_version {
+    META_FORMAT_FIRST = 1,
+    META_FORMAT_PERIODS_AND_INTERPRETERS, /* samples with their own period; interpreted frames */
+    META_FORMAT_NEWEST = META_FORMAT_PERIODS_AND_INTERPRETERS,
+};
 
 /* Counter samples carry a source number from here on, clear of those that Windows has named. */
 #define FIRST_COUNTER_SOURCE 64
@@ -21,31 +26,8 @@ static inline uint16_t meta_source_number(uint32_t record_source)
     return record_source ? (uint16_t)(FIRST_COUNTER_SOURCE + record_source - 1) : 0;
 }
 
-/* The kernel's half of the address space counts as one module, with offsets from here. */
-#define KERNEL_BASE UINT64_C(0xFFFF000000000000)
-#define KERNEL_MODULE_ID 1
-
 /* A module's problem, as in struct meta_naming, that is ours and not the target's. */
 #define OUT_OF_DESCRIPTORS "the recorder ran out of file descriptors"
-
-/* A stack that did not reach its root ends in one of these in place of an address. */
-enum stack_break {
-    STACK_WHOLE,
-    STACK_TOO_DEEP,
-    STACK_UNREADABLE,
-    STACK_NO_RULE,
-    STACK_UNMAPPED,
-    STACK_BAD_FRAME,
-    STACK_32_BIT,
-    STACK_SIGNAL_STACK,
-    STACK_NO_REGISTERS,
-    STACK_MARK_TOO_DEEP,
-    STACK_NO_FILE,
-    STACK_NO_DESCRIPTORS,
-    STACK_RULES_TOO_LARGE,
-    STACK_BREAK_COUNT,
-    STACK_BREAK_LIMIT = 256, /* values below this are reserved for breaks */
-};
 
 /* Why a thread was blocked. The numbers are in the file. */
 enum wait_kind {
@@ -95,6 +77,11 @@ struct meta_recording {
     uint32_t delay_was_cut; /* by the end, so nothing was recorded */
 };
 
+/* What the trace can tell, each 0 or 1, as in struct abilities. */
+struct meta_abilities {
+    uint32_t cpu_time, stack_roots, names, task_ends, kernel, waits, wakers, faults;
+};
+
 /* One event of the plan. They are numbered in the order of these records. */
 struct meta_counter {
     const char *name, *role, *meaning;
@@ -123,6 +110,7 @@ struct meta_module {
     uint32_t id;
     const char *path, *build_id;
     const char *language; /* "go" or "rust" where the file shows it, else "" */
+    uint32_t kind;        /* enum frame_kind */
 };
 
 /* Replaces whatever the process had at these addresses. */
@@ -294,6 +282,7 @@ enum meta_kind {
     META_FORMAT,
     META_MACHINE,
     META_RECORDING,
+    META_ABILITIES,
     META_MODULE,
     META_MAPPING,
     META_EXEC,
@@ -339,6 +328,7 @@ struct meta {
         struct meta_format format;
         struct meta_machine machine;
         struct meta_recording recording;
+        struct meta_abilities abilities;
         struct meta_module module;
         struct meta_mapping mapping;
         struct meta_program program;

@@ -329,7 +329,7 @@ Table *wpa_preset_prepare(const struct wpa_preset *preset, const Profile *trace,
 const char *wpa_preset_absence(const struct wpa_preset *preset, const Profile *trace)
 {
     bool has_counters = false;
-    for (guint i = TIMER_SOURCE + 1; i < trace->sources->len; i++)
+    for (guint i = TIMER_SOURCE + 1; i < trace->sampling.sources->len; i++)
         has_counters |= profile_source(trace, i)->samples > 0;
     if (preset->table->of_counters && !has_counters)
         return "the trace has no counter samples; they need a PMU and record -e, or WPR's "

@@ -29,7 +29,7 @@ int main(int argc, char **argv)
         return 1;
     bool is_ours = g_str_equal(argv[1], "linux");
     if (is_ours) {
-        meta_write(writer, 0, &(struct meta){META_FORMAT, .format = {META_FORMAT_VERSION}});
+        meta_write(writer, 0, &(struct meta){META_FORMAT, .format = {META_FORMAT_NEWEST}});
         meta_write(writer, 0,
                    &(struct meta){META_RECORDING, .recording = {.kernel_sampled = true}});
     }

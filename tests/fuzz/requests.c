@@ -1,6 +1,7 @@
 /* What users type, and the profiles that they bring. */
 #include "pmu/backend.h"
 #include "pmu/resolve.h"
+#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/tables/table_kind.h"
 #include "profiler/analysis/views/selected_samples.h"
 #include "profiler/wpt/exporter_config.h"
@@ -19,7 +20,7 @@ static const struct pmu_machine *penryn(void)
 static const Profile *trace(void)
 {
     static Profile *profile;
-    if (!profile && !(profile = profile_load(g_getenv("FUZZ_TRACE"), NULL)))
+    if (!profile && !(profile = load_profile(g_getenv("FUZZ_TRACE"), NULL, NULL)))
         abort();
     return profile;
 }

@@ -1,6 +1,7 @@
 /* Traces, from the buffers to all that is made of them. */
 #include <stdio.h>
 
+#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/tables/table_kind.h"
 #include "profiler/analysis/views/view.h"
 #include "profiler/output/export/csv.h"
@@ -21,10 +22,11 @@ static void print_table(const Table *table)
 
 static void analyse(const char *path, size_t variant)
 {
-    g_autoptr(Profile) profile = profile_load(path, NULL);
+    g_autoptr(Profile) profile = load_profile(path, NULL, NULL);
     if (!profile)
         return;
-    struct selection selection = {NULL, -1, -1, (uint32_t)(variant % profile->sources->len)};
+    struct selection selection = {NULL, -1, -1,
+                                  (uint32_t)(variant % profile->sampling.sources->len)};
     for (const struct view *view = views; view->name; view++) {
         if (view->function_use != FUNCTION_REQUIRED) {
             g_autoptr(Table) rows =

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
+#include "profiler/analysis/load/load.h"
 #include "tests/unit/unit.h"
 
 ScratchTrace scratch_trace_begin(bool compress, bool kernel_sampled)
@@ -11,7 +12,7 @@ ScratchTrace scratch_trace_begin(bool compress, bool kernel_sampled)
         trace.fd, &(struct etl_writer_options){.compress = compress, .cpu_count = 4}, NULL);
     REQUIRE(trace.writer);
 
-    meta_write(trace.writer, 0, &(struct meta){META_FORMAT, .format = {META_FORMAT_VERSION}});
+    meta_write(trace.writer, 0, &(struct meta){META_FORMAT, .format = {META_FORMAT_NEWEST}});
     meta_write(trace.writer, 0,
                &(struct meta){META_RECORDING, .recording = {.kernel_sampled = kernel_sampled}});
     etl_write_collection(trace.writer, ETL_HOOK_COLLECTION_START, 0,
@@ -30,7 +31,7 @@ void scratch_trace_clear(ScratchTrace *trace)
 Profile *scratch_trace_load(ScratchTrace *trace)
 {
     REQUIRE(meta_write_finished(trace->writer, NULL));
-    Profile *profile = profile_load(trace->path, NULL);
+    Profile *profile = load_profile(trace->path, NULL, NULL);
     REQUIRE(profile);
     return profile;
 }

@@ -73,7 +73,7 @@ static void expect(struct story story, enum verdict verdict, const char *code, d
     CU_ASSERT(*finding->remedy);
 
     uint64_t accounted = profile->account.sampled + profile->account.gaps[GAP_STOLEN];
-    for (guint i = 0; i < profile->gaps->len; i++)
+    for (guint i = 0; i < profile->account.gap_list->len; i++)
         accounted += profile_gap(profile, i)->time;
     CU_ASSERT_DOUBLE_EQUAL((double)accounted, 1e9, 1e4);
 }

@@ -29,7 +29,7 @@ static void pump_until_done(Namer *namer, uint64_t now)
 
 static bool has_function(const Profile *profile, uint32_t module, const char *name)
 {
-    for (guint i = 0; i < profile->functions->len; i++)
+    for (guint i = 0; i < profile->code.functions->len; i++)
         if (profile_function(profile, i)->module == module &&
             g_str_equal(profile_function(profile, i)->name, name))
             return true;

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "profiler/analysis/load/load.h"
 #include "profiler/trace/pack.h"
 #include "tests/unit/unit.h"
 
@@ -146,7 +147,7 @@ static void records_given_the_same_time_keep_their_order(void)
     g_auto(ScratchTrace) trace = scratch_trace_begin(true, true);
     write_samples(&trace, 20);
     g_autoptr(Profile) profile = scratch_trace_load(&trace);
-    REQUIRE(profile->samples->len == 20);
+    REQUIRE(profile->sampling.samples->len == 20);
     for (guint i = 0; i < 20; i++)
         CU_ASSERT(profile_sample(profile, i)->cpu == i % 4 &&
                   profile_sample(profile, i)->has_stack);
@@ -161,11 +162,11 @@ static void a_trace_cut_at_any_byte_reads_up_to_there_and_is_unfinished(void)
     guint most = 30;
     for (off_t size = (off_t)etl_writer_size(trace.writer) - 1; size >= 1024; size--) {
         REQUIRE(ftruncate(trace.fd, size) == 0);
-        g_autoptr(Profile) profile = profile_load(trace.path, NULL);
+        g_autoptr(Profile) profile = load_profile(trace.path, NULL, NULL);
         REQUIRE(profile);
-        CU_ASSERT(!profile->finished && profile->samples->len <= most);
-        CU_ASSERT(most - profile->samples->len <= 3);
-        most = profile->samples->len;
+        CU_ASSERT(!profile->file.finished && profile->sampling.samples->len <= most);
+        CU_ASSERT(most - profile->sampling.samples->len <= 3);
+        most = profile->sampling.samples->len;
     }
     CU_ASSERT_EQUAL(most, 0);
 }
@@ -180,13 +181,13 @@ static void a_flipped_bit_is_noticed_and_costs_only_its_buffer(void)
         uint8_t byte;
         REQUIRE(pread(trace.fd, &byte, 1, at) == 1);
         REQUIRE(pwrite(trace.fd, &(uint8_t){byte ^ (uint8_t)(1 << at % 8)}, 1, at) == 1);
-        g_autoptr(Profile) profile = profile_load(trace.path, NULL);
+        g_autoptr(Profile) profile = load_profile(trace.path, NULL, NULL);
         REQUIRE(profile && pwrite(trace.fd, &byte, 1, at) == 1);
 
-        bool noticed = profile->damage.damaged_buffers || profile->damage.unread_bytes;
-        CU_ASSERT(noticed || (profile->finished && profile->samples->len == 30));
-        CU_ASSERT(profile->samples->len >= 27); /* a buffer holds three */
-        for (guint i = 0; i < profile->samples->len; i++)
+        bool noticed = profile->file.damage.damaged_buffers || profile->file.damage.unread_bytes;
+        CU_ASSERT(noticed || (profile->file.finished && profile->sampling.samples->len == 30));
+        CU_ASSERT(profile->sampling.samples->len >= 27); /* a buffer holds three */
+        for (guint i = 0; i < profile->sampling.samples->len; i++)
             CU_ASSERT_EQUAL(profile_sample(profile, i)->address, 0x1010);
     }
 }
@@ -209,7 +210,7 @@ static void a_newer_format_is_refused_by_name(void)
     g_autoptr(GError) error = NULL;
     meta_write(trace.writer, 0, &(struct meta){META_FORMAT, .format = {99, "truecycle 9.0"}});
     REQUIRE(etl_writer_flush_all(trace.writer, NULL));
-    REQUIRE(!profile_load(trace.path, &error));
+    REQUIRE(!load_profile(trace.path, NULL, &error));
     CU_ASSERT(strstr(error->message, "truecycle 9.0 in format 99") != NULL);
 }
 

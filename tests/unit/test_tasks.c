@@ -43,7 +43,7 @@ static void a_reused_pid_is_a_new_process(void)
         {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
-    REQUIRE(profile->processes->len == 4);
+    REQUIRE(profile->tasks.processes->len == 4);
     const struct profile_process *shell = profile_process(profile, 1);
     const struct profile_process *first = profile_process(profile, 2);
     const struct profile_process *second = profile_process(profile, 3);
@@ -71,7 +71,7 @@ static void switches_add_up_to_each_threads_time(void)
         {.kind = PMU_EXIT, .pid = SHELL, .tid = WORKER},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
-    REQUIRE(profile->threads->len == 3);
+    REQUIRE(profile->tasks.threads->len == 3);
     CU_ASSERT_EQUAL(profile_thread(profile, 1)->switched_time, 4 * MS);
     CU_ASSERT_EQUAL(profile_thread(profile, 2)->switched_time, 3 * MS);
     CU_ASSERT_STRING_EQUAL(profile_thread(profile, 2)->name, "worker");
@@ -86,7 +86,7 @@ static void a_lost_exit_does_not_merge_two_processes(void)
         {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
-    REQUIRE(profile->processes->len == 4);
+    REQUIRE(profile->tasks.processes->len == 4);
     CU_ASSERT_STRING_EQUAL(profile_process(profile, 2)->name, "first");
     CU_ASSERT_STRING_EQUAL(profile_process(profile, 3)->name, "sh");
 }

@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <unistd.h>
 
+#include "profiler/analysis/load/load.h"
 #include "tests/unit/unit.h"
 
 static char *sample_path(const char *ending)
@@ -18,7 +19,7 @@ static Profile *load_sample(void)
     REQUIRE(
         g_spawn_sync(NULL, unpack, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL));
 
-    Profile *profile = profile_load(path, NULL);
+    Profile *profile = load_profile(path, NULL, NULL);
     unlink(path);
     REQUIRE(profile);
     return profile;
@@ -30,7 +31,7 @@ static void stacks_in_parts_and_by_key_are_joined(void)
     json_int_t with_stack = 0;
     json_int_t frames = 0;
     json_int_t deepest = 0;
-    for (guint i = 0; i < profile->samples->len; i++) {
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
         const struct sample *sample = profile_sample(profile, i);
         json_int_t depth = 0;
         for (uint32_t node = sample->has_stack ? sample->stack : 0; node; depth++)
@@ -44,7 +45,8 @@ static void stacks_in_parts_and_by_key_are_joined(void)
     json_t *census = json_load_file(path, 0, NULL);
     const json_t *expected = json_object_get(census, "samples");
     REQUIRE(expected);
-    CU_ASSERT_EQUAL(profile->samples->len, json_integer_value(json_object_get(expected, "total")));
+    CU_ASSERT_EQUAL(profile->sampling.samples->len,
+                    json_integer_value(json_object_get(expected, "total")));
     CU_ASSERT_EQUAL(with_stack, json_integer_value(json_object_get(expected, "with_stack")));
     CU_ASSERT_EQUAL(frames, json_integer_value(json_object_get(expected, "frames")));
     CU_ASSERT_EQUAL(deepest, json_integer_value(json_object_get(expected, "deepest")));

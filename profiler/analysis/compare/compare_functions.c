@@ -70,7 +70,7 @@ static bool read_weights(struct matching *matching, const Profile *profile,
     }
     /* The timer's weights include the kernel even where it is not sampled; a counter's do not. */
     if (!profile_source(profile, selection.source)->in_seconds)
-        weights.scope = profile->recording.kernel_sampled ? "user and kernel" : "user space only";
+        weights.scope = profile->tells.kernel ? "user and kernel" : "user space only";
     matching->in_events = weights.scope;
     g_array_append_val(list, weights);
     return true;
@@ -150,8 +150,7 @@ bool comparison_lumps_kernel(const Comparison *comparison)
     for (guint side = 0; side < comparison->sides->len; side++) {
         const GPtrArray *profiles = comparison_side(comparison, side)->profiles;
         for (guint i = 0; i < profiles->len; i++)
-            if (((const Profile *)profiles->pdata[i])->is_ours &&
-                !((const Profile *)profiles->pdata[i])->recording.kernel_sampled)
+            if (!((const Profile *)profiles->pdata[i])->tells.kernel)
                 return true;
     }
     return false;

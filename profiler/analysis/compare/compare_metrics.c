@@ -19,7 +19,7 @@ struct subject {
 
 static struct figure_of_run event_figure(const Profile *profile, size_t run, const char *key)
 {
-    for (guint i = 0; profile->runs->len && i < profile->counters->len; i++) {
+    for (guint i = 0; profile->counting.runs->len && i < profile->counting.counters->len; i++) {
         const struct counter *counter = profile_counter(profile, i);
         if (g_ascii_strcasecmp(counter_key(profile, i), key) != 0)
             continue;
@@ -91,7 +91,7 @@ static void add_metric(Comparison *comparison, enum metric_id id, enum unit unit
 
 static void add_other_events(Comparison *comparison, const Profile *profile)
 {
-    for (guint i = 0; i < profile->counters->len; i++) {
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct counter *counter = profile_counter(profile, i);
         if (pmu_role_always_counts(pmu_role_named(counter_key(profile, i))) ||
             counter->role == PMU_ROLE_CLOCK)
@@ -118,11 +118,11 @@ void compare_metrics(Comparison *comparison)
     add_metric(comparison, METRIC_FREQUENCY_RATIO, UNIT_RATIO, PMU_ROLE_CYCLES);
 
     const Profile *first = comparison_side(comparison, 0)->profiles->pdata[0];
-    if (first->has_waits) {
+    if (first->tells.waits) {
         add_metric(comparison, METRIC_WAIT_TIME, UNIT_SECONDS, PMU_ROLE_NONE);
         add_metric(comparison, METRIC_INACTIVE_TIME, UNIT_SECONDS, PMU_ROLE_NONE);
     }
-    if (first->has_faults) {
+    if (first->tells.faults) {
         add_metric(comparison, METRIC_MAJOR_FAULTS, UNIT_COUNT, PMU_ROLE_NONE);
         add_metric(comparison, METRIC_MINOR_FAULTS, UNIT_COUNT, PMU_ROLE_NONE);
     }

@@ -80,12 +80,12 @@ static void warn_of_events(Comparison *comparison, const struct side *base, cons
     const Profile *second = side->profiles->pdata[0];
     bool scope_told = false;
 
-    for (guint i = 0; i < first->counters->len; i++) {
+    for (guint i = 0; i < first->counting.counters->len; i++) {
         const struct counter *a = profile_counter(first, i);
         guint k = 0;
-        while (k < second->counters->len && !is_same_event(first, i, second, k))
+        while (k < second->counting.counters->len && !is_same_event(first, i, second, k))
             k++;
-        if (k == second->counters->len)
+        if (k == second->counting.counters->len)
             continue;
 
         const struct counter *b = profile_counter(second, k);

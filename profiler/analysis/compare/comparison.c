@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "profiler/analysis/compare/comparison_parts.h"
+#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/model/metrics.h"
 #include "profiler/analysis/views/choice.h"
 
@@ -33,7 +34,7 @@ static bool add_side(Comparison *comparison, const char *label, char *const *sym
                         *path);
             return false;
         }
-        Profile *profile = profile_load_named(*path, symbol_paths, error);
+        Profile *profile = load_profile(*path, symbol_paths, error);
         if (!profile)
             return false;
         g_ptr_array_add(side->profiles, profile);

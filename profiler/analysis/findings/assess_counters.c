@@ -22,9 +22,9 @@ typedef bool counter_test(const Profile *profile, const struct run *run, size_t 
 static struct subjects find_subjects(const Profile *profile, counter_test *test, GString *names)
 {
     struct subjects subjects = {g_string_truncate(names, 0)};
-    for (guint i = 0; i < profile->counters->len; i++) {
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct meta_counter *about = &profile_counter(profile, i)->about;
-        for (guint run = 0; !*about->problem && run < profile->runs->len; run++) {
+        for (guint run = 0; !*about->problem && run < profile->counting.runs->len; run++) {
             if (!test(profile, profile_run(profile, run), i))
                 continue;
             g_string_append_printf(names, "%s%s", subjects.count ? ", " : "", about->name);
@@ -83,7 +83,7 @@ static bool lacks_samples(const Profile *profile, const struct run *run, size_t 
     double due = samples_due(profile, run, counter);
     double got =
         (double)profile_source(profile, profile_counter(profile, counter)->source)->samples;
-    return profile->finished && due >= 50 && fabs(got - due) > due / 10;
+    return profile->file.finished && due >= 50 && fabs(got - due) > due / 10;
 }
 
 static void add_dead(const Profile *profile, Assessment *assessment, struct subjects dead)
@@ -224,11 +224,11 @@ static void assess_placement(const Profile *profile, Assessment *assessment)
 /* One finding for each reason. */
 static void assess_missing(const Profile *profile, Assessment *assessment, GString *names)
 {
-    for (guint i = 0; i < profile->counters->len; i++) {
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
         const char *problem = profile_counter(profile, i)->about.problem;
         bool told = !*problem || profile_counter(profile, i)->role == PMU_ROLE_SWITCHES;
         g_string_truncate(names, 0);
-        for (guint k = 0; !told && k < profile->counters->len; k++) {
+        for (guint k = 0; !told && k < profile->counting.counters->len; k++) {
             const struct meta_counter *other = &profile_counter(profile, k)->about;
             if (other->problem != problem)
                 continue;
@@ -245,7 +245,7 @@ static void assess_missing(const Profile *profile, Assessment *assessment, GStri
 
 static void assess_steal(const Profile *profile, Assessment *assessment)
 {
-    const struct meta_contention *taken = &profile->contention;
+    const struct meta_contention *taken = &profile->charges.contention;
     uint64_t stolen = profile->account.gaps[GAP_STOLEN];
     if (!pmu_steal_is_notable(taken->steal, taken->busy) && stolen <= profile->account.total / 100)
         return;
@@ -265,7 +265,7 @@ static void assess_steal(const Profile *profile, Assessment *assessment)
 
 static void assess_quota(const Profile *profile, Assessment *assessment)
 {
-    const struct meta_contention *taken = &profile->contention;
+    const struct meta_contention *taken = &profile->charges.contention;
     if (taken->throttled_periods)
         finding_add(assessment, "cgroup-throttled", NO_SHARE,
                     "Elapsed time is longer than the work needs; CPU time is not. Raise the quota "

@@ -1,6 +1,5 @@
 /* Findings about work that lies outside the recording: before it, after it or beside it. */
 #include "profiler/analysis/findings/finding.h"
-#include "profiler/analysis/load/derive/time_balance.h"
 #include "profiler/analysis/model/counter_total.h"
 
 #define HIDDEN_REMEDY                                                                              \
@@ -11,10 +10,10 @@
 static void add_hidden(const Profile *profile, Assessment *assessment, double share)
 {
     const struct account *account = &profile->account;
-    const struct meta_hidden *hidden = &profile->hidden;
+    const struct meta_hidden *hidden = &profile->charges.hidden;
     uint64_t time = account->gaps[GAP_HIDDEN];
     bool is_cut_off = false;
-    for (guint i = 0; i < profile->runs->len; i++)
+    for (guint i = 0; i < profile->counting.runs->len; i++)
         is_cut_off |= counts_are_cut_off(profile_run(profile, i)->cpu_time,
                                          profile_run(profile, i)->hidden_time);
     g_autofree char *culprit =
@@ -28,8 +27,8 @@ static void add_hidden(const Profile *profile, Assessment *assessment, double sh
         assessment, "outside-counters", share, HIDDEN_REMEDY,
         "%s of the CPU time (%s) went to %s that could not be profiled. The CPU time includes "
         "that%s.",
-        figure_share(of_total).text, figure_time(time / MAX(profile->runs->len, 1)).text, culprit,
-        is_cut_off ? "; the counters missed it, so they have no totals" : "");
+        figure_share(of_total).text, figure_time(time / MAX(profile->counting.runs->len, 1)).text,
+        culprit, is_cut_off ? "; the counters missed it, so they have no totals" : "");
     if (profile->recording.counting_only ? is_cut_off : of_total > TOLERATED_SHARE)
         finding->severity =
             of_total > 0.5 && !profile->recording.counting_only ? VERDICT_BAD : VERDICT_DEGRADED;
@@ -40,10 +39,10 @@ static void assess_outside(const Profile *profile, Assessment *assessment)
     const struct account *account = &profile->account;
     uint64_t hidden = account->gaps[GAP_HIDDEN];
     uint64_t usage =
-        account->outside + MAX(account->cpu_time, profile->whole_run.task_clock + hidden);
+        account->outside + MAX(account->cpu_time, profile->charges.whole_run.task_clock + hidden);
     double share = share_of(account->outside, usage);
     bool is_unusual = share > MOST_USUAL_OUTSIDE_SHARE;
-    uint64_t in_each_run = account->outside / MAX(profile->runs->len, 1);
+    uint64_t in_each_run = account->outside / MAX(profile->counting.runs->len, 1);
     if (hidden)
         add_hidden(profile, assessment, share_of(hidden, usage));
     if (in_each_run < LEAST_NOTABLE_OUTSIDE_NS || share < 0.02)
@@ -64,19 +63,19 @@ static void assess_outside(const Profile *profile, Assessment *assessment)
 
 static void assess_left_out(const Profile *profile, Assessment *assessment)
 {
-    const struct meta_left_out *left_out = &profile->left_out;
+    const struct meta_left_out *left_out = &profile->extent.left_out;
     if (left_out->processes)
         finding_add(assessment, "children-left-out",
                     share_of(left_out->time, left_out->time + profile->account.total),
                     "Leave out --no-children to see their work too.",
                     "--no-children left out %u descendant%s, which used %s of CPU time meanwhile.",
                     left_out->processes, plural(left_out->processes),
-                    figure_time(left_out->time / MAX(profile->runs->len, 1)).text);
+                    figure_time(left_out->time / MAX(profile->counting.runs->len, 1)).text);
 }
 
 static bool command_has_ended(const Profile *profile)
 {
-    for (guint i = 1; i < profile->processes->len; i++)
+    for (guint i = 1; i < profile->tasks.processes->len; i++)
         if (profile_process(profile, i)->pid == profile->recording.pid &&
             profile_process(profile, i)->end != NO_TIME)
             return true;
@@ -86,12 +85,13 @@ static bool command_has_ended(const Profile *profile)
 /* A trace without an Outlived record still shows them as processes without an end. */
 static struct meta_outlived find_survivors(const Profile *profile)
 {
-    struct meta_outlived found = profile->outlived;
+    struct meta_outlived found = profile->extent.outlived;
     /* A damaged buffer may have held a process's end. */
-    if (found.processes || !profile->is_ours || !profile->finished || profile->recording.attached ||
-        !command_has_ended(profile) || profile->damage.damaged_buffers)
+    if (found.processes || !profile->tells.task_ends || !profile->file.finished ||
+        profile->recording.attached || !command_has_ended(profile) ||
+        profile->file.damage.damaged_buffers)
         return found;
-    for (guint i = 1; i < profile->processes->len; i++)
+    for (guint i = 1; i < profile->tasks.processes->len; i++)
         if (profile_process(profile, i)->end == NO_TIME && found.processes++ == 0)
             found.name = profile_process(profile, i)->name;
     return found;
@@ -115,10 +115,10 @@ static void assess_survivors(const Profile *profile, Assessment *assessment)
 /* Without a CutShort record, it still shows in a command that has no end or no resource usage. */
 static bool is_cut_short(const Profile *profile)
 {
-    if (profile->is_cut_short || !profile->is_ours || !profile->finished ||
-        profile->recording.attached || profile->processes->len == 1 || profile->size_limit ||
-        profile->damage.damaged_buffers)
-        return profile->is_cut_short;
+    if (profile->extent.is_cut_short || !profile->tells.task_ends || !profile->file.finished ||
+        profile->recording.attached || profile->tasks.processes->len == 1 ||
+        profile->extent.size_limit || profile->file.damage.damaged_buffers)
+        return profile->extent.is_cut_short;
     return profile->recording.counting_only ? profile->charges.user_time == NO_TIME
                                             : profile->recording.pid && !command_has_ended(profile);
 }
@@ -134,25 +134,27 @@ static void assess_limits(const Profile *profile, Assessment *assessment)
         finding_add(assessment, "delayed", NO_SHARE, "That time is in none of these figures.",
                     "Nothing was recorded for the first %s, because of --delay.",
                     figure_time(profile->recording.delay).text);
-    if (profile->window.keep)
+    if (profile->extent.window.keep)
         finding_add(assessment, "window", NO_SHARE,
-                    profile->duration < profile->window.keep
+                    profile->extent.duration < profile->extent.window.keep
                         ? "No more fitted the memory that --keep may take. Raise --max-size."
                         : "Times and totals count from the start of this part.",
                     "This is the last %s of a recording of %s.",
-                    figure_time(profile->duration).text,
-                    figure_time(profile->window.skipped + profile->duration).text);
-    if (profile->size_limit)
+                    figure_time(profile->extent.duration).text,
+                    figure_time(profile->extent.window.skipped + profile->extent.duration).text);
+    if (profile->extent.size_limit)
         finding_add(assessment, "size-limit", NO_SHARE,
                     "Raise --max-size, sample more slowly with -F, or keep the end with --keep.",
                     "The recording ended after %s, near its limit of %s, while the target ran on.",
-                    figure_time(profile->duration).text, figure_bytes(profile->size_limit).text);
-    if (profile->marks_dropped)
+                    figure_time(profile->extent.duration).text,
+                    figure_bytes(profile->extent.size_limit).text);
+    if (profile->marking.marks_dropped)
         finding_add(assessment, "marks-dropped", NO_SHARE,
                     "Mark less often: the queue holds 4,096.",
                     "At least %s mark%s found the recorder's queue full.",
-                    figure_count(profile->marks_dropped).text, plural(profile->marks_dropped));
-    else if (profile->marks_were_full)
+                    figure_count(profile->marking.marks_dropped).text,
+                    plural(profile->marking.marks_dropped));
+    else if (profile->marking.marks_were_full)
         finding_add(assessment, "marks-dropped", NO_SHARE,
                     "Mark less often: the queue holds 4,096.",
                     "The recorder's queue of marks was full, so some may be missing.");

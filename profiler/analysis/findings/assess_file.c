@@ -8,7 +8,7 @@ enum {
 static uint64_t longest_thread_time(const Profile *profile)
 {
     uint64_t longest = 0;
-    for (guint i = 0; i < profile->threads->len; i++)
+    for (guint i = 0; i < profile->tasks.threads->len; i++)
         longest = MAX(longest, profile_thread(profile, i)->switched_time);
     return longest;
 }
@@ -20,13 +20,13 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
     const char *remedy = "Record again. If it recurs, report it with `truecycle dump --counts`.";
     g_autofree char *why = NULL;
 
-    if (!profile->finished && profile->charges.task_clock == NO_TIME) {
+    if (!profile->file.finished && profile->charges.task_clock == NO_TIME) {
         why = g_strdup("it ends before any was written");
         remedy = "If the recording is still running, try again in a second.";
-    } else if (period == 0 && !profile->asked_for_samples) {
+    } else if (period == 0 && !profile->sampling.asked_for_samples) {
         why = g_strdup("profiling was never enabled in it");
         remedy = "Record with CPU sampling on, as `wpr -start CPU` does.";
-    } else if (!profile->is_ours && profile->samples->len > 0) {
+    } else if (profile->tells.system == SYSTEM_WINDOWS && profile->sampling.samples->len > 0) {
         why = g_strdup("every CPU was idle whenever it was sampled");
         remedy = "Record while the work is being done.";
     } else if (profile->recording.delay_was_cut) {
@@ -36,27 +36,27 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
     } else if (account->gaps[GAP_HIDDEN] > account->total / 2) {
         why = g_strdup("the work was done by a program that the kernel lets nobody profile");
         remedy = "See outside-counters.";
-    } else if (profile->left_out.time > account->total + period) {
+    } else if (profile->extent.left_out.time > account->total + period) {
         why = g_strdup("the work was done by descendants that --no-children left out");
         remedy = "Record without --no-children.";
-    } else if (profile->losses.samples > 0) {
+    } else if (profile->sampling.losses.samples > 0) {
         why = g_strdup("all were lost");
         remedy = "See samples-lost.";
-    } else if (profile->is_ours && account->gaps[GAP_KERNEL] > account->total / 2) {
+    } else if (profile->tells.cpu_time && account->gaps[GAP_KERNEL] > account->total / 2) {
         why =
             g_strdup_printf("its %s of CPU time were spent in the kernel, which may not be sampled",
                             figure_time(account->cpu_time).text);
         remedy = "See user-space-only.";
-    } else if (profile->is_ours && longest_thread_time(profile) < 3 * period) {
+    } else if (profile->tells.cpu_time && longest_thread_time(profile) < 3 * period) {
         why = g_strdup_printf("the command used %s of CPU time in %s, and no thread ran for the %s "
                               "between two samples",
                               figure_time(account->cpu_time).text,
-                              figure_time(profile->duration).text, figure_time(period).text);
+                              figure_time(profile->extent.duration).text, figure_time(period).text);
         remedy = "Give the command more work, or sample faster with -F. A command that mostly "
                  "waits has no CPU time to show.";
     } else {
         why = g_strdup("profiling was enabled, but no sample arrived");
-        if (!profile->is_ours)
+        if (profile->tells.system == SYSTEM_WINDOWS)
             remedy = "Another profiler, an anti-virus program or a hypervisor may hold the "
                      "profiling interrupt. End it and record again.";
     }
@@ -66,30 +66,30 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
 
 static bool has_generated_code(const Profile *profile)
 {
-    for (guint i = 0; i < profile->modules->len; i++)
-        if (is_generated(profile, i))
+    for (guint i = 0; i < profile->code.modules->len; i++)
+        if (profile_module(profile, i)->kind == FRAME_GENERATED)
             return true;
     return false;
 }
 
 static void assess_wholeness(const Profile *profile, Assessment *assessment)
 {
-    const struct etl_damage *damage = &profile->damage;
-    bool was_cut = damage->buffers < profile->header.buffers_written;
+    const struct etl_damage *damage = &profile->file.damage;
+    bool was_cut = damage->buffers < profile->file.header.buffers_written;
 
-    if (!profile->finished)
+    if (!profile->file.finished)
         finding_add(assessment, "unfinished", NO_SHARE,
                     was_cut ? "Copy the file again, whole."
                             : "What it holds is right. For the rest, let the recording finish, or "
                               "free disk space and record again.",
                     "The trace is unfinished and ends at %s: %s.",
-                    figure_time(profile->duration).text,
+                    figure_time(profile->extent.duration).text,
                     was_cut ? "the file was cut short"
                             : "it is still being recorded, or the recorder was killed or could not "
                               "write")
             ->severity = VERDICT_DEGRADED;
 
-    if (damage->damaged_buffers || (damage->unread_bytes && (profile->finished || was_cut)))
+    if (damage->damaged_buffers || (damage->unread_bytes && (profile->file.finished || was_cut)))
         finding_add(
             assessment, "damaged", NO_SHARE, "Copy the file again, or record anew.",
             "The file is damaged: %u of its %u buffers and its last %s bytes cannot be read.%s",
@@ -105,7 +105,8 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
     const struct meta_recording *recording = &profile->recording;
     uint64_t period = profile_source(profile, TIMER_SOURCE)->period;
 
-    if (profile->is_ours && period && (period % 100000 == 0 || 1000000 % period == 0))
+    if (profile->tells.system == SYSTEM_LINUX && period &&
+        (period % 100000 == 0 || 1000000 % period == 0))
         finding_add(assessment, "round-rate", NO_SHARE, "Use a prime rate, such as -F 997 or 9973.",
                     "A sample every %s can fall into step with a program that repeats itself, and "
                     "then misses or exaggerates whole functions.",

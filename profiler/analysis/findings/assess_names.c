@@ -18,8 +18,8 @@ static const struct function *function_of(const Profile *profile, uint32_t stack
 /* Of all that have a stack, or else only of the timer. */
 static uint64_t *count_samples_by_stack(const Profile *profile, bool of_any_source)
 {
-    uint64_t *samples = g_new0(uint64_t, profile->stacks->len);
-    for (guint i = 0; i < profile->samples->len; i++) {
+    uint64_t *samples = g_new0(uint64_t, profile->code.stacks->len);
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
         const struct sample *sample = profile_sample(profile, i);
         samples[sample->stack] += !sample->is_idle && (sample->source == TIMER_SOURCE ||
                                                        (of_any_source && sample->has_stack));
@@ -33,7 +33,7 @@ static double share_of_kind(const Profile *profile, const uint64_t *samples,
 {
     uint64_t all = 0;
     uint64_t found = 0;
-    for (guint node = 0; node < profile->stacks->len; node++) {
+    for (guint node = 0; node < profile->code.stacks->len; node++) {
         all += samples[node];
         found += function_of(profile, node)->kind == kind ? samples[node] : 0;
     }
@@ -43,11 +43,11 @@ static double share_of_kind(const Profile *profile, const uint64_t *samples,
 static const char *remedy_for(const Profile *profile, uint32_t index)
 {
     const struct profile_module *module = profile_module(profile, index);
-    if (!profile->is_ours)
+    if (!profile->tells.names)
         return "Such code shows as module+0xoffset. Windows tools can name it.";
-    if (is_generated(profile, index))
+    if (profile_module(profile, index)->kind == FRAME_GENERATED)
         return runtime_of_generated(profile, index)->for_names;
-    if (module->is_kernel)
+    if (module->kind == FRAME_KERNEL)
         return "For the kernel's names, record with sudo, with kernel.kptr_restrict at 1 or 0.";
     if (strstr(module->names_problem, OUT_OF_DESCRIPTORS))
         return DESCRIPTORS_REMEDY;
@@ -71,7 +71,7 @@ static void join_small_modules(const Profile *profile, uint64_t *unnamed, uint64
                                unsigned *others)
 {
     g_autoptr(GHashTable) first_with = g_hash_table_new(NULL, NULL);
-    for (uint32_t i = 1; i < profile->modules->len; i++) {
+    for (uint32_t i = 1; i < profile->code.modules->len; i++) {
         const char *problem = profile_module(profile, i)->names_problem;
         if (unnamed[i] == 0 || share_of(unnamed[i], frames) >= NOTABLE_STACK_SHARE)
             continue;
@@ -90,10 +90,10 @@ static void join_small_modules(const Profile *profile, uint64_t *unnamed, uint64
 static void describe_worst_modules(const Profile *profile, uint64_t *unnamed, uint64_t frames,
                                    GString *list, GString *remedies)
 {
-    g_autofree unsigned *others = g_new0(unsigned, profile->modules->len);
+    g_autofree unsigned *others = g_new0(unsigned, profile->code.modules->len);
     join_small_modules(profile, unnamed, frames, others);
     for (int listed = 0; listed < MODULES_LISTED; listed++) {
-        uint32_t index = index_of_largest(unnamed, profile->modules->len);
+        uint32_t index = index_of_largest(unnamed, profile->code.modules->len);
         double share = share_of(unnamed[index], frames);
         if (listed > 0 && share < NOTABLE_STACK_SHARE)
             return;
@@ -116,12 +116,12 @@ static void assess_symbols(const Profile *profile, Assessment *assessment, bool 
 {
     g_autofree uint64_t *passes = count_samples_by_stack(profile, true);
     double self_share = share_of_kind(profile, passes, FUNCTION_UNNAMED);
-    for (guint node = profile->stacks->len; node-- > 1;)
+    for (guint node = profile->code.stacks->len; node-- > 1;)
         passes[profile_stack(profile, node)->caller] += passes[node];
 
-    g_autofree uint64_t *unnamed = g_new0(uint64_t, profile->modules->len);
+    g_autofree uint64_t *unnamed = g_new0(uint64_t, profile->code.modules->len);
     uint64_t by_kind[FUNCTION_MARKER + 1] = {0};
-    for (guint node = 1; node < profile->stacks->len; node++) {
+    for (guint node = 1; node < profile->code.stacks->len; node++) {
         const struct function *function = function_of(profile, node);
         by_kind[function->kind] += passes[node];
         unnamed[function->module] += function->kind == FUNCTION_UNNAMED ? passes[node] : 0;
@@ -149,7 +149,7 @@ static void assess_scripts(const Profile *profile, Assessment *assessment, const
     const struct runtime *worst = NULL;
     size_t all = 0;
     size_t most = 0;
-    for (guint node = 1; node < profile->stacks->len; node++) {
+    for (guint node = 1; node < profile->code.stacks->len; node++) {
         if (!runtimes[node] || samples[node] == 0)
             continue;
         size_t sum =

@@ -20,8 +20,9 @@ static const char *remedy_for(const Profile *profile, unsigned reason, uint32_t 
     const struct profile_module *module = profile_module(profile, index);
     if (reason != STACK_NO_RULE && reason != STACK_BAD_FRAME && reason != STACK_UNMAPPED)
         return stack_break_describe(reason)->remedy;
-    const struct runtime *runtime =
-        is_generated(profile, index) ? runtime_of_generated(profile, index) : NULL;
+    const struct runtime *runtime = profile_module(profile, index)->kind == FRAME_GENERATED
+                                        ? runtime_of_generated(profile, index)
+                                        : NULL;
     if (runtime)
         return runtime->for_stacks
                    ? runtime->for_stacks
@@ -47,13 +48,13 @@ static const char *remedy_for(const Profile *profile, unsigned reason, uint32_t 
 
 static void add_break(const Profile *profile, Assessment *assessment, unsigned reason, double share)
 {
-    g_autofree uint64_t *by_module = g_new0(uint64_t, profile->modules->len);
-    for (guint i = 0; i < profile->samples->len; i++)
+    g_autofree uint64_t *by_module = g_new0(uint64_t, profile->code.modules->len);
+    for (guint i = 0; i < profile->sampling.samples->len; i++)
         if (profile_sample(profile, i)->stack_break == reason)
             by_module[last_module(profile, profile_sample(profile, i)->stack)]++;
 
     const struct stack_break_words *words = stack_break_describe(reason);
-    uint32_t worst = index_of_largest(by_module, profile->modules->len);
+    uint32_t worst = index_of_largest(by_module, profile->code.modules->len);
     finding_add(assessment, words->code, share, remedy_for(profile, reason, worst),
                 "%s of stacks %s; most stop in %s.", figure_share(share).text, words->cause,
                 profile_module(profile, worst)->name);
@@ -63,14 +64,13 @@ void assess_stacks(const Profile *profile, Assessment *assessment)
 {
     uint64_t by_reason[STACK_BREAK_LIMIT] = {0};
     uint64_t stacks = 0;
-    for (guint i = 0; i < profile->samples->len; i++) {
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
         const struct sample *sample = profile_sample(profile, i);
         stacks += sample->has_stack;
         by_reason[sample->stack_break] += sample->has_stack;
     }
-    /* Windows does not say whether a stack reached its root. */
     assessment->complete_stacks =
-        stacks && profile->is_ours ? share_of(by_reason[STACK_WHOLE], stacks) : NO_SHARE;
+        stacks && profile->tells.stack_roots ? share_of(by_reason[STACK_WHOLE], stacks) : NO_SHARE;
 
     guint first = assessment->findings->len;
     for (unsigned reason = STACK_WHOLE + 1; reason < STACK_BREAK_LIMIT; reason++)
@@ -81,7 +81,7 @@ void assess_stacks(const Profile *profile, Assessment *assessment)
     for (guint i = first; broken > TOLERATED_SHARE && i < assessment->findings->len; i++)
         ((struct finding *)assessment->findings->pdata[i])->severity = VERDICT_DEGRADED;
 
-    double inferred = MIN(share_of(profile->frame_pointer_stacks, stacks), 1);
+    double inferred = MIN(share_of(profile->sampling.frame_pointer_stacks, stacks), 1);
     if (inferred >= NOTABLE_STACK_SHARE)
         finding_add(assessment, "frame-pointers", inferred,
                     "Self shares are right. A function that sets up no frame hides its caller.",

@@ -1,6 +1,5 @@
 /* Findings about CPU time that has no samples. */
 #include "profiler/analysis/findings/finding.h"
-#include "profiler/analysis/load/derive/time_balance.h"
 
 #define NOTABLE_SHARE 0.01
 #define SILENT_PERIODS 100
@@ -23,7 +22,7 @@ static bool is_notable(const Profile *profile, enum gap_kind kind)
 
 static void add_losses(const Profile *profile, Assessment *assessment)
 {
-    const struct losses *losses = &profile->losses;
+    const struct losses *losses = &profile->sampling.losses;
     if (losses->samples) {
         struct finding *finding = finding_add(
             assessment, "samples-lost", gap_share(profile, GAP_LOST), LOSS_REMEDY,
@@ -54,7 +53,7 @@ static void add_unexplained(const Profile *profile, Assessment *assessment)
                     figure_time(profile_source(profile, TIMER_SOURCE)->period).text);
     if (is_notable(profile, GAP_UNEXPLAINED))
         finding_add(assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
-                    profile->recording.own_periods || profile->processes->len <= 2
+                    profile->recording.own_periods || profile->tasks.processes->len <= 2
                         ? "The timer skips a sample when interrupts are off or a hypervisor takes "
                           "the CPU. Record on a quieter machine, or more slowly with -F."
                         : "Before Linux 6.12, a process that forks can lose samples to its "
@@ -71,7 +70,7 @@ static void assess_missing_samples(const Profile *profile, Assessment *assessmen
     guint first = assessment->findings->len;
     add_losses(profile, assessment);
     guint first_unexplained = assessment->findings->len;
-    if (profile->is_ours)
+    if (profile->tells.cpu_time)
         add_unexplained(profile, assessment);
 
     bool degraded = findings_total_share(assessment, first) > TOLERATED_SHARE;
@@ -85,7 +84,7 @@ static void assess_missing_samples(const Profile *profile, Assessment *assessmen
 
 static void assess_kernel(const Profile *profile, Assessment *assessment)
 {
-    if (!profile->is_ours || profile->recording.kernel_sampled)
+    if (profile->tells.kernel)
         return;
     if (profile->recording.counting_only) {
         finding_add(
@@ -116,8 +115,8 @@ static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
                     "cannot sample.",
                     figure_share(gap_share(profile, GAP_SWITCHING)).text,
                     figure_time(profile->account.gaps[GAP_SWITCHING]).text);
-    uint64_t lost = profile->losses.records;
-    if (lost && profile->is_ours)
+    uint64_t lost = profile->sampling.losses.records;
+    if (lost && profile->tells.system == SYSTEM_LINUX)
         finding_add(assessment, "records-lost", NO_SHARE, LOSS_REMEDY,
                     "%s records of mappings, processes or switches were lost, so names and the CPU "
                     "time and waits of single threads may be wrong.",
@@ -139,10 +138,12 @@ static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
 /* The time at which something last happened that the timer should have seen. */
 static uint64_t last_sign_of_life(const Profile *profile)
 {
-    uint64_t last = profile->is_ours ? 0 : MIN(profile->last_activity, profile->end);
+    uint64_t last =
+        profile->tells.cpu_time ? 0 : MIN(profile->extent.last_activity, profile->extent.end);
     /* Steal must not hide a timer that went silent for good. */
     double silent = gap_share(profile, GAP_UNEXPLAINED) + gap_share(profile, GAP_STOLEN);
-    for (guint i = 0; profile->is_ours && silent > TOLERATED_SHARE && i < profile->shortfalls->len;
+    for (guint i = 0; profile->tells.cpu_time && silent > TOLERATED_SHARE &&
+                      i < profile->charges.shortfalls->len;
          i++) {
         const struct shortfall *shortfall = profile_shortfall(profile, i);
         if (shortfall->unsampled > SILENT_PERIODS * profile_source(profile, TIMER_SOURCE)->period)
@@ -153,26 +154,27 @@ static uint64_t last_sign_of_life(const Profile *profile)
 
 static void assess_stop(const Profile *profile, Assessment *assessment)
 {
-    guint count = profile->samples->len;
+    guint count = profile->sampling.samples->len;
     while (count > 0 && profile_sample(profile, count - 1)->source != TIMER_SOURCE)
         count--;
     uint64_t stop = count ? profile_sample(profile, count - 1)->time : 0;
     uint64_t life = last_sign_of_life(profile);
-    if (!count || !profile->finished ||
+    if (!count || !profile->file.finished ||
         life < stop + MAX(SILENT_PERIODS * profile_source(profile, TIMER_SOURCE)->period,
-                          profile->duration / 50))
+                          profile->extent.duration / 50))
         return;
-    double share = share_of(profile->end - stop, profile->duration);
+    double share = share_of(profile->extent.end - stop, profile->extent.duration);
     struct finding *finding = finding_add(
         assessment, "samples-stop", share,
         "Something else took the profiling interrupt, or turned sampling off. End other profilers "
         "and record again; until then, use --range.",
         "The samples stop at %s, while other records go on until %s. The last %s of the trace has "
         "none.",
-        figure_time(stop).text, figure_time(profile->is_ours ? profile->end : life).text,
+        figure_time(stop).text,
+        figure_time(profile->tells.cpu_time ? profile->extent.end : life).text,
         figure_share(share).text);
     finding->from = stop;
-    finding->until = profile->end;
+    finding->until = profile->extent.end;
     if (share > TOLERATED_SHARE)
         finding->severity = share > 0.5 ? VERDICT_BAD : VERDICT_DEGRADED;
 }

@@ -10,9 +10,9 @@
 static const struct function *worst_spinner(const Profile *profile)
 {
     g_autofree bool *spins = spinning_stacks(profile);
-    g_autofree uint64_t *samples = g_new0(uint64_t, profile->functions->len);
+    g_autofree uint64_t *samples = g_new0(uint64_t, profile->code.functions->len);
     uint32_t worst = 0;
-    for (guint i = 0; i < profile->samples->len; i++) {
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
         uint32_t stack = profile_sample(profile, i)->stack;
         uint32_t function = profile_leaf(profile, stack)->function;
         if (spins[stack] && ++samples[function] > samples[worst])
@@ -23,9 +23,9 @@ static const struct function *worst_spinner(const Profile *profile)
 
 static void assess_spinning(const Profile *profile, Assessment *assessment)
 {
-    double share = share_of(profile->spin_time, profile->account.total);
+    double share = share_of(profile->account.spin_time, profile->account.total);
     if (share < NOTABLE_SHARE ||
-        profile->spin_time < 5 * profile_source(profile, TIMER_SOURCE)->period)
+        profile->account.spin_time < 5 * profile_source(profile, TIMER_SOURCE)->period)
         return;
     const struct function *worst = worst_spinner(profile);
     bool is_openmp = strstr(profile_module(profile, worst->module)->name, "omp");
@@ -35,20 +35,23 @@ static void assess_spinning(const Profile *profile, Assessment *assessment)
                           : "`report --view callers --function NAME` shows who spins. Hold the "
                             "lock for less long, or let its waiters sleep.",
                 "%s of the CPU time (%s) is busy-waiting and not work, most of it in %s.",
-                figure_share(share).text, figure_time(profile->spin_time).text, worst->name);
+                figure_share(share).text, figure_time(profile->account.spin_time).text,
+                worst->name);
 }
 
 static void assess_wakers(const Profile *profile, Assessment *assessment)
 {
     const char *remedy = "Run `sudo mount -t tracefs tracefs /sys/kernel/tracing`, and record with "
                          "sudo, outside any container.";
-    if (!profile->has_wakers)
+    if (!profile->tells.wakers)
         finding_add(assessment, "no-wakers", NO_SHARE,
-                    profile->is_ours ? remedy : "Record with the ReadyThread keyword too.",
+                    profile->tells.system == SYSTEM_LINUX
+                        ? remedy
+                        : "Record with the ReadyThread keyword too.",
                     "Wake-ups were not recorded%s%s. So nobody is named as holding a thread up, "
                     "and blocked time includes the delay until a woken thread gets a CPU.",
-                    profile->is_ours ? ", as " : "",
-                    profile->is_ours ? profile->recording.no_wakers : "");
+                    profile->tells.system == SYSTEM_LINUX ? ", as " : "",
+                    profile->tells.system == SYSTEM_LINUX ? profile->recording.no_wakers : "");
 }
 
 static void assess_evidence(const Profile *profile, Assessment *assessment)
@@ -56,15 +59,15 @@ static void assess_evidence(const Profile *profile, Assessment *assessment)
     uint64_t time[EVIDENCE_ESTIMATED + 1] = {0};
     uint64_t count[EVIDENCE_ESTIMATED + 1] = {0};
     uint64_t waits = 0;
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         time[stint->evidence] += span_length(stint_blocked(stint));
         count[stint->evidence] += stint->state == ETL_THREAD_WAITING;
         waits += stint->state == ETL_THREAD_WAITING;
     }
-    double estimated = share_of(time[EVIDENCE_ESTIMATED], profile->wait_time);
-    double unseen = share_of(time[EVIDENCE_NONE], profile->wait_time);
-    if (!profile->recording.kernel_sampled)
+    double estimated = share_of(time[EVIDENCE_ESTIMATED], profile->waiting.wait_time);
+    double unseen = share_of(time[EVIDENCE_NONE], profile->waiting.wait_time);
+    if (!profile->tells.kernel)
         finding_add(assessment, "waits-sampled", estimated,
                     "For the stack of every wait, run `sudo sysctl kernel.perf_event_paranoid=1`, "
                     "or record with sudo.",
@@ -78,7 +81,9 @@ static void assess_evidence(const Profile *profile, Assessment *assessment)
             "Totals are exact. The split among stacks and locks is an estimate from a fair sample.",
             "To keep up with %s switches a second, the recorder took the stacks of %s of %s waits. "
             "For %s of the blocked time they are estimated from those.",
-            figure_count((uint64_t)(share_of(profile->stints->len, profile->duration) * 1e9)).text,
+            figure_count(
+                (uint64_t)(share_of(profile->waiting.stints->len, profile->extent.duration) * 1e9))
+                .text,
             figure_count(count[EVIDENCE_KERNEL] + count[EVIDENCE_SAMPLED]).text,
             figure_count(waits).text, figure_share(estimated).text);
     if (unseen >= TOLERATED_SHARE)
@@ -94,25 +99,25 @@ static void assess_stuck_threads(const Profile *profile, Assessment *assessment)
 {
     unsigned stuck = 0;
     uint64_t since = NO_TIME;
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         if (stint->unfinished && !stint->wake && stint->kind == WAIT_LOCK &&
             stint->evidence != EVIDENCE_ESTIMATED &&
-            stint->ready - stint->left >= MIN(STUCK_NS, profile->duration * 9 / 10)) {
+            stint->ready - stint->left >= MIN(STUCK_NS, profile->extent.duration * 9 / 10)) {
             stuck++;
             since = MIN(since, stint->left);
         }
     }
     if (stuck == 0)
         return;
-    struct finding *finding =
-        finding_add(assessment, "still-blocked", NO_SHARE,
-                    "This may be a deadlock. `report --view locks` has the stacks.",
-                    "%u thread%s still waiting for a lock when the recording or the process ended, "
-                    "the first for %s.",
-                    stuck, stuck == 1 ? " was" : "s were", figure_time(profile->end - since).text);
+    struct finding *finding = finding_add(
+        assessment, "still-blocked", NO_SHARE,
+        "This may be a deadlock. `report --view locks` has the stacks.",
+        "%u thread%s still waiting for a lock when the recording or the process ended, "
+        "the first for %s.",
+        stuck, stuck == 1 ? " was" : "s were", figure_time(profile->extent.end - since).text);
     finding->from = since;
-    finding->until = profile->end;
+    finding->until = profile->extent.end;
 }
 
 /* Where threads hardly ran, the waits are what the trace is about. */
@@ -121,9 +126,9 @@ static void excuse_idleness(const Profile *profile, Assessment *assessment)
     static const char *const codes[] = {"no-samples",      "short-processes", "time-unexplained",
                                         "user-space-only", "symbols-missing", NULL};
     /* Threads that wait for workers which were not recorded do not show an idle program. */
-    uint64_t unrecorded = profile->left_out.time + profile->account.gaps[GAP_HIDDEN];
-    if (share_of(profile->account.total, profile->wait_time) > TOLERATED_SHARE ||
-        !profile->wait_time || unrecorded > profile->duration / 20)
+    uint64_t unrecorded = profile->extent.left_out.time + profile->account.gaps[GAP_HIDDEN];
+    if (share_of(profile->account.total, profile->waiting.wait_time) > TOLERATED_SHARE ||
+        !profile->waiting.wait_time || unrecorded > profile->extent.duration / 20)
         return;
     for (guint i = 0; i < assessment->findings->len; i++) {
         struct finding *finding = assessment->findings->pdata[i];
@@ -135,21 +140,22 @@ static void excuse_idleness(const Profile *profile, Assessment *assessment)
 void assess_waits(const Profile *profile, Assessment *assessment)
 {
     assess_spinning(profile, assessment);
-    if (profile->has_compact_switches)
+    if (profile->waiting.has_compact_switches)
         finding_add(assessment, "compact-switches", NO_SHARE,
                     "Record with the CSwitch keyword in place of CompactCSwitch.",
                     "The trace holds its switches in the compact form, which is not read.");
-    if (profile->fault_totals.major > profile->faults->len + profile->faults->len / 100)
+    if (profile->paging.fault_totals.major >
+        profile->paging.faults->len + profile->paging.faults->len / 100)
         finding_add(assessment, "faults-thinned", NO_SHARE,
                     "The total is right; the counts by file and stack are too low.",
                     "Only %s of %s major faults found room in the ring.",
-                    figure_count(profile->faults->len).text,
-                    figure_count(profile->fault_totals.major).text);
-    if (!profile->has_waits)
+                    figure_count(profile->paging.faults->len).text,
+                    figure_count(profile->paging.fault_totals.major).text);
+    if (!profile->tells.waits)
         return;
     assess_stuck_threads(profile, assessment);
     assess_wakers(profile, assessment);
-    if (profile->is_ours)
+    if (profile->tells.system == SYSTEM_LINUX)
         assess_evidence(profile, assessment);
     excuse_idleness(profile, assessment);
 }

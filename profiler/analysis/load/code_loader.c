@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/pair_map.h"
+#include "profiler/analysis/load/load_abilities.h"
 #include "profiler/analysis/model/stack_break.h"
 #include "symbolize/symbolizer.h"
 
@@ -14,7 +15,7 @@ struct code_loader {
     GHashTable *strings;    /* interned text by id */
     struct pair_map locations, stacks, functions, homes;
     GeneratedNames *generated;
-    bool by_time;
+    bool by_time, has_interpreted;
     GHashTable *owner_locations; /* by the number of one of an address's several owners */
     AddressSpace *kernel_space;
     uint32_t breaks[STACK_BREAK_LIMIT];
@@ -52,8 +53,8 @@ void code_loader_free(CodeLoader *code)
 static uint32_t add_module(CodeLoader *code, const char *path, char separator, const char *problem)
 {
     const char *last = strrchr(path, separator);
-    struct profile_module module = {last ? last + 1 : path, path, "", "none", "", problem, false};
-    return PROFILE_ADD(code->profile->modules, module);
+    struct profile_module module = {last ? last + 1 : path, path, "", "none", "", problem};
+    return PROFILE_ADD(code->profile->code.modules, module);
 }
 
 static void load_module(CodeLoader *code, const struct meta_module *record)
@@ -71,9 +72,10 @@ static void load_module(CodeLoader *code, const struct meta_module *record)
     module->build_id = record->build_id;
     module->language = record->language;
     module->id = record->id;
-    module->is_kernel = record->id == KERNEL_MODULE_ID;
+    module->kind = load_abilities_module_kind(record);
+    code->has_interpreted |= module->kind == FRAME_INTERPRETED;
     g_hash_table_insert(code->modules, GUINT_TO_POINTER(record->id), GUINT_TO_POINTER(index));
-    if (module->is_kernel)
+    if (module->kind == FRAME_KERNEL)
         address_space_add(code->kernel_space,
                           &(struct mapping){KERNEL_BASE, UINT64_MAX, 0, index, true});
 }
@@ -89,7 +91,7 @@ uint32_t code_loader_image(CodeLoader *code, const char *path, bool is_kernel)
     uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(code->images, path));
     if (!index) {
         index = add_module(code, path, '\\', "its names are in a PDB file, which is not read");
-        profile_module(code->profile, index)->is_kernel = is_kernel;
+        profile_module(code->profile, index)->kind = is_kernel ? FRAME_KERNEL : FRAME_NATIVE;
         g_hash_table_insert(code->images, (void *)path, GUINT_TO_POINTER(index));
     }
     return index;
@@ -104,7 +106,8 @@ uint32_t code_loader_location(CodeLoader *code, uint32_t module, uint64_t offset
 {
     uint32_t *index = pair_map_slot(&code->locations, offset, module);
     if (!*index)
-        *index = PROFILE_ADD(code->profile->locations, (struct location){offset, module, 0, 0});
+        *index =
+            PROFILE_ADD(code->profile->code.locations, (struct location){offset, module, 0, 0});
     return *index;
 }
 
@@ -116,7 +119,7 @@ static uint32_t function_like(CodeLoader *code, struct function function)
         *home = (uint32_t)code->homes.count;
     uint32_t *index = pair_map_slot(&code->functions, (uintptr_t)function.name, *home);
     if (!*index)
-        *index = PROFILE_ADD(code->profile->functions, function);
+        *index = PROFILE_ADD(code->profile->code.functions, function);
     return *index;
 }
 
@@ -126,7 +129,7 @@ static void name_generated(CodeLoader *code, uint32_t index, const char *name)
     uint32_t function = function_like(code, (struct function){profile_keep(code->profile, name),
                                                               location->module, FUNCTION_NAMED});
     location->first_frame =
-        PROFILE_ADD(code->profile->frames, (struct frame){.function = function});
+        PROFILE_ADD(code->profile->code.frames, (struct frame){.function = function});
     location->depth = 1;
 }
 
@@ -144,7 +147,7 @@ static uint32_t location_in_time(CodeLoader *code, uint32_t module, uint64_t off
     uint32_t index =
         GPOINTER_TO_UINT(g_hash_table_lookup(code->owner_locations, GUINT_TO_POINTER(owner)));
     if (!index) {
-        index = PROFILE_ADD(code->profile->locations, (struct location){offset, module, 0, 0});
+        index = PROFILE_ADD(code->profile->code.locations, (struct location){offset, module, 0, 0});
         name_generated(code, index, name);
         g_hash_table_insert(code->owner_locations, GUINT_TO_POINTER(owner),
                             GUINT_TO_POINTER(index));
@@ -155,6 +158,16 @@ static uint32_t location_in_time(CodeLoader *code, uint32_t module, uint64_t off
 bool code_loader_depends_on_time(const CodeLoader *code)
 {
     return code->by_time;
+}
+
+uint64_t code_loader_instruction(const CodeLoader *code, const AddressSpace *space,
+                                 const uint64_t *words, size_t index)
+{
+    const struct mapping *mapping =
+        code->has_interpreted && space ? address_space_find(space, words[index]) : NULL;
+    if (mapping && profile_module(code->profile, mapping->module)->kind == FRAME_INTERPRETED)
+        return words[index];
+    return words[index] - stack_words_is_return(words, index);
 }
 
 uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace *space,
@@ -170,7 +183,7 @@ uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace 
 
     uint32_t *index = pair_map_slot(&code->stacks, caller, location);
     if (!*index)
-        *index = PROFILE_ADD(code->profile->stacks, (struct stack_node){caller, location});
+        *index = PROFILE_ADD(code->profile->code.stacks, (struct stack_node){caller, location});
     return *index;
 }
 
@@ -188,7 +201,8 @@ static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t 
         "%s+0x%" PRIx64, profile_module(code->profile, location->module)->name, start);
     uint32_t function = function_like(code, (struct function){profile_keep(code->profile, name),
                                                               location->module, FUNCTION_UNNAMED});
-    location->first_frame = PROFILE_ADD(code->profile->frames, (struct frame){function, 0, NULL});
+    location->first_frame =
+        PROFILE_ADD(code->profile->code.frames, (struct frame){function, 0, NULL});
     location->depth = 1;
 }
 
@@ -225,20 +239,20 @@ static void load_symbols(CodeLoader *code, const struct meta_symbols *record)
 
     for (size_t entry = 0, next = 0; module && entry < entries; entry++) {
         uint32_t depth = ((const uint8_t *)record->depths.items)[entry];
-        uint32_t first_frame = code->profile->frames->len;
+        uint32_t first_frame = code->profile->code.frames->len;
         for (size_t end = next + depth; next < MIN(end, frames); next++) {
             const char *name = string_at(code, &record->functions, next);
             const char *home =
                 next < record->homes.count ? string_at(code, &record->homes, next) : NULL;
             struct function function = {name, module, FUNCTION_NAMED, home};
             if (name)
-                (void)PROFILE_ADD(code->profile->frames,
+                (void)PROFILE_ADD(code->profile->code.frames,
                                   (struct frame){function_like(code, function),
                                                  ((const uint32_t *)record->lines.items)[next],
                                                  string_at(code, &record->files, next)});
         }
         /* With a name lost to damage, the others would stand at the wrong depth. */
-        if (code->profile->frames->len - first_frame == depth) {
+        if (code->profile->code.frames->len - first_frame == depth) {
             struct location *location = record_location(code, module, &record->offsets, entry);
             location->first_frame = first_frame;
             location->depth = depth;
@@ -282,7 +296,8 @@ static void load_generated(CodeLoader *code, const struct meta_generated *record
         return;
     name_generated(code, code_loader_location(code, module, record->address), record->name);
     generated_names_add(code->generated, record->module, record->address,
-                        log_header_elapsed_ns(&code->profile->header, record->since), record->name);
+                        log_header_elapsed_ns(&code->profile->file.header, record->since),
+                        record->name);
 }
 
 void code_loader_apply(CodeLoader *code, const struct meta *meta)
@@ -307,11 +322,11 @@ void code_loader_apply(CodeLoader *code, const struct meta *meta)
 static void tell_namesakes_apart(Profile *profile)
 {
     struct pair_map uses = {0};
-    for (guint i = 0; i < profile->functions->len; i++) {
+    for (guint i = 0; i < profile->code.functions->len; i++) {
         const struct function *function = profile_function(profile, i);
         ++*pair_map_slot(&uses, (uintptr_t)function->name, function->module);
     }
-    for (guint i = 0; i < profile->functions->len; i++) {
+    for (guint i = 0; i < profile->code.functions->len; i++) {
         struct function *function = profile_function(profile, i);
         if (function->home &&
             pair_map_get(&uses, (uintptr_t)function->name, function->module) > 1) {
@@ -325,7 +340,7 @@ static void tell_namesakes_apart(Profile *profile)
 void code_loader_finish(CodeLoader *code)
 {
     tell_namesakes_apart(code->profile);
-    for (guint i = 0; i < code->profile->locations->len; i++) {
+    for (guint i = 0; i < code->profile->code.locations->len; i++) {
         struct location *location = profile_location(code->profile, i);
         if (location->depth == 0)
             leave_unnamed(code, location, location->offset & ~SYMBOLIZE_VARIABLE);

@@ -28,6 +28,10 @@ uint32_t code_loader_location(CodeLoader *code, uint32_t module, uint64_t offset
 /* The mappings that every process has. */
 AddressSpace *code_loader_kernel_space(const CodeLoader *code);
 
+/* An address within the instruction that a word of one of our stacks stands for. */
+uint64_t code_loader_instruction(const CodeLoader *code, const AddressSpace *space,
+                                 const uint64_t *words, size_t index);
+
 /* The stack in which `caller` is at the root end of the instruction at `address`. */
 uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace *space,
                           uint64_t address, uint64_t time);

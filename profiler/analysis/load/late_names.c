@@ -53,7 +53,7 @@ static void ask(const Profile *profile, const GArray *modules, EtlWriter *answer
 {
     int epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     Namer *namer = namer_new(answers, epoll_fd, NAMER_STALL_LIMIT_NS);
-    for (guint i = 0; i < profile->locations->len; i++) {
+    for (guint i = 0; i < profile->code.locations->len; i++) {
         const struct location *location = profile_location(profile, i);
         const struct module *module = &g_array_index(modules, struct module, location->module);
         if (module->path)
@@ -81,10 +81,10 @@ void late_names_add(Profile *profile, CodeLoader *code, char *const *directories
 {
     g_autoptr(GArray) modules = g_array_new(false, true, sizeof(struct module));
     g_array_set_clear_func(modules, module_clear);
-    g_array_set_size(modules, profile->modules->len);
-    g_autofree bool *searched = g_new0(bool, profile->modules->len);
+    g_array_set_size(modules, profile->code.modules->len);
+    g_autofree bool *searched = g_new0(bool, profile->code.modules->len);
 
-    for (guint i = 0; profile->is_ours && i < profile->locations->len; i++) {
+    for (guint i = 0; profile->tells.names && i < profile->code.locations->len; i++) {
         uint32_t index = profile_location(profile, i)->module;
         struct profile_module *module = profile_module(profile, index);
         if (!searched[index] && module->path[0] == '/' &&

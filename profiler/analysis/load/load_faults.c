@@ -7,7 +7,7 @@ struct stack_owner load_fault(Profile *profile, TaskLoader *tasks, GHashTable *f
     if (!etl_parse_fault(record, &found))
         return (struct stack_owner){0};
     uint32_t thread = task_loader_thread(tasks, found.tid);
-    uint64_t start = log_header_elapsed_ns(&profile->header, found.start_ticks);
+    uint64_t start = log_header_elapsed_ns(&profile->file.header, found.start_ticks);
     struct fault fault = {.time = time,
                           .duration = start < time ? time - start : NO_TIME,
                           .address = found.address,
@@ -18,8 +18,8 @@ struct stack_owner load_fault(Profile *profile, TaskLoader *tasks, GHashTable *f
                           .thread = thread,
                           .bytes = found.bytes,
                           .cpu = (uint16_t)record->cpu};
-    return (struct stack_owner){time, OWNER_FAULT, PROFILE_ADD(profile->faults, fault), thread,
-                                record->cpu};
+    return (struct stack_owner){time, OWNER_FAULT, PROFILE_ADD(profile->paging.faults, fault),
+                                thread, record->cpu};
 }
 
 void load_file_name(Profile *profile, GHashTable *files, const struct etl_record *record)
@@ -31,17 +31,17 @@ void load_file_name(Profile *profile, GHashTable *files, const struct etl_record
 
 void load_faults_finish(Profile *profile, GHashTable *files)
 {
-    profile->has_faults = profile->recording.faults || profile->faults->len > 0;
     uint32_t no_stack = 0;
-    for (guint i = 0; i < profile->faults->len; i++) {
+    for (guint i = 0; i < profile->paging.faults->len; i++) {
         struct fault *fault = profile_fault(profile, i);
         if (!fault->file)
             fault->file = g_hash_table_lookup(files, GSIZE_TO_POINTER(fault->file_key));
-        if (!profile->is_ours)
+        if (profile->tells.system == SYSTEM_WINDOWS)
             fault->process_name = profile_process_of(profile, fault->thread)->name;
         if (!fault->stack)
             fault->stack = no_stack =
                 no_stack ? no_stack : profile_add_marker(profile, "[no stack]");
     }
-    profile->fault_totals.major = MAX(profile->fault_totals.major, profile->faults->len);
+    profile->paging.fault_totals.major =
+        MAX(profile->paging.fault_totals.major, profile->paging.faults->len);
 }

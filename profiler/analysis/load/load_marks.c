@@ -27,11 +27,11 @@ static bool end_span(Profile *profile, GArray *open, const struct mark *end)
 void load_mark(Profile *profile, TaskLoader *tasks, StackLoader *stacks, GArray *open,
                const struct meta_mark *record)
 {
-    uint64_t time = log_header_elapsed_ns(&profile->header, record->ticks);
+    uint64_t time = log_header_elapsed_ns(&profile->file.header, record->ticks);
     struct mark mark = {time, time, profile_keep(profile, record->text),
                         task_loader_thread(tasks, record->tid),
                         .is_span = record->kind != TRUECYCLE_MARK_INSTANT};
-    profile->marks_dropped += record->dropped;
+    profile->marking.marks_dropped += record->dropped;
     if (record->kind == TRUECYCLE_MARK_END && end_span(profile, open, &mark))
         return;
     mark.stack =
@@ -41,11 +41,11 @@ void load_mark(Profile *profile, TaskLoader *tasks, StackLoader *stacks, GArray 
         mark.time = 0;
     if (record->kind == TRUECYCLE_MARK_BEGIN) {
         mark.end = NO_TIME;
-        g_array_append_val(open, profile->marks->len);
+        g_array_append_val(open, profile->marking.marks->len);
         if (open->len > MOST_OPEN)
             g_array_remove_index(open, 0);
     }
-    g_array_append_val(profile->marks, mark);
+    g_array_append_val(profile->marking.marks, mark);
 }
 
 static int earliest_first(const void *left, const void *right)
@@ -57,5 +57,5 @@ static int earliest_first(const void *left, const void *right)
 
 void load_marks_finish(Profile *profile)
 {
-    g_array_sort(profile->marks, earliest_first);
+    g_array_sort(profile->marking.marks, earliest_first);
 }

@@ -5,11 +5,11 @@
 uint16_t load_source_with_id(Profile *profile, uint32_t id)
 {
     guint index = 0;
-    while (index < profile->sources->len && profile_source(profile, index)->id != id)
+    while (index < profile->sampling.sources->len && profile_source(profile, index)->id != id)
         index++;
-    if (index == profile->sources->len) {
+    if (index == profile->sampling.sources->len) {
         g_autofree char *name = g_strdup_printf("source %u", id);
-        (void)PROFILE_ADD(profile->sources,
+        (void)PROFILE_ADD(profile->sampling.sources,
                           (struct source){.id = id, .name = profile_keep(profile, name)});
     }
     return (uint16_t)index;
@@ -31,29 +31,31 @@ void load_collection(Profile *profile, const struct etl_record *record)
 void load_group_masks(Profile *profile, struct cursor masks)
 {
     cursor_u32(&masks);
-    profile->asked_for_samples |= (cursor_u32(&masks) & ETL_GROUP_TIMER_SAMPLES) != 0;
+    profile->sampling.asked_for_samples |= (cursor_u32(&masks) & ETL_GROUP_TIMER_SAMPLES) != 0;
 }
 
 static void add_source(Profile *profile, enum source_kind kind, const char *name, double total)
 {
-    (void)PROFILE_ADD(profile->sources, (struct source){kind, .name = name, .total = total,
-                                                        .in_seconds = kind != SOURCE_FAULTS});
+    (void)PROFILE_ADD(
+        profile->sampling.sources,
+        (struct source){kind, .name = name, .total = total, .in_seconds = kind != SOURCE_FAULTS});
 }
 
 void load_sources_finish(Profile *profile)
 {
-    for (guint i = 0; i < profile->sources->len; i++) {
+    for (guint i = 0; i < profile->sampling.sources->len; i++) {
         struct source *source = profile_source(profile, i);
         source->in_seconds = i == TIMER_SOURCE;
-        source->total = source->in_seconds ? time_in_seconds(profile->account.total)
-                                           : (double)source->samples * source->weight;
+        source->total = source->in_seconds
+                            ? time_in_seconds(profile->account.total)
+                            : source_periods(source, source->sampled) * source->weight;
     }
-    if (profile->has_waits) {
-        add_source(profile, SOURCE_WAIT, "wait", time_in_seconds(profile->wait_time));
-        add_source(
-            profile, SOURCE_WALL, "wall",
-            time_in_seconds(profile->account.total + profile->wait_time + profile->inactive_time));
+    if (profile->tells.waits) {
+        add_source(profile, SOURCE_WAIT, "wait", time_in_seconds(profile->waiting.wait_time));
+        add_source(profile, SOURCE_WALL, "wall",
+                   time_in_seconds(profile->account.total + profile->waiting.wait_time +
+                                   profile->waiting.inactive_time));
     }
-    if (profile->has_faults)
-        add_source(profile, SOURCE_FAULTS, "faults", profile->faults->len);
+    if (profile->tells.faults)
+        add_source(profile, SOURCE_FAULTS, "faults", profile->paging.faults->len);
 }

@@ -2,12 +2,12 @@
 
 static void load_loss(Profile *profile, const struct meta_loss *loss, uint64_t time)
 {
-    struct losses *losses = &profile->losses;
+    struct losses *losses = &profile->sampling.losses;
     uint64_t since = time - MIN(loss->duration, time);
     losses->first_time = losses->samples + losses->records ? MIN(losses->first_time, since) : since;
     losses->last_time = time;
     *(loss->samples ? &losses->samples : &losses->records) += loss->count;
-    (void)PROFILE_ADD(profile->lost_spans, (struct span){since, time});
+    (void)PROFILE_ADD(profile->sampling.lost_spans, (struct span){since, time});
 }
 
 void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
@@ -22,8 +22,8 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
         break;
     case META_CPU_TIME:
         charges->task_clock = meta->cpu_time.total;
-        charges->untimed_samples = 0;
-        profile->frame_pointer_stacks = meta->cpu_time.frame_pointer_stacks;
+        charges->untimed = (struct period_sum){0};
+        profile->sampling.frame_pointer_stacks = meta->cpu_time.frame_pointer_stacks;
         break;
     case META_USAGE:
         charges->user_time = meta->usage.user_time;
@@ -37,45 +37,47 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
         load_loss(profile, &meta->loss, time);
         break;
     case META_THROTTLE:
-        profile->losses.throttles += meta->throttle.source ? 0 : meta->throttle.count;
-        profile->losses.throttled_time += meta->throttle.source ? 0 : meta->throttle.duration;
+        profile->sampling.losses.throttles += meta->throttle.source ? 0 : meta->throttle.count;
+        profile->sampling.losses.throttled_time +=
+            meta->throttle.source ? 0 : meta->throttle.duration;
         break;
     case META_FAULTS:
-        profile->fault_totals.minor += meta->faults.minor;
-        profile->fault_totals.major += meta->faults.major;
+        profile->paging.fault_totals.minor += meta->faults.minor;
+        profile->paging.fault_totals.major += meta->faults.major;
         break;
     case META_MARKS_FULL:
-        profile->marks_were_full = true;
+        profile->marking.marks_were_full = true;
         break;
     case META_WINDOW:
-        profile->window = meta->window;
+        profile->extent.window = meta->window;
         break;
     case META_WHOLE_RUN:
-        profile->whole_run = meta->whole_run;
+        profile->charges.whole_run = meta->whole_run;
         break;
     case META_SIZE_LIMIT:
-        profile->size_limit = meta->size_limit.bytes;
+        profile->extent.size_limit = meta->size_limit.bytes;
         break;
     case META_HIDDEN:
-        profile->hidden = (struct meta_hidden){profile->hidden.time + meta->hidden.time,
-                                               meta->hidden.processes, meta->hidden.name};
+        profile->charges.hidden =
+            (struct meta_hidden){profile->charges.hidden.time + meta->hidden.time,
+                                 meta->hidden.processes, meta->hidden.name};
         break;
     case META_LEFT_OUT:
-        profile->left_out = (struct meta_left_out){profile->left_out.time + meta->left_out.time,
-                                                   meta->left_out.processes};
+        profile->extent.left_out = (struct meta_left_out){
+            profile->extent.left_out.time + meta->left_out.time, meta->left_out.processes};
         break;
     case META_OUTLIVED:
-        if (!profile->outlived.at_work)
-            profile->outlived = meta->outlived;
+        if (!profile->extent.outlived.at_work)
+            profile->extent.outlived = meta->outlived;
         break;
     case META_PACER:
-        profile->pacer_status = meta->pacer.status;
+        profile->extent.pacer_status = meta->pacer.status;
         break;
     case META_CUT_SHORT:
-        profile->is_cut_short = true;
+        profile->extent.is_cut_short = true;
         break;
     case META_FINISHED:
-        profile->finished = true;
+        profile->file.finished = true;
         break;
     default:
         break;

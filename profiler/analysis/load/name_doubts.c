@@ -61,15 +61,15 @@ void name_doubts_apply(const NameDoubts *doubts, Profile *profile)
 {
     if (doubts->by_process->len == 0)
         return;
-    for (guint i = 0; i < profile->samples->len; i++) {
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
         struct sample *sample = profile_sample(profile, i);
         check_name(doubts, profile, sample->thread, sample->time, &sample->process_name);
     }
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         struct stint *stint = profile_stint(profile, i);
         check_name(doubts, profile, stint->thread, stint->left, &stint->process_name);
     }
-    for (guint i = 0; i < profile->faults->len; i++) {
+    for (guint i = 0; i < profile->paging.faults->len; i++) {
         struct fault *fault = profile_fault(profile, i);
         check_name(doubts, profile, fault->thread, fault->time, &fault->process_name);
     }

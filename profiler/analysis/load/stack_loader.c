@@ -51,13 +51,6 @@ void stack_loader_free(StackLoader *stacks)
     g_free(stacks);
 }
 
-/* The first frame of the kernel's part and of the user's is a PC; the rest are return addresses. */
-static uint64_t instruction_of(const uint64_t *frames, size_t index)
-{
-    bool is_pc = index == 0 || (frames[index] < KERNEL_BASE && frames[index - 1] >= KERNEL_BASE);
-    return frames[index] - !is_pc;
-}
-
 /* In a long recording stacks recur, and one probe is cheaper than one for each frame. */
 static uint32_t *known_stack(StackLoader *stacks, uint32_t process, uint64_t version, uint32_t root,
                              size_t depth)
@@ -71,7 +64,7 @@ static uint32_t intern(StackLoader *stacks, uint32_t thread, uint64_t time, size
                        uint8_t *stack_break)
 {
     uint32_t root = 0;
-    if (depth > 1 && stacks->frames[depth - 1] < STACK_BREAK_LIMIT) {
+    if (stack_words_break(stacks->frames, depth) != STACK_WHOLE) {
         *stack_break = (uint8_t)stacks->frames[--depth];
         root = code_loader_break(stacks->code, *stack_break);
     }
@@ -95,7 +88,8 @@ static uint32_t intern(StackLoader *stacks, uint32_t thread, uint64_t time, size
     uint32_t stack = root;
     for (size_t level = 0; level < depth; level++) {
         struct step *step = &g_array_index(recent->steps, struct step, level);
-        uint64_t address = instruction_of(stacks->frames, depth - 1 - level);
+        uint64_t address =
+            code_loader_instruction(stacks->code, space, stacks->frames, depth - 1 - level);
         if (level >= shared || step->address != address) {
             shared = 0;
             *step =

@@ -77,9 +77,9 @@ static uint32_t open_process(TaskLoader *tasks, uint32_t pid, uint64_t start)
     struct profile_process process = *profile_process(tasks->profile, 0);
     process.pid = pid;
     process.start = start;
-    if (pid == 0 && !tasks->profile->is_ours)
+    if (pid == 0 && tasks->profile->tells.system == SYSTEM_WINDOWS)
         process.name = "Idle";
-    uint32_t index = PROFILE_ADD(tasks->profile->processes, process);
+    uint32_t index = PROFILE_ADD(tasks->profile->tasks.processes, process);
     g_array_set_size(tasks->memories, index + 1);
     g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(pid), GUINT_TO_POINTER(index));
     return index;
@@ -94,7 +94,7 @@ uint32_t task_loader_process(TaskLoader *tasks, uint32_t pid)
 static uint32_t open_thread(TaskLoader *tasks, uint32_t tid, uint64_t start)
 {
     uint32_t index = PROFILE_ADD(
-        tasks->profile->threads,
+        tasks->profile->tasks.threads,
         (struct profile_thread){.tid = tid, .name = "", .start = start, .end = NO_TIME});
     g_hash_table_insert(tasks->threads, GUINT_TO_POINTER(tid), GUINT_TO_POINTER(index));
     return index;
@@ -106,7 +106,7 @@ uint32_t task_loader_thread(TaskLoader *tasks, uint32_t tid)
     if (index)
         return index;
     index = open_thread(tasks, tid, NO_TIME);
-    if (tid == 0 && !tasks->profile->is_ours) {
+    if (tid == 0 && tasks->profile->tells.system == SYSTEM_WINDOWS) {
         profile_thread(tasks->profile, index)->name = "Idle";
         task_loader_place_thread(tasks, index, 0);
     }
@@ -139,14 +139,14 @@ static void load_process(TaskLoader *tasks, const struct etl_record *record, uin
     name_doubts_settle(tasks->doubts, index, time, g_str_equal(found.name, process->name));
     if (*found.name)
         process->name = found.name;
-    if (starts && profile->is_ours)
+    if (starts && profile->tells.system == SYSTEM_LINUX)
         process->executable =
             profile_process(profile, find(tasks->processes, found.parent_pid))->executable;
 
     if (record->hook == ETL_HOOK_PROCESS_END) {
         process->end = time;
         process->exit_status = found.exit_status;
-        if (profile->is_ours)
+        if (profile->tells.system == SYSTEM_LINUX)
             memory_clear(memory_of(tasks, index));
     }
 }
@@ -183,7 +183,7 @@ static void list_image(TaskLoader *tasks, uint32_t process, const struct mapping
     uint32_t *number = pair_map_slot(&tasks->images, mapping->start, process);
     const struct image *known = *number ? profile_image(profile, *number - 1) : NULL;
     if (!known || known->module != mapping->module || start != NO_TIME)
-        *number = PROFILE_ADD(profile->images,
+        *number = PROFILE_ADD(profile->tasks.images,
                               (struct image){mapping->start, mapping->end - mapping->start,
                                              mapping->file_offset, start, NO_TIME, process,
                                              mapping->module}) +
@@ -196,7 +196,8 @@ static void list_image(TaskLoader *tasks, uint32_t process, const struct mapping
 static void load_windows_image(TaskLoader *tasks, const struct etl_record *record, uint64_t time)
 {
     struct etl_image image;
-    if (tasks->profile->is_ours || !etl_parse_image(record, tasks->profile->text, &image))
+    if (tasks->profile->tells.system == SYSTEM_LINUX ||
+        !etl_parse_image(record, tasks->profile->text, &image))
         return;
 
     struct mapping mapping = {image.base, image.base + image.size, 0,
@@ -241,14 +242,13 @@ static void load_thread_times(TaskLoader *tasks, const struct meta_thread_times 
         struct profile_thread *thread = profile_thread(tasks->profile, index);
         uint64_t total = ((const uint64_t *)record->times.items)[i];
         uint64_t covered =
-            thread->switched_time +
-            thread->untimed_samples * profile_source(tasks->profile, TIMER_SOURCE)->period;
+            thread->switched_time + profile_timer_time(tasks->profile, thread->untimed);
         uint64_t from = MAX(tasks->last_totals, thread->start == NO_TIME ? 0 : thread->start);
         if (total > covered)
-            (void)PROFILE_ADD(tasks->profile->shortfalls,
+            (void)PROFILE_ADD(tasks->profile->charges.shortfalls,
                               (struct shortfall){MIN(from, time), time, total - covered, index});
         thread->switched_time = total;
-        thread->untimed_samples = 0;
+        thread->untimed = (struct period_sum){0};
     }
 }
 

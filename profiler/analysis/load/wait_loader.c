@@ -84,7 +84,8 @@ static struct stint *open_stint(WaitLoader *waits, struct progress *progress, ui
                           .state = state,
                           .is_first = !progress->stint,
                           .is_idle = profile_thread(profile, thread)->tid == 0};
-    *progress = (struct progress){PROFILE_ADD(profile->stints, stint) + 1, progress->early_wake};
+    *progress =
+        (struct progress){PROFILE_ADD(profile->waiting.stints, stint) + 1, progress->early_wake};
     return profile_stint(profile, progress->stint - 1);
 }
 
@@ -147,11 +148,12 @@ struct stack_owner wait_loader_switch(WaitLoader *waits, const struct etl_record
     struct etl_switch change;
     if (!etl_parse_switch(record, &change))
         return (struct stack_owner){0};
-    profile->has_waits = true;
-    uint32_t old_thread =
-        change.old_tid || !profile->is_ours ? task_loader_thread(waits->tasks, change.old_tid) : 0;
-    uint32_t thread =
-        change.new_tid || !profile->is_ours ? task_loader_thread(waits->tasks, change.new_tid) : 0;
+    uint32_t old_thread = change.old_tid || profile->tells.system == SYSTEM_WINDOWS
+                              ? task_loader_thread(waits->tasks, change.old_tid)
+                              : 0;
+    uint32_t thread = change.new_tid || profile->tells.system == SYSTEM_WINDOWS
+                          ? task_loader_thread(waits->tasks, change.new_tid)
+                          : 0;
     cpu_at(waits, record->cpu)->thread = thread;
     if (old_thread)
         leave(waits, old_thread, &change, time, record->cpu);
@@ -161,7 +163,7 @@ struct stack_owner wait_loader_switch(WaitLoader *waits, const struct etl_record
     uint32_t index = enter(waits, thread, time, record->cpu);
     profile_stint(profile, index)->old_thread = old_thread;
     profile_stint(profile, index)->priority = change.new_priority;
-    if (profile->is_ours)
+    if (profile->tells.system == SYSTEM_LINUX)
         (void)PROFILE_ADD(waits->entries, (struct entry){record->ticks, index});
     return (struct stack_owner){time, OWNER_STINT, index, thread, record->cpu};
 }
@@ -173,10 +175,9 @@ struct stack_owner wait_loader_ready(WaitLoader *waits, const struct etl_record 
     struct etl_ready ready;
     if (!etl_parse_ready(record, &ready))
         return (struct stack_owner){0};
-    profile->has_wakers = true;
     uint32_t running = cpu_at(waits, record->cpu)->thread;
     uint32_t index =
-        PROFILE_ADD(profile->wakes,
+        PROFILE_ADD(profile->waiting.wakes,
                     (struct wake){time, ready.in_interrupt ? 0 : running, 0, ready.in_interrupt});
 
     uint32_t thread = task_loader_thread(waits->tasks, ready.tid);
@@ -273,40 +274,37 @@ static void end_open_stint(WaitLoader *waits, const struct progress *progress)
 
 static void order_times(const Profile *profile, struct stint *stint)
 {
-    stint->left = CLAMP(stint->left, profile->begin, profile->end);
-    stint->entered = CLAMP(stint->entered, stint->left, profile->end);
-    stint->left_again = CLAMP(stint->left_again, stint->entered, profile->end);
+    stint->left = CLAMP(stint->left, profile->extent.begin, profile->extent.end);
+    stint->entered = CLAMP(stint->entered, stint->left, profile->extent.end);
+    stint->left_again = CLAMP(stint->left_again, stint->entered, profile->extent.end);
     /* Had it been blocked since before the trace, the recorder would have had time to describe it.
      */
-    bool only_queued = profile->is_ours && stint->is_first && stint->switched_in && !stint->wake &&
-                       !stint->evidence &&
+    bool only_queued = profile->tells.system == SYSTEM_LINUX && stint->is_first &&
+                       stint->switched_in && !stint->wake && !stint->evidence &&
                        (stint->stack || stint->entered - stint->left < FIRST_LOOK_NS);
     bool was_runnable = stint->state != ETL_THREAD_WAITING || only_queued;
     uint64_t woken = stint->wake ? profile_wake(profile, stint->wake)->time : stint->entered;
     stint->ready = was_runnable ? stint->left : CLAMP(woken, stint->left, stint->entered);
     if (was_runnable && stint->state == ETL_THREAD_WAITING)
         stint->state = ETL_THREAD_READY;
-    if (!profile->is_ours)
+    if (profile->tells.system == SYSTEM_WINDOWS)
         stint->process_name = profile_process_of(profile, stint->thread)->name;
 }
 
 void wait_loader_finish(WaitLoader *waits)
 {
     Profile *profile = waits->profile;
-    profile->has_waits |= profile->recording.waits;
-    if (profile->recording.waits)
-        profile->has_wakers = !*profile->recording.no_wakers;
-    if (!profile->has_waits)
-        g_array_set_size(profile->stints, 0);
-    for (guint thread = 1; profile->has_waits && thread < profile->threads->len; thread++) {
+    if (!profile->tells.waits)
+        g_array_set_size(profile->waiting.stints, 0);
+    for (guint thread = 1; profile->tells.waits && thread < profile->tasks.threads->len; thread++) {
         if (profile_thread(profile, thread)->tid == 0)
             continue;
         struct progress *progress = progress_of(waits, thread, 0);
         latest_stint(waits, progress, thread);
         end_open_stint(waits, progress);
     }
-    for (guint cpu = 0; profile->has_waits && cpu < waits->cpus->len; cpu++)
+    for (guint cpu = 0; profile->tells.waits && cpu < waits->cpus->len; cpu++)
         end_open_stint(waits, &cpu_at(waits, cpu)->idle);
-    for (guint i = 0; i < profile->stints->len; i++)
+    for (guint i = 0; i < profile->waiting.stints->len; i++)
         order_times(profile, profile_stint(profile, i));
 }

@@ -1,7 +1,5 @@
 #include "profiler/analysis/model/counter_total.h"
 
-#include <linux/perf_event.h>
-
 #include "base/readable.h"
 
 #define FULL_COVERAGE 0.999
@@ -65,17 +63,17 @@ struct count count_of(const Profile *profile, const struct run *run, size_t coun
     if (diagnosis->stopped.count)
         return unknown("it stopped counting part-way", coverage);
     /* Throttling stops the count, but not the running time. */
-    if (which->throttled_time > run->cpu_time / 100 && which->about.type != PERF_TYPE_SOFTWARE)
+    if (which->throttled_time > run->cpu_time / 100 && !which->is_software)
         return unknown("the kernel throttled it, which stops its count", coverage);
     return judge(diagnosis->last.value, diagnosis->last.running, diagnosis->last.cpu_time,
-                 which->about.type == PERF_TYPE_SOFTWARE, which->about.one_core_type);
+                 which->is_software, which->about.one_core_type);
 }
 
 int counter_with_role(const Profile *profile, enum pmu_role role)
 {
     int best = -1;
     unsigned best_rank = 0;
-    for (guint i = 0; i < profile->counters->len; i++) {
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct meta_counter *about = &profile_counter(profile, i)->about;
         unsigned rank = *about->problem ? 1 : 1 + (about->user ? 2U : 0) + (about->kernel ? 1U : 0);
         if (profile_counter(profile, i)->role == role && rank > best_rank) {

@@ -14,6 +14,7 @@ bool frame_walk_next(struct frame_walk *walk)
     walk->frame = profile_frame(profile, location->first_frame + walk->next_level++);
     walk->function = profile_function(profile, walk->frame->function);
     walk->module = profile_module(profile, location->module);
+    walk->kind = profile_frame_kind(profile, walk->frame);
     walk->is_inlined = walk->next_level < location->depth;
     return true;
 }
@@ -22,7 +23,7 @@ static const char *suffix_of(const struct frame_walk *walk)
 {
     if (walk->is_inlined)
         return "_[i]";
-    return walk->module->is_kernel ? "_[k]" : "";
+    return walk->kind == FRAME_KERNEL ? "_[k]" : "";
 }
 
 /* The walk goes the other way, so the text is filled from its end. */

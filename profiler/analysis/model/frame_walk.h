@@ -12,6 +12,7 @@ struct frame_walk {
     const struct frame *frame;
     const struct function *function;
     const struct profile_module *module;
+    enum frame_kind kind;
     bool is_inlined;
 };
 

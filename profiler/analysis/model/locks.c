@@ -25,7 +25,7 @@ static void find_addresses(const Profile *profile, Locks *locks, GArray *leaders
 {
     struct pair_map addresses = {0};
     struct pair_map places = {0};
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         locks->of_stint[i] = NO_LOCK;
         if (!stint->address)
@@ -57,7 +57,7 @@ static void find_addresses(const Profile *profile, Locks *locks, GArray *leaders
 Locks locks_find(const Profile *profile)
 {
     Locks locks = {g_array_new(false, false, sizeof(struct lock)),
-                   g_new(uint32_t, profile->stints->len + 1)};
+                   g_new(uint32_t, profile->waiting.stints->len + 1)};
     g_autoptr(GArray) leaders = g_array_new(false, false, sizeof(uint32_t));
     find_addresses(profile, &locks, leaders);
 
@@ -72,7 +72,7 @@ Locks locks_find(const Profile *profile)
             locks_at(&locks, merged[i])->addresses++;
     }
     g_array_set_size(locks.locks, count);
-    for (guint i = 0; i < profile->stints->len; i++)
+    for (guint i = 0; i < profile->waiting.stints->len; i++)
         if (locks.of_stint[i] != NO_LOCK)
             locks.of_stint[i] = merged[locks.of_stint[i]];
     return locks;

@@ -2,7 +2,6 @@
 
 #include "base/readable.h"
 #include "base/time_units.h"
-#include "profiler/analysis/load/derive/time_balance.h"
 #include "profiler/analysis/model/counter_total.h"
 #include "profiler/analysis/model/statistics.h"
 
@@ -30,7 +29,7 @@ static G_GNUC_PRINTF(3, 4) struct metric metric(bool known, double value, const 
 
 static const char *clock_name(const Profile *profile)
 {
-    if (!profile->is_ours)
+    if (!profile->tells.cpu_time)
         return "context switches";
     if (profile->account.gaps[GAP_HIDDEN])
         return "task clock, and resource usage where the kernel stopped that";
@@ -43,15 +42,16 @@ static struct metric sampled_cpu_time(const Profile *profile)
     if (profile->charges.task_clock != NO_TIME)
         return KNOWN(seconds, "%s%s%s", clock_name(profile),
                      profile->account.gaps[GAP_STOLEN] ? ", less stolen time" : "",
-                     profile->charges.untimed_samples ? ", and timer samples after its last reading"
-                                                      : "");
+                     profile_timer_time(profile, profile->charges.untimed)
+                         ? ", and timer samples after its last reading"
+                         : "");
     return seconds > 0 ? KNOWN(seconds, "timer samples")
                        : UNKNOWN("the trace has neither a task clock reading nor timer samples");
 }
 
 static struct metric stolen_time(const Profile *profile, const struct run *run)
 {
-    const char *reason = account_why_steal_is_unknown(profile);
+    const char *reason = profile->account.why_steal_is_unknown;
     if (reason)
         return UNKNOWN("%s", reason);
     if (profile->recording.counting_only && run)
@@ -160,47 +160,47 @@ static void add_waits(const Profile *profile, struct metrics *metrics)
 {
     for (enum metric_id id = METRIC_WAIT_TIME; id <= METRIC_INACTIVE_TIME; id++)
         metrics->of[id] = UNKNOWN("waits were not recorded");
-    if (profile->has_waits) {
+    if (profile->tells.waits) {
         metrics->of[METRIC_WAIT_TIME] =
-            KNOWN(time_in_seconds(profile->wait_time), "switches%s",
-                  profile->has_wakers ? " and the wake-ups that were seen"
-                                      : "; includes the delay after each wake-up");
+            KNOWN(time_in_seconds(profile->waiting.wait_time), "switches%s",
+                  profile->tells.wakers ? " and the wake-ups that were seen"
+                                        : "; includes the delay after each wake-up");
         metrics->of[METRIC_INACTIVE_TIME] = KNOWN(
-            time_in_seconds(profile->inactive_time), "switches%s",
-            profile->has_wakers ? " and the wake-ups that were seen" : "; after preemption only");
+            time_in_seconds(profile->waiting.inactive_time), "switches%s",
+            profile->tells.wakers ? " and the wake-ups that were seen" : "; after preemption only");
     }
-    if (!profile->is_ours)
+    if (!profile->tells.names)
         metrics->of[METRIC_SPIN_TIME] = UNKNOWN("the trace does not say which code spins");
     else if (profile_source(profile, TIMER_SOURCE)->samples == 0)
         metrics->of[METRIC_SPIN_TIME] = UNKNOWN("there are no timer samples");
     else
         metrics->of[METRIC_SPIN_TIME] =
-            KNOWN(time_in_seconds(profile->spin_time), "timer samples in spin loops");
+            KNOWN(time_in_seconds(profile->account.spin_time), "timer samples in spin loops");
 }
 
 static void add_faults(const Profile *profile, struct metrics *metrics)
 {
-    const char *scope = profile->recording.kernel_sampled ? "" : ", user space only";
+    const char *scope = profile->tells.kernel ? "" : ", user space only";
     metrics->of[METRIC_MAJOR_FAULTS] = metrics->of[METRIC_MINOR_FAULTS] =
         UNKNOWN("faults were not recorded");
     if (profile->recording.faults) {
         metrics->of[METRIC_MAJOR_FAULTS] =
-            KNOWN((double)profile->fault_totals.major, "the kernel's count%s", scope);
+            KNOWN((double)profile->paging.fault_totals.major, "the kernel's count%s", scope);
         metrics->of[METRIC_MINOR_FAULTS] =
-            KNOWN((double)profile->fault_totals.minor, "the kernel's count%s", scope);
-    } else if (profile->has_faults) {
-        metrics->of[METRIC_MAJOR_FAULTS] = KNOWN(profile->faults->len, "HardFault records");
+            KNOWN((double)profile->paging.fault_totals.minor, "the kernel's count%s", scope);
+    } else if (profile->tells.faults) {
+        metrics->of[METRIC_MAJOR_FAULTS] = KNOWN(profile->paging.faults->len, "HardFault records");
     }
 }
 
 size_t metrics_run_count(const Profile *profile)
 {
-    return MAX(profile->runs->len, 1);
+    return MAX(profile->counting.runs->len, 1);
 }
 
 struct metrics metrics_of_run(const Profile *profile, size_t run_index)
 {
-    const struct run *run = profile->runs->len ? profile_run(profile, run_index) : NULL;
+    const struct run *run = profile->counting.runs->len ? profile_run(profile, run_index) : NULL;
     struct input cycles = input_of(profile, run, PMU_ROLE_CYCLES);
     struct input reference = input_of(profile, run, PMU_ROLE_REF_CYCLES);
     struct input instructions = input_of(profile, run, PMU_ROLE_INSTRUCTIONS);
@@ -214,8 +214,8 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
             clock_name(profile), profile->account.gaps[GAP_STOLEN] ? ", less stolen time" : "");
     } else {
         metrics.of[METRIC_ELAPSED] =
-            KNOWN(time_in_seconds(profile->duration), "the trace's clock%s",
-                  profile->finished ? "" : ", as far as it was written");
+            KNOWN(time_in_seconds(profile->extent.duration), "the trace's clock%s",
+                  profile->file.finished ? "" : ", as far as it was written");
         metrics.of[METRIC_CPU_TIME] = sampled_cpu_time(profile);
     }
     metrics.of[METRIC_CYCLES] = total(profile, &cycles);

@@ -52,20 +52,23 @@ const struct runtime *runtime_of_module(const struct profile_module *module)
 /* By module, in one pass over the images. */
 static const struct runtime **runtimes_by_module(const Profile *profile)
 {
-    const struct runtime **of_module = g_new0(const struct runtime *, profile->modules->len);
+    const struct runtime **of_module = g_new0(const struct runtime *, profile->code.modules->len);
     g_autofree const struct runtime **of_process =
-        g_new0(const struct runtime *, profile->processes->len);
-    for (guint i = 0; i < profile->modules->len; i++)
-        of_module[i] = is_generated(profile, i) ? &unknown_runtime
-                                                : runtime_of_module(profile_module(profile, i));
-    for (guint i = 0; i < profile->images->len; i++) {
+        g_new0(const struct runtime *, profile->tasks.processes->len);
+    for (guint i = 0; i < profile->code.modules->len; i++)
+        of_module[i] = profile_module(profile, i)->kind == FRAME_GENERATED
+                           ? &unknown_runtime
+                           : runtime_of_module(profile_module(profile, i));
+    for (guint i = 0; i < profile->tasks.images->len; i++) {
         const struct image *image = profile_image(profile, i);
-        if (!of_process[image->process] && !is_generated(profile, image->module))
+        if (!of_process[image->process] &&
+            profile_module(profile, image->module)->kind != FRAME_GENERATED)
             of_process[image->process] = of_module[image->module];
     }
-    for (guint i = 0; i < profile->images->len; i++) {
+    for (guint i = 0; i < profile->tasks.images->len; i++) {
         const struct image *image = profile_image(profile, i);
-        if (of_process[image->process] && is_generated(profile, image->module))
+        if (of_process[image->process] &&
+            profile_module(profile, image->module)->kind == FRAME_GENERATED)
             of_module[image->module] = of_process[image->process];
     }
     return of_module;
@@ -96,18 +99,19 @@ static bool is_loop(const Profile *profile, const struct runtime *runtime, uint3
 const struct runtime **runtimes_of_unnamed_script(const Profile *profile)
 {
     static const char *const c_library[] = {"libc.so*", "libm.so*", "ld-musl*", NULL};
-    const struct runtime **of_stack = g_new0(const struct runtime *, profile->stacks->len);
+    const struct runtime **of_stack = g_new0(const struct runtime *, profile->code.stacks->len);
     g_autofree const struct runtime **of_module = runtimes_by_module(profile);
-    g_autofree struct script *scripts = g_new0(struct script, profile->stacks->len);
+    g_autofree struct script *scripts = g_new0(struct script, profile->code.stacks->len);
 
     /* A caller always comes before its callees. */
-    for (guint i = 1; i < profile->stacks->len; i++) {
+    for (guint i = 1; i < profile->code.stacks->len; i++) {
         uint32_t caller = profile_stack(profile, i)->caller;
         const struct function *function =
             profile_function(profile, profile_leaf(profile, i)->function);
         const struct runtime *runtime = of_module[function->module];
         bool is_in_loop = is_loop(profile, runtime, i);
-        if (runtime && is_generated(profile, function->module) && !is_in_loop)
+        if (runtime && profile_module(profile, function->module)->kind == FRAME_GENERATED &&
+            !is_in_loop)
             scripts[i] = function->kind == FUNCTION_NAMED ? (struct script){NULL, true}
                                                           : (struct script){runtime};
         else if (is_in_loop)

@@ -22,8 +22,3 @@ const struct runtime *runtime_of_generated(const Profile *profile, uint32_t modu
  * name: in generated code, or in the runtime's own work for it. Else NULL. The caller frees it.
  */
 const struct runtime **runtimes_of_unnamed_script(const Profile *profile);
-
-static inline bool is_generated(const Profile *profile, uint32_t module)
-{
-    return g_str_equal(profile_module(profile, module)->name, "[jit]");
-}

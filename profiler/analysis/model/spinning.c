@@ -39,9 +39,9 @@ static bool location_spins(const Profile *profile, const struct location *locati
 
 bool *spinning_stacks(const Profile *profile)
 {
-    bool *spins = g_new0(bool, profile->stacks->len);
-    g_autofree int8_t *known = g_new0(int8_t, profile->locations->len); /* 1 or -1 */
-    for (guint i = 0; i < profile->samples->len; i++) {
+    bool *spins = g_new0(bool, profile->code.stacks->len);
+    g_autofree int8_t *known = g_new0(int8_t, profile->code.locations->len); /* 1 or -1 */
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
         uint32_t stack = profile_sample(profile, i)->stack;
         uint32_t location = profile_stack(profile, stack)->location;
         if (!known[location])
@@ -54,9 +54,9 @@ bool *spinning_stacks(const Profile *profile)
 void spinning_settle(Profile *profile)
 {
     g_autofree bool *spins = spinning_stacks(profile);
-    for (guint i = 0; i < profile->samples->len; i++) {
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
         const struct sample *sample = profile_sample(profile, i);
         if (sample->source == TIMER_SOURCE && spins[sample->stack])
-            profile->spin_time += profile_source(profile, TIMER_SOURCE)->period;
+            profile->account.spin_time += profile_sample_period(profile, i);
     }
 }

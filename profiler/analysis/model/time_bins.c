@@ -2,7 +2,8 @@
 
 struct bins bins_over(const Profile *profile, struct span range, size_t most, uint64_t least_width)
 {
-    struct bins bins = {{MAX(range.from, profile->begin), MIN(range.until, profile->end)}, 1};
+    struct bins bins = {
+        {MAX(range.from, profile->extent.begin), MIN(range.until, profile->extent.end)}, 1};
     bins.span.until = MAX(bins.span.until, bins.span.from + 1);
     uint64_t length = bins.span.until - bins.span.from;
     for (unsigned step = 0; bins.width < least_width || (length - 1) / bins.width >= most; step++)

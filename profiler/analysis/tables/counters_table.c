@@ -16,7 +16,7 @@ static struct mean_count mean_of(const Profile *profile, size_t counter)
 {
     struct count worst = {.reason = "the trace ends before its first reading"};
     struct series series = {0};
-    for (guint run = 0; run < profile->runs->len; run++) {
+    for (guint run = 0; run < profile->counting.runs->len; run++) {
         struct count count = count_of(profile, profile_run(profile, run), counter);
         series_add(&series, count.value);
         if (run == 0 || (worst.known && (!count.known || count.coverage < worst.coverage)))
@@ -105,7 +105,7 @@ Table *counters_table(const Profile *profile, const struct selection *selection)
     };
     Table *table = table_new_stored(columns);
     const struct metrics metrics = metrics_compute(profile);
-    for (guint i = 0; i < profile->counters->len; i++) {
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct counter *counter = profile_counter(profile, i);
         struct mean_count mean = mean_of(profile, i);
         struct count count = mean.count;

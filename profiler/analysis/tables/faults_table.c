@@ -22,7 +22,7 @@ Table *faults_table(const Profile *profile, const struct selection *selection)
     };
     Table *table = table_new_stored(columns);
     g_autoptr(GString) stack = g_string_new(NULL);
-    for (guint i = 0; i < profile->faults->len; i++) {
+    for (guint i = 0; i < profile->paging.faults->len; i++) {
         const struct fault *fault = profile_fault(profile, i);
         if (!span_holds(selection_span(selection), fault->time) ||
             profile_process_of(profile, fault->thread)->is_redacted)

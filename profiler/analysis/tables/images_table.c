@@ -20,7 +20,7 @@ Table *images_table(const Profile *profile, const struct selection *selection)
     };
     Table *table = table_new_stored(columns);
     struct span span = selection_span(selection);
-    for (guint i = 0; i < profile->images->len; i++) {
+    for (guint i = 0; i < profile->tasks.images->len; i++) {
         const struct image *image = profile_image(profile, i);
         const struct profile_process *process = profile_process(profile, image->process);
         const struct profile_module *module = profile_module(profile, image->module);

@@ -20,7 +20,7 @@ Table *marks_table(const Profile *profile, const struct selection *selection)
     };
     Table *table = table_new_stored(columns);
     struct span span = selection_span(selection);
-    for (guint i = 0; i < profile->marks->len; i++) {
+    for (guint i = 0; i < profile->marking.marks->len; i++) {
         const struct mark *mark = profile_mark(profile, i);
         if (mark->end < span.from || mark->time >= span.until)
             continue;
@@ -28,7 +28,7 @@ Table *marks_table(const Profile *profile, const struct selection *selection)
             seconds_value(mark->lacks_start ? NO_TIME : mark->time),
             seconds_value(mark->is_span ? mark->end : NO_TIME),
             seconds_value(mark->is_span
-                              ? span_overlap(span, mark->time, MIN(mark->end, profile->end))
+                              ? span_overlap(span, mark->time, MIN(mark->end, profile->extent.end))
                               : NO_TIME),
             text_value(mark->text),
             text_value(profile_process_of(profile, mark->thread)->name),

@@ -1,5 +1,4 @@
 /* The samples table: the columns of a source's events. */
-#include "profiler/analysis/load/derive/wait_kinds.h"
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/analysis/tables/source_rows.h"
 #include "profiler/analysis/tables/tables.h"
@@ -67,7 +66,7 @@ static const struct profile_module *module_in(const struct rows *rows)
 static double total_of(struct rows *rows, uint32_t source)
 {
     if (!rows->totals) {
-        rows->totals = g_new0(double, profile_in(rows)->sources->len);
+        rows->totals = g_new0(double, profile_in(rows)->sampling.sources->len);
         struct source_row event;
         for (size_t row = 0; row < rows->events.count; row++)
             if (source_rows_get(&rows->events, row, &event))
@@ -151,8 +150,8 @@ static struct value get_stack(const void *rows, size_t row)
 static struct value get_kind(const void *rows, size_t row)
 {
     return event_in(rows)->part == ROWS_BLOCKED
-               ? text_value(
-                     wait_kind_name(profile_stint(profile_in(rows), event_in(rows)->index)->kind))
+               ? text_value(waiting_kind_name(
+                     profile_stint(profile_in(rows), event_in(rows)->index)->kind))
                : NULL_VALUE;
 }
 
@@ -276,7 +275,10 @@ static struct value get_part(const void *rows, size_t row)
 
 static struct value get_period(const void *rows, size_t row)
 {
-    return integer_value((int64_t)profile_source(profile_in(rows), event_in(rows)->source)->period);
+    const struct source_row *event = event_in(rows);
+    return integer_value((int64_t)(event->part == ROWS_SAMPLES
+                                       ? profile_sample_period(profile_in(rows), event->index)
+                                       : profile_source(profile_in(rows), event->source)->period));
 }
 
 static struct value get_source_id(const void *rows, size_t row)

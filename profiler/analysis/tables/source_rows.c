@@ -13,32 +13,43 @@ struct source_rows source_rows_of(const Profile *profile, const struct selection
                                which.idle, selection->whole_waits};
     bool has_timer = rows.sampled_source == TIMER_SOURCE || source == ALL_SAMPLED_SOURCES;
     rows.lengths[ROWS_SAMPLES] =
-        kind == SOURCE_SAMPLED || kind == SOURCE_WALL ? profile->samples->len : 0;
-    rows.lengths[ROWS_GAPS] = has_timer && which.gaps ? profile->gaps->len : 0;
+        kind == SOURCE_SAMPLED || kind == SOURCE_WALL ? profile->sampling.samples->len : 0;
+    rows.lengths[ROWS_GAPS] = has_timer && which.gaps ? profile->account.gap_list->len : 0;
     rows.lengths[ROWS_BLOCKED] =
-        kind == SOURCE_WAIT || kind == SOURCE_WALL ? profile->stints->len : 0;
+        kind == SOURCE_WAIT || kind == SOURCE_WALL ? profile->waiting.stints->len : 0;
     rows.lengths[ROWS_RUNNABLE] =
-        kind == SOURCE_WALL ? profile->stints->len + (which.gaps ? profile->thefts->len : 0) : 0;
-    rows.lengths[ROWS_FAULTS] = kind == SOURCE_FAULTS ? profile->faults->len : 0;
+        kind == SOURCE_WALL
+            ? profile->waiting.stints->len + (which.gaps ? profile->account.thefts->len : 0)
+            : 0;
+    rows.lengths[ROWS_FAULTS] = kind == SOURCE_FAULTS ? profile->paging.faults->len : 0;
     for (size_t part = 0; part < ROW_PART_COUNT; part++)
         rows.count += rows.lengths[part];
     return rows;
 }
 
-static bool get_sample(const struct source_rows *rows, const struct sample *sample,
-                       struct source_row *row)
+static double weight_of(const Profile *profile, size_t sample)
 {
+    const struct source *source = profile_source(profile, profile_sample(profile, sample)->source);
+    uint64_t own = profile_own_period(profile, sample);
+    return own ? source->weight * source_periods(source, (struct period_sum){.own = own})
+               : source->weight;
+}
+
+static bool get_sample(const struct source_rows *rows, size_t index, struct source_row *row)
+{
+    const struct sample *sample = profile_sample(rows->profile, index);
     if ((sample->source != rows->sampled_source && rows->source != ALL_SAMPLED_SOURCES) ||
         (sample->is_idle && !rows->with_idle) || !span_holds(rows->span, sample->time))
         return false;
     *row = (struct source_row){sample->time,
                                sample->time,
                                sample->address,
-                               profile_source(rows->profile, sample->source)->weight,
+                               weight_of(rows->profile, index),
                                sample->process_name,
                                sample->thread,
                                sample->stack,
                                sample->source,
+                               (uint32_t)index,
                                .cpu = sample->cpu,
                                .count = 1,
                                .flags = sample->flags,
@@ -90,7 +101,7 @@ static bool get_wait(const struct source_rows *rows, size_t index, bool blocked,
 
 static bool get_runnable(const struct source_rows *rows, size_t index, struct source_row *row)
 {
-    size_t stints = rows->profile->stints->len;
+    size_t stints = rows->profile->waiting.stints->len;
     if (index < stints)
         return get_wait(rows, index, false, row);
     bool exists = get_gap(rows, profile_theft(rows->profile, index - stints), row);
@@ -120,7 +131,7 @@ static bool get_of_part(const struct source_rows *rows, enum row_part part, size
 {
     switch (part) {
     case ROWS_SAMPLES:
-        return get_sample(rows, profile_sample(rows->profile, index), row);
+        return get_sample(rows, index, row);
     case ROWS_GAPS:
         return get_gap(rows, profile_gap(rows->profile, index), row);
     case ROWS_FAULTS:

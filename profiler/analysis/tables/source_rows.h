@@ -17,7 +17,7 @@ struct source_row {
     double weight;
     const char *process_name;
     uint32_t thread, stack, source;
-    uint32_t index; /* of the stint or the fault */
+    uint32_t index; /* of the sample, the stint or the fault */
     int32_t cpu;    /* -1 if it had none */
     uint8_t count;  /* 0 for a gap or a theft, whose place in time is not known */
     uint8_t flags;

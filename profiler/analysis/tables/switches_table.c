@@ -1,5 +1,4 @@
 /* The switches table: a row for each stint. */
-#include "profiler/analysis/load/derive/wait_kinds.h"
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/analysis/tables/tables.h"
 #include "profiler/analysis/tables/wpa_cells.h"
@@ -163,7 +162,7 @@ static struct value get_state(const void *rows, size_t row)
 static struct value get_kind(const void *rows, size_t row)
 {
     return stint_in(rows)->state == ETL_THREAD_WAITING
-               ? text_value(wait_kind_name(stint_in(rows)->kind))
+               ? text_value(waiting_kind_name(stint_in(rows)->kind))
                : NULL_VALUE;
 }
 
@@ -301,13 +300,15 @@ static struct value get_wait_count(const void *rows, size_t row)
 
 static struct value get_reason(const void *rows, size_t row)
 {
-    return profile_in(rows)->is_ours ? get_kind(rows, row)
-                                     : text_value(reason_name(stint_in(rows)->reason));
+    return profile_in(rows)->tells.system == SYSTEM_LINUX
+               ? get_kind(rows, row)
+               : text_value(reason_name(stint_in(rows)->reason));
 }
 
 static struct value get_priority(const void *rows, size_t row)
 {
-    return profile_in(rows)->is_ours ? NULL_VALUE : integer_value(stint_in(rows)->priority);
+    return profile_in(rows)->tells.system == SYSTEM_LINUX ? NULL_VALUE
+                                                          : integer_value(stint_in(rows)->priority);
 }
 
 static struct value get_woken_in_interrupt(const void *rows, size_t row)
@@ -385,9 +386,9 @@ Table *switches_table(const Profile *profile, const struct selection *selection)
     *rows = (struct rows){profile, selection_span(selection), .wpa = wpa_cells_new(profile)};
     for (size_t i = 0; i < TEXT_COUNT; i++)
         rows->texts[i] = g_string_new(NULL);
-    for (guint i = 0; i < profile->stints->len; i++)
+    for (guint i = 0; i < profile->waiting.stints->len; i++)
         rows->cpu_time += clipped(rows, run_of(profile_stint(profile, i))).real;
-    Table *table = table_new_computed(columns, profile->stints->len, rows, rows_free);
+    Table *table = table_new_computed(columns, profile->waiting.stints->len, rows, rows_free);
     table->has_row = has_row;
     return table;
 }

@@ -60,18 +60,20 @@ const char *table_kind_absence(const struct table_kind *kind, const Profile *pro
     if (profile->recording.counting_only && kind->build != counters_table &&
         kind->build != processes_table)
         return "the trace holds counts from `stat`; try --table counters";
-    if (kind->build == samples_table && profile->samples->len == 0)
+    if (kind->build == samples_table && profile->sampling.samples->len == 0)
         return "the trace has no samples, and `truecycle check` says why";
-    if (kind->build == switches_table && !profile->has_waits)
-        return profile->is_ours ? "the trace has no context switches; record with --waits"
-                                : "the trace has no context switches; they need WPR's CSwitch "
-                                  "keyword, or our --waits";
-    if (kind->build == faults_table && !profile->has_faults)
-        return profile->is_ours ? "the trace has no faults; record with --faults"
-                                : "the trace has no faults; they need WPR's HardFaults keyword";
-    if (kind->build == marks_table && profile->marks->len == 0)
+    if (kind->build == switches_table && !profile->tells.waits)
+        return profile->tells.system == SYSTEM_LINUX
+                   ? "the trace has no context switches; record with --waits"
+                   : "the trace has no context switches; they need WPR's CSwitch "
+                     "keyword, or our --waits";
+    if (kind->build == faults_table && !profile->tells.faults)
+        return profile->tells.system == SYSTEM_LINUX
+                   ? "the trace has no faults; record with --faults"
+                   : "the trace has no faults; they need WPR's HardFaults keyword";
+    if (kind->build == marks_table && profile->marking.marks->len == 0)
         return "the trace has no marks";
-    return kind->build == counters_table && profile->counters->len == 0
+    return kind->build == counters_table && profile->counting.counters->len == 0
                ? "the trace has no counter totals"
                : NULL;
 }

@@ -37,7 +37,8 @@ static inline struct value pid_value(const Profile *profile, uint32_t thread)
 /* Views leave Windows' idle samples out. What remains of that process is its interrupts. */
 static inline const char *ranked_name(const Profile *profile, uint32_t process)
 {
-    return process && !profile->is_ours && profile_process(profile, process)->pid == 0
+    return process && profile->tells.system == SYSTEM_WINDOWS &&
+                   profile_process(profile, process)->pid == 0
                ? "[interrupts]"
                : profile_process(profile, process)->name;
 }

@@ -25,7 +25,7 @@ static void sum_range(const Profile *profile, struct selection selection, struct
             times[event.thread].samples += event.count;
         }
     }
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         times[stint->thread].wait +=
             stint->is_idle ? 0
@@ -35,7 +35,7 @@ static void sum_range(const Profile *profile, struct selection selection, struct
                            : span_overlap(selection.range, stint_runnable(stint).from,
                                           stint_runnable(stint).until);
     }
-    for (guint i = 0; i < profile->thefts->len; i++) {
+    for (guint i = 0; i < profile->account.thefts->len; i++) {
         const struct gap *theft = profile_theft(profile, i);
         double part = share_of(span_overlap(selection.range, theft->from, theft->until),
                                theft->until - theft->from);
@@ -71,8 +71,8 @@ static bool lives_in(const Profile *profile, const struct selection *selection, 
 
 static struct times *times_by_thread(const Profile *profile, const struct selection *selection)
 {
-    struct times *times = g_new0(struct times, profile->threads->len);
-    for (guint i = 0; i < profile->threads->len; i++) {
+    struct times *times = g_new0(struct times, profile->tasks.threads->len);
+    for (guint i = 0; i < profile->tasks.threads->len; i++) {
         const struct profile_thread *thread = profile_thread(profile, i);
         if (selection->range.until)
             times[i].cpu = thread->cpu_time == NO_TIME ? NO_TIME : 0;
@@ -90,10 +90,10 @@ static struct times *times_by_thread(const Profile *profile, const struct select
 static struct times *times_by_process(const Profile *profile, const struct selection *selection)
 {
     g_autofree struct times *threads = times_by_thread(profile, selection);
-    struct times *times = g_new0(struct times, profile->processes->len);
-    for (guint i = 0; i < profile->processes->len; i++)
+    struct times *times = g_new0(struct times, profile->tasks.processes->len);
+    for (guint i = 0; i < profile->tasks.processes->len; i++)
         times[i].cpu = profile_process(profile, i)->cpu_time == NO_TIME ? NO_TIME : 0;
-    for (guint i = 0; i < profile->threads->len; i++) {
+    for (guint i = 0; i < profile->tasks.threads->len; i++) {
         struct times *sum = &times[profile_thread(profile, i)->process];
         sum->cpu += threads[i].cpu == NO_TIME ? 0 : threads[i].cpu;
         sum->wait += threads[i].wait;
@@ -106,7 +106,7 @@ static struct times *times_by_process(const Profile *profile, const struct selec
 
 static struct value off_cpu_value(const Profile *profile, uint64_t time)
 {
-    return profile->has_waits ? seconds_value(time) : NULL_VALUE;
+    return profile->tells.waits ? seconds_value(time) : NULL_VALUE;
 }
 
 Table *processes_table(const Profile *profile, const struct selection *selection)
@@ -137,7 +137,7 @@ Table *processes_table(const Profile *profile, const struct selection *selection
     };
     Table *table = table_new_stored(columns);
     g_autofree struct times *times = times_by_process(profile, selection);
-    for (guint i = 1; i < profile->processes->len; i++) {
+    for (guint i = 1; i < profile->tasks.processes->len; i++) {
         const struct profile_process *process = profile_process(profile, i);
         struct span life = profile_life(profile, process->start, process->end);
         const struct value cells[] = {
@@ -190,7 +190,7 @@ Table *threads_table(const Profile *profile, const struct selection *selection)
     };
     Table *table = table_new_stored(columns);
     g_autofree struct times *times = times_by_thread(profile, selection);
-    for (guint i = 1; i < profile->threads->len; i++) {
+    for (guint i = 1; i < profile->tasks.threads->len; i++) {
         const struct profile_thread *thread = profile_thread(profile, i);
         const struct value cells[] = {
             text_value(thread->name),

@@ -23,8 +23,8 @@ struct wpa_cells {
 WpaCells *wpa_cells_new(const Profile *profile)
 {
     WpaCells *cells = g_new(WpaCells, 1);
-    *cells =
-        (WpaCells){profile, g_string_chunk_new(1024), g_new0(struct label, profile->threads->len)};
+    *cells = (WpaCells){profile, g_string_chunk_new(1024),
+                        g_new0(struct label, profile->tasks.threads->len)};
     return cells;
 }
 
@@ -109,14 +109,14 @@ struct value wpa_start_cell(WpaCells *cells, uint32_t thread, bool module)
 {
     const Profile *profile = cells->profile;
     if (!cells->starts) {
-        g_autofree uint32_t *known = g_new0(uint32_t, profile->stacks->len);
-        cells->starts = g_new0(struct start, profile->threads->len);
-        for (guint i = 0; i < profile->samples->len; i++) {
+        g_autofree uint32_t *known = g_new0(uint32_t, profile->code.stacks->len);
+        cells->starts = g_new0(struct start, profile->tasks.threads->len);
+        for (guint i = 0; i < profile->sampling.samples->len; i++) {
             const struct sample *sample = profile_sample(profile, i);
             if (sample->has_stack)
                 vote(cells, known, sample->thread, sample->process_name, sample->stack);
         }
-        for (guint i = 0; i < profile->stints->len; i++) {
+        for (guint i = 0; i < profile->waiting.stints->len; i++) {
             const struct stint *stint = profile_stint(profile, i);
             vote(cells, known, stint->thread, stint->process_name, stint->stack);
         }

@@ -62,7 +62,7 @@ static GStrv read_source(const Profile *profile, const char *file, const char **
     struct stat status;
     g_autofree char *path = g_strdup(file);
     g_autofree char *name = g_path_get_basename(file);
-    for (char **directory = profile->symbol_paths;
+    for (char **directory = profile->code.symbol_paths;
          directory && *directory && stat(path, &status) < 0; directory++) {
         g_free(path);
         path = g_build_filename(*directory, name, NULL);
@@ -75,7 +75,7 @@ static GStrv read_source(const Profile *profile, const char *file, const char **
         return NULL;
     uint64_t modified = ETL_FILETIME_OF_UNIX_EPOCH + (uint64_t)status.st_mtim.tv_sec * 10000000 +
                         (uint64_t)status.st_mtim.tv_nsec / 100;
-    *remark = modified > profile->header.start_time
+    *remark = modified > profile->file.header.start_time
                   ? "it is newer than the trace, so lines may have moved"
                   : NULL;
     return g_strsplit(text, "\n", -1);

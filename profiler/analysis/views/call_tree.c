@@ -51,15 +51,15 @@ static uint32_t descend(struct tree *tree, struct pair_map *known, uint32_t call
 static void grow(struct tree *tree, const Table *stacks, const char *root)
 {
     const Profile *profile = tree->profile;
-    g_autofree bool *used = g_new0(bool, profile->stacks->len);
-    g_autofree uint32_t *call_of = g_new0(uint32_t, profile->stacks->len);
+    g_autofree bool *used = g_new0(bool, profile->code.stacks->len);
+    g_autofree uint32_t *call_of = g_new0(uint32_t, profile->code.stacks->len);
     struct pair_map known = {0};
 
     for (size_t row = 0; row < stacks->row_count; row++)
         used[table_cell(stacks, row, 0).integer] = true;
-    for (guint node = profile->stacks->len; node-- > 1;)
+    for (guint node = profile->code.stacks->len; node-- > 1;)
         used[profile_stack(profile, node)->caller] |= used[node];
-    for (guint index = 1; index < profile->stacks->len; index++) {
+    for (guint index = 1; index < profile->code.stacks->len; index++) {
         const struct stack_node *node = profile_stack(profile, index);
         if (used[index])
             call_of[index] = descend(tree, &known, call_of[node->caller],
@@ -107,7 +107,7 @@ static bool have_same_caller(const struct tree *tree, const struct call *a, cons
 
 static void walk_depth_first(struct tree *tree)
 {
-    g_autofree uint32_t *innermost = g_new0(uint32_t, tree->profile->functions->len);
+    g_autofree uint32_t *innermost = g_new0(uint32_t, tree->profile->code.functions->len);
 
     for (uint32_t index = call_at(tree, 0)->first_callee; index;) {
         struct call *call = call_at(tree, index);

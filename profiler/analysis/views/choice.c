@@ -27,13 +27,13 @@ static char *list_names(const GPtrArray *names)
 static bool lookup_process(const Profile *profile, const char *wanted, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 1; i < profile->processes->len; i++) {
+    for (guint i = 1; i < profile->tasks.processes->len; i++) {
         if (g_str_equal(profile_process(profile, i)->name, wanted))
             return true;
         add_distinct(names, profile_process(profile, i)->name);
     }
     /* A process has other names before an exec. */
-    for (guint i = 0; i < profile->samples->len; i++)
+    for (guint i = 0; i < profile->sampling.samples->len; i++)
         if (g_str_equal(profile_sample(profile, i)->process_name, wanted))
             return true;
 
@@ -47,9 +47,9 @@ static bool lookup_tasks(const Profile *profile, const struct selection *selecti
 {
     bool has_pid = selection->pid < 0;
     bool has_tid = selection->tid < 0;
-    for (guint i = 1; i < profile->processes->len; i++)
+    for (guint i = 1; i < profile->tasks.processes->len; i++)
         has_pid |= profile_process(profile, i)->pid == (uint32_t)selection->pid;
-    for (guint i = 1; i < profile->threads->len; i++)
+    for (guint i = 1; i < profile->tasks.threads->len; i++)
         has_tid |= profile_thread(profile, i)->tid == (uint32_t)selection->tid;
 
     if (!has_pid || !has_tid) {
@@ -65,7 +65,7 @@ static bool lookup_tasks(const Profile *profile, const struct selection *selecti
 const char *lookup_function(const Profile *profile, const char *wanted, GError **error)
 {
     g_autoptr(GPtrArray) partial = g_ptr_array_new();
-    for (guint i = 0; i < profile->functions->len; i++) {
+    for (guint i = 0; i < profile->code.functions->len; i++) {
         const char *name = profile_function(profile, i)->name;
         if (g_str_equal(name, wanted))
             return name;
@@ -88,7 +88,7 @@ bool lookup_source_of_kind(const Profile *profile, enum source_kind kind, uint32
 {
     *source = profile_source_of_kind(profile, kind);
     const char *what = kind == SOURCE_FAULTS ? "faults" : "waits";
-    if (!*source && profile->is_ours)
+    if (!*source && profile->tells.system == SYSTEM_LINUX)
         g_set_error(error, ANALYSIS_ERROR, 0, "the trace has no %s; record with --%s", what, what);
     else if (!*source)
         g_set_error(error, ANALYSIS_ERROR, 0,
@@ -106,10 +106,10 @@ static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *
         return true;
     enum pmu_role role = pmu_role_named(wanted);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (*source = 0; *source < profile->sources->len; ++*source) {
+    for (*source = 0; *source < profile->sampling.sources->len; ++*source) {
         const char *name = profile_source(profile, *source)->name;
         if (role == PMU_ROLE_CLOCK || g_ascii_strcasecmp(name, wanted) == 0 ||
-            (role && !profile->is_ours && pmu_role_named(name) == role))
+            (role && profile->tells.system == SYSTEM_WINDOWS && pmu_role_named(name) == role))
             return true;
         add_distinct(names, name);
     }
@@ -137,19 +137,19 @@ static bool lookup_time(const Profile *profile, const char *text, bool is_end, u
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     bool found = false;
-    for (guint i = 0; i < profile->marks->len; i++) {
+    for (guint i = 0; i < profile->marking.marks->len; i++) {
         const struct mark *mark = profile_mark(profile, i);
         add_distinct(names, mark->text);
         if (!g_str_equal(mark->text, text))
             continue;
         found = true;
-        *time = is_end ? MIN(mark->end, profile->end) : mark->time;
+        *time = is_end ? MIN(mark->end, profile->extent.end) : mark->time;
         if (!is_end || *time > after)
             return true;
     }
     if (found || time_parse(text, time))
         return true;
-    *time = g_str_equal(text, "end") ? profile->end + 1 : 0;
+    *time = g_str_equal(text, "end") ? profile->extent.end + 1 : 0;
     if (*time || g_str_equal(text, "start") || g_str_equal(text, "0"))
         return true;
     g_autofree char *list = list_names(names);
@@ -166,9 +166,9 @@ static bool lookup_range(const Profile *profile, const char *from, const char *u
     if (!lookup_time(profile, from, false, 0, &range->from, error) ||
         !lookup_time(profile, until, true, range->from, &range->until, error))
         return false;
-    if (range->from > profile->end)
+    if (range->from > profile->extent.end)
         g_set_error(error, ANALYSIS_ERROR, 0, "the range starts at %s, but the trace ends at %s",
-                    figure_time(range->from).text, figure_time(profile->end).text);
+                    figure_time(range->from).text, figure_time(profile->extent.end).text);
     else if (range->until <= range->from)
         g_set_error(error, ANALYSIS_ERROR, 0, "the range is empty: it starts at %s and ends at %s",
                     figure_time(range->from).text, figure_time(range->until).text);
@@ -181,7 +181,7 @@ bool lookup_choice(const Profile *profile, const struct choice *choice, struct s
                    GError **error)
 {
     *selection = choice->tasks;
-    for (guint i = 1; selection->process && i < profile->processes->len; i++)
+    for (guint i = 1; selection->process && i < profile->tasks.processes->len; i++)
         if (g_str_equal(selection->process, ranked_name(profile, i)))
             selection->process = profile_process(profile, i)->name;
     return lookup_tasks(profile, selection, error) &&

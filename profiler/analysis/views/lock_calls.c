@@ -149,7 +149,7 @@ static void gather_claims(struct attribution *attribution, const Locks *locks, c
 {
     const Profile *profile = attribution->profile;
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         if (locks->of_stint[i] == NO_LOCK)
             continue;
         const struct stint *stint = profile_stint(profile, i);
@@ -171,7 +171,7 @@ static void gather_claims(struct attribution *attribution, const Locks *locks, c
 
 double *lock_calls_cpu_time(const Profile *profile, const Locks *locks, struct selection selection)
 {
-    g_autofree struct call *calls = g_new0(struct call, profile->stacks->len);
+    g_autofree struct call *calls = g_new0(struct call, profile->code.stacks->len);
     g_autoptr(GArray) claims = g_array_set_size(g_array_new(false, true, sizeof(struct claim)), 1);
     struct attribution attribution = {profile, calls, claims,
                                       .seconds = g_new0(double, locks->locks->len + 1)};

@@ -19,18 +19,19 @@ static void keep_process_of_row(void *context, const struct value *cells)
 static bool choose_processes(struct kept *kept, struct selection selection, GError **error)
 {
     const Profile *profile = kept->profile;
-    for (selection.source = 0; selection.source < profile->sources->len; selection.source++)
+    for (selection.source = 0; selection.source < profile->sampling.sources->len;
+         selection.source++)
         if (!selected_samples_visit(profile, &selection,
                                     &(struct query){.columns = {PLAIN("thread_index")}},
                                     keep_process_of_row, kept, error))
             return false;
 
-    g_autofree bool *has_thread = g_new0(bool, profile->processes->len);
-    for (guint i = 0; i < profile->threads->len; i++)
+    g_autofree bool *has_thread = g_new0(bool, profile->tasks.processes->len);
+    for (guint i = 0; i < profile->tasks.threads->len; i++)
         has_thread[profile_thread(profile, i)->process] |=
             (int)profile_thread(profile, i)->tid == selection.tid;
     struct span range = selection_span(&selection);
-    for (guint i = 1; !selection.filter && i < profile->processes->len; i++) {
+    for (guint i = 1; !selection.filter && i < profile->tasks.processes->len; i++) {
         const struct profile_process *process = profile_process(profile, i);
         struct span life = profile_life(profile, process->start, process->end);
         kept->processes[i] |=
@@ -67,22 +68,22 @@ static void keep_stack(struct kept *kept, uint32_t stack)
 static void sift_events(Profile *profile, struct kept *kept)
 {
     keep_stack(kept, 0);
-    for (guint i = 0; i < profile->samples->len; i++) {
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
         struct sample *sample = profile_sample(profile, i);
         if (keeps_thread(kept, sample->thread))
             keep_stack(kept, sample->stack);
     }
-    for (guint i = 0; i < profile->gaps->len; i++)
+    for (guint i = 0; i < profile->account.gap_list->len; i++)
         keep_stack(kept, profile_gap(profile, i)->stack);
-    for (guint i = 0; i < profile->thefts->len; i++)
+    for (guint i = 0; i < profile->account.thefts->len; i++)
         keep_stack(kept, profile_theft(profile, i)->stack);
-    for (guint i = 0; i < profile->wakes->len; i++) {
+    for (guint i = 0; i < profile->waiting.wakes->len; i++) {
         struct wake *wake = profile_wake(profile, i);
         if (!keeps_thread(kept, wake->thread))
             wake->thread = wake->stack = 0;
         keep_stack(kept, wake->stack);
     }
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         struct stint *stint = profile_stint(profile, i);
         stint->old_thread = keeps_thread(kept, stint->old_thread) ? stint->old_thread : 0;
         if (!keeps_thread(kept, stint->thread)) {
@@ -93,7 +94,7 @@ static void sift_events(Profile *profile, struct kept *kept)
         keep_stack(kept, stint->runnable_stack);
         keep_location(kept, stint->variable);
     }
-    for (guint i = 0; i < profile->faults->len; i++) {
+    for (guint i = 0; i < profile->paging.faults->len; i++) {
         struct fault *fault = profile_fault(profile, i);
         if (keeps_thread(kept, fault->thread))
             keep_stack(kept, fault->stack);
@@ -103,31 +104,31 @@ static void sift_events(Profile *profile, struct kept *kept)
 static void sift_marks_and_images(Profile *profile, struct kept *kept)
 {
     guint count = 0;
-    for (guint i = 0; i < profile->marks->len; i++) {
+    for (guint i = 0; i < profile->marking.marks->len; i++) {
         if (!keeps_thread(kept, profile_mark(profile, i)->thread))
             continue;
         keep_stack(kept, profile_mark(profile, i)->stack);
         *profile_mark(profile, count++) = *profile_mark(profile, i);
     }
-    g_array_set_size(profile->marks, count);
+    g_array_set_size(profile->marking.marks, count);
 
     count = 0;
-    for (guint i = 0; i < profile->images->len; i++) {
+    for (guint i = 0; i < profile->tasks.images->len; i++) {
         const struct image *image = profile_image(profile, i);
         if (image->process && !kept->processes[image->process])
             continue;
         kept->modules[image->module] = true;
         *profile_image(profile, count++) = *image;
     }
-    g_array_set_size(profile->images, count);
+    g_array_set_size(profile->tasks.images, count);
 }
 
 static void blank_code(Profile *profile, const struct kept *kept)
 {
-    for (guint i = 0; i < profile->functions->len; i++)
+    for (guint i = 0; i < profile->code.functions->len; i++)
         if (!kept->functions[i])
             profile_function(profile, i)->name = OTHER;
-    for (guint i = 0; i < profile->modules->len; i++)
+    for (guint i = 0; i < profile->code.modules->len; i++)
         if (!kept->modules[i])
             *profile_module(profile, i) =
                 (struct profile_module){OTHER, OTHER, "", "none", "", OTHER};
@@ -136,7 +137,7 @@ static void blank_code(Profile *profile, const struct kept *kept)
 static void blank_tasks(Profile *profile, const struct kept *kept)
 {
     bool has_others = false;
-    for (guint i = 1; i < profile->processes->len; i++) {
+    for (guint i = 1; i < profile->tasks.processes->len; i++) {
         struct profile_process *process = profile_process(profile, i);
         if (kept->processes[i])
             continue;
@@ -146,7 +147,7 @@ static void blank_tasks(Profile *profile, const struct kept *kept)
         process->pid = process->parent_pid = 0;
         process->is_redacted = true;
     }
-    for (guint i = 1; i < profile->threads->len; i++) {
+    for (guint i = 1; i < profile->tasks.threads->len; i++) {
         if (keeps_thread(kept, i))
             continue;
         profile_thread(profile, i)->name = OTHER;
@@ -157,17 +158,17 @@ static void blank_tasks(Profile *profile, const struct kept *kept)
     /* The first process is the command. What describes attached ones has them all. */
     if (profile->recording.command && (profile->recording.attached || !kept->processes[1]))
         profile->recording.command = "a selection from a recording";
-    profile->hidden.name = profile->outlived.name = OTHER;
+    profile->charges.hidden.name = profile->extent.outlived.name = OTHER;
 }
 
 bool redact_others(Profile *profile, const struct selection *selection, GError **error)
 {
     if (selection_has_all_tasks(selection) && !selection->range.until)
         return true;
-    g_autofree bool *processes = g_new0(bool, profile->processes->len);
-    g_autofree bool *stacks = g_new0(bool, profile->stacks->len);
-    g_autofree bool *functions = g_new0(bool, profile->functions->len);
-    g_autofree bool *modules = g_new0(bool, profile->modules->len);
+    g_autofree bool *processes = g_new0(bool, profile->tasks.processes->len);
+    g_autofree bool *stacks = g_new0(bool, profile->code.stacks->len);
+    g_autofree bool *functions = g_new0(bool, profile->code.functions->len);
+    g_autofree bool *modules = g_new0(bool, profile->code.modules->len);
     struct kept kept = {profile, processes, stacks, functions, modules};
     if (!choose_processes(&kept, *selection, error))
         return false;

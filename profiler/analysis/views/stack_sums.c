@@ -8,7 +8,7 @@
 StackSums stack_sums_new(const Profile *profile)
 {
     return (StackSums){profile, g_array_new(false, false, sizeof(struct stack_sum)),
-                       .alike = g_new0(uint32_t, profile->stacks->len)};
+                       .alike = g_new0(uint32_t, profile->code.stacks->len)};
 }
 
 void stack_sums_clear(StackSums *sums)
@@ -112,7 +112,7 @@ static bool is_system_code(const struct frame_walk *walk)
         "libc.so*", "libc-*", "libpthread*", "libstdc++*",     "libc++*", "libgomp*",
         "libomp*",  "ld-*",   "ntdll.dll",   "[Kk]ernel*.dll", NULL};
     static const char *const headers[] = {"/usr/include/*", "/usr/lib/*", "/rustc/*", NULL};
-    return walk->module->is_kernel || globs_match(walk->module->name, libraries) ||
+    return walk->kind == FRAME_KERNEL || globs_match(walk->module->name, libraries) ||
            (walk->frame->file && globs_match(walk->frame->file, headers));
 }
 

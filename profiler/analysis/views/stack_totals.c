@@ -29,11 +29,12 @@ static void add_row(void *context, const struct value *cells)
 bool stack_totals_sum(StackTotals *totals, const Profile *profile, struct selection selection,
                       GError **error)
 {
-    *totals = (StackTotals){g_array_new(false, false, sizeof(struct stack_total)),
-                            g_array_new(false, true, sizeof(double)), profile->sources->len + 1};
+    *totals =
+        (StackTotals){g_array_new(false, false, sizeof(struct stack_total)),
+                      g_array_new(false, true, sizeof(double)), profile->sampling.sources->len + 1};
     struct summing summing = {totals};
     bool fits = true;
-    for (; fits && summing.source < profile->sources->len; summing.source++) {
+    for (; fits && summing.source < profile->sampling.sources->len; summing.source++) {
         selection.source = summing.source;
         struct query query = {.columns = {PLAIN("stack_id"), PLAIN("thread_index"),
                                           PLAIN("ranked_name"), PLAIN("count"), PLAIN("weight")}};

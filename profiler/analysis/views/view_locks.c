@@ -1,6 +1,5 @@
 /* The locks view. Conditions come after all locks, since waiting for work is no contention. */
 #include "base/time_units.h"
-#include "profiler/analysis/load/derive/wait_kinds.h"
 #include "profiler/analysis/views/lock_calls.h"
 #include "profiler/analysis/views/selected_samples.h"
 #include "profiler/analysis/views/stack_sums.h"
@@ -96,14 +95,14 @@ Table *view_locks(const Profile *profile, const struct view_request *request, GE
         const struct stack_sum *total = &g_array_index(totals, struct stack_sum, i);
         const struct lock *lock = locks_at(&locks, total->group);
         const struct value cells[] = {
-            share_value(total->weight,
-                        time_in_seconds(profile->wait_time + profile->inactive_time)),
+            share_value(total->weight, time_in_seconds(profile->waiting.wait_time +
+                                                       profile->waiting.inactive_time)),
             real_value(total->weight),
             integer_value(total->count),
             real_value(total->longest),
             integer_value(total->unfinished),
             real_value(cpu_time[total->group]),
-            text_value(wait_kind_name(lock->kind)),
+            text_value(waiting_kind_name(lock->kind)),
             table_take_text(rows, lock_name(profile, lock)),
             integer_value((int64_t)lock->address),
             integer_value(lock->addresses),
@@ -112,7 +111,7 @@ Table *view_locks(const Profile *profile, const struct view_request *request, GE
             integer_value(total->sampled),
             share_value(total->estimated, total->weight),
             table_take_table(rows, stack_sums_table(&waiters, total->group, true)),
-            profile->has_wakers
+            profile->tells.wakers
                 ? table_take_table(rows, stack_sums_table(&wakers, total->group, true))
                 : NULL_VALUE,
         };

@@ -20,7 +20,7 @@ static int lightest_first(const void *left, const void *right, void *nodes)
 
 static struct node *build_tree(const Profile *profile, const Table *rows)
 {
-    struct node *nodes = g_new0(struct node, profile->processes->len);
+    struct node *nodes = g_new0(struct node, profile->tasks.processes->len);
     g_autoptr(GArray) shown = g_array_new(false, false, sizeof(uint32_t));
     for (size_t row = 0; row < rows->row_count; row++) {
         uint32_t index = (uint32_t)table_cell_named(rows, row, "index").integer;
@@ -31,7 +31,7 @@ static struct node *build_tree(const Profile *profile, const Table *rows)
                           value_number(table_cell_named(rows, row, "cpu_time_s"))};
         g_array_append_val(shown, index);
     }
-    for (guint index = profile->processes->len; index-- > 1;) {
+    for (guint index = profile->tasks.processes->len; index-- > 1;) {
         nodes[nodes[index].parent].family_weight += nodes[index].family_weight;
         nodes[nodes[index].parent].family_cpu_time += nodes[index].family_cpu_time;
     }

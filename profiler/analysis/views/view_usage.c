@@ -78,7 +78,7 @@ Table *view_usage(const Profile *profile, const struct view_request *request, GE
 {
     const struct source *source = profile_source(profile, request->selection.source);
     g_autoptr(GPtrArray) usages = g_ptr_array_new_with_free_func(g_free);
-    g_autofree struct usage **by_process = g_new0(struct usage *, profile->processes->len);
+    g_autofree struct usage **by_process = g_new0(struct usage *, profile->tasks.processes->len);
     struct summing summing = {
         profile,
         bins_over(profile, selection_span(&request->selection), MOST_BINS,

@@ -1,5 +1,4 @@
 /* The waits view: blocked time by kind and stack. */
-#include "profiler/analysis/load/derive/wait_kinds.h"
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/analysis/tables/stack_cells.h"
 #include "profiler/analysis/views/selected_samples.h"
@@ -39,7 +38,7 @@ Table *view_waits(const Profile *profile, const struct view_request *request, GE
             integer_value(sum->count),
             real_value(sum->longest),
             integer_value(sum->unfinished),
-            text_value(wait_kind_name(sum->group)),
+            text_value(waiting_kind_name(sum->group)),
             text_value(site.call),
             text_value(site.function),
             text_value(site.frame->file),

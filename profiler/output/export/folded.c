@@ -42,8 +42,8 @@ GBytes *folded_build(const Profile *profile, const Table *stacks, const struct s
         }
         double count = value_number(table_cell(stacks, row, 2));
         double weight = table_cell(stacks, row, 3).real;
-        /* Time without samples counts as the samples that it would have had. */
-        if (count == 0 && source->weight > 0)
+        /* Time without samples, and samples of uneven periods, count in usual periods. */
+        if ((count == 0 || source->sampled.own) && source->weight > 0)
             count = weight / source->weight;
         g_array_index(lines, struct line, number - 1).count +=
             in_microseconds ? weight * 1e6 : count;

@@ -1,7 +1,6 @@
 #include "profiler/output/export/json.h"
 
 #include <inttypes.h>
-#include <linux/perf_event.h>
 #include <math.h>
 
 #include "base/time_units.h"
@@ -118,7 +117,7 @@ json_t *json_findings(const Assessment *assessment)
 static json_t *json_sources(const Profile *profile)
 {
     json_t *sources = json_array();
-    for (guint i = 0; i < profile->sources->len; i++) {
+    for (guint i = 0; i < profile->sampling.sources->len; i++) {
         const struct source *source = profile_source(profile, i);
         if (source->period)
             json_array_append_new(sources,
@@ -133,10 +132,11 @@ static json_t *json_interval(const Profile *profile, const struct interval *befo
                              const struct interval *now)
 {
     json_t *counts = json_array();
-    for (guint i = 0; i < profile->counters->len; i++) {
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct meta_counter *about = &profile_counter(profile, i)->about;
-        struct count count = count_between(&before->totals, &now->totals, i,
-                                           about->type == PERF_TYPE_SOFTWARE, about->one_core_type);
+        struct count count =
+            count_between(&before->totals, &now->totals, i,
+                          profile_counter(profile, i)->is_software, about->one_core_type);
         if (!*about->problem)
             json_array_append_new(
                 counts, json_pack("{s:o, s:o, s:b}", "event", json_text(about->name), "count",
@@ -154,7 +154,7 @@ static json_t *json_intervals(const Profile *profile)
 {
     static const struct interval start;
     json_t *intervals = json_array();
-    for (guint i = 0; i < profile->intervals->len; i++) {
+    for (guint i = 0; i < profile->counting.intervals->len; i++) {
         const struct interval *now = profile_interval(profile, i);
         json_array_append_new(
             intervals,
@@ -166,10 +166,11 @@ static json_t *json_intervals(const Profile *profile)
 static json_t *json_busy_cpus(const Profile *profile)
 {
     json_t *levels = json_array();
-    for (guint i = 0; i < profile->busy_times->len; i++)
+    for (guint i = 0; i < profile->waiting.busy_times->len; i++)
         json_array_append_new(
-            levels, json_pack("{s:i, s:f}", "cpus", i, "time_s",
-                              (double)g_array_index(profile->busy_times, uint64_t, i) / 1e9));
+            levels,
+            json_pack("{s:i, s:f}", "cpus", i, "time_s",
+                      (double)g_array_index(profile->waiting.busy_times, uint64_t, i) / 1e9));
     return levels;
 }
 
@@ -185,12 +186,11 @@ json_t *json_summary(const Profile *profile, const Assessment *assessment)
     json_object_set_new(report, "cpu", json_text(profile->machine.cpu));
     json_object_set_new(report, "samples", timer_samples(profile));
     json_object_set_new(report, "simulated", json_boolean(profile->recording.simulated));
-    json_object_set_new(report, "user_space_only",
-                        json_boolean(profile->is_ours && !profile->recording.kernel_sampled));
+    json_object_set_new(report, "user_space_only", json_boolean(!profile->tells.kernel));
     json_object_set_new(report, "sources", json_sources(profile));
     json_object_set_new(report, "runs", json_integer((json_int_t)metrics_run_count(profile)));
     json_object_set_new(report, "metrics", json_metrics(profile));
-    if (profile->has_waits)
+    if (profile->tells.waits)
         json_object_set_new(report, "busy_cpus", json_busy_cpus(profile));
     json_object_set_new(report, "named_time", json_unless_negative(assessment->named_time));
     json_object_set_new(report, "verdict", json_string(verdict_name(assessment->verdict)));
@@ -204,14 +204,14 @@ void json_print_report(FILE *stream, const Profile *profile, const Assessment *a
     json_t *report = json_summary(profile, assessment);
     json_object_set_new(report, "view", json_string(view));
     json_object_set_new(report, "rows", json_rows(rows));
-    if (profile->intervals->len)
+    if (profile->counting.intervals->len)
         json_object_set_new(report, "intervals", json_intervals(profile));
     json_print(stream, report, true);
 }
 
 void json_print_check(FILE *stream, const Profile *profile, const Assessment *assessment)
 {
-    uint64_t lost = profile->losses.samples + profile->losses.records;
+    uint64_t lost = profile->sampling.losses.samples + profile->sampling.losses.records;
     json_t *check = json_object();
     json_object_set_new(check, "verdict", json_string(verdict_name(assessment->verdict)));
     json_object_set_new(check, "samples", timer_samples(profile));

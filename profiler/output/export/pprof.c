@@ -102,7 +102,7 @@ static void put_sample(struct encoder *encoder, const struct stack_total *total,
     }
     put_message(encoder->message, SAMPLE_LOCATIONS, encoder->inner);
     pack_varint(encoder->inner, (uint64_t)values[0]);
-    for (guint i = 0; i < profile->sources->len; i++)
+    for (guint i = 0; i < profile->sampling.sources->len; i++)
         pack_varint(
             encoder->inner,
             (uint64_t)llround(values[i + 1] * (profile_source(profile, i)->in_seconds ? 1e9 : 1)));
@@ -166,13 +166,13 @@ static void put_mappings(struct encoder *encoder)
 {
     const Profile *profile = encoder->profile;
     const char *program =
-        profile->processes->len > 1 ? profile_process(profile, 1)->executable : NULL;
-    for (guint i = 0; i < profile->modules->len; i++)
+        profile->tasks.processes->len > 1 ? profile_process(profile, 1)->executable : NULL;
+    for (guint i = 0; i < profile->code.modules->len; i++)
         if (encoder->module_sizes[i] && g_strcmp0(profile_module(profile, i)->path, program) == 0)
             put_mapping(encoder, i);
-    for (guint i = 1; i <= profile->modules->len; i++) {
+    for (guint i = 1; i <= profile->code.modules->len; i++) {
         guint index =
-            (i + 1) % profile->modules->len; /* the unknown one and the kernel come last */
+            (i + 1) % profile->code.modules->len; /* the unknown one and the kernel come last */
         if (encoder->module_sizes[index])
             put_mapping(encoder, index);
     }
@@ -183,18 +183,18 @@ static void put_description(struct encoder *encoder, const Assessment *assessmen
 {
     const Profile *profile = encoder->profile;
     put_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
-    for (guint i = 0; i < profile->sources->len; i++)
+    for (guint i = 0; i < profile->sampling.sources->len; i++)
         put_type(encoder, PROFILE_SAMPLE_TYPE, type_name(profile, i),
                  profile_source(profile, i)->in_seconds ? "nanoseconds" : "count");
     put_text(encoder, encoder->out, PROFILE_DEFAULT_TYPE, type_name(profile, selection->source));
     put_type(encoder, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
     put_number(encoder->out, PROFILE_PERIOD, profile_source(profile, TIMER_SOURCE)->period);
     put_number(encoder->out, PROFILE_TIME,
-               (profile->header.start_time - ETL_FILETIME_OF_UNIX_EPOCH) * 100 +
+               (profile->file.header.start_time - ETL_FILETIME_OF_UNIX_EPOCH) * 100 +
                    selection->range.from);
     put_number(encoder->out, PROFILE_DURATION,
-               selection->range.until ? span_overlap(selection->range, 0, profile->end)
-                                      : profile->duration);
+               selection->range.until ? span_overlap(selection->range, 0, profile->extent.end)
+                                      : profile->extent.duration);
     for (guint i = 0; i < assessment->findings->len; i++) {
         const struct finding *finding = assessment->findings->pdata[i];
         if (finding->severity > VERDICT_GOOD || g_str_equal(finding->code, "simulated"))
@@ -209,8 +209,8 @@ GBytes *pprof_build(const Profile *profile, const Assessment *assessment, const 
     g_autoptr(GByteArray) message = g_byte_array_new();
     g_autoptr(GByteArray) inner = g_byte_array_new();
     g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree bool *used_locations = g_new0(bool, profile->locations->len);
-    g_autofree uint64_t *module_sizes = g_new0(uint64_t, profile->modules->len);
+    g_autofree bool *used_locations = g_new0(bool, profile->code.locations->len);
+    g_autofree uint64_t *module_sizes = g_new0(uint64_t, profile->code.modules->len);
     struct encoder encoder = {
         profile, out, message, inner, strings, .used_locations = used_locations, module_sizes};
 
@@ -220,7 +220,7 @@ GBytes *pprof_build(const Profile *profile, const Assessment *assessment, const 
     for (guint i = 0; i < totals->totals->len; i++)
         put_sample(&encoder, &g_array_index(totals->totals, struct stack_total, i),
                    &g_array_index(totals->values, double, i * totals->width));
-    for (guint i = 0; i < profile->locations->len; i++)
+    for (guint i = 0; i < profile->code.locations->len; i++)
         if (used_locations[i])
             put_location(&encoder, i);
     put_mappings(&encoder);

@@ -145,10 +145,10 @@ static void add_frames(struct database *database, const Profile *profile)
                                                                 {"kernel", UNIT_FLAG},
                                                                 {0}});
     create_table(database, "frames", shape);
-    g_autofree bool *used = g_new0(bool, profile->locations->len);
-    for (guint i = 1; i < profile->stacks->len; i++)
+    g_autofree bool *used = g_new0(bool, profile->code.locations->len);
+    for (guint i = 1; i < profile->code.stacks->len; i++)
         used[profile_stack(profile, i)->location] |= database->used_stacks[i];
-    for (guint i = 0; i < profile->locations->len; i++) {
+    for (guint i = 0; i < profile->code.locations->len; i++) {
         const struct location *location = profile_location(profile, i);
         const struct profile_module *module = profile_module(profile, location->module);
         for (uint32_t level = 0; used[i] && level < location->depth; level++) {
@@ -160,7 +160,7 @@ static void add_frames(struct database *database, const Profile *profile)
                            text_value(function->kind == FUNCTION_MARKER ? NULL : module->name),
                            text_value(frame->file), integer_unless_zero(frame->line),
                            integer_value(level + 1 < location->depth),
-                           integer_value(module->is_kernel)});
+                           integer_value(module->kind == FRAME_KERNEL)});
         }
     }
 }
@@ -171,8 +171,8 @@ static void add_stacks(struct database *database, const Profile *profile)
     g_autoptr(Table) shape = table_new_stored(
         (struct column[]){{"id", UNIT_ID}, {"caller_id", UNIT_ID}, {"frame_id", UNIT_ID}, {0}});
     create_table(database, "stacks", shape);
-    int64_t spare = profile->stacks->len;
-    for (guint i = 1; i < profile->stacks->len; i++) {
+    int64_t spare = profile->code.stacks->len;
+    for (guint i = 1; i < profile->code.stacks->len; i++) {
         const struct location *location =
             profile_location(profile, profile_stack(profile, i)->location);
         int64_t caller = profile_stack(profile, i)->caller;
@@ -223,7 +223,7 @@ GBytes *sqlite_build(const Profile *profile, const Assessment *assessment,
     if (!fitting)
         return NULL;
 
-    g_autofree bool *used_stacks = g_new0(bool, profile->stacks->len);
+    g_autofree bool *used_stacks = g_new0(bool, profile->code.stacks->len);
     struct database database = {.used_stacks = used_stacks, profile};
     check(&database, sqlite3_open(":memory:", &database.handle));
     check(&database, sqlite3_exec(database.handle, "BEGIN", NULL, NULL, NULL));

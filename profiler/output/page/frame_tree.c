@@ -39,10 +39,10 @@ void frame_tree_use(FrameTree *tree, const Profile *profile)
 {
     forget_profile(tree);
     tree->profile = profile;
-    tree->function_of = g_new0(uint32_t, profile->functions->len);
-    tree->place_of_frame = g_new0(uint32_t, profile->frames->len);
-    tree->node_of_stack = g_new0(uint32_t, profile->stacks->len);
-    tree->leaf_of_stack = g_new0(uint32_t, profile->stacks->len);
+    tree->function_of = g_new0(uint32_t, profile->code.functions->len);
+    tree->place_of_frame = g_new0(uint32_t, profile->code.frames->len);
+    tree->node_of_stack = g_new0(uint32_t, profile->code.stacks->len);
+    tree->leaf_of_stack = g_new0(uint32_t, profile->code.stacks->len);
 }
 
 static uint32_t function_like(FrameTree *tree, struct tree_function function)
@@ -66,12 +66,13 @@ uint32_t frame_tree_function(FrameTree *tree, uint32_t function)
     const struct profile_module *module = profile_module(tree->profile, found->module);
     struct tree_function wanted = {found->name,
                                    found->kind == FUNCTION_MARKER ? NULL : module->name,
-                                   found->kind, module->is_kernel};
+                                   found->kind, module->kind == FRAME_KERNEL};
     g_autofree char *lump = tree->across_builds && found->kind == FUNCTION_UNNAMED
                                 ? g_strdup_printf("[unnamed in %s]", module->name)
                                 : NULL;
     wanted.name = lump ? lump : wanted.name;
-    if (tree->lumps_kernel && (module->is_kernel || g_str_has_prefix(found->name, "[kernel:")))
+    if (tree->lumps_kernel &&
+        (module->kind == FRAME_KERNEL || g_str_has_prefix(found->name, "[kernel:")))
         wanted = (struct tree_function){"[kernel]", NULL, FUNCTION_UNNAMED, true};
     return tree->function_of[function] = function_like(tree, wanted);
 }

@@ -21,7 +21,7 @@ static void add_row(void *context, const struct value *row)
     uint64_t from = (uint64_t)row[0].integer;
     uint64_t until = (uint64_t)row[1].integer;
     struct cell cell = {from / gathering->resolution,
-                        .amount = until > from ? (uint64_t)llround(row[2].real * 1e9) : 1,
+                        .amount = (uint64_t)llround(row[2].real / request->unit),
                         (uint32_t)row[3].integer,
                         request->subject(request->context, (uint32_t)row[4].integer,
                                          (uint32_t)row[5].integer, row[2].real),

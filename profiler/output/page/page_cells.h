@@ -13,7 +13,7 @@
 
 struct cell {
     uint64_t step, length; /* the latter 0 for an instant */
-    uint64_t amount;       /* nanoseconds, or else the number of samples or faults */
+    uint64_t amount;       /* in the request's unit */
     uint32_t thread, subject, count;
 };
 
@@ -25,6 +25,7 @@ struct cell_request {
     enum row_part part;
     cell_subject *subject;
     void *context;
+    double unit; /* the weight of an amount of 1 */
 };
 
 /* NULL on an error, or without one if there would be more than `most`. */

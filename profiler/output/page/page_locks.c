@@ -1,6 +1,5 @@
 #include "profiler/output/page/page_locks.h"
 
-#include "profiler/analysis/load/derive/wait_kinds.h"
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/output/export/json.h"
 
@@ -63,7 +62,7 @@ void page_locks_describe(const PageLocks *locks, FrameTree *tree, json_t *descri
         g_autofree char *name = lock_name(profile, lock);
         json_array_append_new(list,
                               json_pack("{s:o, s:s, s:i}", "name", json_text(name), "kind",
-                                        wait_kind_name(lock->kind), "process", lock->process));
+                                        waiting_kind_name(lock->kind), "process", lock->process));
     }
     g_autoptr(GArray) ranked = g_array_copy(locks->uses.sums);
     g_array_sort(ranked, stack_sum_heaviest_first);

@@ -31,8 +31,15 @@ static uint32_t leaf_of(void *tree, uint32_t stack, uint32_t index, double weigh
 
 static json_t *plan_series(GArray *plan, const char *name, double unit, struct cell_request request)
 {
+    request.unit = unit;
     return json_integer(PROFILE_ADD(
         plan, (struct planned){{name, unit, NULL, request.subject == leaf_of}, request}));
+}
+
+/* Samples of one period are simply counted, which takes a byte each. */
+static double sample_unit(const struct source *source)
+{
+    return source->sampled.own ? source->weight / (double)MAX(source->period, 1) : source->weight;
 }
 
 /* A source is the sum of some series. The timer's two come first, and wall follows wait. */
@@ -51,9 +58,9 @@ static json_t *plan_source(const Profile *profile, GArray *plan, struct cell_req
     double unit = source->kind == SOURCE_FAULTS ? 1 : 1e-9;
     json_t *parts =
         source->kind == SOURCE_WALL ? json_pack("[i, i, i]", 0, 1, plan->len - 1) : json_array();
-    json_array_append_new(parts, plan_series(plan, names[request.part],
-                                             source->kind == SOURCE_SAMPLED ? source->weight : unit,
-                                             request));
+    json_array_append_new(
+        parts, plan_series(plan, names[request.part],
+                           source->kind == SOURCE_SAMPLED ? sample_unit(source) : unit, request));
     request.part = ROWS_GAPS;
     if (request.selection.source == TIMER_SOURCE)
         json_array_append_new(parts, plan_series(plan, "unsampled", 1e-9, request));
@@ -102,12 +109,12 @@ static void describe_tasks(const Profile *profile, json_t *description)
 {
     json_t *processes = json_array();
     json_t *threads = json_array();
-    for (guint i = 0; i < profile->processes->len; i++)
+    for (guint i = 0; i < profile->tasks.processes->len; i++)
         json_array_append_new(
             processes, json_pack("{s:o, s:I, s:o}", "name", json_text(ranked_name(profile, i)),
                                  "pid", (json_int_t)profile_process(profile, i)->pid, "command",
                                  json_text(profile_process(profile, i)->command_line)));
-    for (guint i = 0; i < profile->threads->len; i++) {
+    for (guint i = 0; i < profile->tasks.threads->len; i++) {
         const struct profile_thread *thread = profile_thread(profile, i);
         json_array_append_new(threads,
                               json_pack("{s:o, s:I, s:i}", "name",
@@ -122,18 +129,18 @@ static void describe_moments(const Profile *profile, json_t *description)
 {
     json_t *marks = json_array();
     json_t *lost = json_array();
-    for (guint i = 0; i < MIN(profile->marks->len, MOST_MARKS); i++) {
+    for (guint i = 0; i < MIN(profile->marking.marks->len, MOST_MARKS); i++) {
         const struct mark *mark = profile_mark(profile, i);
         json_array_append_new(marks, json_pack("{s:o, s:o, s:o}", "text", json_text(mark->text),
                                                "from", seconds(mark->time), "until",
-                                               seconds(MIN(mark->end, profile->end))));
+                                               seconds(MIN(mark->end, profile->extent.end))));
     }
-    for (guint i = 0; i < profile->lost_spans->len; i++) {
-        struct span span = g_array_index(profile->lost_spans, struct span, i);
+    for (guint i = 0; i < profile->sampling.lost_spans->len; i++) {
+        struct span span = g_array_index(profile->sampling.lost_spans, struct span, i);
         json_array_append_new(lost, json_pack("[o, o]", seconds(span.from), seconds(span.until)));
     }
     json_object_update_new(description, json_pack("{s:o, s:i, s:o}", "marks", marks, "markCount",
-                                                  profile->marks->len, "lost", lost));
+                                                  profile->marking.marks->len, "lost", lost));
 }
 
 static json_t *describe_cpi(const Profile *profile)
@@ -211,7 +218,7 @@ GBytes *page_of_trace(const Profile *profile, const struct selection *selection,
 
     json_t *sources = json_array();
     struct cell_request request = {*selection, .subject = leaf_of, &tree};
-    for (request.selection.source = 0; request.selection.source < profile->sources->len;
+    for (request.selection.source = 0; request.selection.source < profile->sampling.sources->len;
          request.selection.source++)
         json_array_append_new(sources, plan_source(profile, plan, request));
     request.selection.source = profile_source_of_kind(profile, SOURCE_WAIT);

@@ -41,7 +41,7 @@ void interval_print(FILE *stream, const PmuPlan *plan, uint64_t elapsed_ns,
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_planned *planned = &plan->events[i];
         struct count count =
-            count_between(before, after, i, planned->event.encoding.type == PERF_TYPE_SOFTWARE,
+            count_between(before, after, i, pmu_type_is_software(planned->event.encoding.type),
                           planned->event.one_core_type);
         if (!planned->problem)
             g_string_append_printf(line, "  %*s%c", width_of(planned),

@@ -68,7 +68,7 @@ void text_usage_print(const struct terminal *terminal, const Table *rows, size_t
 
 void text_busy_cpus_print(const struct terminal *terminal, const Profile *profile)
 {
-    const GArray *times = profile->busy_times;
+    const GArray *times = profile->waiting.busy_times;
     /* Idle and serial stretches matter most, so they keep their own bars on any machine. */
     guint step = times->len <= MOST_BARS ? 1 : (times->len - 3) / (MOST_BARS - 2) + 1;
     for (guint first = 0, last; first < times->len; first = last + 1) {
@@ -79,13 +79,13 @@ void text_busy_cpus_print(const struct terminal *terminal, const Profile *profil
         g_autofree char *levels =
             first == last ? g_strdup_printf("%u", first) : g_strdup_printf("%u-%u", first, last);
         g_autoptr(GString) bar = g_string_new(NULL);
-        for (long length = lround(share_of(time, profile->duration) * BAR_WIDTH); length > 0;
+        for (long length = lround(share_of(time, profile->extent.duration) * BAR_WIDTH); length > 0;
              length--)
             g_string_append(bar, terminal->unicode ? "█" : "#");
         text_summary_label(terminal, first == 0 ? "Busy" : "");
         fprintf(terminal->stream, "%*s CPU%s %9s %7s%s%s\n", step > 1 ? 7 : 1, levels,
                 last == 1 ? " " : "s", figure_time(time).text,
-                figure_share(share_of(time, profile->duration)).text, bar->len ? "  " : "",
+                figure_share(share_of(time, profile->extent.duration)).text, bar->len ? "  " : "",
                 bar->str);
     }
 }

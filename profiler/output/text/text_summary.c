@@ -34,10 +34,10 @@ void text_summary_line(const struct terminal *terminal, const char *label, const
 static void print_origin(const struct terminal *terminal, const Profile *profile)
 {
     const struct meta_machine *machine = &profile->machine;
-    if (!profile->is_ours) {
+    if (profile->tells.system == SYSTEM_WINDOWS) {
         text_summary_line(terminal, "Trace", "written by Windows, build %u, with %u CPU%s",
-                          profile->header.os_build, profile->header.cpu_count,
-                          plural(profile->header.cpu_count));
+                          profile->file.header.os_build, profile->file.header.cpu_count,
+                          plural(profile->file.header.cpu_count));
         return;
     }
     if (profile->recording.command) {
@@ -65,10 +65,10 @@ static struct figure margin_of(const struct terminal *terminal, const struct met
 
 static void print_ending(const struct terminal *terminal, const Profile *profile)
 {
-    if (profile->runs->len > 1)
+    if (profile->counting.runs->len > 1)
         text_summary_line(terminal, "Runs",
                           "%u; figures are means with their 95 %% confidence intervals",
-                          profile->runs->len);
+                          profile->counting.runs->len);
     int32_t status = profile_failure_status(profile);
     if (status != 0)
         text_summary_line(terminal, "Status", "%d%s%s", status,
@@ -94,17 +94,18 @@ static void print_times(const struct terminal *terminal, const struct metrics *m
 static void print_waits(const struct terminal *terminal, const Profile *profile,
                         const struct metrics *metrics)
 {
-    if (profile->has_waits) {
+    if (profile->tells.waits) {
         text_summary_line(terminal, "Off CPU", "%s blocked and %s runnable, over all threads",
-                          figure_time(profile->wait_time).text,
-                          figure_time(profile->inactive_time).text);
+                          figure_time(profile->waiting.wait_time).text,
+                          figure_time(profile->waiting.inactive_time).text);
         text_busy_cpus_print(terminal, profile);
     }
     const struct metric *minor = &metrics->of[METRIC_MINOR_FAULTS];
-    if (profile->has_faults)
+    if (profile->tells.faults)
         text_summary_line(terminal, "Faults", "%s major%s%s%s",
-                          figure_count(profile->fault_totals.major).text, minor->known ? ", " : "",
-                          minor->known ? figure_count(profile->fault_totals.minor).text : "",
+                          figure_count(profile->paging.fault_totals.major).text,
+                          minor->known ? ", " : "",
+                          minor->known ? figure_count(profile->paging.fault_totals.minor).text : "",
                           minor->known ? " minor" : "");
 }
 
@@ -123,7 +124,7 @@ static void print_ratios(const struct terminal *terminal, const Profile *profile
                          const struct metrics *metrics)
 {
     bool any = false;
-    for (guint i = 0; i < profile->counters->len; i++)
+    for (guint i = 0; i < profile->counting.counters->len; i++)
         any |= pmu_role_always_counts(profile_counter(profile, i)->role) &&
                !*profile_counter(profile, i)->about.problem;
     if (!any)
@@ -135,14 +136,14 @@ static void print_ratios(const struct terminal *terminal, const Profile *profile
 static void print_sources(const struct terminal *terminal, const Profile *profile)
 {
     const struct source *timer = profile_source(profile, TIMER_SOURCE);
-    const char *scope =
-        profile->recording.kernel_sampled ? ", user and kernel" : ", user space only";
+    const char *scope = profile->tells.kernel ? ", user and kernel" : ", user space only";
     if (timer->period)
         text_summary_line(terminal, "Samples", "%s from the timer at %.0f Hz%s",
                           figure_count(timer->samples).text, 1e9 / (double)timer->period,
-                          profile->is_ours ? scope : ", idle ones left out");
+                          profile->tells.system == SYSTEM_LINUX ? scope : ", idle ones left out");
     for (guint i = TIMER_SOURCE + 1;
-         i < profile->sources->len && profile_source(profile, i)->kind == SOURCE_SAMPLED; i++) {
+         i < profile->sampling.sources->len && profile_source(profile, i)->kind == SOURCE_SAMPLED;
+         i++) {
         const struct source *source = profile_source(profile, i);
         text_summary_line(terminal, "", "%s from %s, one in %s", figure_count(source->samples).text,
                           source->name, figure_count(source->period).text);
@@ -157,7 +158,7 @@ static void print_stacks(const struct terminal *terminal, const Profile *profile
     if (assessment->complete_stacks >= 0)
         text_summary_line(terminal, "Stacks", "%s reach their root",
                           figure_share(assessment->complete_stacks).text);
-    else if (profile->is_ours)
+    else if (profile->tells.stack_roots)
         text_summary_line(terminal, "Stacks", "not recorded");
     if (assessment->named_time >= 0)
         text_summary_line(terminal, "Names", "%s of the CPU time is in functions that have a name",

@@ -111,7 +111,7 @@ EtlWriter *preamble_write(const struct preamble *preamble, const struct pmu_samp
         return NULL;
 
     meta_write(writer, 0,
-               &(struct meta){META_FORMAT, .format = {META_FORMAT_VERSION, PACKAGE_STRING}});
+               &(struct meta){META_FORMAT, .format = {META_FORMAT_NEWEST, PACKAGE_STRING}});
     write_machine(writer, cpu, facts->cpu_count);
     write_recording(writer, preamble, facts);
     for (uint32_t i = 0; i < plan->count; i++)

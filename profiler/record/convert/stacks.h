@@ -35,5 +35,5 @@ uint64_t stacks_by_frame_pointer(const Stacks *stacks);
 
 static inline bool stack_is_broken(const struct etl_frames *stack)
 {
-    return stack->depth > 1 && stack->frames[stack->depth - 1] < STACK_BREAK_LIMIT;
+    return stack_words_break(stack->frames, stack->depth) != STACK_WHOLE;
 }

@@ -38,34 +38,34 @@ static uint64_t period_of(const Profile *profile)
 
 static void split_among_threads(Profile *profile)
 {
-    uint64_t period = period_of(profile);
     uint64_t switched = 0;
     uint64_t untimed = 0;
-    for (guint i = 0; i < profile->threads->len; i++) {
+    for (guint i = 0; i < profile->tasks.threads->len; i++) {
         switched += profile_thread(profile, i)->switched_time;
-        untimed += profile_thread(profile, i)->untimed_samples * period;
+        untimed += profile_timer_time(profile, profile_thread(profile, i)->untimed);
     }
 
     bool switches_stopped = profile->charges.switches_off_time != NO_TIME;
     uint64_t total = profile->account.cpu_time;
-    for (guint i = 0; i < profile->threads->len; i++) {
+    for (guint i = 0; i < profile->tasks.threads->len; i++) {
         struct profile_thread *thread = profile_thread(profile, i);
-        uint64_t estimate = thread->untimed_samples * period;
+        uint64_t estimate = profile_timer_time(profile, thread->untimed);
         if (switches_stopped)
             thread->cpu_time =
                 thread->switched_time + portion(excess(total, switched), estimate, untimed);
         else
             thread->cpu_time = portion(total, thread->switched_time + estimate, switched + untimed);
-        if (thread->cpu_time == 0 && (switches_stopped || !profile->finished || !profile->is_ours))
+        if (thread->cpu_time == 0 &&
+            (switches_stopped || !profile->file.finished || !profile->tells.cpu_time))
             thread->cpu_time = NO_TIME;
     }
 }
 
 static void sum_processes(Profile *profile)
 {
-    for (guint i = 0; i < profile->processes->len; i++)
+    for (guint i = 0; i < profile->tasks.processes->len; i++)
         profile_process(profile, i)->cpu_time = NO_TIME;
-    for (guint i = 0; i < profile->threads->len; i++) {
+    for (guint i = 0; i < profile->tasks.threads->len; i++) {
         const struct profile_thread *thread = profile_thread(profile, i);
         struct profile_process *process = profile_process(profile, thread->process);
         process->samples += thread->samples;
@@ -79,7 +79,7 @@ static uint64_t unsampled_time(const Profile *profile, const struct profile_thre
 {
     return thread->cpu_time == NO_TIME
                ? 0
-               : excess(thread->cpu_time, thread->samples * period_of(profile));
+               : excess(thread->cpu_time, profile_timer_time(profile, thread->sampled));
 }
 
 /* The part of a thread's unsampled time that it was simply too short-lived for. */
@@ -89,8 +89,8 @@ static uint64_t short_time(const Profile *profile, const struct profile_thread *
     uint64_t unsampled = unsampled_time(profile, thread);
     if (unsampled == 0 || thread->cpu_time >= SHORT_TASK_PERIODS * period)
         return 0;
-    bool has_other_causes =
-        !profile->recording.kernel_sampled || profile->losses.samples || profile->losses.throttles;
+    bool has_other_causes = !profile->tells.kernel || !profile->tells.cpu_time ||
+                            profile->sampling.losses.samples || profile->sampling.losses.throttles;
     return has_other_causes ? MIN(unsampled, thread->cpu_time % period) : unsampled;
 }
 
@@ -99,7 +99,7 @@ static uint64_t most_kernel_time(const Profile *profile)
 {
     const struct charges *charges = &profile->charges;
     uint64_t total = profile->account.cpu_time;
-    if (profile->recording.kernel_sampled || !profile->is_ours)
+    if (profile->tells.kernel)
         return 0;
     if (charges->system_time == NO_TIME)
         return total;
@@ -110,36 +110,37 @@ static uint64_t most_kernel_time(const Profile *profile)
 static uint64_t switching_time(const Profile *profile)
 {
     uint64_t between_switches = 0;
-    for (guint i = 0; i < profile->threads->len; i++)
+    for (guint i = 0; i < profile->tasks.threads->len; i++)
         between_switches += profile_thread(profile, i)->switched_time;
-    bool is_known = profile->recording.waits && profile->finished && !profile->losses.records;
+    bool is_known =
+        profile->recording.waits && profile->file.finished && !profile->sampling.losses.records;
     return is_known ? excess(profile->account.cpu_time, between_switches) : 0;
 }
 
 static bool is_partly_unread(const Profile *profile)
 {
-    return !profile->finished || profile->damage.damaged_buffers;
+    return !profile->file.finished || profile->file.damage.damaged_buffers;
 }
 
 static bool usage_covers_all(const Profile *profile)
 {
-    for (guint i = 1; i < profile->processes->len; i++)
+    for (guint i = 1; i < profile->tasks.processes->len; i++)
         if (profile_process(profile, i)->end == NO_TIME)
             return false;
     return profile->charges.user_time != NO_TIME;
 }
 
-const char *account_why_steal_is_unknown(const Profile *profile)
+static const char *why_steal_is_unknown(const Profile *profile)
 {
-    if (profile->contention.busy == 0 && profile->contention.steal == 0)
+    if (profile->charges.contention.busy == 0 && profile->charges.contention.steal == 0)
         return "the trace has no figure for the machine's steal time";
     if (profile->recording.counting_only &&
-        (!usage_covers_all(profile) || profile->outlived.processes))
+        (!usage_covers_all(profile) || profile->extent.outlived.processes))
         return "without timer samples, it takes the resource usage of every process to tell it "
                "from CPU time";
     if (is_partly_unread(profile))
         return "it cannot be told from what is missing from the file";
-    if (!profile->recording.kernel_sampled && !usage_covers_all(profile))
+    if (!profile->tells.kernel && !usage_covers_all(profile))
         return "it cannot be told from kernel time without the resource usage of every process";
     return NULL;
 }
@@ -147,14 +148,15 @@ const char *account_why_steal_is_unknown(const Profile *profile)
 /* Steal is known for the whole machine, so the recording gets at most its share of that. */
 static uint64_t share_of_steal(const Profile *profile)
 {
-    uint64_t wanted = profile->contention.busy + profile->contention.steal;
-    return portion(profile->contention.steal, MIN(profile->account.cpu_time, wanted), wanted);
+    uint64_t wanted = profile->charges.contention.busy + profile->charges.contention.steal;
+    return portion(profile->charges.contention.steal, MIN(profile->account.cpu_time, wanted),
+                   wanted);
 }
 
 /* What the scheduler charged as resource usage was not stolen. */
 static uint64_t most_stolen_time(const Profile *profile)
 {
-    if (account_why_steal_is_unknown(profile))
+    if (profile->account.why_steal_is_unknown)
         return 0;
     const struct charges *charges = &profile->charges;
     uint64_t clock = profile->account.cpu_time;
@@ -168,7 +170,7 @@ static uint64_t most_stolen_time(const Profile *profile)
 static uint64_t stolen_part(const Profile *profile, uint64_t unsampled)
 {
     uint64_t in_kernel =
-        profile->recording.kernel_sampled ? switching_time(profile) : profile->charges.system_time;
+        profile->tells.kernel ? switching_time(profile) : profile->charges.system_time;
     uint64_t stolen = MIN(excess(unsampled, in_kernel), most_stolen_time(profile));
     return stolen > PERIODS_MISSED_AT_THE_ENDS * period_of(profile) ? stolen : 0;
 }
@@ -177,8 +179,8 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
 {
     const uint64_t evidence[GAP_KIND_COUNT] = {
         [GAP_SHORT_TASKS] = short_tasks,
-        [GAP_LOST] = profile->losses.samples * period_of(profile),
-        [GAP_THROTTLED] = profile->losses.throttled_time,
+        [GAP_LOST] = profile->sampling.losses.samples * period_of(profile),
+        [GAP_THROTTLED] = profile->sampling.losses.throttled_time,
         [GAP_KERNEL] = most_kernel_time(profile),
         [GAP_SWITCHING] = switching_time(profile),
         [GAP_UNREAD] = is_partly_unread(profile) ? UINT64_MAX : 0,
@@ -201,25 +203,25 @@ static int compare_spans(const void *left, const void *right)
 /* Each CPU reports its own, so they overlap. */
 static void merge_lost_spans(Profile *profile)
 {
-    g_array_sort(profile->lost_spans, compare_spans);
-    struct span *spans = (struct span *)profile->lost_spans->data;
+    g_array_sort(profile->sampling.lost_spans, compare_spans);
+    struct span *spans = (struct span *)profile->sampling.lost_spans->data;
     guint count = 0;
-    for (guint i = 0; i < profile->lost_spans->len; i++) {
+    for (guint i = 0; i < profile->sampling.lost_spans->len; i++) {
         if (count > 0 && spans[i].from <= spans[count - 1].until)
             spans[count - 1].until = MAX(spans[count - 1].until, spans[i].until);
         else
             spans[count++] = spans[i];
     }
-    g_array_set_size(profile->lost_spans, count);
+    g_array_set_size(profile->sampling.lost_spans, count);
 }
 
 /* Divides the gap among the losses within it. False if there are none. */
 static bool add_where_lost(Profile *profile, struct gap gap)
 {
-    const struct span *spans = (const struct span *)profile->lost_spans->data;
-    size_t first = BISECT(i, profile->lost_spans->len, spans[i].until <= gap.from);
+    const struct span *spans = (const struct span *)profile->sampling.lost_spans->data;
+    size_t first = BISECT(i, profile->sampling.lost_spans->len, spans[i].until <= gap.from);
     uint64_t length = 0;
-    for (size_t i = first; i < profile->lost_spans->len && spans[i].from < gap.until; i++)
+    for (size_t i = first; i < profile->sampling.lost_spans->len && spans[i].from < gap.until; i++)
         length += span_overlap(spans[i], gap.from, gap.until);
     if (length == 0)
         return false;
@@ -230,7 +232,7 @@ static bool add_where_lost(Profile *profile, struct gap gap)
         gap.time -= part.time;
         length -= overlap;
         if (part.time > 0)
-            g_array_append_val(profile->gaps, part);
+            g_array_append_val(profile->account.gap_list, part);
     }
     return true;
 }
@@ -238,7 +240,8 @@ static bool add_where_lost(Profile *profile, struct gap gap)
 static void add_gap(Profile *profile, enum gap_kind kind, struct gap gap)
 {
     if (gap.time > 0 && !(kind == GAP_LOST && add_where_lost(profile, gap)))
-        g_array_append_val(kind == GAP_STOLEN ? profile->thefts : profile->gaps, gap);
+        g_array_append_val(kind == GAP_STOLEN ? profile->account.thefts : profile->account.gap_list,
+                           gap);
 }
 
 /* Each thread takes a cause's time in proportion to what it lacks, and has it where it fell short.
@@ -251,8 +254,9 @@ static void add_gaps(Profile *profile, enum gap_kind kind, uint64_t lacking,
         return;
     uint32_t stack = profile_add_marker(profile, gap_names[kind]);
     if (lacking == 0)
-        add_gap(profile, kind, (struct gap){0, stack, time, profile->begin, profile->end});
-    for (guint i = 0; i < profile->shortfalls->len; i++) {
+        add_gap(profile, kind,
+                (struct gap){0, stack, time, profile->extent.begin, profile->extent.end});
+    for (guint i = 0; i < profile->charges.shortfalls->len; i++) {
         const struct shortfall *shortfall = profile_shortfall(profile, i);
         const struct profile_thread *thread = profile_thread(profile, shortfall->thread);
         uint64_t brief = short_time(profile, thread);
@@ -268,16 +272,16 @@ static void add_gaps(Profile *profile, enum gap_kind kind, uint64_t lacking,
 /* By thread. One whose readings show none, or stop early, falls short over all its life. */
 static uint64_t *sum_shortfalls(Profile *profile)
 {
-    uint64_t *sums = g_new0(uint64_t, profile->threads->len);
+    uint64_t *sums = g_new0(uint64_t, profile->tasks.threads->len);
     if (profile->charges.switches_off_time != NO_TIME)
-        g_array_set_size(profile->shortfalls, 0);
-    for (guint i = 0; i < profile->shortfalls->len; i++)
+        g_array_set_size(profile->charges.shortfalls, 0);
+    for (guint i = 0; i < profile->charges.shortfalls->len; i++)
         sums[profile_shortfall(profile, i)->thread] += profile_shortfall(profile, i)->unsampled;
-    for (guint i = 0; i < profile->threads->len; i++) {
+    for (guint i = 0; i < profile->tasks.threads->len; i++) {
         struct span life = profile_life(profile, profile_thread(profile, i)->start,
                                         profile_thread(profile, i)->end);
         if (sums[i] == 0)
-            (void)PROFILE_ADD(profile->shortfalls,
+            (void)PROFILE_ADD(profile->charges.shortfalls,
                               (struct shortfall){life.from, life.until, ++sums[i], i});
     }
     return sums;
@@ -285,7 +289,7 @@ static uint64_t *sum_shortfalls(Profile *profile)
 
 static void take_off_stolen_time(Profile *profile)
 {
-    for (guint i = 0; i < profile->thefts->len; i++) {
+    for (guint i = 0; i < profile->account.thefts->len; i++) {
         const struct gap *theft = profile_theft(profile, i);
         struct profile_thread *thread = profile_thread(profile, theft->thread);
         thread->stolen_time += theft->time;
@@ -300,7 +304,7 @@ static void take_off_stolen_time(Profile *profile)
 static void take_switches_for_clock(Profile *profile)
 {
     profile->charges.task_clock = 0;
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         uint64_t time = stint->is_idle ? 0 : stint->left_again - stint->entered;
         profile_thread(profile, stint->thread)->switched_time += time;
@@ -311,14 +315,14 @@ static void take_switches_for_clock(Profile *profile)
 static void add_hidden_time(Profile *profile)
 {
     struct account *account = &profile->account;
-    uint64_t time = account->gaps[GAP_HIDDEN] = profile->hidden.time;
+    uint64_t time = account->gaps[GAP_HIDDEN] = profile->charges.hidden.time;
     account->cpu_time += time;
     account->total += time;
     account->outside = excess(account->outside, time);
     if (time > 0)
         add_gap(profile, GAP_HIDDEN,
                 (struct gap){0, profile_add_marker(profile, gap_names[GAP_HIDDEN]), time,
-                             profile->begin, profile->end});
+                             profile->extent.begin, profile->extent.end});
 }
 
 static uint64_t usage_of(const struct run *run)
@@ -331,7 +335,7 @@ static void settle_runs(Profile *profile)
 {
     struct account *account = &profile->account;
     uint64_t above_usage = 0;
-    for (guint i = 0; i < profile->runs->len; i++) {
+    for (guint i = 0; i < profile->counting.runs->len; i++) {
         struct run *run = profile_run(profile, i);
         uint64_t outside = excess(usage_of(run), run->cpu_time + run->hidden_time);
         if (outside >= LEAST_NOTABLE_OUTSIDE_NS &&
@@ -345,8 +349,8 @@ static void settle_runs(Profile *profile)
     }
 
     uint64_t stolen =
-        account_why_steal_is_unknown(profile) ? 0 : MIN(above_usage, share_of_steal(profile));
-    for (guint i = 0; i < profile->runs->len; i++) {
+        profile->account.why_steal_is_unknown ? 0 : MIN(above_usage, share_of_steal(profile));
+    for (guint i = 0; i < profile->counting.runs->len; i++) {
         struct run *run = profile_run(profile, i);
         run->stolen_time = portion(stolen, excess(run->cpu_time, usage_of(run)), above_usage);
     }
@@ -354,33 +358,34 @@ static void settle_runs(Profile *profile)
     account->total = account->cpu_time -= stolen;
 }
 
-void account_settle(Profile *profile)
+void time_balance_settle(Profile *profile)
 {
     const struct charges *charges = &profile->charges;
     struct account *account = &profile->account;
-    uint64_t period = period_of(profile);
+    account->why_steal_is_unknown = why_steal_is_unknown(profile);
     if (profile->recording.counting_only) {
         settle_runs(profile);
         sum_processes(profile);
         return;
     }
 
-    if (!profile->is_ours && profile->has_waits &&
+    if (!profile->tells.cpu_time && profile->tells.waits &&
         profile_source(profile, TIMER_SOURCE)->samples == 0)
         take_switches_for_clock(profile);
-    account->sampled = profile_source(profile, TIMER_SOURCE)->samples * period;
+    account->sampled = profile_timer_time(profile, profile_source(profile, TIMER_SOURCE)->sampled);
     account->cpu_time = (charges->task_clock == NO_TIME ? 0 : charges->task_clock) +
-                        charges->untimed_samples * period;
+                        profile_timer_time(profile, charges->untimed);
     account->total = MAX(account->cpu_time, account->sampled);
     if (charges->user_time != NO_TIME)
         account->outside = excess(charges->user_time + charges->system_time, account->cpu_time);
     else
-        account->outside = excess(profile->whole_run.usage, profile->whole_run.task_clock);
+        account->outside =
+            excess(profile->charges.whole_run.usage, profile->charges.whole_run.task_clock);
     split_among_threads(profile);
 
     uint64_t lacking = 0;
     uint64_t brief = 0;
-    for (guint i = 0; i < profile->threads->len; i++) {
+    for (guint i = 0; i < profile->tasks.threads->len; i++) {
         lacking += unsampled_time(profile, profile_thread(profile, i));
         brief += short_time(profile, profile_thread(profile, i));
     }

@@ -11,16 +11,6 @@
 #include "base/time_units.h"
 #include "profiler/analysis/model/profile.h"
 
-/* Any run misses a sample or two, which needs no cause. */
-#define PERIODS_MISSED_AT_THE_ENDS 2
-
-/* Starting and ending a very short process takes up to about a quarter of its resource usage. */
-#define MOST_USUAL_OUTSIDE_SHARE 0.4
-#define LEAST_NOTABLE_OUTSIDE_NS (10 * MS)
-
-/* Fills the profile's `account`, `gaps` and `thefts`, and the CPU time of its runs, threads and
+/* Fills the profile's `account`, and the CPU time of its runs, threads and
  * processes. */
-void account_settle(Profile *profile);
-
-/* NULL if stolen time can be told from CPU time in this trace. */
-const char *account_why_steal_is_unknown(const Profile *profile);
+void time_balance_settle(Profile *profile);

@@ -71,7 +71,7 @@ void wait_estimates_fill(Profile *profile)
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct stratum));
     g_array_set_clear_func(all, stratum_clear);
     struct strata strata = {.all = all};
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         if (!stint->stack)
             continue;
@@ -81,7 +81,7 @@ void wait_estimates_fill(Profile *profile)
                 PROFILE_ADD(all, (struct stratum){g_array_new(false, false, sizeof(guint))}) + 1;
         g_array_append_val(g_array_index(all, struct stratum, *number - 1).stints, i);
     }
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         struct stint *stint = profile_stint(profile, i);
         struct stratum *stratum =
             stint->stack || stint->is_first ? NULL : nearest_stratum(&strata, stint);

@@ -63,16 +63,6 @@ static const char *const scheduler_frames[] = {
 };
 /* clang-format on */
 
-const char *wait_kind_name(enum wait_kind kind)
-{
-    static const char *const names[WAIT_KIND_COUNT] = {
-        [WAIT_UNKNOWN] = "unknown",     [WAIT_FUTEX] = "unknown", [WAIT_LOCK] = "lock",
-        [WAIT_CONDITION] = "condition", [WAIT_SLEEP] = "sleep",   [WAIT_DISK] = "disk",
-        [WAIT_PIPE] = "pipe or socket", [WAIT_CHILD] = "child",   [WAIT_FAULT] = "page fault",
-        [WAIT_OTHER] = "other"};
-    return names[kind];
-}
-
 static enum wait_kind first_fit(const Profile *profile, uint32_t stack, const struct rule *rules,
                                 bool in_kernel)
 {
@@ -80,10 +70,10 @@ static enum wait_kind first_fit(const Profile *profile, uint32_t stack, const st
         unsigned user_frames = 0;
         for (struct frame_walk walk = frame_walk_start(profile, stack);
              frame_walk_next(&walk) && user_frames < (in_kernel ? 1 : TELLING_USER_FRAMES);) {
-            if (walk.module->is_kernel == in_kernel &&
+            if ((walk.kind == FRAME_KERNEL) == in_kernel &&
                 globs_match(walk.function->name, rules->patterns))
                 return rules->kind;
-            user_frames += !walk.module->is_kernel && !walk.is_inlined;
+            user_frames += walk.kind != FRAME_KERNEL && !walk.is_inlined;
         }
     }
     return WAIT_UNKNOWN;
@@ -104,7 +94,7 @@ static struct verdict_of_names judge_names(const Profile *profile, uint32_t stac
                                        stack};
     verdict.has_word_pair = first_fit(profile, stack, word_pair_rules, false);
     for (struct frame_walk walk = frame_walk_start(profile, stack);
-         frame_walk_next(&walk) && walk.module->is_kernel &&
+         frame_walk_next(&walk) && walk.kind == FRAME_KERNEL &&
          globs_match(walk.function->name, scheduler_frames);)
         if (profile_stack(profile, walk.stack)->caller)
             verdict.trimmed = profile_stack(profile, walk.stack)->caller;
@@ -152,14 +142,14 @@ static enum wait_kind windows_kind_of(const struct stint *stint)
 void wait_kinds_settle(Profile *profile)
 {
     g_autofree struct verdict_of_names *known =
-        g_new0(struct verdict_of_names, profile->stacks->len);
-    for (guint i = 0; i < profile->stints->len; i++) {
+        g_new0(struct verdict_of_names, profile->code.stacks->len);
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         struct stint *stint = profile_stint(profile, i);
         if (!stint->stack)
             stint->evidence = EVIDENCE_NONE;
         else if (!stint->evidence)
             stint->evidence = EVIDENCE_KERNEL;
-        if (!profile->is_ours) {
+        if (profile->tells.system == SYSTEM_WINDOWS) {
             stint->kind =
                 stint->state == ETL_THREAD_WAITING ? (uint8_t)windows_kind_of(stint) : WAIT_UNKNOWN;
         } else if (stint->stack) {

@@ -7,5 +7,3 @@
  * nothing.
  */
 void wait_kinds_settle(Profile *profile);
-
-const char *wait_kind_name(enum wait_kind kind);

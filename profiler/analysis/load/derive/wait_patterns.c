@@ -20,7 +20,8 @@ static bool has_frame(const Profile *profile, uint32_t stack, const char *patter
 {
     unsigned depth = 0;
     for (struct frame_walk walk = frame_walk_start(profile, stack);
-         frame_walk_next(&walk) && depth < 6; depth += !walk.is_inlined && !walk.module->is_kernel)
+         frame_walk_next(&walk) && depth < 6;
+         depth += !walk.is_inlined && walk.kind != FRAME_KERNEL)
         if (globs_match(walk.function->name, (const char *[]){pattern, NULL}))
             return true;
     return false;
@@ -43,11 +44,12 @@ static bool acts_as_lock(const struct semaphore *semaphore)
 void wait_patterns_find_semaphore_locks(Profile *profile)
 {
     g_autoptr(GArray) semaphores = g_array_new(false, false, sizeof(struct semaphore));
-    g_autofree int8_t *is_semaphore = g_new0(int8_t, profile->stacks->len); /* 1 or -1 once known */
-    g_autofree uint32_t *number_of = g_new0(uint32_t, profile->stints->len + 1);
+    g_autofree int8_t *is_semaphore =
+        g_new0(int8_t, profile->code.stacks->len); /* 1 or -1 once known */
+    g_autofree uint32_t *number_of = g_new0(uint32_t, profile->waiting.stints->len + 1);
     struct pair_map numbers = {0};
     struct pair_map waiters = {0};
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         if (stint->kind == WAIT_CONDITION && !is_semaphore[stint->stack])
             is_semaphore[stint->stack] =
@@ -69,7 +71,7 @@ void wait_patterns_find_semaphore_locks(Profile *profile)
         g_array_index(semaphores, struct semaphore, *number - 1).threads +=
             (*pair_map_slot(&waiters, *number, stint->thread))++ == 0;
     }
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         uint32_t waker = profile_wake(profile, profile_stint(profile, i)->wake)->thread;
         if (number_of[i] && waker) {
             g_array_index(semaphores, struct semaphore, number_of[i] - 1).seen_wakes++;
@@ -77,7 +79,7 @@ void wait_patterns_find_semaphore_locks(Profile *profile)
                 pair_map_get(&waiters, number_of[i], waker) > 0;
         }
     }
-    for (guint i = 0; i < profile->stints->len; i++)
+    for (guint i = 0; i < profile->waiting.stints->len; i++)
         if (number_of[i] &&
             acts_as_lock(&g_array_index(semaphores, struct semaphore, number_of[i] - 1)))
             profile_stint(profile, i)->kind = WAIT_LOCK;
@@ -96,9 +98,9 @@ static bool ends_with_process(const Profile *profile, const struct stint *stint)
 void wait_patterns_find_killed_waiters(Profile *profile)
 {
     /* One such wait may be a lock that came just in time. Two for different locks are not. */
-    g_autofree uint64_t *first_lock = g_new0(uint64_t, profile->processes->len);
-    g_autofree bool *has_two = g_new0(bool, profile->processes->len);
-    for (guint i = 0; i < profile->stints->len; i++) {
+    g_autofree uint64_t *first_lock = g_new0(uint64_t, profile->tasks.processes->len);
+    g_autofree bool *has_two = g_new0(bool, profile->tasks.processes->len);
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         uint64_t *first = &first_lock[process_of(profile, stint)];
         if (ends_with_process(profile, stint)) {
@@ -106,7 +108,7 @@ void wait_patterns_find_killed_waiters(Profile *profile)
             has_two[process_of(profile, stint)] |= *first != stint->address;
         }
     }
-    for (guint i = 0; i < profile->stints->len; i++) {
+    for (guint i = 0; i < profile->waiting.stints->len; i++) {
         struct stint *stint = profile_stint(profile, i);
         if (!ends_with_process(profile, stint))
             continue;

@@ -1,0 +1,16 @@
+/*
+ * Loading, the part that finds what a trace can tell. This is the one place that knows what traces
+ * of Windows, and ours from before the Abilities record, leave unsaid.
+ */
+#pragma once
+
+#include "profiler/analysis/model/profile.h"
+
+/* Until a record of ours shows otherwise, a trace is one of Windows. */
+void load_abilities_begin(Profile *profile);
+
+/* These two take every record, before any other part of loading does. */
+void load_abilities_apply_meta(Profile *profile, const struct meta *meta);
+void load_abilities_apply_kernel(Profile *profile, uint16_t hook);
+
+enum frame_kind load_abilities_module_kind(const struct meta_module *module);

@@ -1,0 +1,52 @@
+/* The code that ran: modules, functions, and the tree of stacks that leads through them. */
+#pragma once
+
+#include "profiler/trace/meta.h"
+
+struct profile_module {
+    const char *name, *path, *build_id;
+    const char *names_source, *names_file, *names_problem; /* as in struct meta_naming */
+    enum frame_kind kind;                                  /* of all its frames */
+    uint32_t id;                                           /* in the trace */
+    const char *names_tried;
+    const char *language; /* as in struct meta_module; may be NULL */
+    bool has_bias;
+    uint64_t bias;
+};
+
+enum function_kind {
+    FUNCTION_NAMED,
+    FUNCTION_UNNAMED, /* shown as module+offset */
+    FUNCTION_MARKER,  /* no code: says why a stack ends, or why time has no samples */
+};
+
+struct function {
+    const char *name;
+    uint32_t module;
+    enum function_kind kind;
+    const char *home; /* the source file of a local function, or NULL */
+};
+
+struct frame {
+    uint32_t function;
+    uint32_t line;
+    const char *file; /* NULL if unknown */
+};
+
+/* An instruction. All its frames but the last are inlined. */
+struct location {
+    uint64_t offset;
+    uint32_t module;
+    uint32_t first_frame, depth; /* the innermost first */
+    bool spins;                  /* it lies in a loop that only waits */
+};
+
+struct stack_node {
+    uint32_t caller;
+    uint32_t location;
+};
+
+struct code {
+    GArray *modules, *functions, *frames, *locations, *stacks;
+    GStrv symbol_paths; /* may be NULL */
+};
