@@ -44,6 +44,7 @@ libtruecycle_a_SOURCES = \
 	base/pair_map.c base/pair_map.h \
 	base/readable.c base/readable.h \
 	base/safe_text.c base/safe_text.h \
+	base/task_event.h \
 	base/time_units.h \
 	pmu/arch.h \
 	pmu/attach.c pmu/attach.h \
@@ -210,16 +211,20 @@ libtruecycle_a_SOURCES = \
 	profiler/output/text/text_table.c profiler/output/text/text_table.h \
 	profiler/output/text/tree_guides.c profiler/output/text/tree_guides.h \
 	profiler/record/blind_spots.c profiler/record/blind_spots.h \
+	profiler/record/cost_limits.c profiler/record/cost_limits.h \
 	profiler/record/counter_readings.c profiler/record/counter_readings.h \
 	profiler/record/delay.c profiler/record/delay.h \
-	profiler/record/marks.c profiler/record/marks.h \
+	profiler/record/event_pump.c profiler/record/event_pump.h \
+	profiler/record/progress.h \
 	profiler/record/record_error.h \
-	profiler/record/recorder.c profiler/record/recorder.h \
 	profiler/record/recording.c profiler/record/recording.h \
-	profiler/record/stack_budget.c profiler/record/stack_budget.h \
+	profiler/record/snapshot.c profiler/record/snapshot.h \
 	profiler/record/stat_runs.c profiler/record/stat_runs.h \
 	profiler/record/survivors.c profiler/record/survivors.h \
+	profiler/record/trace_keeper.c profiler/record/trace_keeper.h \
+	profiler/record/trace_start.c profiler/record/trace_start.h \
 	profiler/record/convert/call_kind.c profiler/record/convert/call_kind.h \
+	profiler/record/convert/converter.c profiler/record/convert/converter.h \
 	profiler/record/convert/faults.c profiler/record/convert/faults.h \
 	profiler/record/convert/file_map.c profiler/record/convert/file_map.h \
 	profiler/record/convert/modules.c profiler/record/convert/modules.h \
@@ -231,8 +236,10 @@ libtruecycle_a_SOURCES = \
 	profiler/record/convert/waits.c profiler/record/convert/waits.h \
 	profiler/record/file/backups.c profiler/record/file/backups.h \
 	profiler/record/file/flight_copy.c profiler/record/file/flight_copy.h \
-	profiler/record/file/snapshot.c profiler/record/file/snapshot.h \
 	profiler/record/file/trace_file.c profiler/record/file/trace_file.h \
+	profiler/record/source/event_source.h \
+	profiler/record/source/mark_socket.c profiler/record/source/mark_socket.h \
+	profiler/record/source/perf_source.c profiler/record/source/perf_source.h \
 	profiler/record/target/launch.c profiler/record/target/launch.h \
 	profiler/record/target/priority.c profiler/record/target/priority.h \
 	profiler/record/target/repeated_input.c profiler/record/target/repeated_input.h \
@@ -246,6 +253,7 @@ libtruecycle_a_SOURCES = \
 	profiler/system/packet.c profiler/system/packet.h \
 	profiler/system/proc.c profiler/system/proc.h \
 	profiler/system/same_file.h \
+	profiler/system/world.c profiler/system/world.h \
 	profiler/trace/address_space.c profiler/trace/address_space.h \
 	profiler/trace/cursor.c profiler/trace/cursor.h \
 	profiler/trace/etl.h \

@@ -4,15 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/task_event.h"
 #include "pmu/cpu.h"
-
-#define PMU_MAX_REGISTERS 33
 
 struct pmu_arch {
     uint64_t register_mask; /* for sample_regs_user */
     unsigned register_count;
-    uint8_t arguments[3];                    /* of a system call, by DWARF number */
-    uint8_t dwarf_number[PMU_MAX_REGISTERS]; /* of each register, in the order of a sample */
+    uint8_t arguments[3];                      /* of a system call, by DWARF number */
+    uint8_t dwarf_number[EVENT_MAX_REGISTERS]; /* of each register, in the order of a sample */
 };
 
 extern const struct pmu_arch pmu_arch;

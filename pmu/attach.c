@@ -62,7 +62,7 @@ static void set_owner(Attachments *attachments, uint32_t tid, uint32_t owner)
     g_hash_table_insert(attachments->owners, GUINT_TO_POINTER(tid), GUINT_TO_POINTER(owner));
 }
 
-static void note_fork(struct opening *opening, const struct pmu_record *record)
+static void note_fork(struct opening *opening, const struct task_event *record)
 {
     void *attachment = GUINT_TO_POINTER(record->attachment);
     g_hash_table_insert(opening->creators, GUINT_TO_POINTER(record->tid), attachment);
@@ -70,24 +70,24 @@ static void note_fork(struct opening *opening, const struct pmu_record *record)
         g_hash_table_add(opening->spoilt, attachment);
 }
 
-bool attachments_admit(Attachments *attachments, const struct pmu_record *record)
+bool attachments_admit(Attachments *attachments, const struct task_event *record)
 {
-    if (record->kind == PMU_LOST || record->kind == PMU_THROTTLE ||
-        record->kind == PMU_UNTHROTTLE || record->kind == PMU_WAKE)
+    if (record->kind == EVENT_LOST || record->kind == EVENT_THROTTLE ||
+        record->kind == EVENT_UNTHROTTLE || record->kind == EVENT_WAKE)
         return true;
-    if (attachments->opening && record->kind == PMU_FORK)
+    if (attachments->opening && record->kind == EVENT_FORK)
         note_fork(attachments->opening, record);
-    if (attachments->opening && record->kind != PMU_SWITCH_IN && record->kind != PMU_SWITCH_OUT)
+    if (attachments->opening && record->kind != EVENT_SWITCH_IN && record->kind != EVENT_SWITCH_OUT)
         return false;
 
-    uint32_t actor = record->kind == PMU_FORK ? record->parent.tid : record->tid;
+    uint32_t actor = record->kind == EVENT_FORK ? record->parent.tid : record->tid;
     uint32_t owner = owner_of(attachments, actor);
     if (owner && owner != record->attachment)
         return false;
 
-    if (record->kind == PMU_EXIT)
+    if (record->kind == EVENT_EXIT)
         g_hash_table_remove(attachments->owners, GUINT_TO_POINTER(actor));
-    else if (!owner || record->kind == PMU_FORK)
+    else if (!owner || record->kind == EVENT_FORK)
         set_owner(attachments, record->tid, record->attachment);
     return true;
 }

@@ -38,7 +38,7 @@ int attachments_open(Attachments *attachments, const struct pmu_target *target,
                      pid_t *failed_pid);
 
 /* False for a record that another attachment delivers too. */
-bool attachments_admit(Attachments *attachments, const struct pmu_record *record);
+bool attachments_admit(Attachments *attachments, const struct task_event *record);
 
 /* An array of pid_t; empty if the process is gone. */
 GArray *pmu_list_threads(pid_t pid);

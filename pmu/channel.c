@@ -84,14 +84,14 @@ void channel_disable(struct channel *channel)
         pmu_counter_disable(member_at(channel, i)->counter);
 }
 
-static void complete_loss(struct channel *channel, struct pmu_record *record)
+static void complete_loss(struct channel *channel, struct task_event *record)
 {
     record->lost.since = MIN(channel->last_time, record->time);
     record->lost.samples = channel->role == CHANNEL_SAMPLES;
     channel->lost_reported += record->lost.count;
 }
 
-void channel_report_silent_loss(struct channel *channel, uint64_t now, pmu_handler *handler,
+void channel_report_silent_loss(struct channel *channel, uint64_t now, task_event_handler *handler,
                                 void *context)
 {
     uint64_t lost = 0;
@@ -103,7 +103,7 @@ void channel_report_silent_loss(struct channel *channel, uint64_t now, pmu_handl
     if (lost <= channel->lost_reported || channel->role == CHANNEL_EXTRAS)
         return;
 
-    struct pmu_record record = {.kind = PMU_LOST,
+    struct task_event record = {.kind = EVENT_LOST,
                                 .time = now,
                                 .cpu = channel->cpu,
                                 .lost = {.count = lost - channel->lost_reported}};
@@ -117,16 +117,16 @@ static const struct member *member_with_id(const struct channel *channel, uint64
         channel, GPOINTER_TO_UINT(g_hash_table_lookup(channel->member_ids, GSIZE_TO_POINTER(id))));
 }
 
-static void deliver(struct channel *channel, pmu_handler *handler, void *context)
+static void deliver(struct channel *channel, task_event_handler *handler, void *context)
 {
     const struct member *member = member_with_id(channel, pmu_record_event_id(channel->next));
-    struct pmu_record record;
+    struct task_event record;
     if (pmu_record_decode(channel->next, member->layout, &record) &&
-        (record.kind != PMU_LOST || channel->role != CHANNEL_EXTRAS)) {
+        (record.kind != EVENT_LOST || channel->role != CHANNEL_EXTRAS)) {
         record.cpu = channel->cpu;
         record.source = member->source;
         record.attachment = member->attachment;
-        if (record.kind == PMU_LOST)
+        if (record.kind == EVENT_LOST)
             complete_loss(channel, &record);
         channel->last_time = record.time;
         handler(context, &record);
@@ -142,8 +142,8 @@ static bool has_record_until(struct channel *channel, uint64_t until)
     return channel->next && channel->next_time <= until;
 }
 
-void channels_drain(struct channel *channels, size_t count, uint64_t until, pmu_handler *handler,
-                    void *context)
+void channels_drain(struct channel *channels, size_t count, uint64_t until,
+                    task_event_handler *handler, void *context)
 {
     g_autofree struct channel **ready = g_new(struct channel *, count);
     size_t ready_count = 0;

@@ -15,8 +15,8 @@ enum channel_role {
 
 /* What an event's records stand for. */
 struct channel_source {
-    uint32_t number; /* as in struct pmu_record */
-    enum pmu_record_kind kind;
+    uint32_t number; /* as in struct task_event */
+    enum task_event_kind kind;
     uint16_t woken_offset;
 };
 
@@ -52,9 +52,9 @@ void channel_enable(struct channel *channel);
 void channel_disable(struct channel *channel);
 
 /* The kernel reports a loss only with its next record, so one at the very end goes unreported. */
-void channel_report_silent_loss(struct channel *channel, uint64_t now, pmu_handler *handler,
+void channel_report_silent_loss(struct channel *channel, uint64_t now, task_event_handler *handler,
                                 void *context);
 
 /* Delivers the records up to `until`, oldest first. */
-void channels_drain(struct channel *channels, size_t count, uint64_t until, pmu_handler *handler,
-                    void *context);
+void channels_drain(struct channel *channels, size_t count, uint64_t until,
+                    task_event_handler *handler, void *context);

@@ -35,7 +35,7 @@ void pmu_attr_add_stacks(struct perf_event_attr *attr)
     attr->exclude_callchain_user = 1;
     attr->exclude_callchain_kernel = attr->exclude_kernel; /* or recent kernels refuse */
     attr->sample_regs_user = pmu_arch.register_mask;
-    attr->sample_stack_user = PMU_STACK_BYTES;
+    attr->sample_stack_user = EVENT_MOST_STACK_BYTES;
 }
 
 bool pmu_plan_attr(const PmuPlan *plan, size_t index, unsigned core, enum pmu_start start,

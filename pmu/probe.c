@@ -41,13 +41,13 @@ static G_GNUC_NORETURN void run_workload(enum probe_workload workload)
     _exit(0);
 }
 
-static void count_record(void *context, const struct pmu_record *record)
+static void count_record(void *context, const struct task_event *record)
 {
     struct probe_result *result = context;
-    if (record->kind == PMU_SAMPLE)
+    if (record->kind == EVENT_SAMPLE)
         ++*(record->source ? &result->samples[record->source - 1] : &result->timer_samples);
-    result->switches += record->kind == PMU_SWITCH_OUT;
-    result->lost += record->kind == PMU_LOST ? record->lost.count : 0;
+    result->switches += record->kind == EVENT_SWITCH_OUT;
+    result->lost += record->kind == EVENT_LOST ? record->lost.count : 0;
 }
 
 static bool sample_child(const PmuPlan *plan, pid_t child, bool switches,

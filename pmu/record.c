@@ -67,7 +67,7 @@ uint64_t pmu_record_event_id(const struct perf_event_header *raw)
     return common_field(raw, 0, 1);
 }
 
-static void decode_kernel_frames(struct words *in, struct pmu_sample *sample)
+static void decode_kernel_frames(struct words *in, struct event_sample *sample)
 {
     uint64_t depth = word(in);
     const uint64_t *chain = take(in, depth);
@@ -80,7 +80,7 @@ static void decode_kernel_frames(struct words *in, struct pmu_sample *sample)
 }
 
 /* A size of 4 bytes, and then the tracepoint's fields, of which the third byte holds flags. */
-static void decode_waking(struct words *in, uint16_t woken_offset, struct pmu_sample *sample)
+static void decode_waking(struct words *in, uint16_t woken_offset, struct event_sample *sample)
 {
     const uint8_t *fields = (const uint8_t *)in->next + 4;
     uint32_t size = (uint32_t)word(in);
@@ -91,11 +91,11 @@ static void decode_waking(struct words *in, uint16_t woken_offset, struct pmu_sa
     sample->in_interrupt = fields[2] & TRACE_FLAGS_INTERRUPT;
 }
 
-static void decode_user_state(struct words *in, struct pmu_sample *sample)
+static void decode_user_state(struct words *in, struct event_sample *sample)
 {
     uint64_t abi = word(in);
     if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
-        sample->user = abi == PERF_SAMPLE_REGS_ABI_32 ? PMU_USER_32_BIT : PMU_USER_64_BIT;
+        sample->user = abi == PERF_SAMPLE_REGS_ABI_32 ? EVENT_USER_32_BIT : EVENT_USER_64_BIT;
         for (unsigned i = 0; i < pmu_arch.register_count; i++)
             sample->registers[pmu_arch.dwarf_number[i]] = word(in);
     }
@@ -110,33 +110,33 @@ static void decode_user_state(struct words *in, struct pmu_sample *sample)
 }
 
 static bool decode_sample(const struct perf_event_header *raw, struct pmu_layout layout,
-                          struct pmu_record *record)
+                          struct task_event *record)
 {
     struct words in = body_of(raw);
     record->kind = layout.kind;
     take(&in, 1); /* event id */
-    record->sample = (struct pmu_sample){
+    record->sample = (struct event_sample){
         .address = word(&in),
         .in_kernel = (raw->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
         .has_stacks = layout.has_stacks,
     };
     pair(&in, &record->pid, &record->tid);
     record->time = word(&in);
-    if (layout.kind == PMU_FAULT)
+    if (layout.kind == EVENT_FAULT)
         record->sample.fault_address = word(&in);
     take(&in, layout.read_words);
     if (layout.has_stacks)
         decode_kernel_frames(&in, &record->sample);
-    if (layout.kind == PMU_WAKE)
+    if (layout.kind == EVENT_WAKE)
         decode_waking(&in, layout.woken_offset, &record->sample);
     if (layout.has_stacks)
         decode_user_state(&in, &record->sample);
     return !in.overrun;
 }
 
-static void decode_mmap(struct words *in, uint16_t misc, struct pmu_mmap *mmap)
+static void decode_mmap(struct words *in, uint16_t misc, struct event_mapping *mmap)
 {
-    *mmap = (struct pmu_mmap){.is_data = misc & PERF_RECORD_MISC_MMAP_DATA};
+    *mmap = (struct event_mapping){.is_data = misc & PERF_RECORD_MISC_MMAP_DATA};
     mmap->start = word(in);
     mmap->size = word(in);
     mmap->file_offset = word(in);
@@ -154,7 +154,7 @@ static void decode_mmap(struct words *in, uint16_t misc, struct pmu_mmap *mmap)
 }
 
 bool pmu_record_decode(const struct perf_event_header *raw, struct pmu_layout layout,
-                       struct pmu_record *record)
+                       struct task_event *record)
 {
     if (raw->type == PERF_RECORD_SAMPLE)
         return decode_sample(raw, layout, record);
@@ -169,34 +169,34 @@ bool pmu_record_decode(const struct perf_event_header *raw, struct pmu_layout la
 
     switch (raw->type) {
     case PERF_RECORD_MMAP2:
-        record->kind = PMU_MMAP;
+        record->kind = EVENT_MMAP;
         pair(&in, &record->pid, &record->tid);
         decode_mmap(&in, raw->misc, &record->mmap);
         break;
     case PERF_RECORD_COMM:
-        record->kind = raw->misc & PERF_RECORD_MISC_COMM_EXEC ? PMU_EXEC : PMU_NAME;
+        record->kind = raw->misc & PERF_RECORD_MISC_COMM_EXEC ? EVENT_EXEC : EVENT_NAME;
         pair(&in, &record->pid, &record->tid);
         record->name = text(&in);
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        record->kind = raw->type == PERF_RECORD_FORK ? PMU_FORK : PMU_EXIT;
+        record->kind = raw->type == PERF_RECORD_FORK ? EVENT_FORK : EVENT_EXIT;
         pair(&in, &record->pid, &record->parent.pid);
         pair(&in, &record->tid, &record->parent.tid);
         break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        record->kind = raw->misc & PERF_RECORD_MISC_SWITCH_OUT ? PMU_SWITCH_OUT : PMU_SWITCH_IN;
+        record->kind = raw->misc & PERF_RECORD_MISC_SWITCH_OUT ? EVENT_SWITCH_OUT : EVENT_SWITCH_IN;
         record->preempted = raw->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
         break;
     case PERF_RECORD_LOST:
-        record->kind = PMU_LOST;
+        record->kind = EVENT_LOST;
         take(&in, 1); /* event id */
-        record->lost = (struct pmu_lost){.count = word(&in)};
+        record->lost = (struct event_loss){.count = word(&in)};
         break;
     case PERF_RECORD_THROTTLE:
     case PERF_RECORD_UNTHROTTLE:
-        record->kind = raw->type == PERF_RECORD_THROTTLE ? PMU_THROTTLE : PMU_UNTHROTTLE;
+        record->kind = raw->type == PERF_RECORD_THROTTLE ? EVENT_THROTTLE : EVENT_UNTHROTTLE;
         break;
     default:
         return false;

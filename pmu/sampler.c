@@ -59,9 +59,9 @@ const struct pmu_sampler_facts *pmu_sampler_facts(const PmuSampler *sampler)
     return &sampler->facts;
 }
 
-static void note_newcomer(void *newcomers, const struct pmu_record *record)
+static void note_newcomer(void *newcomers, const struct task_event *record)
 {
-    if (newcomers && record->kind == PMU_FORK)
+    if (newcomers && record->kind == EVENT_FORK)
         g_array_append_val(newcomers, record->tid);
 }
 
@@ -94,18 +94,18 @@ void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd)
 
 struct filter {
     Attachments *attachments;
-    pmu_handler *handler;
+    task_event_handler *handler;
     void *context;
 };
 
-static void admit(void *context, const struct pmu_record *record)
+static void admit(void *context, const struct task_event *record)
 {
     const struct filter *filter = context;
     if (attachments_admit(filter->attachments, record))
         filter->handler(filter->context, record);
 }
 
-uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *context)
+uint64_t pmu_sampler_drain(PmuSampler *sampler, task_event_handler *handler, void *context)
 {
     uint64_t now = pmu_now();
     struct filter filter = {sampler->attachments, handler, context};
@@ -114,7 +114,7 @@ uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *cont
     return now;
 }
 
-uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *context)
+uint64_t pmu_sampler_finish(PmuSampler *sampler, task_event_handler *handler, void *context)
 {
     pmu_tally_stop(sampler->tally);
     uint64_t now = pmu_sampler_drain(sampler, handler, context);

@@ -47,10 +47,10 @@ void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd);
  * Delivers the records up to the present and returns that time. Whatever a record depends on was
  * written before it, so it has been delivered first, whichever CPU it came from.
  */
-uint64_t pmu_sampler_drain(PmuSampler *sampler, pmu_handler *handler, void *context);
+uint64_t pmu_sampler_drain(PmuSampler *sampler, task_event_handler *handler, void *context);
 
 /* Ends sampling and delivers the rest, with the losses for which no record was ever written. */
-uint64_t pmu_sampler_finish(PmuSampler *sampler, pmu_handler *handler, void *context);
+uint64_t pmu_sampler_finish(PmuSampler *sampler, task_event_handler *handler, void *context);
 
 void pmu_sampler_stop_switches(PmuSampler *sampler);
 

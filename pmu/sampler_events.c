@@ -71,16 +71,16 @@ int sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_ev
 
 /* Samples every occurrence, and adds the counter to `list` unless that is NULL. */
 static int open_traced(PmuSampler *sampler, struct channel *channel, struct pmu_scope scope,
-                       enum pmu_record_kind kind, GPtrArray *list)
+                       enum task_event_kind kind, GPtrArray *list)
 {
     const PmuPlan *plan = sampler->options.plan;
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_CONTEXT_SWITCHES);
     attr.sample_period = 1;
-    if (kind == PMU_WAKE) {
+    if (kind == EVENT_WAKE) {
         attr.type = PERF_TYPE_TRACEPOINT;
         attr.config = plan->waking.id;
         attr.sample_type |= PERF_SAMPLE_RAW;
-    } else if (kind == PMU_FAULT) {
+    } else if (kind == EVENT_FAULT) {
         attr.config = PERF_COUNT_SW_PAGE_FAULTS_MAJ;
         attr.sample_type |= PERF_SAMPLE_ADDR;
     }
@@ -100,12 +100,12 @@ static int open_extras(PmuSampler *sampler, struct channel *rings, struct pmu_sc
     int failure = 0;
     if (plan->waits && plan->kernel_permitted)
         failure =
-            open_traced(sampler, rings + CHANNEL_EXTRAS, scope, PMU_BLOCK, sampler->wait_stacks);
+            open_traced(sampler, rings + CHANNEL_EXTRAS, scope, EVENT_BLOCK, sampler->wait_stacks);
     if (!failure && wakers)
         failure =
-            open_traced(sampler, rings + CHANNEL_EXTRAS, scope, PMU_WAKE, sampler->wait_stacks);
+            open_traced(sampler, rings + CHANNEL_EXTRAS, scope, EVENT_WAKE, sampler->wait_stacks);
     if (!failure && wakers)
-        failure = open_traced(sampler, rings + CHANNEL_TASKS, scope, PMU_WAKE, NULL);
+        failure = open_traced(sampler, rings + CHANNEL_TASKS, scope, EVENT_WAKE, NULL);
     if (failure || !plan->faults)
         return failure;
 
@@ -115,7 +115,7 @@ static int open_extras(PmuSampler *sampler, struct channel *rings, struct pmu_sc
     failure = channel_open(rings + CHANNEL_EXTRAS, minor, plan->backend, attr, scope,
                            (struct channel_source){0});
     return failure ? failure
-                   : open_traced(sampler, rings + CHANNEL_EXTRAS, scope, PMU_FAULT,
+                   : open_traced(sampler, rings + CHANNEL_EXTRAS, scope, EVENT_FAULT,
                                  sampler->major_faults);
 }
 
@@ -190,7 +190,7 @@ static void close_thread(void *context, pid_t tid)
     pmu_tally_close_thread(sampler->tally, tid);
 }
 
-static void ignore(void *context, const struct pmu_record *record)
+static void ignore(void *context, const struct task_event *record)
 {
 }
 

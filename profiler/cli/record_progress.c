@@ -15,24 +15,24 @@ static void note(void *context, const char *text)
 }
 
 /* "" if all is well. Steal is not in it: on a shared host it would hide the progress for good. */
-static char *describe_trouble(const struct recorder_progress *progress)
+static char *describe_trouble(const struct recording_progress *progress)
 {
     GString *text = g_string_new(NULL);
-    double broken = share_of(progress->broken_stacks, progress->samples);
+    double broken = share_of(progress->events.broken_stacks, progress->events.samples);
     const struct counter_alarm *alarm = &progress->alarm;
     if (alarm->event)
         g_string_append_printf(text, ", %s %s", alarm->event, alarm->what);
-    if (progress->lost_samples)
+    if (progress->events.lost_samples)
         g_string_append_printf(text, ", %s sample%s lost",
-                               figure_count(progress->lost_samples).text,
-                               plural(progress->lost_samples));
-    if (progress->lost_records)
+                               figure_count(progress->events.lost_samples).text,
+                               plural(progress->events.lost_samples));
+    if (progress->events.lost_records)
         g_string_append_printf(text, ", %s record%s lost",
-                               figure_count(progress->lost_records).text,
-                               plural(progress->lost_records));
+                               figure_count(progress->events.lost_records).text,
+                               plural(progress->events.lost_records));
     if (alarm->quota)
         g_string_append(text, ", held back by a cgroup's quota");
-    if (progress->throttles)
+    if (progress->events.throttles)
         g_string_append(text, ", throttled");
     if (broken > 0.05)
         g_string_append_printf(text, ", %s of stacks broken", figure_share(broken).text);
@@ -41,7 +41,7 @@ static char *describe_trouble(const struct recorder_progress *progress)
 
 /* The first seconds are mostly names, which would exaggerate the rate. */
 static struct figure describe_growth(struct record_progress *state,
-                                     const struct recorder_progress *progress)
+                                     const struct recording_progress *progress)
 {
     const uint64_t settled_ns = 1200000000;
     struct figure figure = {""};
@@ -59,7 +59,7 @@ static struct figure describe_growth(struct record_progress *state,
     return figure;
 }
 
-static void show(void *context, const struct recorder_progress *progress, bool command_ended)
+static void show(void *context, const struct recording_progress *progress, bool command_ended)
 {
     struct record_progress *state = context;
     if (progress && progress->downloaded >= 0 && !state->quiet && !state->told_of_download &&
@@ -87,7 +87,7 @@ static void show(void *context, const struct recorder_progress *progress, bool c
         g_string_append_printf(
             text, "recording %s, %s of CPU time, %s sample%s, %s%s%s ",
             figure_time(progress->elapsed_ns).text, figure_time(progress->cpu_time_ns).text,
-            figure_count(progress->samples).text, plural(progress->samples),
+            figure_count(progress->events.samples).text, plural(progress->events.samples),
             figure_bytes(progress->bytes).text, describe_growth(state, progress).text,
             progress->alarm.steal ? ", high steal" : "");
     status_line_show(&state->line, text->str, *trouble);
@@ -101,7 +101,7 @@ struct recording_observer record_progress_observer(struct record_progress *state
 void record_progress_conclude(const struct record_progress *state,
                               const struct recording_result *result)
 {
-    const struct recorder_progress *totals = &result->totals;
+    const struct recording_progress *totals = &result->totals;
     if (state->quiet && result->has_moved)
         cli_say("wrote %s", result->path);
     if (state->quiet)
@@ -113,8 +113,8 @@ void record_progress_conclude(const struct record_progress *state,
         result->window_ns
             ? g_strdup_printf("the last %s of %s", figure_time(result->window_ns).text,
                               figure_time(totals->elapsed_ns).text)
-            : g_strdup_printf("%s sample%s", figure_count(totals->samples).text,
-                              plural(totals->samples));
+            : g_strdup_printf("%s sample%s", figure_count(totals->events.samples).text,
+                              plural(totals->events.samples));
     g_string_printf(text, "wrote %s (%s, %s%s%s%s%s)", result->path, extent,
                     figure_bytes(totals->bytes).text,
                     state->plan->backend->simulated ? ", simulated counters" : "",
@@ -132,7 +132,7 @@ void record_progress_conclude(const struct record_progress *state,
         g_string_append_printf(text, "\n%s elapsed, %s of CPU time. Next: truecycle %s%s%s",
                                figure_time(totals->elapsed_ns).text,
                                figure_time(totals->cpu_time_ns).text,
-                               *trouble || totals->samples == 0 ? "check" : "report",
+                               *trouble || totals->events.samples == 0 ? "check" : "report",
                                is_default ? "" : " ", is_default ? "" : quoted);
         if (result->exit.interrupted_from_terminal)
             fputc('\n', stderr); /* past the terminal's ^C */

@@ -50,11 +50,11 @@ static bool print_counts(int trace_fd, bool as_json, GError **error)
     return true;
 }
 
-static int count(const struct counting_options *options, bool as_json)
+static int count(const struct stat_runs_options *options, bool as_json)
 {
-    struct counting_result result;
+    struct stat_runs_result result;
     g_autoptr(GError) error = NULL;
-    if (!counting_run(options, &result, &error))
+    if (!stat_runs_perform(options, &result, &error))
         return events_fail(error);
 
     g_autofree char *path = result.path;
@@ -110,8 +110,8 @@ static int run(const struct command *command, char **argv)
         return cli_usage_error(command, "--warmup needs a command to run");
     guint64 runs = 1;
     guint64 warmups = 0;
-    struct counting_options options = {target.options, .path = output,
-                                       .on_interval = print_interval};
+    struct stat_runs_options options = {target.options, .path = output,
+                                        .on_interval = print_interval};
     struct pmu_backend backend;
     if (!cli_number(command, "-r", runs_text, 1, MAX_RUNS, &runs) ||
         !cli_number(command, "--warmup", warmups_text, 0, MAX_RUNS, &warmups) ||

@@ -39,7 +39,7 @@ struct jit_file {
 struct jit_heritage jit_heritage_hold(struct jit_heritage heritage);
 void jit_heritage_drop(struct jit_heritage *heritage);
 
-/* Call while the process lives. Holds the heritage. */
+/* Call while the process lives. `pid` is 0 for one of another machine. Holds the heritage. */
 struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage);
 void jit_file_free(struct jit_file *file);
 

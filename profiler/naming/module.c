@@ -9,10 +9,11 @@
 #include "profiler/system/proc.h"
 #include "symbolize/elf_file.h"
 
-struct module *module_new(const char *path, const char *build_id)
+struct module *module_new(enum frame_kind kind, const char *path, const char *build_id)
 {
     struct module *module = g_new(struct module, 1);
-    *module = (struct module){.path = g_strdup(path),
+    *module = (struct module){.kind = kind,
+                              .path = g_strdup(path),
                               .build_id = g_strdup(build_id),
                               .fd = -1,
                               .original_fd = -1,
@@ -56,7 +57,7 @@ static void find_data(struct module *module)
     }
 }
 
-static void take_root(struct module *module, uint32_t pid)
+void module_take_root(struct module *module, uint32_t pid)
 {
     close_if_open(&module->root_fd);
     close_if_open(&module->mounts_fd);
@@ -73,7 +74,7 @@ static uint64_t mount_of(int fd, const char *path)
     return status.stx_mnt_id;
 }
 
-void module_take_file(struct module *module, int fd, uint32_t pid)
+void module_take_file(struct module *module, int fd)
 {
     struct stat status = {0};
     fstat(fd, &status);
@@ -81,7 +82,6 @@ void module_take_file(struct module *module, int fd, uint32_t pid)
     module->modified = status.st_mtim;
     module->size = status.st_size;
     module->is_on_root_mount = mount_of(fd, "") == mount_of(AT_FDCWD, "/");
-    take_root(module, pid);
 
     /* Read, not mapped: a mapped file that someone truncates would kill the recorder. */
     module->elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -118,7 +118,7 @@ void module_follow_root(struct module *module, uint32_t pid)
 {
     if (module->root_fd >= 0 && pid != module->root_pid && !proc_exists(module->root_pid) &&
         proc_exists(pid))
-        take_root(module, pid);
+        module_take_root(module, pid);
 }
 
 const char *module_language(const struct module *module)

@@ -7,12 +7,13 @@
  */
 #pragma once
 
-#include "pmu/record.h"
 #include "profiler/naming/jit_file.h"
+#include "profiler/trace/stack_words.h"
 #include "unwind/image.h"
 
 struct module {
     uint32_t id;
+    enum frame_kind kind;
     int fd;          /* -1 if there is no file to read */
     int original_fd; /* differs from `fd` where that is a copy, and may then be -1 */
     int root_fd;     /* of a process that maps it, or -1 if that root is ours */
@@ -35,11 +36,14 @@ struct module {
 };
 
 /* Without a file. */
-struct module *module_new(const char *path, const char *build_id);
+struct module *module_new(enum frame_kind kind, const char *path, const char *build_id);
 void module_free(struct module *module);
 
 /* Takes `fd`, which must be an ELF file. */
-void module_take_file(struct module *module, int fd, uint32_t pid);
+void module_take_file(struct module *module, int fd);
+
+/* Holds this process's root directory and mounts, if they are not ours. */
+void module_take_root(struct module *module, uint32_t pid);
 
 /* Goes on from a copy in memory, and closes the original unless told to keep it. */
 bool module_copy_file(struct module *module, bool keep_original);

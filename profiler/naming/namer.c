@@ -84,7 +84,7 @@ void namer_free(Namer *namer)
 /* NULL for a module that cannot be named. */
 static struct job *job_of(Namer *namer, const struct module *module)
 {
-    if (module->fd < 0 && module->id != KERNEL_MODULE_ID && !module->jit)
+    if (module->fd < 0 && (module->kind == FRAME_NATIVE || module->problem))
         return NULL;
     struct job *job = g_hash_table_lookup(namer->jobs, GUINT_TO_POINTER(module->id));
     if (!job) {
@@ -275,9 +275,7 @@ static void receive_answers(Namer *namer, uint64_t now)
         } else if (size < NAMER_SMALLEST_RECORD) {
             namer->current = NULL;
         } else {
-            GByteArray *record = g_byte_array_set_size(etl_writer_scratch(namer->writer), 0);
-            g_byte_array_append(record, answer, (guint)size);
-            etl_writer_commit(namer->writer, 0);
+            meta_write_packed(namer->writer, answer, (size_t)size);
         }
     }
 }

@@ -8,7 +8,8 @@
 #pragma once
 
 #include "base/time_units.h"
-#include "profiler/record/convert/modules.h"
+#include "profiler/naming/module.h"
+#include "profiler/trace/meta.h"
 
 #define NAMER_STALL_LIMIT_NS (60 * SECOND)
 

@@ -9,7 +9,8 @@
 
 #include <signal.h>
 
-#include "profiler/record/convert/modules.h"
+#include "profiler/naming/module.h"
+#include "profiler/trace/meta.h"
 
 #define NAMER_SKIP_DOWNLOADS SIGURG
 

@@ -13,7 +13,7 @@ enum {
 
 struct blind_spots {
     EtlWriter *writer;
-    PmuTally *tally;
+    EventSource *source;
     uint32_t command_pid;
     Family *family;       /* NULL where there are no blind spots */
     uint64_t family_base; /* its time, less the task clock, before anything was hidden */
@@ -50,25 +50,27 @@ static void note_left_out(BlindSpots *spots, const GArray *pids)
     spots->with_left_out_base = family_cpu_time(spots->with_left_out);
 }
 
-BlindSpots *blind_spots_new(EtlWriter *writer, PmuSampler *sampler, const struct pmu_target *target,
+BlindSpots *blind_spots_new(EtlWriter *writer, EventSource *source, const struct pmu_target *target,
                             const GArray *pids)
 {
     BlindSpots *spots = g_new(BlindSpots, 1);
     *spots = (BlindSpots){writer,
-                          pmu_sampler_tally(sampler),
+                          source,
                           (uint32_t)target->child,
                           .loading = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                           .watched = g_hash_table_new(NULL, NULL),
                           .hidden.name = spots->name};
-    if (target->kind != PMU_TARGET_CHILD && target->kind != PMU_TARGET_PROCESSES)
+    if (!source->facts.world->is_live ||
+        (target->kind != PMU_TARGET_CHILD && target->kind != PMU_TARGET_PROCESSES))
         return spots;
 
     spots->family = family_new();
     family_add_all(spots->family, pids);
-    const GArray *refused = pmu_sampler_facts(sampler)->refused;
+    const GArray *refused = source->facts.refused;
     for (guint i = 0; i < refused->len; i++) {
         struct proc_status status;
-        if (proc_read_status((uint32_t)g_array_index(refused, pid_t, i), &status) &&
+        if (world_read_status(spots->source->facts.world,
+                              (uint32_t)g_array_index(refused, pid_t, i), &status) &&
             !status.is_zombie)
             hide(spots, status.pid, status.name);
     }
@@ -87,25 +89,25 @@ void blind_spots_free(BlindSpots *spots)
     g_free(spots);
 }
 
-void blind_spots_apply(BlindSpots *spots, const struct pmu_record *record)
+void blind_spots_apply(BlindSpots *spots, const struct task_event *event)
 {
-    void *pid = GUINT_TO_POINTER(record->pid);
+    void *pid = GUINT_TO_POINTER(event->pid);
     if (!spots->family)
         return;
-    if (record->kind == PMU_FORK && record->pid == record->tid) {
-        family_add(spots->family, record->pid, record->parent.pid);
-    } else if (record->kind == PMU_EXEC) {
-        family_add(spots->family, record->pid, 0);
-        g_hash_table_insert(spots->loading, pid, g_strdup(record->name));
-    } else if (record->kind == PMU_MMAP) {
+    if (event->kind == EVENT_FORK && event->pid == event->tid) {
+        family_add(spots->family, event->pid, event->parent.pid);
+    } else if (event->kind == EVENT_EXEC) {
+        family_add(spots->family, event->pid, 0);
+        g_hash_table_insert(spots->loading, pid, g_strdup(event->name));
+    } else if (event->kind == EVENT_MMAP) {
         g_hash_table_remove(spots->loading, pid);
-    } else if (record->kind == PMU_LOST && !record->lost.samples) {
+    } else if (event->kind == EVENT_LOST && !event->lost.samples) {
         g_hash_table_remove_all(spots->loading);
-    } else if (record->kind == PMU_EXIT && g_hash_table_contains(spots->loading, pid)) {
-        hide(spots, record->pid, g_hash_table_lookup(spots->loading, pid));
+    } else if (event->kind == EVENT_EXIT && g_hash_table_contains(spots->loading, pid)) {
+        hide(spots, event->pid, g_hash_table_lookup(spots->loading, pid));
         g_hash_table_remove(spots->loading, pid);
-    } else if (record->kind == PMU_EXIT && record->pid == record->tid) {
-        family_remove(spots->family, record->pid);
+    } else if (event->kind == EVENT_EXIT && event->pid == event->tid) {
+        family_remove(spots->family, event->pid);
     }
 }
 
@@ -121,7 +123,7 @@ static void read_hidden_time(BlindSpots *spots)
         return;
     g_hash_table_foreach_remove(spots->watched, is_gone, NULL);
     uint64_t charged = family_cpu_time(spots->family);
-    uint64_t counted = pmu_tally_cpu_time(spots->tally);
+    uint64_t counted = spots->source->cpu_time(spots->source, false);
     int64_t unseen = (int64_t)(charged - spots->family_base - counted);
 
     /* Orphans that ended unwatched are in the clock alone, and must not offset hidden time. */
@@ -135,9 +137,10 @@ void blind_spots_poll(BlindSpots *spots, uint64_t now)
 {
     if (g_hash_table_size(spots->watched) == 0 || now < spots->poll_due)
         return;
-    uint64_t before = pmu_now();
+    uint64_t before = world_now(spots->source->facts.world);
     read_hidden_time(spots);
-    spots->poll_due = now + MIN((pmu_now() - before) * POLL_COST_LIMIT, 100 * MS);
+    spots->poll_due =
+        now + MIN((world_now(spots->source->facts.world) - before) * POLL_COST_LIMIT, 100 * MS);
 }
 
 int blind_spots_patience_ms(const BlindSpots *spots)
@@ -160,8 +163,8 @@ static void write_left_out(BlindSpots *spots)
 {
     family_add_descendants(spots->with_left_out);
     uint64_t charged = family_cpu_time(spots->with_left_out);
-    uint64_t rest =
-        spots->with_left_out_base + pmu_tally_cpu_time(spots->tally) + spots->hidden.time;
+    uint64_t rest = spots->with_left_out_base + spots->source->cpu_time(spots->source, false) +
+                    spots->hidden.time;
     meta_write(
         spots->writer, 0,
         &(struct meta){META_LEFT_OUT, .left_out = {charged - MIN(rest, charged), spots->left_out}});

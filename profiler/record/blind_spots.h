@@ -10,19 +10,19 @@
  */
 #pragma once
 
-#include "pmu/sampler.h"
+#include "pmu/target.h"
+#include "profiler/record/source/event_source.h"
 #include "profiler/record/target/launch.h"
-#include "profiler/trace/meta.h"
 
 typedef struct blind_spots BlindSpots;
 
 /* Call once the counters run. `pids` are the target's processes, if it has run before. */
-BlindSpots *blind_spots_new(EtlWriter *writer, PmuSampler *sampler, const struct pmu_target *target,
+BlindSpots *blind_spots_new(EtlWriter *writer, EventSource *source, const struct pmu_target *target,
                             const GArray *pids);
 void blind_spots_free(BlindSpots *spots);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlindSpots, blind_spots_free)
 
-void blind_spots_apply(BlindSpots *spots, const struct pmu_record *record);
+void blind_spots_apply(BlindSpots *spots, const struct task_event *event);
 
 /* Keeps up with hidden processes, whose time can vanish with them. */
 void blind_spots_poll(BlindSpots *spots, uint64_t now);

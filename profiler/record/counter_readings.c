@@ -11,10 +11,10 @@ enum {
     READ_COST_LIMIT = 200
 };
 
-struct counter_log {
+struct counter_readings {
     EtlWriter *writer;
     const PmuPlan *plan;
-    PmuTally *tally;
+    EventSource *source;
     bool has_counters;
     uint64_t read_due, contention_due;
     struct read_pace pace;
@@ -23,31 +23,32 @@ struct counter_log {
     struct pmu_diagnosis diagnoses[PMU_MAX_EVENTS];
 };
 
-CounterLog *counter_log_start(EtlWriter *writer, const PmuPlan *plan, PmuTally *tally)
+CounterReadings *counter_readings_start(EtlWriter *writer, const PmuPlan *plan, EventSource *source)
 {
-    CounterLog *log = g_new(CounterLog, 1);
-    *log = (CounterLog){writer, plan, tally, .contention_start = pmu_contention_read("")};
-    uint64_t now = pmu_now();
-    log->read_due = now + READ_INTERVAL_NS;
-    log->contention_due = now + CONTENTION_INTERVAL_NS;
+    CounterReadings *readings = g_new(CounterReadings, 1);
+    *readings =
+        (CounterReadings){writer, plan, source, .contention_start = pmu_contention_read("")};
+    uint64_t now = world_now(readings->source->facts.world);
+    readings->read_due = now + READ_INTERVAL_NS;
+    readings->contention_due = now + CONTENTION_INTERVAL_NS;
 
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_event *event = &plan->events[i].event;
-        log->has_counters |= !plan->events[i].problem;
-        log->diagnoses[i] =
+        readings->has_counters |= !plan->events[i].problem;
+        readings->diagnoses[i] =
             (struct pmu_diagnosis){event->role, event->user, event->kernel,
                                    plan->events[i].takes_turns, event->one_core_type};
     }
     meta_write(writer, now, &(struct meta){.kind = META_RUN});
-    return log;
+    return readings;
 }
 
-void counter_log_free(CounterLog *log)
+void counter_readings_free(CounterReadings *readings)
 {
-    g_free(log);
+    g_free(readings);
 }
 
-uint64_t read_pace_next(struct read_pace *pace, uint64_t cost_ns)
+uint64_t counter_readings_pace(struct read_pace *pace, uint64_t cost_ns)
 {
     pace->costs[pace->readings++ % G_N_ELEMENTS(pace->costs)] = cost_ns;
     for (size_t i = 0; i < G_N_ELEMENTS(pace->costs); i++)
@@ -55,97 +56,103 @@ uint64_t read_pace_next(struct read_pace *pace, uint64_t cost_ns)
     return CLAMP(cost_ns * READ_COST_LIMIT, READ_INTERVAL_NS, 10 * READ_INTERVAL_NS);
 }
 
-static void take_reading(CounterLog *log, uint64_t now, uint64_t samples, bool ends_interval)
+static void take_reading(CounterReadings *readings, uint64_t now, uint64_t samples,
+                         bool ends_interval)
 {
-    uint64_t before = pmu_now();
-    pmu_tally_read(log->tally, &log->totals);
-    log->read_due = now + read_pace_next(&log->pace, pmu_now() - before);
+    uint64_t before = world_now(readings->source->facts.world);
+    readings->source->read_counters(readings->source, &readings->totals);
+    readings->read_due =
+        now +
+        counter_readings_pace(&readings->pace, world_now(readings->source->facts.world) - before);
 
-    size_t count = log->plan->count;
-    pmu_diagnoses_feed(log->diagnoses, count, now, &log->totals,
-                       log->plan->kernel_permitted ? 0 : samples);
-    meta_write(log->writer, now,
-               &(struct meta){META_COUNTS, .counts = {log->totals.cpu_time,
-                                                      {log->totals.values, count},
-                                                      {log->totals.running, count},
+    size_t count = readings->plan->count;
+    pmu_diagnoses_feed(readings->diagnoses, count, now, &readings->totals,
+                       readings->plan->kernel_permitted ? 0 : samples);
+    meta_write(readings->writer, now,
+               &(struct meta){META_COUNTS, .counts = {readings->totals.cpu_time,
+                                                      {readings->totals.values, count},
+                                                      {readings->totals.running, count},
                                                       ends_interval}});
 }
 
-void counter_log_read_contention(CounterLog *log)
+void counter_readings_read_contention(CounterReadings *readings)
 {
-    struct pmu_contention before = log->contention;
-    struct pmu_contention now = log->contention = pmu_contention_since(&log->contention_start, "");
+    if (!readings->source->facts.world->is_live)
+        return;
+    struct pmu_contention before = readings->contention;
+    struct pmu_contention now = readings->contention =
+        pmu_contention_since(&readings->contention_start, "");
     pmu_contention_subtract(&now, &before);
     meta_write(
-        log->writer, 0,
+        readings->writer, 0,
         &(struct meta){META_CONTENTION, .contention = {now.busy_ns, now.steal_ns, now.throttled_ns,
                                                        now.throttled_periods}});
 }
 
-void counter_log_read(CounterLog *log, uint64_t now, uint64_t samples)
+void counter_readings_read(CounterReadings *readings, uint64_t now, uint64_t samples)
 {
-    if (log->has_counters)
-        take_reading(log, now, samples, false);
+    if (readings->has_counters)
+        take_reading(readings, now, samples, false);
 }
 
-void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples)
+void counter_readings_poll(CounterReadings *readings, uint64_t now, uint64_t samples)
 {
-    if (now >= log->read_due)
-        counter_log_read(log, now, samples);
-    if (now >= log->contention_due) {
-        counter_log_read_contention(log);
-        log->contention_due = now + CONTENTION_INTERVAL_NS;
+    if (now >= readings->read_due)
+        counter_readings_read(readings, now, samples);
+    if (now >= readings->contention_due) {
+        counter_readings_read_contention(readings);
+        readings->contention_due = now + CONTENTION_INTERVAL_NS;
     }
 }
 
-const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now,
-                                                  uint64_t hidden_time)
+const struct pmu_totals *counter_readings_end_interval(CounterReadings *readings, uint64_t now,
+                                                       uint64_t hidden_time)
 {
-    take_reading(log, now, 0, true);
-    log->totals.hidden_time = hidden_time;
-    return &log->totals;
+    take_reading(readings, now, 0, true);
+    readings->totals.hidden_time = hidden_time;
+    return &readings->totals;
 }
 
-void counter_log_finish(CounterLog *log, uint64_t now, uint64_t samples,
-                        const struct command_exit *exit)
+void counter_readings_finish(CounterReadings *readings, uint64_t now, uint64_t samples,
+                             const struct command_exit *exit)
 {
-    take_reading(log, now, samples, false);
-    counter_log_read_contention(log);
+    take_reading(readings, now, samples, false);
+    counter_readings_read_contention(readings);
     if (exit)
         meta_write(
-            log->writer, 0,
+            readings->writer, 0,
             &(struct meta){META_USAGE, .usage = {exit->user_ns, exit->system_ns, exit->switches}});
 }
 
-static bool has_wrong_rate(const CounterLog *log, size_t index)
+static bool has_wrong_rate(const CounterReadings *readings, size_t index)
 {
-    const struct pmu_planned *planned = &log->plan->events[index];
-    uint64_t time = log->totals.cpu_time;
+    const struct pmu_planned *planned = &readings->plan->events[index];
+    uint64_t time = readings->totals.cpu_time;
     return planned->event.role == PMU_ROLE_REF_CYCLES && !planned->problem && planned->event.user &&
-           pmu_reference_rate_is_wrong((double)log->totals.values[index],
+           pmu_reference_rate_is_wrong((double)readings->totals.values[index],
                                        planned->event.kernel ? time : 0, time,
-                                       log->plan->backend->machine.cpu.nominal_hz);
+                                       readings->plan->backend->machine.cpu.nominal_hz);
 }
 
-struct counter_alarm counter_log_alarm(const CounterLog *log)
+struct counter_alarm counter_readings_alarm(const CounterReadings *readings)
 {
     static const char *const words[] = {[PMU_MULTIPLEXED] = "is multiplexed",
                                         [PMU_STARVED] = "is starved: the PMU was taken",
                                         [PMU_STOPPED] = "has stopped counting",
                                         [PMU_DEAD] = "is dead: it counts 0"};
     struct counter_alarm alarm = {
-        .steal = pmu_steal_is_notable(log->contention.steal_ns, log->contention.busy_ns),
-        .quota = log->contention.throttled_periods > 0,
+        .steal = pmu_steal_is_notable(readings->contention.steal_ns, readings->contention.busy_ns),
+        .quota = readings->contention.throttled_periods > 0,
     };
     enum pmu_health worst = PMU_HEALTHY;
-    for (size_t i = 0; i < log->plan->count; i++) {
-        const struct pmu_planned *planned = &log->plan->events[i];
-        enum pmu_health health = pmu_diagnosis_health(&log->diagnoses[i]);
+    for (size_t i = 0; i < readings->plan->count; i++) {
+        const struct pmu_planned *planned = &readings->plan->events[i];
+        enum pmu_health health = pmu_diagnosis_health(&readings->diagnoses[i]);
         if (!planned->problem && health > worst) {
             worst = health;
             alarm.event = planned->event.name;
             alarm.what = words[health];
-        } else if (worst == PMU_HEALTHY && has_wrong_rate(log, i)) {
+        } else if (worst == PMU_HEALTHY && has_wrong_rate(readings, i)) {
             alarm.event = planned->event.name;
             alarm.what = "is far from the nominal rate";
         }

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "pmu/tally.h"
+#include "pmu/plan.h"
+#include "profiler/record/source/event_source.h"
 #include "profiler/record/target/launch.h"
-#include "profiler/trace/meta.h"
 
 /* The worst that has been seen so far. */
 struct counter_alarm {
@@ -22,29 +22,30 @@ struct read_pace {
 };
 
 /* The time until the next reading, after one that took `cost_ns`. */
-uint64_t read_pace_next(struct read_pace *pace, uint64_t cost_ns);
+uint64_t counter_readings_pace(struct read_pace *pace, uint64_t cost_ns);
 
-typedef struct counter_log CounterLog;
+typedef struct counter_readings CounterReadings;
 
-CounterLog *counter_log_start(EtlWriter *writer, const PmuPlan *plan, PmuTally *tally);
-void counter_log_free(CounterLog *log);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CounterLog, counter_log_free)
+CounterReadings *counter_readings_start(EtlWriter *writer, const PmuPlan *plan,
+                                        EventSource *source);
+void counter_readings_free(CounterReadings *readings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CounterReadings, counter_readings_free)
 
 /* Takes a reading if one is due. `samples` are the timer's so far. */
-void counter_log_poll(CounterLog *log, uint64_t now, uint64_t samples);
+void counter_readings_poll(CounterReadings *readings, uint64_t now, uint64_t samples);
 
 /* Writes the steal and throttling since the last time. Polling does so once a second. */
-void counter_log_read_contention(CounterLog *log);
+void counter_readings_read_contention(CounterReadings *readings);
 
 /* Takes a reading in any case, if there are counters. */
-void counter_log_read(CounterLog *log, uint64_t now, uint64_t samples);
+void counter_readings_read(CounterReadings *readings, uint64_t now, uint64_t samples);
 
 /* Takes a reading that ends an interval of `stat -I`. */
-const struct pmu_totals *counter_log_end_interval(CounterLog *log, uint64_t now,
-                                                  uint64_t hidden_time);
+const struct pmu_totals *counter_readings_end_interval(CounterReadings *readings, uint64_t now,
+                                                       uint64_t hidden_time);
 
 /* `exit` is NULL unless the target was a command and has ended. */
-void counter_log_finish(CounterLog *log, uint64_t now, uint64_t samples,
-                        const struct command_exit *exit);
+void counter_readings_finish(CounterReadings *readings, uint64_t now, uint64_t samples,
+                             const struct command_exit *exit);
 
-struct counter_alarm counter_log_alarm(const CounterLog *log);
+struct counter_alarm counter_readings_alarm(const CounterReadings *readings);

@@ -1,6 +1,7 @@
 #include "profiler/record/delay.h"
 
 #include "base/time_units.h"
+#include "pmu/backend.h"
 
 #define PATIENCE_NS (10 * MS)
 
@@ -30,21 +31,21 @@ void delay_free(Delay *delay)
     g_free(delay);
 }
 
-static void follow(void *context, const struct pmu_record *record)
+static void follow(void *context, const struct task_event *event)
 {
     Delay *delay = context;
-    if (record->kind == PMU_FORK && record->pid == record->tid)
-        g_array_append_val(delay->pids, record->pid);
-    if (record->kind == PMU_FORK || record->kind == PMU_EXEC)
-        g_hash_table_insert(delay->threads, GUINT_TO_POINTER(record->tid),
-                            GUINT_TO_POINTER(record->pid));
-    else if (record->kind == PMU_EXIT)
-        g_hash_table_remove(delay->threads, GUINT_TO_POINTER(record->tid));
+    if (event->kind == EVENT_FORK && event->pid == event->tid)
+        g_array_append_val(delay->pids, event->pid);
+    if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC)
+        g_hash_table_insert(delay->threads, GUINT_TO_POINTER(event->tid),
+                            GUINT_TO_POINTER(event->pid));
+    else if (event->kind == EVENT_EXIT)
+        g_hash_table_remove(delay->threads, GUINT_TO_POINTER(event->tid));
 }
 
-void delay_follow(Delay *delay, PmuSampler *sampler)
+void delay_follow(Delay *delay, EventSource *source)
 {
-    pmu_sampler_drain(sampler, follow, delay);
+    source->drain(source, follow, delay);
 }
 
 static uint64_t passed(const Delay *delay)

@@ -6,7 +6,8 @@
  */
 #pragma once
 
-#include "pmu/sampler.h"
+#include "pmu/target.h"
+#include "profiler/record/source/event_source.h"
 
 typedef struct delay Delay;
 
@@ -14,7 +15,7 @@ Delay *delay_start(uint64_t length_ns, const struct pmu_target *target, const GA
 void delay_free(Delay *delay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Delay, delay_free)
 
-void delay_follow(Delay *delay, PmuSampler *sampler);
+void delay_follow(Delay *delay, EventSource *source);
 
 /* How long delay_follow() may be put off: 0 once the delay is over. */
 int delay_patience_ms(const Delay *delay);

@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
+#include "profiler/record/delay.h"
 #include "profiler/record/file/flight_copy.h"
-#include "profiler/record/file/snapshot.h"
 #include "profiler/record/file/trace_file.h"
+#include "profiler/record/snapshot.h"
+#include "profiler/record/source/perf_source.h"
 #include "profiler/record/target/priority.h"
 #include "profiler/record/target/signals.h"
+#include "profiler/trace/etl_writer.h"
 
 #define PROGRESS_INTERVAL_NS (250 * MS)
 
@@ -22,15 +25,15 @@ typedef struct recording {
     bool was_ended; /* by a signal */
     struct signals signals;
     int epoll_fd;
-    PmuSampler *sampler;
+    EventSource *source;
     TraceFile *file;
-    Marks *marks;   /* NULL without a command */
-    Flight *flight; /* NULL unless only the end is kept */
+    MarkSocket *marks; /* NULL without a command */
+    Flight *flight;    /* NULL unless only the end is kept */
     FlightCopy *flight_copy;
     struct snapshot snapshot;
     bool snapshot_wanted;
     bool may_hurry;
-    Recorder *recorder; /* NULL after a failed write */
+    TraceKeeper *keeper; /* NULL after a failed write */
     GError *write_error;
     uint64_t progress_time;
     Delay *delay; /* NULL without one */
@@ -40,11 +43,11 @@ typedef struct recording {
 static void recording_clear(Recording *recording)
 {
     g_clear_pointer(&recording->flight_copy, flight_copy_free);
-    g_clear_pointer(&recording->recorder, recorder_free);
-    g_clear_pointer(&recording->sampler, pmu_sampler_free);
+    g_clear_pointer(&recording->keeper, trace_keeper_free);
+    g_clear_pointer(&recording->source, event_source_free);
     g_clear_pointer(&recording->delay, delay_free);
     g_clear_pointer(&recording->file, trace_file_free);
-    g_clear_pointer(&recording->marks, marks_free);
+    g_clear_pointer(&recording->marks, mark_socket_free);
     g_clear_pointer(&recording->flight, flight_free);
     g_clear_pointer(&recording->launch, launch_free);
     g_clear_pointer(&recording->target, target_free);
@@ -91,11 +94,11 @@ static bool open_events(Recording *recording, GError **error)
         recording->options->plan, *events,
         is_child && !is_delayed ? PMU_START_AT_EXEC : PMU_START_WHEN_TOLD, .switches = true,
         .follows_tasks = is_delayed && (is_child || events->kind == PMU_TARGET_PROCESSES)};
-    recording->sampler = pmu_sampler_open(&sampling, error);
-    if (!recording->sampler)
+    recording->source = perf_source_open(&sampling, error);
+    if (!recording->source)
         return false;
 
-    const struct pmu_sampler_facts *facts = pmu_sampler_facts(recording->sampler);
+    const struct event_source_facts *facts = &recording->source->facts;
     if (facts->ring_bytes < facts->wanted_ring_bytes)
         note(recording,
              "the locked-memory limit shrank the rings to %zu KB a CPU, from %zu KB.\n"
@@ -119,7 +122,7 @@ static uint64_t flight_limit(const struct recording_options *options)
 /* The file's first buffer is written here, so that a full disk shows before the command starts. */
 static bool start_flight_copy(Recording *recording, GError **error)
 {
-    struct etl_writer_options options = recorder_flight_options(recording->recorder);
+    struct etl_writer_options options = trace_keeper_flight_options(recording->keeper);
     g_autoptr(EtlWriter) writer =
         flight_write(recording->flight, trace_file_fd(recording->file), options, error);
     if (writer && trace_file_is_regular(recording->file))
@@ -129,26 +132,30 @@ static bool start_flight_copy(Recording *recording, GError **error)
     return writer;
 }
 
-static bool start_recorder(Recording *recording, GError **error)
+static bool start_keeper(Recording *recording, GError **error)
 {
     const struct recording_options *options = recording->options;
     if (options->keep_ns)
         recording->flight = flight_new(options->keep_ns, flight_limit(options));
-    struct recorder_options what = {{options->plan, recording->target->description,
-                                     recording->target->events, options->compress},
-                                    recording->launch ? launch_uid(recording->launch) : 0,
-                                    recording->marks,
-                                    recording->flight,
-                                    recording->flight ? 0 : options->most_bytes};
-    if (recording->delay)
-        what.preamble.delay = delay_end(recording->delay);
-    if (what.preamble.delay.was_cut)
+    struct delay_outcome delay =
+        recording->delay ? delay_end(recording->delay) : (struct delay_outcome){0};
+    if (delay.was_cut)
         note(recording, "nothing was recorded: the end came before --delay was over.");
-    recording->recorder = recorder_new(&what, recording->sampler,
-                                       recording->flight ? flight_fd(recording->flight)
-                                                         : trace_file_fd(recording->file),
-                                       recording->epoll_fd, error);
-    return recording->recorder && (!recording->flight || start_flight_copy(recording, error));
+    struct trace_keeper_options what = {
+        .events = {.preamble = {options->plan, recording->target->description,
+                                recording->target->events, delay.passed_ns, delay.was_cut},
+                   .source = recording->source,
+                   .marks = recording->marks,
+                   .delayed_pids = delay.pids,
+                   .uid = recording->launch ? launch_uid(recording->launch) : 0,
+                   .epoll_fd = recording->epoll_fd},
+        .compress = options->compress,
+        .flight = recording->flight,
+        .most_bytes = recording->flight ? 0 : options->most_bytes,
+    };
+    int fd = recording->flight ? flight_fd(recording->flight) : trace_file_fd(recording->file);
+    recording->keeper = trace_keeper_new(&what, fd, error);
+    return recording->keeper && (!recording->flight || start_flight_copy(recording, error));
 }
 
 static void collect_snapshot(Recording *recording, bool wait)
@@ -162,8 +169,7 @@ static void start_snapshot(Recording *recording)
 {
     g_autoptr(GError) error = NULL;
     collect_snapshot(recording, true);
-    if (!snapshot_start(&recording->snapshot, recording->recorder, recording->options->path,
-                        &error))
+    if (!snapshot_start(&recording->snapshot, recording->keeper, recording->options->path, &error))
         note(recording, "%s", error->message);
 }
 
@@ -171,10 +177,10 @@ static void start_snapshot(Recording *recording)
 static void mind_snapshots(Recording *recording)
 {
     collect_snapshot(recording, false);
-    if (recorder_flight_is_ready(recording->recorder))
+    if (trace_keeper_flight_is_ready(recording->keeper))
         start_snapshot(recording);
     if (recording->snapshot_wanted && !recording->snapshot.writer) {
-        recorder_prepare_flight(recording->recorder);
+        trace_keeper_prepare_flight(recording->keeper);
         recording->snapshot_wanted = false;
     }
 }
@@ -185,8 +191,8 @@ static void stop_after_failed_write(Recording *recording, bool command_ended)
     if (!command_ended && recording->launch)
         note(recording, "cannot write '%s': %s. Recording has stopped; the command goes on.",
              trace_file_path(recording->file), recording->write_error->message);
-    g_clear_pointer(&recording->recorder, recorder_free);
-    g_clear_pointer(&recording->sampler, pmu_sampler_free);
+    g_clear_pointer(&recording->keeper, trace_keeper_free);
+    g_clear_pointer(&recording->source, event_source_free);
 }
 
 static pid_t running_command(const Recording *recording)
@@ -206,7 +212,7 @@ static void hurry_after_loss(Recording *recording)
 {
     enum pmu_target_kind kind = recording->target->events.kind;
     if (recording->may_hurry && (kind == PMU_TARGET_CHILD || kind == PMU_TARGET_PROCESSES) &&
-        recorder_has_lost_samples(recording->recorder)) {
+        trace_keeper_has_lost_samples(recording->keeper)) {
         priority_hurry();
         recording->may_hurry = false;
     }
@@ -214,8 +220,8 @@ static void hurry_after_loss(Recording *recording)
 
 static int patience_ms(const Recording *recording)
 {
-    if (recording->recorder)
-        return recorder_patience_ms(recording->recorder);
+    if (recording->keeper)
+        return trace_keeper_patience_ms(recording->keeper);
     return recording->is_delaying ? delay_patience_ms(recording->delay) : -1;
 }
 
@@ -226,12 +232,12 @@ static bool take_turn(Recording *recording, bool stopped)
     epoll_wait(recording->epoll_fd, ready, G_N_ELEMENTS(ready), patience_ms(recording));
 
     struct signal_news news = signals_dispatch(&recording->signals, running_command(recording));
-    if (recording->recorder && !recorder_work(recording->recorder, &recording->write_error))
+    if (recording->keeper && !trace_keeper_work(recording->keeper, &recording->write_error))
         stop_after_failed_write(recording, recording->command_ended);
-    if (recording->recorder)
+    if (recording->keeper)
         hurry_after_loss(recording);
     recording->snapshot_wanted |= news.asked_for_snapshot;
-    if (recording->recorder && recording->flight && !stopped)
+    if (recording->keeper && recording->flight && !stopped)
         mind_snapshots(recording);
     if (recording->flight_copy)
         flight_copy_update(recording->flight_copy, pmu_now());
@@ -240,8 +246,8 @@ static bool take_turn(Recording *recording, bool stopped)
         signals_suspend();
     }
 
-    if (recording->recorder && pmu_now() - recording->progress_time >= PROGRESS_INTERVAL_NS) {
-        struct recorder_progress progress = recorder_progress(recording->recorder);
+    if (recording->keeper && pmu_now() - recording->progress_time >= PROGRESS_INTERVAL_NS) {
+        struct recording_progress progress = trace_keeper_progress(recording->keeper);
         recording->observer->progress(recording->observer->context, &progress, stopped);
         recording->progress_time = pmu_now();
     }
@@ -251,14 +257,14 @@ static bool take_turn(Recording *recording, bool stopped)
 /* Should this fail, the copy that was kept meanwhile stays. */
 static void land_flight(Recording *recording, struct recording_result *result)
 {
-    if (recorder_flight_is_ready(recording->recorder) || recording->snapshot_wanted)
+    if (trace_keeper_flight_is_ready(recording->keeper) || recording->snapshot_wanted)
         start_snapshot(recording);
     int fd = recording->flight_copy ? -1 : trace_file_fd(recording->file);
     g_clear_pointer(&recording->flight_copy, flight_copy_free);
     if (fd < 0 && (fd = trace_file_redraft(recording->file)) < 0)
         g_set_error_literal(&recording->write_error, RECORD_ERROR, RECORD_ERROR_FAILED,
                             g_strerror(errno));
-    else if (recorder_write_flight(recording->recorder, fd, &recording->write_error))
+    else if (trace_keeper_write_flight(recording->keeper, fd, &recording->write_error))
         publish(recording);
     result->totals.bytes = trace_file_size(recording->file);
     result->window_ns = flight_window_ns(recording->flight);
@@ -269,16 +275,16 @@ static void finish(Recording *recording, struct recording_result *result)
     /* The Ctrl-C that ended the command must not also cut the naming short. */
     recording->snapshot_wanted |=
         signals_dispatch(&recording->signals, running_command(recording)).asked_for_snapshot;
-    recorder_stop(recording->recorder, recording->command_ended ? &result->exit : NULL,
-                  !recording->command_ended && !target_has_ended(recording->target));
-    while (recording->recorder && recorder_progress(recording->recorder).naming &&
+    trace_keeper_stop(recording->keeper, recording->command_ended ? &result->exit : NULL,
+                      !recording->command_ended && !target_has_ended(recording->target));
+    while (recording->keeper && trace_keeper_progress(recording->keeper).naming &&
            (take_turn(recording, true) ||
-            (recording->recorder && recorder_skip_downloads(recording->recorder))))
+            (recording->keeper && trace_keeper_skip_downloads(recording->keeper))))
         continue;
 
-    if (!recording->recorder || !recorder_finish(recording->recorder, &recording->write_error))
+    if (!recording->keeper || !trace_keeper_finish(recording->keeper, &recording->write_error))
         return;
-    result->totals = recorder_progress(recording->recorder);
+    result->totals = trace_keeper_progress(recording->keeper);
     if (recording->flight)
         land_flight(recording, result);
 }
@@ -299,13 +305,13 @@ static bool is_over(Recording *recording, struct command_exit *exit, uint64_t el
 static void sit_out_delay(Recording *recording, struct command_exit *exit)
 {
     recording->delay = delay_start(recording->options->delay_ns, &recording->target->events,
-                                   pmu_sampler_facts(recording->sampler)->attached);
+                                   recording->source->facts.attached);
     recording->is_delaying = true;
     while (delay_patience_ms(recording->delay) > 0 && !is_over(recording, exit, 0)) {
         take_turn_while_running(recording);
-        delay_follow(recording->delay, recording->sampler);
+        delay_follow(recording->delay, recording->source);
         if (recording->marks)
-            marks_discard(recording->marks);
+            mark_socket_discard(recording->marks);
         if (recording->snapshot_wanted)
             note(recording, "there is nothing to write yet: --delay is not over.");
         recording->snapshot_wanted = false;
@@ -320,7 +326,7 @@ static bool start(Recording *recording, struct command_exit *exit, GError **erro
     recording->file = trace_file_create(options->path, error);
     if (!recording->file)
         return false;
-    if (!options->delay_ns && !start_recorder(recording, error)) {
+    if (!options->delay_ns && !start_keeper(recording, error)) {
         g_prefix_error(error, "cannot write '%s': ", options->path);
         return false;
     }
@@ -332,7 +338,7 @@ static bool start(Recording *recording, struct command_exit *exit, GError **erro
     publish(recording);
     if (options->delay_ns) {
         sit_out_delay(recording, exit);
-        if (!start_recorder(recording, &recording->write_error))
+        if (!start_keeper(recording, &recording->write_error))
             stop_after_failed_write(recording, recording->command_ended);
     }
     return true;
@@ -341,24 +347,24 @@ static bool start(Recording *recording, struct command_exit *exit, GError **erro
 static void record_until_over(Recording *recording, struct command_exit *exit)
 {
     uint64_t start = recording->progress_time = pmu_now();
-    while (recording->recorder && !is_over(recording, exit, pmu_now() - start) &&
-           !recorder_is_full(recording->recorder))
+    while (recording->keeper && !is_over(recording, exit, pmu_now() - start) &&
+           !trace_keeper_is_full(recording->keeper))
         take_turn_while_running(recording);
 }
 
 static void wait_for_command(Recording *recording, struct command_exit *exit)
 {
-    bool is_full = recording->recorder && recorder_is_full(recording->recorder);
-    if (recording->recorder && recording->launch && !reap(recording, exit))
+    bool is_full = recording->keeper && trace_keeper_is_full(recording->keeper);
+    if (recording->keeper && recording->launch && !reap(recording, exit))
         note(recording, "%s; waiting for the command to end.",
              is_full ? "the trace has reached --max-size and is finished"
                      : "the recording is over");
     else if (is_full)
         note(recording, "the trace has reached --max-size.");
     g_clear_pointer(&recording->flight_copy, flight_copy_free);
-    g_clear_pointer(&recording->marks, marks_free);
-    g_clear_pointer(&recording->recorder, recorder_free);
-    g_clear_pointer(&recording->sampler, pmu_sampler_free);
+    g_clear_pointer(&recording->marks, mark_socket_free);
+    g_clear_pointer(&recording->keeper, trace_keeper_free);
+    g_clear_pointer(&recording->source, event_source_free);
     while (recording->launch && !reap(recording, exit))
         take_turn(recording, true);
 }
@@ -371,7 +377,7 @@ bool recording_run(const struct recording_options *options,
     *result = (struct recording_result){0};
     recording.target = target_open(&options->target, error);
     if (recording.target && recording.target->has_command)
-        recording.marks = marks_listen();
+        recording.marks = mark_socket_listen();
     if (!recording.target ||
         (recording.target->has_command &&
          !(recording.launch = launch_prepare(&options->target.launch, error))) ||
@@ -379,7 +385,7 @@ bool recording_run(const struct recording_options *options,
         return false;
 
     record_until_over(&recording, &result->exit);
-    if (recording.recorder)
+    if (recording.keeper)
         finish(&recording, result);
     collect_snapshot(&recording, true);
     hide_progress(&recording);

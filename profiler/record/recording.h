@@ -1,8 +1,8 @@
-/* A recording from start to end: opens the target, and drives the recorder until it is over. */
+/* A recording from start to end: opens the target, and runs the trace keeper until it is over. */
 #pragma once
 
-#include "profiler/record/recorder.h"
 #include "profiler/record/target/target.h"
+#include "profiler/record/trace_keeper.h"
 
 struct recording_options {
     struct target_options target;
@@ -18,13 +18,13 @@ struct recording_options {
 struct recording_observer {
     void (*note)(void *context, const char *text);
     /* A few times a second, and with NULL when the terminal must be left in order. */
-    void (*progress)(void *context, const struct recorder_progress *progress, bool command_ended);
+    void (*progress)(void *context, const struct recording_progress *progress, bool command_ended);
     void *context;
 };
 
 struct recording_result {
     struct command_exit exit;
-    struct recorder_progress totals;
+    struct recording_progress totals;
     uint64_t window_ns; /* the last stretch, if only that was written; else 0 */
     bool has_moved;     /* it could not stay under the name that was asked for */
     char *path;         /* where the trace is; the caller frees it */

@@ -7,7 +7,7 @@
 #include "profiler/record/counter_readings.h"
 #include "profiler/record/target/target.h"
 
-struct counting_options {
+struct stat_runs_options {
     struct target_options target;
     const PmuPlan *plan;
     const char *path;       /* NULL: the trace is not kept */
@@ -19,7 +19,7 @@ struct counting_options {
                         const struct pmu_totals *after, bool is_first);
 };
 
-struct counting_result {
+struct stat_runs_result {
     struct command_exit exit; /* of the last run: one that fails is the last */
     unsigned runs;
     bool input_is_used_up; /* so that it could not be run again */
@@ -27,5 +27,5 @@ struct counting_result {
     int trace_fd;          /* for reading, or -1 if no run was counted; the caller closes it */
 };
 
-bool counting_run(const struct counting_options *options, struct counting_result *result,
-                  GError **error);
+bool stat_runs_perform(const struct stat_runs_options *options, struct stat_runs_result *result,
+                       GError **error);

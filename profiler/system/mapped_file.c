@@ -27,7 +27,7 @@ static int open_vdso(void)
 }
 
 /* Only the inode is compared: overlayfs and btrfs report another device to stat(). */
-static int open_if_same(const char *path, const struct pmu_mmap *mmap)
+static int open_if_same(const char *path, const struct event_mapping *mmap)
 {
     struct stat status;
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
@@ -41,7 +41,7 @@ static int open_if_same(const char *path, const struct pmu_mmap *mmap)
     return -1;
 }
 
-int mapped_file_open(uint32_t pid, const struct pmu_mmap *mmap, const char **problem)
+int mapped_file_open(uint32_t pid, const struct event_mapping *mmap, const char **problem)
 {
     *problem = "code that the kernel supplies";
     if (g_str_equal(mmap->path, "[vdso]"))

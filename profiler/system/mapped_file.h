@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "pmu/record.h"
+#include "base/task_event.h"
 
 /* A descriptor, or -1 with `problem` set to static text. */
-int mapped_file_open(uint32_t pid, const struct pmu_mmap *mmap, const char **problem);
+int mapped_file_open(uint32_t pid, const struct event_mapping *mmap, const char **problem);

@@ -150,11 +150,11 @@ void proc_visit_mappings(uint32_t pid, proc_mapping_visitor *visit, void *contex
             continue;
         char *end;
         const char *path = fields[5] ? g_strchug(fields[5]) : "";
-        struct pmu_mmap mmap = {.start = g_ascii_strtoull(fields[0], &end, 16),
-                                .file_offset = g_ascii_strtoull(fields[2], NULL, 16),
-                                .inode = g_ascii_strtoull(fields[4], NULL, 10),
-                                .path = *path ? path : "//anon",
-                                .is_data = !strchr(fields[1], 'x')};
+        struct event_mapping mmap = {.start = g_ascii_strtoull(fields[0], &end, 16),
+                                     .file_offset = g_ascii_strtoull(fields[2], NULL, 16),
+                                     .inode = g_ascii_strtoull(fields[4], NULL, 10),
+                                     .path = *path ? path : "//anon",
+                                     .is_data = !strchr(fields[1], 'x')};
         mmap.size = g_ascii_strtoull(end + 1, NULL, 16) - mmap.start;
         if (!g_str_equal(path, "[vsyscall]"))
             visit(context, &mmap);
@@ -166,7 +166,7 @@ struct range_search {
     bool is_readable, is_found;
 };
 
-static void look_for_code(void *context, const struct pmu_mmap *mmap)
+static void look_for_code(void *context, const struct event_mapping *mmap)
 {
     struct range_search *search = context;
     search->is_readable = true;

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "pmu/record.h"
+#include "base/task_event.h"
 
 struct proc_status {
     char name[16];
@@ -47,7 +47,7 @@ int proc_open_mount_namespace(uint32_t pid);
 /* Its root directory, or -1 if that is ours or cannot be opened. */
 int proc_open_foreign_root(uint32_t pid);
 
-typedef void proc_mapping_visitor(void *context, const struct pmu_mmap *mmap);
+typedef void proc_mapping_visitor(void *context, const struct event_mapping *mmap);
 
 void proc_visit_mappings(uint32_t pid, proc_mapping_visitor *visit, void *context);
 

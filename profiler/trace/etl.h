@@ -14,6 +14,9 @@
 
 #define TRACE_ERROR g_quark_from_static_string("trace")
 
+/* With this alone, records can only be appended. Flushing and the rest need etl_writer.h. */
+typedef struct etl_writer EtlWriter;
+
 enum trace_error {
     TRACE_ERROR_IO,
     TRACE_ERROR_FORMAT,

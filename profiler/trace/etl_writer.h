@@ -23,8 +23,6 @@ struct etl_writer_options {
     uint64_t start_unix_ns; /* the same instant on the wall clock */
 };
 
-typedef struct etl_writer EtlWriter;
-
 /* Writes the first buffer. `fd` must be seekable and stays the caller's. */
 EtlWriter *etl_writer_new(int fd, const struct etl_writer_options *options, GError **error);
 void etl_writer_free(EtlWriter *writer);

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "profiler/trace/etl_writer.h"
+#include "profiler/trace/etl.h"
 
 /* Windows' STILL_ACTIVE, which also stands for a status that could not be had. */
 #define ETL_NO_EXIT_STATUS 259

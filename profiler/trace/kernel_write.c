@@ -1,4 +1,5 @@
 #include "profiler/trace/etl_header.h"
+#include "profiler/trace/etl_writer.h"
 #include "profiler/trace/kernel_records.h"
 #include "profiler/trace/pack.h"
 

@@ -1,5 +1,6 @@
 #include "profiler/trace/meta.h"
 
+#include "profiler/trace/etl_writer.h"
 #include "profiler/trace/pack.h"
 #include "profiler/trace/tracelogging.h"
 
@@ -266,6 +267,18 @@ void meta_write(EtlWriter *writer, uint64_t ticks, const struct meta *meta)
     etl_writer_commit(writer, ticks);
     if (meta_changes_addresses(meta))
         etl_writer_count_change(writer);
+}
+
+void meta_write_packed(EtlWriter *writer, const uint8_t *record, size_t size)
+{
+    g_byte_array_append(g_byte_array_set_size(etl_writer_scratch(writer), 0), record, (guint)size);
+    etl_writer_commit(writer, 0);
+}
+
+void meta_write_loss(EtlWriter *writer, uint32_t cpu, uint64_t ticks, struct meta_loss loss)
+{
+    etl_writer_count_lost(writer, cpu, loss.count);
+    meta_write(writer, ticks, &(struct meta){META_LOSS, .loss = loss});
 }
 
 bool meta_write_finished(EtlWriter *writer, GError **error)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "profiler/trace/etl_writer.h"
+#include "profiler/trace/etl.h"
 #include "profiler/trace/stack_words.h"
 
 /* A trace states the oldest format whose readers understand it. */
@@ -370,6 +370,12 @@ void meta_pack(const struct meta *meta, GByteArray *out);
 
 /* `ticks` 0 means right after the record before. */
 void meta_write(EtlWriter *writer, uint64_t ticks, const struct meta *meta);
+
+/* A whole record that was packed elsewhere, as by the symbol helper. */
+void meta_write_packed(EtlWriter *writer, const uint8_t *record, size_t size);
+
+/* Also counts it where other ETL readers look for losses. */
+void meta_write_loss(EtlWriter *writer, uint32_t cpu, uint64_t ticks, struct meta_loss loss);
 
 /* Writes all that is pending, and then Finished, so that a file cut anywhere lacks it. */
 bool meta_write_finished(EtlWriter *writer, GError **error);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/time_units.h"
+#include "profiler/trace/etl_writer.h"
 #include "profiler/trace/kernel_records.h"
 #include "profiler/trace/meta.h"
 

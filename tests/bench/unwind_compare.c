@@ -10,6 +10,7 @@
 #include "pmu/sampler.h"
 #include "profiler/record/convert/tasks.h"
 #include "profiler/record/target/launch.h"
+#include "profiler/trace/etl_writer.h"
 #include "tests/bench/plain_walk.h"
 
 enum {
@@ -67,12 +68,13 @@ static struct snapshot *snapshot_of(struct capture *capture, const struct proces
     return snapshot;
 }
 
-static void keep(void *context, const struct pmu_record *record)
+static void keep(void *context, const struct task_event *record)
 {
     struct capture *capture = context;
-    const struct pmu_sample *sample = &record->sample;
+    const struct event_sample *sample = &record->sample;
     tasks_apply(capture->tasks, record);
-    if (record->kind != PMU_SAMPLE || sample->user != PMU_USER_64_BIT || sample->stack_size == 0)
+    if (record->kind != EVENT_SAMPLE || sample->user != EVENT_USER_64_BIT ||
+        sample->stack_size == 0)
         return;
 
     struct kept_sample kept = {
@@ -179,8 +181,8 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     EtlWriter *nowhere = etl_writer_new(open("/dev/null", O_WRONLY | O_CLOEXEC),
                                         &(struct etl_writer_options){.cpu_count = 1}, &error);
-    capture.modules = modules_new(nowhere, NULL, NULL);
-    capture.tasks = tasks_new(nowhere, capture.modules, getuid());
+    capture.modules = modules_new(nowhere, &world_live, NULL, NULL);
+    capture.tasks = tasks_new(nowhere, &world_live, capture.modules, getuid());
     capture.snapshots = g_hash_table_new(NULL, NULL);
     capture.samples = g_array_new(false, false, sizeof(struct kept_sample));
     capture.unwinder = unwinder_new();

@@ -11,23 +11,24 @@ static void read_all(const void *bytes, size_t size)
 /* The header's length is that of the input, and its own two bytes choose the layout. */
 void fuzz_perf(const uint8_t *data, size_t size)
 {
-    static const enum pmu_record_kind kinds[] = {PMU_SAMPLE, PMU_BLOCK, PMU_WAKE, PMU_FAULT};
+    static const enum task_event_kind kinds[] = {EVENT_SAMPLE, EVENT_BLOCK, EVENT_WAKE,
+                                                 EVENT_FAULT};
     size = MIN(size, UINT16_MAX) / 8 * 8;
     if (size == 0)
         return;
     g_autofree struct perf_event_header *raw = g_memdup2(data, size);
     struct pmu_layout layout = {data[6] & 3, data[6] & 4, kinds[data[6] >> 3 & 3], data[7]};
     raw->size = (uint16_t)size;
-    struct pmu_record record = {.time = pmu_record_time(raw) + pmu_record_event_id(raw)};
+    struct task_event record = {.time = pmu_record_time(raw) + pmu_record_event_id(raw)};
     if (!pmu_record_decode(raw, layout, &record))
         return;
     if (raw->type == PERF_RECORD_SAMPLE) {
         read_all(record.sample.stack, record.sample.stack_size);
         read_all(record.sample.kernel_frames, record.sample.kernel_depth * sizeof(uint64_t));
-    } else if (record.kind == PMU_MMAP) {
+    } else if (record.kind == EVENT_MMAP) {
         read_all(record.mmap.path, strlen(record.mmap.path));
         read_all(record.mmap.build_id, record.mmap.build_id_size);
-    } else if (record.kind == PMU_NAME || record.kind == PMU_EXEC) {
+    } else if (record.kind == EVENT_NAME || record.kind == EVENT_EXEC) {
         read_all(record.name, strlen(record.name));
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/time_units.h"
 #include "profiler/analysis/load/load.h"
+#include "profiler/trace/etl_writer.h"
 #include "tests/unit/unit.h"
 
 ScratchTrace scratch_trace_begin(bool compress, bool kernel_sampled)

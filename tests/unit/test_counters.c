@@ -112,12 +112,12 @@ static void only_readings_that_stay_slow_become_rarer(void)
 {
     struct read_pace pace = {0};
     for (int i = 0; i < 20; i++)
-        CU_ASSERT_EQUAL(read_pace_next(&pace, i % 4 ? 30 * MS : MS / 50), 100 * MS);
-    CU_ASSERT_EQUAL(read_pace_next(&pace, 2 * MS), 400 * MS);
+        CU_ASSERT_EQUAL(counter_readings_pace(&pace, i % 4 ? 30 * MS : MS / 50), 100 * MS);
+    CU_ASSERT_EQUAL(counter_readings_pace(&pace, 2 * MS), 400 * MS);
     for (int i = 0; i < 3; i++)
-        read_pace_next(&pace, 30 * MS);
-    CU_ASSERT_EQUAL(read_pace_next(&pace, 30 * MS), 1000 * MS);
-    CU_ASSERT_EQUAL(read_pace_next(&pace, MS / 50), 100 * MS);
+        counter_readings_pace(&pace, 30 * MS);
+    CU_ASSERT_EQUAL(counter_readings_pace(&pace, 30 * MS), 1000 * MS);
+    CU_ASSERT_EQUAL(counter_readings_pace(&pace, MS / 50), 100 * MS);
 }
 
 static void steal_time_is_noted(void)

@@ -37,7 +37,7 @@ static void a_sample_gives_its_frames_registers_and_stack(void)
     size_t count = fill_sample(words);
     struct perf_event_header *raw =
         with_header(words, count, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL);
-    struct pmu_record record;
+    struct task_event record;
 
     REQUIRE(pmu_record_decode(raw, (struct pmu_layout){0, true}, &record));
     CU_ASSERT(pmu_record_time(raw) == 5000 && pmu_record_event_id(raw) == 77);
@@ -53,7 +53,7 @@ static void a_sample_cut_anywhere_is_rejected(void)
 {
     uint64_t words[64];
     for (size_t count = fill_sample(words) - 1; count > 0; count--) {
-        struct pmu_record record;
+        struct task_event record;
         CU_ASSERT_FALSE(pmu_record_decode(with_header(words, count, PERF_RECORD_SAMPLE, 0),
                                           (struct pmu_layout){0, true}, &record));
     }
@@ -63,7 +63,7 @@ static void a_mapping_has_a_build_id_or_an_inode(void)
 {
     uint64_t words[] = {0, PAIR(1, 2),     0x1000,     0x2000, 0x3000, 0xcdab00000002, 42, 0,
                         5, '/' | 'x' << 8, PAIR(1, 2), 9000,   77};
-    struct pmu_record record;
+    struct task_event record;
 
     REQUIRE(pmu_record_decode(with_header(words, G_N_ELEMENTS(words), PERF_RECORD_MMAP2, 0),
                               (struct pmu_layout){0}, &record));

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "profiler/analysis/load/load.h"
+#include "profiler/trace/etl_writer.h"
 #include "profiler/trace/pack.h"
 #include "tests/unit/unit.h"
 

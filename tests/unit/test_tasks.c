@@ -10,12 +10,12 @@ enum {
 };
 
 /* Plays the records, a millisecond apart, and loads what was written. */
-static Profile *play(struct pmu_record *records, size_t count)
+static Profile *play(struct task_event *records, size_t count)
 {
     g_auto(ScratchTrace) trace = scratch_trace_begin(true, true);
-    Modules *modules = modules_new(trace.writer, NULL, NULL);
-    Tasks *tasks = tasks_new(trace.writer, modules, 0);
-    tasks_expect_command(tasks, SHELL, "sh -c x");
+    Modules *modules = modules_new(trace.writer, &world_live, NULL, NULL);
+    Tasks *tasks = tasks_new(trace.writer, &world_live, modules, 0);
+    tasks_expect_command(tasks, SHELL, 1, "sh -c x");
 
     for (size_t i = 0; i < count; i++) {
         records[i].time = (i + 1) * MS;
@@ -30,17 +30,17 @@ static Profile *play(struct pmu_record *records, size_t count)
 
 static void a_reused_pid_is_a_new_process(void)
 {
-    struct pmu_record records[] = {
-        {.kind = PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
-        {.kind = PMU_MMAP, .pid = SHELL, .tid = SHELL, .mmap = {0x1000, 0x1000, 0, "/gone/sh"}},
-        {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
-        {.kind = PMU_EXEC, .pid = CHILD, .tid = CHILD, .name = "a-very-long-nam"},
-        {.kind = PMU_MMAP,
+    struct task_event records[] = {
+        {.kind = EVENT_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {.kind = EVENT_MMAP, .pid = SHELL, .tid = SHELL, .mmap = {0x1000, 0x1000, 0, "/gone/sh"}},
+        {.kind = EVENT_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {.kind = EVENT_EXEC, .pid = CHILD, .tid = CHILD, .name = "a-very-long-nam"},
+        {.kind = EVENT_MMAP,
          .pid = CHILD,
          .tid = CHILD,
          .mmap = {0x1000, 0x1000, 0, "/gone/a-very-long-name"}},
-        {.kind = PMU_EXIT, .pid = CHILD, .tid = CHILD},
-        {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {.kind = EVENT_EXIT, .pid = CHILD, .tid = CHILD},
+        {.kind = EVENT_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
     REQUIRE(profile->tasks.processes->len == 4);
@@ -61,14 +61,14 @@ static void a_reused_pid_is_a_new_process(void)
 
 static void switches_add_up_to_each_threads_time(void)
 {
-    struct pmu_record records[] = {
-        {.kind = PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
-        {.kind = PMU_FORK, .pid = SHELL, .tid = WORKER, .parent = {SHELL, SHELL}},
-        {.kind = PMU_SWITCH_OUT, .pid = SHELL, .tid = SHELL},
-        {.kind = PMU_SWITCH_IN, .pid = SHELL, .tid = WORKER},
-        {.kind = PMU_NAME, .pid = SHELL, .tid = WORKER, .name = "worker"},
-        {.kind = PMU_SWITCH_IN, .pid = SHELL, .tid = SHELL},
-        {.kind = PMU_EXIT, .pid = SHELL, .tid = WORKER},
+    struct task_event records[] = {
+        {.kind = EVENT_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {.kind = EVENT_FORK, .pid = SHELL, .tid = WORKER, .parent = {SHELL, SHELL}},
+        {.kind = EVENT_SWITCH_OUT, .pid = SHELL, .tid = SHELL},
+        {.kind = EVENT_SWITCH_IN, .pid = SHELL, .tid = WORKER},
+        {.kind = EVENT_NAME, .pid = SHELL, .tid = WORKER, .name = "worker"},
+        {.kind = EVENT_SWITCH_IN, .pid = SHELL, .tid = SHELL},
+        {.kind = EVENT_EXIT, .pid = SHELL, .tid = WORKER},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
     REQUIRE(profile->tasks.threads->len == 3);
@@ -79,11 +79,11 @@ static void switches_add_up_to_each_threads_time(void)
 
 static void a_lost_exit_does_not_merge_two_processes(void)
 {
-    struct pmu_record records[] = {
-        {.kind = PMU_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
-        {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
-        {.kind = PMU_EXEC, .pid = CHILD, .tid = CHILD, .name = "first"},
-        {.kind = PMU_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+    struct task_event records[] = {
+        {.kind = EVENT_EXEC, .pid = SHELL, .tid = SHELL, .name = "sh"},
+        {.kind = EVENT_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
+        {.kind = EVENT_EXEC, .pid = CHILD, .tid = CHILD, .name = "first"},
+        {.kind = EVENT_FORK, .pid = CHILD, .tid = CHILD, .parent = {SHELL, SHELL}},
     };
     g_autoptr(Profile) profile = play(records, G_N_ELEMENTS(records));
     REQUIRE(profile->tasks.processes->len == 4);

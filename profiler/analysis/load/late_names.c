@@ -7,6 +7,7 @@
 
 #include "pmu/backend.h"
 #include "profiler/naming/namer.h"
+#include "profiler/trace/etl_writer.h"
 #include "symbolize/debug_file.h"
 
 static void module_clear(void *data)

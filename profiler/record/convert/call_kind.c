@@ -3,13 +3,13 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-static enum wait_kind transfer_kind(uint32_t tid, uint64_t fd)
+static enum wait_kind transfer_kind(const struct world *world, uint32_t tid, uint64_t fd)
 {
-    unsigned type = proc_descriptor_type(tid, fd);
+    unsigned type = world_descriptor_type(world, tid, fd);
     return type == S_IFREG || type == S_IFBLK ? WAIT_DISK : WAIT_PIPE;
 }
 
-enum wait_kind call_kind(uint32_t tid, const struct proc_call *call)
+enum wait_kind call_kind(const struct world *world, uint32_t tid, const struct proc_call *call)
 {
     /* A 32-bit process numbers its calls differently. */
     if (call->sp <= UINT32_MAX && call->pc <= UINT32_MAX)
@@ -42,7 +42,7 @@ enum wait_kind call_kind(uint32_t tid, const struct proc_call *call)
     case SYS_writev:
     case SYS_pwrite64:
     case SYS_pwritev:
-        return transfer_kind(tid, call->arguments[0]);
+        return transfer_kind(world, tid, call->arguments[0]);
     case SYS_fsync:
     case SYS_fdatasync:
     case SYS_msync:

@@ -1,6 +1,5 @@
 #include "profiler/record/convert/faults.h"
 
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/time_units.h"
@@ -16,12 +15,11 @@ static uint64_t key_of(const char *path)
 }
 
 void faults_write(struct faults *faults, EtlWriter *writer, Stacks *stacks, struct thread *thread,
-                  const struct pmu_record *record)
+                  const struct task_event *event)
 {
-    struct etl_fault fault = {.address = record->sample.fault_address,
-                              .tid = thread->tid,
-                              .bytes = (uint32_t)getpagesize()};
-    if (record->time - thread->running_since < LONGEST_COMPLETION_NS)
+    struct etl_fault fault = {
+        .address = event->sample.fault_address, .tid = thread->tid, .bytes = faults->page_size};
+    if (event->time - thread->running_since < LONGEST_COMPLETION_NS)
         fault.start_ticks = thread->blocked_at;
     thread->blocked_at = 0;
 
@@ -33,14 +31,14 @@ void faults_write(struct faults *faults, EtlWriter *writer, Stacks *stacks, stru
         etl_write_file_name(writer, &(struct etl_file){fault.file_key, path});
         faults->named_key = fault.file_key;
     }
-    struct etl_frames stack = stacks_of_sample(stacks, thread, record);
-    etl_write_fault(writer, record->cpu, record->time, &fault, &stack);
+    struct etl_frames stack = stacks_of_sample(stacks, thread, event);
+    etl_write_fault(writer, event->cpu, event->time, &fault, &stack);
 }
 
-void faults_write_totals(struct faults *faults, EtlWriter *writer, struct pmu_faults totals)
+void faults_write_totals(struct faults *faults, EtlWriter *writer, struct meta_faults totals)
 {
     meta_write(writer, 0,
                &(struct meta){META_FAULTS, .faults = {totals.minor - faults->written.minor,
                                                       totals.major - faults->written.major}});
-    *faults = (struct faults){totals};
+    *faults = (struct faults){faults->page_size, totals};
 }

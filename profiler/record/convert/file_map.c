@@ -39,7 +39,7 @@ void file_map_free(FileMap *map)
     g_free(map);
 }
 
-void file_map_add(FileMap *map, const struct pmu_mmap *mmap)
+void file_map_add(FileMap *map, const struct event_mapping *mmap)
 {
     struct entry added = {mmap->start, mmap->start + mmap->size, mmap->file_offset};
     bool hides_file = false;

@@ -5,8 +5,6 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
-#include "pmu/backend.h"
-#include "profiler/system/mapped_file.h"
 #include "symbolize/elf_file.h"
 
 enum {
@@ -25,6 +23,7 @@ enum {
 struct modules {
     size_t copied_bytes;
     EtlWriter *writer;
+    const struct world *world;
     module_release *release;
     void *context;
     uint32_t last_id;
@@ -39,7 +38,7 @@ static struct module *add_module(Modules *modules, struct module *module)
     g_hash_table_insert(modules->by_id, GUINT_TO_POINTER(module->id), module);
     meta_write(modules->writer, 0,
                &(struct meta){META_MODULE, .module = {module->id, module->path, module->build_id,
-                                                      module_language(module)}});
+                                                      module_language(module), module->kind}});
     if (module->problem)
         meta_write(
             modules->writer, 0,
@@ -47,18 +46,22 @@ static struct module *add_module(Modules *modules, struct module *module)
     return module;
 }
 
-Modules *modules_new(EtlWriter *writer, module_release *release, void *context)
+Modules *modules_new(EtlWriter *writer, const struct world *world, module_release *release,
+                     void *context)
 {
     Modules *modules = g_new(Modules, 1);
     *modules =
         (Modules){.writer = writer,
+                  .world = world,
                   .release = release,
                   .context = context,
                   .by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)module_free),
                   .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                   .leaving = g_hash_table_new(NULL, NULL)};
     elf_version(EV_CURRENT);
-    add_module(modules, module_new("[kernel]", ""))->users = 1;
+    struct module *kernel = module_new(FRAME_KERNEL, "[kernel]", "");
+    kernel->problem = world->is_live ? NULL : "it is not the kernel that runs here";
+    add_module(modules, kernel)->users = 1;
     return modules;
 }
 
@@ -128,7 +131,7 @@ void modules_drop_user(Modules *modules, struct module *module)
 {
     if (--module->users > 0)
         return;
-    module->last_use = pmu_now();
+    module->last_use = world_now(modules->world);
     if (!may_be_kept(module))
         g_hash_table_add(modules->leaving, module);
 }
@@ -155,11 +158,12 @@ void modules_retire(Modules *modules, uint64_t now)
 }
 
 /* A new descriptor has the lowest free number, so that tells how many are left. */
-static int open_sparingly(uint32_t pid, const struct pmu_mmap *mmap, const char **problem)
+static int open_sparingly(const struct world *world, uint32_t pid, const struct event_mapping *mmap,
+                          const char **problem)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    int fd = mapped_file_open(pid, mmap, problem);
+    int fd = world->open_mapped_file(world->context, pid, mmap, problem);
     if (fd < 0 || (rlim_t)fd + MIN(SPARE_DESCRIPTORS, limit.rlim_cur / 8) < limit.rlim_cur)
         return fd;
     close(fd);
@@ -167,15 +171,15 @@ static int open_sparingly(uint32_t pid, const struct pmu_mmap *mmap, const char 
     return -1;
 }
 
-static struct module *open_module(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap,
+static struct module *open_module(Modules *modules, uint32_t pid, const struct event_mapping *mmap,
                                   const char *build_id)
 {
     const char *problem;
-    int fd = open_sparingly(pid, mmap, &problem);
+    int fd = open_sparingly(modules->world, pid, mmap, &problem);
     if (fd < 0 && g_str_equal(problem, OUT_OF_DESCRIPTORS)) {
         review_kept(modules, true);
         retire_leaving(modules, UINT64_MAX);
-        fd = open_sparingly(pid, mmap, &problem);
+        fd = open_sparingly(modules->world, pid, mmap, &problem);
     }
     char magic[SELFMAG];
     if (fd >= 0 &&
@@ -184,9 +188,11 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct p
         return NULL;
     }
 
-    struct module *module = module_new(mmap->path, build_id);
+    struct module *module = module_new(FRAME_NATIVE, mmap->path, build_id);
     if (fd >= 0)
-        module_take_file(module, fd, pid);
+        module_take_file(module, fd);
+    if (fd >= 0 && modules->world->is_live)
+        module_take_root(module, pid);
     if (!module->elf)
         module->problem = fd < 0 ? problem : "its ELF header is damaged";
     /* Without a build id, a file is known by its inode, which nothing else gets while it is open.
@@ -196,14 +202,14 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct p
     return add_module(modules, module);
 }
 
-static bool is_current(const struct module *module, const struct pmu_mmap *mmap)
+static bool is_current(const struct module *module, const struct event_mapping *mmap)
 {
     if (module->problem)
         return !g_str_equal(module->problem, OUT_OF_DESCRIPTORS);
     return module->original_fd >= 0 ? !module_was_rewritten(module) : mmap->build_id_size > 0;
 }
 
-struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap)
+struct module *modules_intern(Modules *modules, uint32_t pid, const struct event_mapping *mmap)
 {
     static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
                                             "[heap",  "[stack",    "[anon"};
@@ -226,16 +232,18 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_m
 
 struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage)
 {
-    struct module *module = add_module(modules, module_new("[jit]", ""));
-    module->jit = jit_file_new(pid, heritage);
+    struct module *module = add_module(modules, module_new(FRAME_GENERATED, "[jit]", ""));
+    module->jit = jit_file_new(modules->world->is_live ? pid : 0, heritage);
     return module;
 }
 
-void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap)
+void modules_set_jitdump(const Modules *modules, struct module *module, uint32_t pid,
+                         const struct event_mapping *mmap)
 {
     const char *problem;
     if (!module->jit->is_dump)
-        jit_file_set_dump(module->jit, mapped_file_open(pid, mmap, &problem));
+        jit_file_set_dump(module->jit, modules->world->open_mapped_file(modules->world->context,
+                                                                        pid, mmap, &problem));
 }
 
 struct module *modules_get(const Modules *modules, uint32_t id)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "profiler/naming/module.h"
+#include "profiler/system/world.h"
 #include "profiler/trace/meta.h"
 
 typedef struct modules Modules;
@@ -16,20 +17,22 @@ typedef struct modules Modules;
 typedef bool module_release(void *context, const struct module *module);
 
 /* Starts with the kernel, as KERNEL_MODULE_ID. `release` may be NULL. */
-Modules *modules_new(EtlWriter *writer, module_release *release, void *context);
+Modules *modules_new(EtlWriter *writer, const struct world *world, module_release *release,
+                     void *context);
 void modules_free(Modules *modules);
 
 /*
  * The module behind a new mapping, or NULL if that is no ELF file and so holds generated code. The
  * first time, it is also written to the trace.
  */
-struct module *modules_intern(Modules *modules, uint32_t pid, const struct pmu_mmap *mmap);
+struct module *modules_intern(Modules *modules, uint32_t pid, const struct event_mapping *mmap);
 
 /* The module for all of one process's generated code. */
 struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage);
 
 /* The process has mapped its jitdump, which is how a runtime announces one. */
-void modules_set_jitdump(struct module *module, uint32_t pid, const struct pmu_mmap *mmap);
+void modules_set_jitdump(const Modules *modules, struct module *module, uint32_t pid,
+                         const struct event_mapping *mmap);
 
 struct module *modules_get(const Modules *modules, uint32_t id);
 

@@ -1,18 +1,22 @@
-/* The start of a trace: its format, the machine, and what is recorded how. */
+/* The start of a trace: its format, the machine, what is recorded how, and what it can tell. */
 #pragma once
 
-#include "pmu/sampler.h"
-#include "profiler/record/delay.h"
-#include "profiler/trace/etl_writer.h"
+#include "pmu/plan.h"
+#include "pmu/target.h"
+#include "profiler/record/source/event_source.h"
 
 struct preamble {
     const PmuPlan *plan;
     const char *command_line;
     struct pmu_target target;
-    bool compress;
-    struct delay_outcome delay; /* all 0 without one */
+    uint64_t delay_ns; /* as in struct meta_recording, like the next */
+    bool delay_was_cut;
 };
 
-/* `facts` is NULL where nothing is sampled. */
-EtlWriter *preamble_write(const struct preamble *preamble, const struct pmu_sampler_facts *facts,
-                          int fd, GError **error);
+void preamble_write(EtlWriter *writer, const struct preamble *preamble,
+                    const struct event_source_facts *facts);
+
+static inline uint32_t preamble_megahertz(const struct event_source_facts *facts)
+{
+    return (uint32_t)((facts->machine.nominal_hz + 500000) / 1000000);
+}

@@ -1,8 +1,5 @@
 #include "profiler/record/convert/process.h"
 
-#include "pmu/backend.h"
-#include "profiler/system/command_line.h"
-
 enum {
     KERNEL_NAME_LIMIT = 15
 };
@@ -179,14 +176,14 @@ static struct module *own_jit(struct process *process)
     return process->jit;
 }
 
-void process_map(struct process *process, uint64_t time, const struct pmu_mmap *mmap)
+void process_map(struct process *process, uint64_t time, const struct event_mapping *mmap)
 {
     if (process->context->follows_files)
         file_map_add(process->files, mmap);
     if (mmap->is_data)
         return;
     if (jit_file_is_dump(mmap->path)) {
-        modules_set_jitdump(own_jit(process), process->pid, mmap);
+        modules_set_jitdump(process->context->modules, own_jit(process), process->pid, mmap);
         return;
     }
     struct module *module = modules_intern(process->context->modules, process->pid, mmap);
@@ -214,12 +211,12 @@ void process_map(struct process *process, uint64_t time, const struct pmu_mmap *
         name_program(process, module->path);
     /* A read that came after this mapping has found all that there is to find. */
     if (!process->command_line && !process->unconfirmed_line && time >= process->read_time) {
-        process->unconfirmed_line = command_line_read(process->pid);
-        process->read_time = pmu_now();
+        process->unconfirmed_line = world_read_command_line(process->context->world, process->pid);
+        process->read_time = world_now(process->context->world);
     }
 }
 
-static void map_if_new(void *context, const struct pmu_mmap *mmap)
+static void map_if_new(void *context, const struct event_mapping *mmap)
 {
     struct process *process = context;
     const struct mapping *known = address_space_find(process->space, mmap->start);
@@ -232,22 +229,23 @@ static void map_if_new(void *context, const struct pmu_mmap *mmap)
 
 static void read_program(struct process *process)
 {
-    g_autofree char *executable = proc_read_executable(process->pid);
+    g_autofree char *executable = world_read_executable(process->context->world, process->pid);
     if (executable)
         name_program(process, executable);
-    proc_visit_mappings(process->pid, map_if_new, process);
+    world_visit_mappings(process->context->world, process->pid, map_if_new, process);
 }
 
 void process_refresh(struct process *process)
 {
     struct proc_status status;
-    g_autofree char *executable = proc_read_executable(process->pid);
+    g_autofree char *executable = world_read_executable(process->context->world, process->pid);
     if (!executable || g_strcmp0(executable, process->executable) == 0 ||
-        !proc_read_status(process->pid, &status)) {
-        proc_visit_mappings(process->pid, map_if_new, process);
+        !world_read_status(process->context->world, process->pid, &status)) {
+        world_visit_mappings(process->context->world, process->pid, map_if_new, process);
         return;
     }
-    g_autofree char *command_line = command_line_read(proc_living_thread(process->pid));
+    g_autofree char *command_line = world_read_command_line(
+        process->context->world, world_living_thread(process->context->world, process->pid));
     process_exec(process, 0, status.name, command_line);
     read_program(process);
 }
@@ -256,7 +254,8 @@ struct process *process_adopt(struct process_context *context, const struct proc
 {
     struct process *process = process_new(context, status->pid, status->parent_pid, NULL);
     process->uid = status->uid;
-    process->command_line = command_line_read(proc_living_thread(status->pid));
+    process->command_line = world_read_command_line(
+        process->context->world, world_living_thread(process->context->world, status->pid));
     replace_text(&process->name, status->name);
     restate(process);
     read_program(process);
@@ -298,7 +297,8 @@ static bool has_unloaded(const struct process *process, const struct module *mod
     const struct mapping *mapping;
     for (size_t i = 0; (mapping = address_space_at(process->space, i)); i++)
         if (mapping->module == module->id &&
-            !proc_has_unmapped(process->pid, mapping->start, mapping->end))
+            !world_has_unmapped(process->context->world, process->pid, mapping->start,
+                                mapping->end))
             return false;
     return true;
 }

@@ -8,13 +8,14 @@
 
 #include "profiler/record/convert/file_map.h"
 #include "profiler/record/convert/modules.h"
-#include "profiler/system/proc.h"
+#include "profiler/system/world.h"
 #include "profiler/trace/address_space.h"
 #include "profiler/trace/kernel_records.h"
 
 /* What all processes of a recording share. */
 struct process_context {
     EtlWriter *writer;
+    const struct world *world;
     Modules *modules;
     uint32_t uid;
     bool follows_files;   /* for page faults */
@@ -59,7 +60,7 @@ void process_free(struct process *process);
 /* `command_line` is NULL unless it is known without asking /proc. */
 void process_exec(struct process *process, uint64_t time, const char *name,
                   const char *command_line);
-void process_map(struct process *process, uint64_t time, const struct pmu_mmap *mmap);
+void process_map(struct process *process, uint64_t time, const struct event_mapping *mmap);
 
 /* All records up to `time` have been seen. False while a command line remains unconfirmed. */
 bool process_confirm_command_line(struct process *process, uint64_t time);

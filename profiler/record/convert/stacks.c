@@ -1,10 +1,9 @@
 #include "profiler/record/convert/stacks.h"
 
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/time_units.h"
-#include "pmu/sampler.h"
+#include "pmu/arch.h"
 #include "symbolize/symbolizer.h"
 #include "unwind/blind_walk.h"
 
@@ -21,7 +20,7 @@ struct stacks {
     uint64_t by_frame_pointer;
     size_t depth, capacity;
     uint64_t frames[ETL_MAX_FRAMES];
-    uint8_t copy[PMU_STACK_BYTES];
+    uint8_t copy[EVENT_MOST_STACK_BYTES];
 };
 
 Stacks *stacks_new(Modules *modules, Namer *namer, bool kernel_sampled)
@@ -60,7 +59,7 @@ static void add_leaf(Stacks *stacks, uint64_t address)
     stacks->frames[stacks->depth++] = address;
 }
 
-static void add_kernel_frames(Stacks *stacks, const struct pmu_sample *sample)
+static void add_kernel_frames(Stacks *stacks, const struct event_sample *sample)
 {
     const struct module *kernel = modules_get(stacks->modules, KERNEL_MODULE_ID);
     const uint64_t *frames = sample->kernel_depth ? sample->kernel_frames : &sample->address;
@@ -83,13 +82,12 @@ static void touch_stack(Stacks *stacks, struct thread *thread, const struct stac
         return;
     thread->stack_touched = time;
 
-    struct iovec ours = {stacks->copy, sizeof(stacks->copy) - stack->size};
-    struct iovec theirs = {GSIZE_TO_POINTER(stack->start + stack->size), ours.iov_len};
-    process_vm_readv((pid_t)thread->tid, &ours, 1, &theirs, 1, 0);
+    world_read_memory(thread->process->context->world, thread->tid, stack->start + stack->size,
+                      stacks->copy, sizeof(stacks->copy) - stack->size);
 }
 
 /* During an exec or an exit the registers are those of a program that is no longer there. */
-static bool is_between_programs(const struct process *process, const struct pmu_sample *sample)
+static bool is_between_programs(const struct process *process, const struct event_sample *sample)
 {
     if (sample->stack_size == 0 && pmu_arch_is_leaving(sample->registers))
         return true;
@@ -131,15 +129,15 @@ static enum stack_break true_cause(const Stacks *stacks, enum stack_break end)
 }
 
 static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
-                                        const struct pmu_record *record)
+                                        const struct task_event *event)
 {
-    const struct pmu_sample *sample = &record->sample;
+    const struct event_sample *sample = &event->sample;
     struct process *process = thread->process;
-    if (sample->user == PMU_USER_NONE || (stacks->depth && is_between_programs(process, sample)))
+    if (sample->user == EVENT_USER_NONE || (stacks->depth && is_between_programs(process, sample)))
         return STACK_WHOLE;
     process->loading = false;
 
-    if (sample->user == PMU_USER_32_BIT) {
+    if (sample->user == EVENT_USER_32_BIT) {
         add_leaf(stacks, sample->registers[ARCH_PC]);
         return STACK_32_BIT;
     }
@@ -152,10 +150,10 @@ static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
         unwinder_walk(stacks->unwinder, &space, &registers, &stack, stacks->frames + stacks->depth,
                       stacks->capacity - stacks->depth);
     stacks->depth += result.depth;
-    stacks->by_frame_pointer += result.by_frame_pointer && record->kind == PMU_SAMPLE;
+    stacks->by_frame_pointer += result.by_frame_pointer && event->kind == EVENT_SAMPLE;
     enum stack_break end = break_of(result.end, sample->stack_filled);
     if (end == STACK_UNREADABLE)
-        touch_stack(stacks, thread, &stack, record->time);
+        touch_stack(stacks, thread, &stack, event->time);
     return end;
 }
 
@@ -175,20 +173,22 @@ static struct etl_frames conclude(Stacks *stacks, uint32_t pid, uint32_t tid, en
 }
 
 struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
-                                   const struct pmu_record *record)
+                                   const struct task_event *event)
 {
-    const struct pmu_sample *sample = &record->sample;
+    const struct event_sample *sample = &event->sample;
     enum stack_break end = STACK_WHOLE;
-    begin(stacks, thread, record->kind == PMU_SAMPLE ? ETL_MAX_FRAMES : ETL_MAX_OTHER_FRAMES);
+    begin(stacks, thread,
+          event->kind == EVENT_SAMPLE ? ETL_MAX_FRAMES - (sample->period != 0)
+                                      : ETL_MAX_OTHER_FRAMES);
 
     /* An interrupt that arrives late can land in the kernel though that was excluded. */
-    if (sample->in_kernel && (stacks->kernel_sampled || sample->user == PMU_USER_NONE))
+    if (sample->in_kernel && (stacks->kernel_sampled || sample->user == EVENT_USER_NONE))
         add_kernel_frames(stacks, sample);
     if (sample->has_stacks)
-        end = add_user_frames(stacks, thread, record);
+        end = add_user_frames(stacks, thread, event);
     if (stacks->depth == 0)
         add_leaf(stacks, sample->address);
-    return conclude(stacks, record->pid, record->tid, end);
+    return conclude(stacks, event->pid, event->tid, end);
 }
 
 static bool read_code(void *context, uint64_t address, void *bytes, size_t size)
@@ -203,16 +203,15 @@ struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread,
                                     uint64_t pc)
 {
     begin(stacks, thread, ETL_MAX_OTHER_FRAMES);
-    struct iovec ours = {stacks->copy, sizeof(stacks->copy)};
-    struct iovec theirs = {GSIZE_TO_POINTER(sp), sizeof(stacks->copy)};
-    ssize_t size = process_vm_readv((pid_t)thread->tid, &ours, 1, &theirs, 1, 0);
-    if (size <= 0)
+    size_t size = world_read_memory(thread->process->context->world, thread->tid, sp, stacks->copy,
+                                    sizeof(stacks->copy));
+    if (size == 0)
         return (struct etl_frames){0};
 
     struct unwind_space space = {thread->process->space_id, locate, stacks};
-    struct unwind_result result = blind_walk(stacks->unwinder, &space, read_code, pc,
-                                             &(struct stack_copy){sp, stacks->copy, (size_t)size},
-                                             stacks->frames, stacks->capacity);
+    struct unwind_result result =
+        blind_walk(stacks->unwinder, &space, read_code, pc,
+                   &(struct stack_copy){sp, stacks->copy, size}, stacks->frames, stacks->capacity);
     stacks->depth = result.depth;
     enum stack_break end = break_of(result.end, size == sizeof(stacks->copy));
     return conclude(stacks, thread->process->pid, thread->tid,

@@ -17,7 +17,7 @@ void stacks_free(Stacks *stacks);
 
 /* The per-sample path. A sample without stacks gives its one address. */
 struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
-                                   const struct pmu_record *record);
+                                   const struct task_event *event);
 
 /* Reads a blocked thread's stack from its memory. The depth is 0 if that is not permitted. */
 struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread, uint64_t sp,
@@ -32,8 +32,3 @@ void stacks_name_variable(Stacks *stacks, struct process *process, uint64_t addr
 
 /* How many samples so far needed a frame pointer somewhere. */
 uint64_t stacks_by_frame_pointer(const Stacks *stacks);
-
-static inline bool stack_is_broken(const struct etl_frames *stack)
-{
-    return stack_words_break(stack->frames, stack->depth) != STACK_WHOLE;
-}

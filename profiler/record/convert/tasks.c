@@ -1,9 +1,6 @@
 #include "profiler/record/convert/tasks.h"
 
-#include <unistd.h>
-
 #include "base/time_units.h"
-#include "pmu/attach.h"
 
 enum {
     TIMES_PER_RECORD = META_MAX_ARRAY_BYTES / (sizeof(uint32_t) + sizeof(uint64_t)),
@@ -15,7 +12,7 @@ struct tasks {
     GHashTable *processes;   /* by pid */
     GHashTable *threads;     /* by tid */
     GHashTable *unconfirmed; /* processes that wait for their command line */
-    uint32_t command_pid;
+    uint32_t command_pid, command_parent;
     char *command_line; /* until the command's first exec */
     bool timing_stopped;
     bool adopts;
@@ -32,10 +29,11 @@ static void thread_free(void *thread)
     g_free(thread);
 }
 
-Tasks *tasks_new(EtlWriter *writer, Modules *modules, uint32_t uid)
+Tasks *tasks_new(EtlWriter *writer, const struct world *world, Modules *modules, uint32_t uid)
 {
     Tasks *tasks = g_new0(Tasks, 1);
-    tasks->context = (struct process_context){.writer = writer, .modules = modules, .uid = uid};
+    tasks->context =
+        (struct process_context){.writer = writer, .world = world, .modules = modules, .uid = uid};
     tasks->processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free);
     tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
     tasks->unconfirmed = g_hash_table_new(NULL, NULL);
@@ -60,9 +58,10 @@ void tasks_follow_files(Tasks *tasks)
     tasks->context.follows_files = true;
 }
 
-void tasks_expect_command(Tasks *tasks, uint32_t pid, const char *command_line)
+void tasks_expect_command(Tasks *tasks, uint32_t pid, uint32_t parent_pid, const char *command_line)
 {
     tasks->command_pid = pid;
+    tasks->command_parent = parent_pid;
     tasks->command_line = g_strdup(command_line);
 }
 
@@ -195,11 +194,12 @@ static struct thread *adopt_thread(Tasks *tasks, uint32_t tid)
 {
     struct proc_status thread;
     struct proc_status leader;
-    if (!tasks->adopts || !proc_read_status(tid, &thread) || thread.is_zombie)
+    if (!tasks->adopts || !world_read_status(tasks->context.world, tid, &thread) ||
+        thread.is_zombie)
         return NULL;
 
     struct process *process = find(tasks->processes, thread.pid);
-    if (!process && proc_read_status(thread.pid, &leader)) {
+    if (!process && world_read_status(tasks->context.world, thread.pid, &leader)) {
         process = process_adopt(&tasks->context, &leader);
         g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(process->pid), process);
     }
@@ -224,72 +224,71 @@ void tasks_adopt(Tasks *tasks, uint32_t pid)
         process_refresh(known);
         return;
     }
-    g_autoptr(GArray) tids = pmu_list_threads((pid_t)pid);
+    g_autoptr(GArray) tids = world_list_threads(tasks->context.world, pid);
     for (guint i = 0; i < tids->len; i++)
         adopt_thread(tasks, (uint32_t)g_array_index(tids, pid_t, i));
 }
 
-static struct process *process_of(Tasks *tasks, const struct pmu_record *record)
+static struct process *process_of(Tasks *tasks, const struct task_event *event)
 {
-    struct process *process = find(tasks->processes, record->pid);
+    struct process *process = find(tasks->processes, event->pid);
     if (process)
         return process;
-    uint32_t parent_pid = record->pid == tasks->command_pid ? (uint32_t)getpid() : 0;
-    return start_process(tasks, record->pid, parent_pid, record->time);
+    uint32_t parent_pid = event->pid == tasks->command_pid ? tasks->command_parent : 0;
+    return start_process(tasks, event->pid, parent_pid, event->time);
 }
 
 /* Tells a thread that ended before we could adopt it from one that is past its exit record. */
-static bool is_in_known_code(const Tasks *tasks, const struct pmu_record *record)
+static bool is_in_known_code(const Tasks *tasks, const struct task_event *event)
 {
-    return find(tasks->processes, record->pid) &&
-           (record->sample.stack_size > 0 || !record->sample.in_kernel);
+    return find(tasks->processes, event->pid) &&
+           (event->sample.stack_size > 0 || !event->sample.in_kernel);
 }
 
-struct thread *tasks_thread_of(Tasks *tasks, const struct pmu_record *record)
+struct thread *tasks_thread_of(Tasks *tasks, const struct task_event *event)
 {
-    struct thread *thread = find(tasks->threads, record->tid);
-    if (!thread && !(thread = adopt_thread(tasks, record->tid)) && tasks->adopts &&
-        record->kind == PMU_SAMPLE && !is_in_known_code(tasks, record))
+    struct thread *thread = find(tasks->threads, event->tid);
+    if (!thread && !(thread = adopt_thread(tasks, event->tid)) && tasks->adopts &&
+        event->kind == EVENT_SAMPLE && !is_in_known_code(tasks, event))
         return &tasks->dying_thread;
-    if (!thread || thread->process->pid != record->pid)
-        thread = start_thread(tasks, process_of(tasks, record), record->tid,
-                              record->kind == PMU_EXEC ? record->name : "", record->time);
+    if (!thread || thread->process->pid != event->pid)
+        thread = start_thread(tasks, process_of(tasks, event), event->tid,
+                              event->kind == EVENT_EXEC ? event->name : "", event->time);
 
     /* A name can be set by another thread. */
-    if (!thread->running_since && !tasks->timing_stopped && record->kind != PMU_NAME)
-        thread->running_since = record->time;
+    if (!thread->running_since && !tasks->timing_stopped && event->kind != EVENT_NAME)
+        thread->running_since = event->time;
     return thread;
 }
 
-static void apply_fork(Tasks *tasks, const struct pmu_record *record)
+static void apply_fork(Tasks *tasks, const struct task_event *event)
 {
-    const struct thread *parent = find(tasks->threads, record->parent.tid);
+    const struct thread *parent = find(tasks->threads, event->parent.tid);
     if (!parent)
-        parent = adopt_thread(tasks, record->parent.tid);
+        parent = adopt_thread(tasks, event->parent.tid);
     g_autofree char *name = g_strdup(parent ? parent->name : "");
-    struct process *process =
-        record->pid == record->tid
-            ? start_process(tasks, record->pid, record->parent.pid, record->time)
-            : process_of(tasks, record);
-    start_thread(tasks, process, record->tid, name, record->time);
+    struct process *process = event->pid == event->tid
+                                  ? start_process(tasks, event->pid, event->parent.pid, event->time)
+                                  : process_of(tasks, event);
+    start_thread(tasks, process, event->tid, name, event->time);
 }
 
-static void apply_name(Tasks *tasks, struct thread *thread, const struct pmu_record *record)
+static void apply_name(Tasks *tasks, struct thread *thread, const struct task_event *event)
 {
-    g_strlcpy(thread->name, record->name, sizeof(thread->name));
-    write_thread(tasks, thread, ETL_HOOK_THREAD_NAME, record->time);
+    g_strlcpy(thread->name, event->name, sizeof(thread->name));
+    write_thread(tasks, thread, ETL_HOOK_THREAD_NAME, event->time);
 }
 
 /* A thread that execs takes over the leader's tid, and its old one gets no exit record. */
-static void apply_exec(Tasks *tasks, const struct pmu_record *record)
+static void apply_exec(Tasks *tasks, const struct task_event *event)
 {
-    struct thread *thread = tasks_thread_of(tasks, record);
-    end_threads_but(tasks, thread->process, thread, ETL_HOOK_THREAD_END, record->time);
+    struct thread *thread = tasks_thread_of(tasks, event);
+    end_threads_but(tasks, thread->process, thread, ETL_HOOK_THREAD_END, event->time);
 
     g_autofree char *known_line =
-        record->pid == tasks->command_pid ? g_steal_pointer(&tasks->command_line) : NULL;
-    process_exec(thread->process, record->time, record->name, known_line);
-    apply_name(tasks, thread, record);
+        event->pid == tasks->command_pid ? g_steal_pointer(&tasks->command_line) : NULL;
+    process_exec(thread->process, event->time, event->name, known_line);
+    apply_name(tasks, thread, event);
 }
 
 static void apply_exit(Tasks *tasks, struct thread *thread, uint64_t time)
@@ -300,36 +299,36 @@ static void apply_exit(Tasks *tasks, struct thread *thread, uint64_t time)
         end_process(tasks, process, ETL_HOOK_PROCESS_END, time, ETL_NO_EXIT_STATUS);
 }
 
-static void apply_mmap(Tasks *tasks, const struct pmu_record *record)
+static void apply_mmap(Tasks *tasks, const struct task_event *event)
 {
-    struct process *process = process_of(tasks, record);
-    process_map(process, record->time, &record->mmap);
+    struct process *process = process_of(tasks, event);
+    process_map(process, event->time, &event->mmap);
     if (process->unconfirmed_line)
         g_hash_table_add(tasks->unconfirmed, process);
 }
 
-void tasks_apply(Tasks *tasks, const struct pmu_record *record)
+void tasks_apply(Tasks *tasks, const struct task_event *event)
 {
-    struct thread *thread = find(tasks->threads, record->tid);
-    if (!thread && record->tid && (record->kind == PMU_SWITCH_IN || record->kind == PMU_MMAP))
-        thread = adopt_thread(tasks, record->tid);
+    struct thread *thread = find(tasks->threads, event->tid);
+    if (!thread && event->tid && (event->kind == EVENT_SWITCH_IN || event->kind == EVENT_MMAP))
+        thread = adopt_thread(tasks, event->tid);
 
-    if (record->kind == PMU_MMAP) {
-        apply_mmap(tasks, record);
-    } else if (record->kind == PMU_FORK) {
-        apply_fork(tasks, record);
-    } else if (record->kind == PMU_EXEC) {
-        apply_exec(tasks, record);
-    } else if (record->kind == PMU_NAME) {
-        apply_name(tasks, tasks_thread_of(tasks, record), record);
-    } else if (record->kind == PMU_EXIT && thread) {
-        apply_exit(tasks, thread, record->time);
-    } else if (record->kind == PMU_SWITCH_IN && thread && !tasks->timing_stopped) {
-        thread->running_since = record->time;
-    } else if (record->kind == PMU_SWITCH_OUT && thread) {
-        charge(thread, record->time);
+    if (event->kind == EVENT_MMAP) {
+        apply_mmap(tasks, event);
+    } else if (event->kind == EVENT_FORK) {
+        apply_fork(tasks, event);
+    } else if (event->kind == EVENT_EXEC) {
+        apply_exec(tasks, event);
+    } else if (event->kind == EVENT_NAME) {
+        apply_name(tasks, tasks_thread_of(tasks, event), event);
+    } else if (event->kind == EVENT_EXIT && thread) {
+        apply_exit(tasks, thread, event->time);
+    } else if (event->kind == EVENT_SWITCH_IN && thread && !tasks->timing_stopped) {
+        thread->running_since = event->time;
+    } else if (event->kind == EVENT_SWITCH_OUT && thread) {
+        charge(thread, event->time);
         thread->running_since = 0;
-        thread->blocked_at = record->preempted ? thread->blocked_at : record->time;
+        thread->blocked_at = event->preempted ? thread->blocked_at : event->time;
     }
 }
 
@@ -383,7 +382,7 @@ void tasks_finish(Tasks *tasks, uint64_t time, int32_t command_status)
     struct process *command = find(tasks->processes, tasks->command_pid);
     /* It has ended before the recording began. */
     if (!command && command_status != ETL_NO_EXIT_STATUS) {
-        command = start_process(tasks, tasks->command_pid, (uint32_t)getpid(), time);
+        command = start_process(tasks, tasks->command_pid, tasks->command_parent, time);
         process_exec(command, time, "", tasks->command_line);
     }
     if (command_status != ETL_NO_EXIT_STATUS)

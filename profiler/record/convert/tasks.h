@@ -36,14 +36,15 @@ struct thread {
 
 typedef struct tasks Tasks;
 
-Tasks *tasks_new(EtlWriter *writer, Modules *modules, uint32_t uid);
+Tasks *tasks_new(EtlWriter *writer, const struct world *world, Modules *modules, uint32_t uid);
 void tasks_free(Tasks *tasks);
 
 /* Keeps a file map for each process from now on. */
 void tasks_follow_files(Tasks *tasks);
 
 /* The launched command, which begins with its first exec. Its End waits for tasks_finish(). */
-void tasks_expect_command(Tasks *tasks, uint32_t pid, const char *command_line);
+void tasks_expect_command(Tasks *tasks, uint32_t pid, uint32_t parent_pid,
+                          const char *command_line);
 
 /* From now on, a task that we have not seen start is looked up in /proc. */
 void tasks_adopt_unknown(Tasks *tasks);
@@ -53,10 +54,10 @@ void tasks_adopt(Tasks *tasks, uint32_t pid);
 void tasks_adopt_thread(Tasks *tasks, uint32_t tid);
 
 /* Follows a mapping, a name, an exec, a fork, an exit or a switch. */
-void tasks_apply(Tasks *tasks, const struct pmu_record *record);
+void tasks_apply(Tasks *tasks, const struct task_event *event);
 
 /* The thread of a record, which shows it running. One whose start was lost begins now. */
-struct thread *tasks_thread_of(Tasks *tasks, const struct pmu_record *record);
+struct thread *tasks_thread_of(Tasks *tasks, const struct task_event *event);
 
 /* NULL unless it is known and alive. */
 struct thread *tasks_find_thread(const Tasks *tasks, uint32_t tid);

@@ -21,14 +21,14 @@ void throttles_free(Throttles *throttles)
     g_free(throttles);
 }
 
-void throttles_apply(Throttles *throttles, const struct pmu_record *record)
+void throttles_apply(Throttles *throttles, const struct task_event *event)
 {
-    uint64_t *since = &throttles->since[record->cpu * throttles->source_count + record->source];
-    struct meta_throttle *sum = &throttles->sums[record->source];
-    if (*since && record->kind == PMU_UNTHROTTLE)
-        sum->duration += record->time - MIN(*since, record->time);
-    sum->count += record->kind == PMU_THROTTLE;
-    *since = record->kind == PMU_THROTTLE ? record->time : 0;
+    uint64_t *since = &throttles->since[event->cpu * throttles->source_count + event->source];
+    struct meta_throttle *sum = &throttles->sums[event->source];
+    if (*since && event->kind == EVENT_UNTHROTTLE)
+        sum->duration += event->time - MIN(*since, event->time);
+    sum->count += event->kind == EVENT_THROTTLE;
+    *since = event->kind == EVENT_THROTTLE ? event->time : 0;
 }
 
 void throttles_write(Throttles *throttles, EtlWriter *writer, uint64_t time)

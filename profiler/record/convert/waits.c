@@ -1,8 +1,8 @@
 #include "profiler/record/convert/waits.h"
 
 #include "base/time_units.h"
+#include "pmu/arch.h"
 #include "profiler/record/convert/call_kind.h"
-#include "profiler/record/stack_budget.h"
 
 #define LONG_WAIT_NS SECOND
 
@@ -19,8 +19,7 @@ struct waits {
     EtlWriter *writer;
     Tasks *tasks;
     Stacks *stacks;
-    PmuSampler *sampler;
-    struct stack_budget budget;
+    const struct world *world;
     uint64_t look_interval, least_age; /* of a wait that /proc is asked about */
     uint64_t last_look;
 
@@ -29,14 +28,14 @@ struct waits {
     uint8_t operations[BATCH], kinds[BATCH], values[BATCH], sampled[BATCH];
 };
 
-Waits *waits_new(EtlWriter *writer, Tasks *tasks, Stacks *stacks, PmuSampler *sampler,
+Waits *waits_new(EtlWriter *writer, Tasks *tasks, Stacks *stacks, const struct world *world,
                  bool kernel_permitted)
 {
     Waits *waits = g_new0(Waits, 1);
     waits->writer = writer;
     waits->tasks = tasks;
     waits->stacks = stacks;
-    waits->sampler = sampler;
+    waits->world = world;
     waits->look_interval = kernel_permitted ? 5 * MS : MS;
     waits->least_age = kernel_permitted ? 5 * MS : 0;
     g_autoptr(GPtrArray) threads = tasks_list_threads(tasks);
@@ -95,25 +94,25 @@ static void hold(Waits *waits, struct thread *thread, struct etl_frames stack, e
     stacks_name_variable(waits->stacks, thread->process, wait->address);
 }
 
-static void apply_block(Waits *waits, struct thread *thread, const struct pmu_record *record)
+static void apply_block(Waits *waits, struct thread *thread, const struct task_event *event)
 {
-    const uint64_t *registers = record->sample.registers;
-    hold(waits, thread, stacks_of_sample(waits->stacks, thread, record), WAIT_UNKNOWN,
+    const uint64_t *registers = event->sample.registers;
+    hold(waits, thread, stacks_of_sample(waits->stacks, thread, event), WAIT_UNKNOWN,
          (uint64_t[]){registers[pmu_arch.arguments[0]], registers[pmu_arch.arguments[1]],
                       registers[pmu_arch.arguments[2]]});
 }
 
-static void switch_out(Waits *waits, struct thread *thread, const struct pmu_record *record)
+static void switch_out(Waits *waits, struct thread *thread, const struct task_event *event)
 {
     struct wait *wait = &thread->wait;
     struct etl_switch change = {.old_tid = thread->tid, .old_state = ETL_THREAD_TERMINATED};
-    wait->preempted = record->kind == PMU_SWITCH_OUT && record->preempted;
-    if (record->kind == PMU_SWITCH_OUT) {
+    wait->preempted = event->kind == EVENT_SWITCH_OUT && event->preempted;
+    if (event->kind == EVENT_SWITCH_OUT) {
         change.old_state = wait->preempted ? ETL_THREAD_READY : ETL_THREAD_WAITING;
         change.old_wait_reason = wait->preempted ? REASON_PREEMPTED : REASON_USER_REQUEST;
     }
-    etl_write_switch(waits->writer, record->cpu, record->time, &change, NULL);
-    wait->since = record->time;
+    etl_write_switch(waits->writer, event->cpu, event->time, &change, NULL);
+    wait->since = event->time;
     wait->ready_time = wait->failed_looks = 0;
     wait->has_switched = true;
 }
@@ -125,94 +124,90 @@ static bool has_stack_until(const struct wait *wait, uint64_t time)
            (!wait->seen_until || (wait->since <= wait->seen_from && wait->seen_until <= time));
 }
 
-static void switch_in(Waits *waits, struct thread *thread, const struct pmu_record *record)
+static void switch_in(Waits *waits, struct thread *thread, const struct task_event *event)
 {
     struct wait *wait = &thread->wait;
     struct etl_frames stack = {thread->process->pid, thread->tid, wait->frames,
-                               wait->since && has_stack_until(wait, record->time) ? wait->depth
-                                                                                  : 0};
-    uint64_t ticks = etl_write_switch(waits->writer, record->cpu, record->time,
+                               wait->since && has_stack_until(wait, event->time) ? wait->depth : 0};
+    uint64_t ticks = etl_write_switch(waits->writer, event->cpu, event->time,
                                       &(struct etl_switch){thread->tid}, &stack);
     if (stack.depth && !wait->preempted)
         add_to_batch(waits, wait, ticks);
-    if (record->time >= wait->seen_from)
+    if (event->time >= wait->seen_from)
         wait->depth = 0;
     wait->since = wait->ready_time = 0;
     wait->stated = false;
     wait->has_switched = true;
 }
 
-static void apply_wake(Waits *waits, struct thread *waker, const struct pmu_record *record)
+static void apply_wake(Waits *waits, struct thread *waker, const struct task_event *event)
 {
-    const struct pmu_sample *sample = &record->sample;
+    const struct event_sample *sample = &event->sample;
     struct thread *woken = tasks_find_thread(waits->tasks, sample->woken_tid);
     if (!woken)
         return;
     struct wait *wait = &woken->wait;
-    bool repeats = wait->ready_time && record->cpu == wait->ready_cpu &&
-                   record->time - wait->ready_time < SAME_WAKE_UP_NS;
+    bool repeats = wait->ready_time && event->cpu == wait->ready_cpu &&
+                   event->time - wait->ready_time < SAME_WAKE_UP_NS;
     bool gives_stack =
         waker && sample->has_stacks && !sample->in_interrupt && !(repeats && wait->ready_has_stack);
     struct etl_frames stack =
-        gives_stack ? stacks_of_sample(waits->stacks, waker, record) : (struct etl_frames){0};
+        gives_stack ? stacks_of_sample(waits->stacks, waker, event) : (struct etl_frames){0};
     if (!repeats) {
         wait->ready_ticks =
-            etl_write_ready(waits->writer, record->cpu, record->time,
+            etl_write_ready(waits->writer, event->cpu, event->time,
                             &(struct etl_ready){woken->tid, sample->in_interrupt}, &stack);
-        wait->ready_time = record->time;
-        wait->ready_cpu = record->cpu;
+        wait->ready_time = event->time;
+        wait->ready_cpu = event->cpu;
     } else if (gives_stack) {
-        etl_write_late_stack(waits->writer, record->cpu, wait->ready_ticks, &stack);
+        etl_write_late_stack(waits->writer, event->cpu, wait->ready_ticks, &stack);
     }
     wait->ready_has_stack = gives_stack || (repeats && wait->ready_has_stack);
 }
 
-void waits_apply(Waits *waits, const struct pmu_record *record)
+void waits_apply(Waits *waits, const struct task_event *event)
 {
-    struct thread *thread = tasks_find_thread(waits->tasks, record->tid);
-    if (record->kind == PMU_BLOCK || (record->kind == PMU_WAKE && record->sample.has_stacks))
-        stack_budget_spend(&waits->budget, record->time);
-    if (record->kind == PMU_WAKE)
-        apply_wake(waits, thread, record);
+    struct thread *thread = tasks_find_thread(waits->tasks, event->tid);
+    if (event->kind == EVENT_WAKE)
+        apply_wake(waits, thread, event);
     else if (!thread)
         return;
-    else if (record->kind == PMU_BLOCK)
-        apply_block(waits, thread, record);
-    else if (record->kind == PMU_SWITCH_OUT || record->kind == PMU_EXIT)
-        switch_out(waits, thread, record);
-    else if (record->kind == PMU_SWITCH_IN ||
-             (record->kind == PMU_EXEC && !thread->wait.has_switched))
-        switch_in(waits, thread, record);
-    else if (record->kind == PMU_SAMPLE)
+    else if (event->kind == EVENT_BLOCK)
+        apply_block(waits, thread, event);
+    else if (event->kind == EVENT_SWITCH_OUT || event->kind == EVENT_EXIT)
+        switch_out(waits, thread, event);
+    else if (event->kind == EVENT_SWITCH_IN ||
+             (event->kind == EVENT_EXEC && !thread->wait.has_switched))
+        switch_in(waits, thread, event);
+    else if (event->kind == EVENT_SAMPLE)
         thread->wait.since = 0;
 }
 
 static void look_at(Waits *waits, struct thread *thread)
 {
-    uint64_t from = pmu_now();
+    uint64_t from = world_now(waits->world);
     struct proc_call call;
     struct etl_frames stack = {0};
-    if (proc_read_call(thread->tid, &call))
+    if (world_read_call(waits->world, thread->tid, &call))
         stack = stacks_of_blocked(waits->stacks, thread, call.sp, call.pc);
     if (!stack.depth) {
         thread->wait.failed_looks++;
         return;
     }
-    uint64_t until = pmu_now();
-    hold(waits, thread, stack, call_kind(thread->tid, &call), call.arguments);
+    uint64_t until = world_now(waits->world);
+    hold(waits, thread, stack, call_kind(waits->world, thread->tid, &call), call.arguments);
     thread->wait.seen_from = from;
     thread->wait.seen_until = until;
 }
 
 void waits_caught_up(Waits *waits, uint64_t now)
 {
-    stack_budget_enforce(&waits->budget, waits->sampler, now);
     if (now - waits->last_look < waits->look_interval)
         return;
     waits->last_look = now;
     g_autoptr(GPtrArray) threads = tasks_list_threads(waits->tasks);
     /* The rings must not wait for a thousand threads. The rest have their turn next time. */
-    for (guint i = 0; i < threads->len && pmu_now() - now < 2 * MS; i++) {
+    for (guint i = 0; i < threads->len && world_now(waits->world) - now < 2 * MS; i++) {
         const struct wait *wait = &((struct thread *)threads->pdata[i])->wait;
         if (wait->since && wait->since + waits->least_age <= now && !wait->preempted &&
             !wait->depth && wait->failed_looks < MOST_FAILED_LOOKS)

@@ -7,18 +7,17 @@
  */
 #pragma once
 
-#include "pmu/sampler.h"
 #include "profiler/record/convert/stacks.h"
 
 typedef struct waits Waits;
 
 /* Threads that are known by now count as off the CPU until they show otherwise. */
-Waits *waits_new(EtlWriter *writer, Tasks *tasks, Stacks *stacks, PmuSampler *sampler,
+Waits *waits_new(EtlWriter *writer, Tasks *tasks, Stacks *stacks, const struct world *world,
                  bool kernel_permitted);
 void waits_free(Waits *waits);
 
 /* Takes every record while its thread is known: an exit before the tasks do, and others after. */
-void waits_apply(Waits *waits, const struct pmu_record *record);
+void waits_apply(Waits *waits, const struct task_event *event);
 
 /* All records up to `now` have been applied. */
 void waits_caught_up(Waits *waits, uint64_t now);

@@ -9,6 +9,7 @@
 
 #include "base/time_units.h"
 #include "profiler/system/packet.h"
+#include "profiler/trace/etl_writer.h"
 
 #define SHORTEST_TERM_NS (2000 * MS)
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "profiler/record/file/trace_file.h"
+#include "profiler/trace/etl_writer.h"
 #include "profiler/trace/flight.h"
 
 typedef struct flight_copy FlightCopy;

@@ -6,19 +6,20 @@
  */
 #pragma once
 
-#include "profiler/record/convert/stacks.h"
+#include "base/task_event.h"
 
-typedef struct marks Marks;
+typedef struct mark_socket MarkSocket;
 
 /* Names its socket in our environment, for the command to inherit. NULL if there can be none. */
-Marks *marks_listen(void);
-void marks_free(Marks *marks);
+MarkSocket *mark_socket_listen(void);
+void mark_socket_free(MarkSocket *marks);
 
 /* Takes what has arrived. True if the queue had been full. */
-bool marks_receive(Marks *marks);
+bool mark_socket_receive(MarkSocket *marks);
 
-/* Writes the marks received that are not later than `time`. */
-void marks_write_until(Marks *marks, uint64_t time, const Tasks *tasks, Stacks *stacks);
+/* Delivers the marks received that are not later than `time`. */
+void mark_socket_deliver_until(MarkSocket *marks, uint64_t time, task_event_handler *handler,
+                               void *context);
 
 /* Drops all that have come so far. */
-void marks_discard(Marks *marks);
+void mark_socket_discard(MarkSocket *marks);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profiler/record/file/trace_file.h"
-#include "profiler/record/recorder.h"
+#include "profiler/record/trace_keeper.h"
 
 /* Starts zeroed. */
 struct snapshot {
@@ -13,7 +13,7 @@ struct snapshot {
 };
 
 /* For trace.etl, takes the next free one of trace.1.etl, trace.2.etl and so on. */
-bool snapshot_start(struct snapshot *snapshot, Recorder *recorder, const char *path,
+bool snapshot_start(struct snapshot *snapshot, TraceKeeper *keeper, const char *path,
                     GError **error);
 
 /* Once it is written or has failed, what to tell the user. Until then NULL, unless told to wait. */

@@ -1,4 +1,4 @@
-#include "profiler/record/file/snapshot.h"
+#include "profiler/record/snapshot.h"
 
 #include <errno.h>
 #include <sys/wait.h>
@@ -17,7 +17,8 @@ static char *next_path(struct snapshot *snapshot, const char *path)
     }
 }
 
-bool snapshot_start(struct snapshot *snapshot, Recorder *recorder, const char *path, GError **error)
+bool snapshot_start(struct snapshot *snapshot, TraceKeeper *keeper, const char *path,
+                    GError **error)
 {
     g_autofree char *numbered = next_path(snapshot, path);
     g_autoptr(TraceFile) file = trace_file_create(numbered, error);
@@ -25,7 +26,7 @@ bool snapshot_start(struct snapshot *snapshot, Recorder *recorder, const char *p
         return false;
     pid_t pid = fork();
     if (pid == 0)
-        _exit(recorder_write_flight(recorder, trace_file_fd(file), NULL) ? 0 : MAX(errno, 1));
+        _exit(trace_keeper_write_flight(keeper, trace_file_fd(file), NULL) ? 0 : MAX(errno, 1));
     if (pid < 0) {
         g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED,
                     "cannot start a process to write '%s': %s", numbered, g_strerror(errno));

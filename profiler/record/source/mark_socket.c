@@ -1,4 +1,4 @@
-#include "profiler/record/marks.h"
+#include "profiler/record/source/mark_socket.h"
 
 #include <poll.h>
 
@@ -17,13 +17,13 @@ struct mark {
     struct truecycle_mark_message message;
 };
 
-struct marks {
+struct mark_socket {
     int listener;
     GQueue silent; /* descriptors */
     GQueue received;
 };
 
-Marks *marks_listen(void)
+MarkSocket *mark_socket_listen(void)
 {
     g_autofree char *name = g_strdup_printf("truecycle-%08x%08x", g_random_int(), g_random_int());
     struct sockaddr_un address = {AF_UNIX};
@@ -38,7 +38,7 @@ Marks *marks_listen(void)
         return NULL;
     }
     g_setenv(TRUECYCLE_MARK_VARIABLE, name, true);
-    Marks *marks = g_new0(Marks, 1);
+    MarkSocket *marks = g_new0(MarkSocket, 1);
     marks->listener = fd;
     return marks;
 }
@@ -48,7 +48,7 @@ static void close_pointer(void *fd)
     close(GPOINTER_TO_INT(fd));
 }
 
-void marks_free(Marks *marks)
+void mark_socket_free(MarkSocket *marks)
 {
     close(marks->listener);
     g_queue_clear_full(&marks->silent, close_pointer);
@@ -56,7 +56,7 @@ void marks_free(Marks *marks)
     g_free(marks);
 }
 
-static void read_message(Marks *marks, int fd)
+static void read_message(MarkSocket *marks, int fd)
 {
     const ssize_t least = offsetof(struct truecycle_mark_message, frames);
     g_autofree struct mark *mark = g_new0(struct mark, 1);
@@ -82,7 +82,7 @@ static void read_message(Marks *marks, int fd)
     close(fd);
 }
 
-bool marks_receive(Marks *marks)
+bool mark_socket_receive(MarkSocket *marks)
 {
     for (guint left = marks->silent.length; left > 0; left--)
         read_message(marks, GPOINTER_TO_INT(g_queue_pop_head(&marks->silent)));
@@ -97,40 +97,25 @@ bool marks_receive(Marks *marks)
     return taken == QUEUE_LENGTH;
 }
 
-void marks_discard(Marks *marks)
+void mark_socket_discard(MarkSocket *marks)
 {
-    marks_receive(marks);
+    mark_socket_receive(marks);
     g_queue_clear_full(&marks->received, g_free);
 }
 
-static void write_mark(const struct mark *mark, const Tasks *tasks, Stacks *stacks)
-{
-    /* In a pid namespace of its own, a thread knows itself by another number. */
-    const struct truecycle_mark_message *message = &mark->message;
-    const struct thread *thread = tasks_find_thread(tasks, message->tid);
-    if (!thread || thread->process->pid != mark->pid)
-        thread = tasks_find_thread(tasks, mark->pid);
-    if (!thread)
-        return;
-    uint64_t addresses[G_N_ELEMENTS(message->frames)];
-    size_t depth = 0;
-    for (size_t i = 1; i < mark->depth; i++) /* the first is the header's own */
-        addresses[depth++] = (uintptr_t)message->frames[i];
-    struct etl_frames stack = stacks_of_return_addresses(
-        stacks, thread, addresses, depth, mark->depth == G_N_ELEMENTS(message->frames));
-    meta_write(thread->process->context->writer, mark->time,
-               &(struct meta){META_MARK, .mark = {thread->tid,
-                                                  message->kind,
-                                                  message->dropped,
-                                                  mark->time,
-                                                  message->text,
-                                                  {stack.frames, stack.depth}}});
-}
-
-void marks_write_until(Marks *marks, uint64_t time, const Tasks *tasks, Stacks *stacks)
+void mark_socket_deliver_until(MarkSocket *marks, uint64_t time, task_event_handler *handler,
+                               void *context)
 {
     while (marks->received.head && ((struct mark *)marks->received.head->data)->time <= time) {
         g_autofree struct mark *mark = g_queue_pop_head(&marks->received);
-        write_mark(mark, tasks, stacks);
+        const struct truecycle_mark_message *message = &mark->message;
+        uint64_t addresses[G_N_ELEMENTS(message->frames)];
+        size_t depth = 0;
+        for (size_t i = 1; i < mark->depth; i++) /* the first is the header's own */
+            addresses[depth++] = (uintptr_t)message->frames[i];
+        handler(context, &(struct task_event){
+                             mark->time, EVENT_MARK, .pid = mark->pid, .tid = message->tid,
+                             .mark = {message->kind, message->dropped, message->text, addresses,
+                                      depth, mark->depth == G_N_ELEMENTS(message->frames)}});
     }
 }

@@ -1,0 +1,104 @@
+/*
+ * Something that happened to a recorded task, in the same form whatever the source.
+ *
+ * Pointers lead into the source's own memory, and last until its next event.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EVENT_MAX_REGISTERS 33
+
+/* The most that the kernel copies. */
+#define EVENT_MOST_STACK_BYTES 65528
+
+enum task_event_kind {
+    EVENT_SAMPLE,
+    EVENT_MMAP,
+    EVENT_NAME,
+    EVENT_EXEC,
+    EVENT_FORK,
+    EVENT_EXIT,
+    EVENT_SWITCH_IN,
+    EVENT_SWITCH_OUT,
+    EVENT_LOST,
+    EVENT_THROTTLE,
+    EVENT_UNTHROTTLE,
+    /* These three fill `sample`, like EVENT_SAMPLE. */
+    EVENT_BLOCK, /* the thread is about to leave the CPU */
+    EVENT_WAKE,  /* it wakes another; also seen if only that other one is recorded */
+    EVENT_FAULT, /* it has had a major page fault */
+
+    EVENT_MARK,
+};
+
+enum event_user_state {
+    EVENT_USER_NONE, /* a kernel thread, or a sample without stacks */
+    EVENT_USER_32_BIT,
+    EVENT_USER_64_BIT,
+};
+
+struct event_sample {
+    uint64_t address;
+    uint64_t period;        /* 0: the one that the plan gives its source */
+    uint64_t fault_address; /* EVENT_FAULT */
+    uint32_t woken_tid;     /* EVENT_WAKE */
+    bool in_interrupt;      /* EVENT_WAKE: the thread only happened to be running */
+    bool in_kernel;
+    bool has_stacks;
+    const uint64_t *kernel_frames; /* leaf first */
+    size_t kernel_depth;
+    enum event_user_state user;
+    uint64_t registers[EVENT_MAX_REGISTERS]; /* by DWARF number */
+    const uint8_t *stack;                    /* from the user SP upwards */
+    size_t stack_size;
+    bool stack_filled; /* the copy ended for lack of room, not at an unreadable page */
+};
+
+struct event_mapping {
+    uint64_t start, size, file_offset;
+    const char *path;
+    const uint8_t *build_id;
+    size_t build_id_size; /* if 0, the file is known by its inode */
+    uint64_t inode;
+    bool is_data; /* not executable */
+};
+
+struct event_loss {
+    uint64_t count;
+    uint64_t since; /* the time of the last event before the loss */
+    bool samples;   /* else events of other kinds */
+};
+
+/* `tid` is then as the thread knows itself, which in a pid namespace is another number. */
+struct event_mark {
+    uint32_t kind;    /* as in truecycle/mark.h */
+    uint32_t dropped; /* marks before it that found no room */
+    const char *text;
+    const uint64_t *return_addresses; /* innermost first */
+    size_t depth;
+    bool is_cut;
+};
+
+struct task_event {
+    uint64_t time;
+    enum task_event_kind kind;
+    uint32_t cpu, pid, tid;
+    uint32_t source; /* of a sample or a throttle: 0 is the timer, else its index in the plan + 1 */
+    uint32_t attachment; /* the thread on which its event was opened */
+    union {
+        struct event_sample sample;
+        struct event_mapping mmap;
+        const char *name; /* EVENT_NAME and EVENT_EXEC */
+        struct {
+            uint32_t pid, tid;
+        } parent; /* EVENT_FORK */
+        struct event_loss lost;
+        struct event_mark mark;
+        bool preempted; /* EVENT_SWITCH_OUT: it could have run on */
+    };
+};
+
+typedef void task_event_handler(void *context, const struct task_event *event);

@@ -1,0 +1,244 @@
+#include "profiler/record/convert/converter.h"
+
+#include "base/time_units.h"
+#include "profiler/record/convert/faults.h"
+#include "profiler/record/convert/throttles.h"
+#include "profiler/record/convert/waits.h"
+
+#define KERNEL_NAMES_AFTER (50 * MS)
+#define GENERATED_REVIEW_INTERVAL (500 * MS)
+
+enum {
+    /* Command lines and new files must be read before they vanish, and the rings do not call. */
+    BUSY_PATIENCE_MS = 2,
+    IDLE_PATIENCE_MS = 20,
+};
+
+struct converter {
+    EtlWriter *writer;
+    const PmuPlan *plan;
+    const struct world *world;
+    Modules *modules;
+    Tasks *tasks;
+    Namer *namer;
+    Stacks *stacks;
+    Waits *waits; /* NULL unless they are being recorded */
+    Throttles *throttles;
+    struct faults faults;
+    struct converter_totals totals;
+    uint64_t start_time, last_exec_time, review_time;
+    bool kernel_names_due;
+};
+
+static void write_collections(Converter *converter, enum etl_hook hook, uint64_t time)
+{
+    const PmuPlan *plan = converter->plan;
+    etl_write_collection(converter->writer, hook, time,
+                         &(struct etl_collection){
+                             ETL_SOURCE_TIMER, (uint32_t)(plan->timer_period_ns / 100), "Timer"});
+    for (uint32_t i = 0; i < plan->count; i++) {
+        const struct pmu_event *event = &plan->events[i].event;
+        if (!plan->events[i].problem)
+            etl_write_collection(converter->writer, hook, time,
+                                 &(struct etl_collection){FIRST_COUNTER_SOURCE + i,
+                                                          (uint32_t)event->period, event->name});
+    }
+}
+
+static bool release_module(void *namer, const struct module *module)
+{
+    return namer_release(namer, module);
+}
+
+Converter *converter_new(EtlWriter *writer, const PmuPlan *plan,
+                         const struct event_source_facts *facts, uint32_t uid, int epoll_fd)
+{
+    Converter *converter = g_new(Converter, 1);
+    *converter = (Converter){writer,
+                             plan,
+                             facts->world,
+                             .faults = {facts->page_size},
+                             .last_exec_time = world_now(facts->world),
+                             .kernel_names_due = plan->kernel_permitted};
+    converter->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT_NS);
+    converter->modules = modules_new(writer, facts->world, release_module, converter->namer);
+    converter->tasks = tasks_new(writer, facts->world, converter->modules, uid);
+    converter->stacks = stacks_new(converter->modules, converter->namer, plan->kernel_permitted);
+    converter->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
+    if (plan->faults)
+        tasks_follow_files(converter->tasks);
+
+    write_collections(converter, ETL_HOOK_COLLECTION_START, 0);
+    etl_write_rundown_complete(writer);
+    return converter;
+}
+
+void converter_free(Converter *converter)
+{
+    g_clear_pointer(&converter->waits, waits_free);
+    stacks_free(converter->stacks);
+    namer_free(converter->namer);
+    tasks_free(converter->tasks);
+    modules_free(converter->modules);
+    throttles_free(converter->throttles);
+    g_free(converter);
+}
+
+void converter_expect_command(Converter *converter, uint32_t pid, uint32_t parent_pid,
+                              const char *command_line)
+{
+    tasks_expect_command(converter->tasks, pid, parent_pid, command_line);
+}
+
+void converter_adopt(Converter *converter, const GArray *pids)
+{
+    tasks_adopt_unknown(converter->tasks);
+    for (guint i = 0; i < pids->len; i++)
+        tasks_adopt(converter->tasks, (uint32_t)g_array_index(pids, pid_t, i));
+}
+
+void converter_adopt_threads(Converter *converter, const GArray *tids)
+{
+    for (guint i = 0; i < tids->len; i++)
+        tasks_adopt_thread(converter->tasks, (uint32_t)g_array_index(tids, pid_t, i));
+}
+
+void converter_begin(Converter *converter)
+{
+    converter->start_time = world_now(converter->world);
+    if (converter->plan->waits)
+        converter->waits = waits_new(converter->writer, converter->tasks, converter->stacks,
+                                     converter->world, converter->plan->kernel_permitted);
+}
+
+static void take_sample(Converter *converter, const struct task_event *event)
+{
+    struct thread *thread = tasks_thread_of(converter->tasks, event);
+    struct etl_frames stack = stacks_of_sample(converter->stacks, thread, event);
+    struct etl_sample sample = {stack.frames[0], event->tid, meta_source_number(event->source),
+                                .period = event->sample.period};
+    etl_write_sample(converter->writer, event->cpu, event->time, event->pid, &sample, stack.frames,
+                     event->sample.has_stacks ? stack.depth : 0);
+    converter->totals.samples += event->source == 0;
+    converter->totals.broken_stacks +=
+        event->source == 0 && stack_words_break(stack.frames, stack.depth) != STACK_WHOLE;
+}
+
+static void take_loss(Converter *converter, const struct task_event *event)
+{
+    const struct event_loss *lost = &event->lost;
+    *(lost->samples ? &converter->totals.lost_samples : &converter->totals.lost_records) +=
+        lost->count;
+    meta_write_loss(converter->writer, event->cpu, event->time,
+                    (struct meta_loss){lost->samples, lost->count, event->time - lost->since});
+}
+
+/* It counts only if it comes from a recorded process. */
+static void take_mark(Converter *converter, const struct task_event *event)
+{
+    const struct event_mark *mark = &event->mark;
+    const struct thread *thread = tasks_find_thread(converter->tasks, event->tid);
+    if (!thread || thread->process->pid != event->pid)
+        thread = tasks_find_thread(converter->tasks, event->pid);
+    if (!thread)
+        return;
+    struct etl_frames stack = stacks_of_return_addresses(
+        converter->stacks, thread, mark->return_addresses, mark->depth, mark->is_cut);
+    meta_write(converter->writer, event->time,
+               &(struct meta){META_MARK, .mark = {thread->tid,
+                                                  mark->kind,
+                                                  mark->dropped,
+                                                  event->time,
+                                                  mark->text,
+                                                  {stack.frames, stack.depth}}});
+}
+
+void converter_take(void *context, const struct task_event *event)
+{
+    Converter *converter = context;
+    if (converter->waits && event->kind == EVENT_EXIT)
+        waits_apply(converter->waits, event);
+
+    if (event->kind == EVENT_SAMPLE)
+        take_sample(converter, event);
+    else if (event->kind == EVENT_FAULT)
+        faults_write(&converter->faults, converter->writer, converter->stacks,
+                     tasks_thread_of(converter->tasks, event), event);
+    else if (event->kind == EVENT_LOST)
+        take_loss(converter, event);
+    else if (event->kind == EVENT_MARK)
+        take_mark(converter, event);
+    else if (event->kind == EVENT_THROTTLE || event->kind == EVENT_UNTHROTTLE)
+        throttles_apply(converter->throttles, event);
+    else
+        tasks_apply(converter->tasks, event);
+
+    if (converter->waits && event->kind != EVENT_EXIT)
+        waits_apply(converter->waits, event);
+    converter->totals.throttles += event->kind == EVENT_THROTTLE;
+    if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC)
+        converter->last_exec_time = event->time;
+}
+
+void converter_caught_up(Converter *converter, uint64_t now)
+{
+    tasks_caught_up(converter->tasks, now);
+    modules_retire(converter->modules, now);
+    if (converter->waits)
+        waits_caught_up(converter->waits, now);
+    if (now - converter->review_time > GENERATED_REVIEW_INTERVAL) {
+        namer_review_generated(converter->namer, false);
+        converter->review_time = now;
+    }
+    if (converter->kernel_names_due && now - converter->start_time > KERNEL_NAMES_AFTER) {
+        namer_prepare(converter->namer, modules_get(converter->modules, KERNEL_MODULE_ID));
+        converter->kernel_names_due = false;
+    }
+}
+
+int converter_patience_ms(const Converter *converter)
+{
+    bool is_busy = world_now(converter->world) - converter->last_exec_time < IDLE_PATIENCE_MS * MS;
+    int patience = is_busy ? BUSY_PATIENCE_MS : IDLE_PATIENCE_MS;
+    return converter->waits ? MIN(patience, waits_patience_ms(converter->waits)) : patience;
+}
+
+void converter_stop_timing(Converter *converter, uint64_t now, uint32_t rate)
+{
+    tasks_stop_timing(converter->tasks, now);
+    meta_write(converter->writer, now, &(struct meta){META_SWITCHES_OFF, .switches_off = {rate}});
+}
+
+void converter_write_totals(Converter *converter, uint64_t now, uint64_t cpu_time,
+                            const struct meta_faults *faults, bool at_the_end)
+{
+    if (converter->waits)
+        waits_flush(converter->waits, now, at_the_end);
+    if (faults)
+        faults_write_totals(&converter->faults, converter->writer, *faults);
+    throttles_write(converter->throttles, converter->writer, now);
+    tasks_write_cpu_times(converter->tasks, now);
+    meta_write(converter->writer, now,
+               &(struct meta){META_CPU_TIME,
+                              .cpu_time = {cpu_time, stacks_by_frame_pointer(converter->stacks)}});
+}
+
+void converter_finish(Converter *converter, uint64_t now, int32_t command_status)
+{
+    g_clear_pointer(&converter->waits, waits_free);
+    tasks_finish(converter->tasks, now, command_status);
+    write_collections(converter, ETL_HOOK_COLLECTION_END, now);
+    namer_review_generated(converter->namer, true);
+    namer_hurry(converter->namer, true);
+    namer_pump(converter->namer, now);
+}
+
+const struct converter_totals *converter_totals(const Converter *converter)
+{
+    return &converter->totals;
+}
+
+Namer *converter_namer(const Converter *converter)
+{
+    return converter->namer;
+}

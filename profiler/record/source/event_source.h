@@ -1,0 +1,65 @@
+/*
+ * Where the events of a recording come from. perf_source.h is one such source.
+ *
+ * A source delivers its events in time order, and each after all that it depends on. It also tells
+ * the totals against which they are checked. A new source fills in this struct and is chosen in
+ * recording.c; nothing else knows which one it is given.
+ */
+#pragma once
+
+#include "base/task_event.h"
+#include "pmu/diagnosis.h"
+#include "profiler/system/world.h"
+#include "profiler/trace/meta.h"
+
+/* What it knows once it is open. */
+struct event_source_facts {
+    const struct world *world;
+    struct meta_abilities abilities;
+    struct meta_machine machine;
+    uint32_t cpu_limit; /* the highest CPU number + 1 */
+    uint32_t page_size;
+    uint64_t memory_bytes;
+    bool needs_newest_format; /* its samples have periods of their own, or interpreted frames */
+    /* As in struct meta_recording. */
+    int32_t paranoid;
+    bool own_periods;
+    size_t ring_bytes, wanted_ring_bytes;
+    const GArray *attached,
+        *refused; /* of pid_t: running processes, and descendants closed to it */
+};
+
+enum event_source_request {
+    EVENT_SOURCE_CANCEL,        /* in place of ever starting: all totals stay 0 */
+    EVENT_SOURCE_STOP_COUNTING, /* the totals stay as they are */
+    EVENT_SOURCE_STOP_SWITCHES,
+    EVENT_SOURCE_WAIT_STACKS_OFF, /* the times of switches and wake-ups still come */
+    EVENT_SOURCE_WAIT_STACKS_ON,
+};
+
+typedef struct event_source EventSource;
+
+struct event_source {
+    struct event_source_facts facts;
+
+    /* Makes the epoll instance wake up when there is much to drain. */
+    void (*watch)(EventSource *source, int epoll_fd);
+    /* Drops earlier events. The tids that they started are added to `newcomers`, unless NULL. A
+     * held command starts by itself, at its exec. */
+    void (*start)(EventSource *source, GArray *newcomers);
+    /* Each delivers the events up to the present, and returns that time. */
+    uint64_t (*drain)(EventSource *source, task_event_handler *handler, void *context);
+    uint64_t (*finish)(EventSource *source, task_event_handler *handler, void *context);
+    void (*request)(EventSource *source, enum event_source_request request);
+    void (*free)(EventSource *source);
+
+    /* The totals so far. `since_launch` includes what a delay has left out. */
+    uint64_t (*cpu_time)(EventSource *source, bool since_launch);
+    void (*read_counters)(EventSource *source, struct pmu_totals *totals);
+    struct meta_faults (*read_faults)(EventSource *source); /* only if it can tell faults */
+};
+
+static inline void event_source_free(EventSource *source)
+{
+    source->free(source);
+}

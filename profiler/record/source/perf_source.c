@@ -1,0 +1,139 @@
+#include "profiler/record/source/perf_source.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "pmu/generation.h"
+#include "pmu/refusal.h"
+
+struct perf_source {
+    EventSource source;
+    PmuSampler *sampler;
+};
+
+static PmuSampler *sampler_of(EventSource *source)
+{
+    return ((struct perf_source *)source)->sampler;
+}
+
+static PmuTally *tally_of(EventSource *source)
+{
+    return pmu_sampler_tally(sampler_of(source));
+}
+
+static void watch(EventSource *source, int epoll_fd)
+{
+    pmu_sampler_watch(sampler_of(source), epoll_fd);
+}
+
+static void start(EventSource *source, GArray *newcomers)
+{
+    pmu_sampler_start(sampler_of(source), newcomers);
+}
+
+static uint64_t drain(EventSource *source, task_event_handler *handler, void *context)
+{
+    return pmu_sampler_drain(sampler_of(source), handler, context);
+}
+
+static uint64_t finish(EventSource *source, task_event_handler *handler, void *context)
+{
+    return pmu_sampler_finish(sampler_of(source), handler, context);
+}
+
+static void grant(EventSource *source, enum event_source_request request)
+{
+    if (request == EVENT_SOURCE_CANCEL)
+        pmu_tally_cancel(tally_of(source));
+    else if (request == EVENT_SOURCE_STOP_COUNTING)
+        pmu_tally_stop(tally_of(source));
+    else if (request == EVENT_SOURCE_STOP_SWITCHES)
+        pmu_sampler_stop_switches(sampler_of(source));
+    else
+        pmu_sampler_set_wait_stacks(sampler_of(source), request == EVENT_SOURCE_WAIT_STACKS_ON);
+}
+
+static void close_source(EventSource *source)
+{
+    pmu_sampler_free(sampler_of(source));
+    g_free(source);
+}
+
+static uint64_t cpu_time(EventSource *source, bool since_launch)
+{
+    return (since_launch ? pmu_tally_cpu_time_in_all : pmu_tally_cpu_time)(tally_of(source));
+}
+
+static void read_counters(EventSource *source, struct pmu_totals *totals)
+{
+    pmu_tally_read(tally_of(source), totals);
+}
+
+static struct meta_faults read_faults(EventSource *source)
+{
+    struct pmu_faults faults = pmu_sampler_faults(sampler_of(source));
+    return (struct meta_faults){faults.minor, faults.major};
+}
+
+static struct meta_machine describe_machine(const struct pmu_cpu *cpu)
+{
+    struct utsname system;
+    uname(&system);
+    const struct pmu_generation *generation = pmu_generation_of(cpu);
+    return (struct meta_machine){.host = g_intern_string(system.nodename),
+                                 .kernel = g_intern_string(system.release),
+                                 .architecture = g_intern_string(system.machine),
+                                 .vendor = cpu->vendor,
+                                 .cpu = cpu->name,
+                                 .hypervisor = cpu->hypervisor,
+                                 .family = cpu->family,
+                                 .model = cpu->model,
+                                 .stepping = cpu->stepping,
+                                 .cpu_count = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
+                                 .generation = generation ? generation->name : "",
+                                 .nominal_hz = cpu->nominal_hz};
+}
+
+struct event_source_facts perf_source_facts(const PmuPlan *plan)
+{
+    struct meta_machine machine = describe_machine(&plan->backend->machine.cpu);
+    return (struct event_source_facts){
+        .world = &world_live,
+        .abilities = {.cpu_time = true,
+                      .stack_roots = true,
+                      .names = true,
+                      .task_ends = true,
+                      .kernel = plan->kernel_permitted,
+                      .waits = plan->waits,
+                      .wakers = plan->waits && !plan->waking.problem,
+                      .faults = plan->faults},
+        .machine = machine,
+        .cpu_limit = machine.cpu_count,
+        .page_size = (uint32_t)getpagesize(),
+        .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(),
+        .paranoid = pmu_circumstances_now().paranoid,
+    };
+}
+
+EventSource *perf_source_open(const struct pmu_sampler_options *options, GError **error)
+{
+    PmuSampler *sampler = pmu_sampler_open(options, error);
+    if (!sampler)
+        return NULL;
+
+    const struct pmu_sampler_facts *granted = pmu_sampler_facts(sampler);
+    struct event_source_facts facts = perf_source_facts(options->plan);
+    facts.machine.cpu_count = granted->cpu_count;
+    facts.cpu_limit = granted->cpu_limit;
+    facts.own_periods = granted->own_periods;
+    facts.ring_bytes = granted->ring_bytes;
+    facts.wanted_ring_bytes = granted->wanted_ring_bytes;
+    facts.attached = granted->attached;
+    facts.refused = granted->refused;
+
+    struct perf_source *perf = g_new(struct perf_source, 1);
+    *perf = (struct perf_source){{facts, watch, start, drain, finish, grant, close_source, cpu_time,
+                                  read_counters, read_faults},
+                                 sampler};
+    return &perf->source;
+}
