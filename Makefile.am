@@ -31,7 +31,7 @@ truecycle_SOURCES = \
 	profiler/cli/record_progress.c profiler/cli/record_progress.h \
 	profiler/cli/report.c \
 	profiler/cli/stat.c \
-	profiler/cli/target_options.c profiler/cli/target_options.h \
+	profiler/cli/target_arguments.c profiler/cli/target_arguments.h \
 	profiler/cli/view.c
 
 pkginclude_HEADERS = include/truecycle/mark.h
@@ -76,21 +76,23 @@ libtruecycle_a_SOURCES = \
 	pmu/tally.c pmu/tally.h \
 	pmu/target.h \
 	pmu/tracepoint.c pmu/tracepoint.h \
+	profiler/analysis/compare/compare.c profiler/analysis/compare/compare.h \
 	profiler/analysis/compare/compare_functions.c \
 	profiler/analysis/compare/compare_metrics.c \
+	profiler/analysis/compare/compare_steps.h \
 	profiler/analysis/compare/compare_warnings.c \
 	profiler/analysis/compare/comparison.c profiler/analysis/compare/comparison.h \
-	profiler/analysis/compare/comparison_parts.h \
 	profiler/analysis/compare/gate.c profiler/analysis/compare/gate.h \
-	profiler/analysis/findings/assess_counters.c \
-	profiler/analysis/findings/assess_extent.c \
-	profiler/analysis/findings/assess_file.c \
-	profiler/analysis/findings/assess_names.c \
-	profiler/analysis/findings/assess_stacks.c \
-	profiler/analysis/findings/assess_time.c \
-	profiler/analysis/findings/assess_waits.c \
 	profiler/analysis/findings/assessment.c profiler/analysis/findings/assessment.h \
-	profiler/analysis/findings/finding.h \
+	profiler/analysis/findings/finding_rules.h \
+	profiler/analysis/findings/findings.c profiler/analysis/findings/findings.h \
+	profiler/analysis/findings/findings_counters.c \
+	profiler/analysis/findings/findings_extent.c \
+	profiler/analysis/findings/findings_file.c \
+	profiler/analysis/findings/findings_names.c \
+	profiler/analysis/findings/findings_stacks.c \
+	profiler/analysis/findings/findings_time.c \
+	profiler/analysis/findings/findings_waits.c \
 	profiler/analysis/load/code_loader.c profiler/analysis/load/code_loader.h \
 	profiler/analysis/load/generated_names.c profiler/analysis/load/generated_names.h \
 	profiler/analysis/load/late_names.c profiler/analysis/load/late_names.h \
@@ -122,7 +124,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/model/abilities.h \
 	profiler/analysis/model/account.h \
 	profiler/analysis/model/code.h \
-	profiler/analysis/model/counter_total.c profiler/analysis/model/counter_total.h \
+	profiler/analysis/model/counter_totals.c profiler/analysis/model/counter_totals.h \
 	profiler/analysis/model/counting.h \
 	profiler/analysis/model/frame_walk.c profiler/analysis/model/frame_walk.h \
 	profiler/analysis/model/locks.c profiler/analysis/model/locks.h \
@@ -130,12 +132,12 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/model/metrics.c profiler/analysis/model/metrics.h \
 	profiler/analysis/model/paging.h \
 	profiler/analysis/model/profile.c profiler/analysis/model/profile.h \
-	profiler/analysis/model/runtime.c profiler/analysis/model/runtime.h \
+	profiler/analysis/model/runtimes.c profiler/analysis/model/runtimes.h \
 	profiler/analysis/model/sampling.h \
+	profiler/analysis/model/series.c profiler/analysis/model/series.h \
 	profiler/analysis/model/span.h \
 	profiler/analysis/model/spinning.c profiler/analysis/model/spinning.h \
-	profiler/analysis/model/stack_break.c profiler/analysis/model/stack_break.h \
-	profiler/analysis/model/statistics.c profiler/analysis/model/statistics.h \
+	profiler/analysis/model/stack_breaks.c profiler/analysis/model/stack_breaks.h \
 	profiler/analysis/model/tasks.h \
 	profiler/analysis/model/time_bins.c profiler/analysis/model/time_bins.h \
 	profiler/analysis/model/waiting.c profiler/analysis/model/waiting.h \
@@ -146,18 +148,18 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/query/query.c profiler/analysis/query/query.h \
 	profiler/analysis/query/query_text.c profiler/analysis/query/query_text.h \
 	profiler/analysis/query/table.c profiler/analysis/query/table.h \
-	profiler/analysis/tables/counters_table.c \
-	profiler/analysis/tables/faults_table.c \
-	profiler/analysis/tables/images_table.c \
-	profiler/analysis/tables/marks_table.c \
-	profiler/analysis/tables/samples_table.c \
 	profiler/analysis/tables/selection.c profiler/analysis/tables/selection.h \
 	profiler/analysis/tables/source_rows.c profiler/analysis/tables/source_rows.h \
 	profiler/analysis/tables/stack_cells.c profiler/analysis/tables/stack_cells.h \
-	profiler/analysis/tables/switches_table.c \
+	profiler/analysis/tables/table_counters.c \
+	profiler/analysis/tables/table_faults.c \
+	profiler/analysis/tables/table_images.c \
 	profiler/analysis/tables/table_kind.c profiler/analysis/tables/table_kind.h \
+	profiler/analysis/tables/table_marks.c \
+	profiler/analysis/tables/table_samples.c \
+	profiler/analysis/tables/table_switches.c \
+	profiler/analysis/tables/table_tasks.c \
 	profiler/analysis/tables/tables.h \
-	profiler/analysis/tables/tasks_table.c \
 	profiler/analysis/tables/wpa_cells.c profiler/analysis/tables/wpa_cells.h \
 	profiler/analysis/views/annotate.c profiler/analysis/views/annotate.h \
 	profiler/analysis/views/call_tree.c profiler/analysis/views/call_tree.h \
@@ -201,11 +203,13 @@ libtruecycle_a_SOURCES = \
 	profiler/output/text/comparison_text.c profiler/output/text/comparison_text.h \
 	profiler/output/text/dump.c profiler/output/text/dump.h \
 	profiler/output/text/generations.c profiler/output/text/generations.h \
-	profiler/output/text/intervals.c profiler/output/text/intervals.h \
 	profiler/output/text/status_line.c profiler/output/text/status_line.h \
 	profiler/output/text/terminal.c profiler/output/text/terminal.h \
 	profiler/output/text/text_charts.c profiler/output/text/text_charts.h \
 	profiler/output/text/text_details.c profiler/output/text/text_details.h \
+	profiler/output/text/text_interval.c profiler/output/text/text_interval.h \
+	profiler/output/text/text_line.c profiler/output/text/text_line.h \
+	profiler/output/text/text_report.c profiler/output/text/text_report.h \
 	profiler/output/text/text_stacks.c profiler/output/text/text_stacks.h \
 	profiler/output/text/text_summary.c profiler/output/text/text_summary.h \
 	profiler/output/text/text_table.c profiler/output/text/text_table.h \
@@ -353,6 +357,7 @@ tests_unit_unit_tests_SOURCES = \
 	tests/unit/test_query.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_round_trip.c \
+	tests/unit/test_source.c \
 	tests/unit/test_symbols.c \
 	tests/unit/test_tasks.c \
 	tests/unit/test_text.c \
@@ -366,7 +371,7 @@ tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/recording.c \
 	tests/fuzz/requests.c tests/fuzz/traces.c
 
-test-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
+test-programs: $(bin_PROGRAMS) $(check_PROGRAMS) $(man_MANS)
 
 check-local: test-programs
 	@test -z "$(MISSING_FOR_TESTS)" || \
@@ -382,12 +387,19 @@ print-flags:
 
 .PHONY: test-programs print-flags
 
-dist_man_MANS = docs/truecycle.1
+# Made from the program's own help, which a cross build cannot run.
+if CAN_RUN
+man_MANS = truecycle.1
+CLEANFILES += truecycle.1
+endif
+truecycle.1: truecycle$(EXEEXT) docs/manual.sh
+	$(AM_V_GEN)$(srcdir)/docs/manual.sh ./truecycle$(EXEEXT) >$@.new && mv $@.new $@
+
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/truecycle
 nobase_dist_doc_DATA = README.md CHANGELOG.md docs/commands.md docs/troubleshooting.md docs/trace-format.md \
 	docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/counters.md docs/penryn.md docs/architecture.md docs/performance.md
 EXTRA_DIST = profiler/output/page/browser \
-	dev package.json package-lock.json tests/run tests/summarize tests/browser tests/cli tests/guest tests/workloads \
+	dev package.json package-lock.json tests/run tests/summarize tests/layers.py tests/browser tests/cli tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \
 	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/cases

@@ -63,5 +63,7 @@ AS_IF([test -n "$MISSING_FOR_TESTS"],
 AC_SUBST([MISSING_FOR_TESTS])
 AM_CONDITIONAL([CAN_TEST], [test -z "$MISSING_FOR_TESTS"])
 
+AM_CONDITIONAL([CAN_RUN], [test "$cross_compiling" != yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -6,12 +6,12 @@
 
 #include "base/time_units.h"
 
-struct figure figure_count(uint64_t count)
+struct readable readable_count(uint64_t count)
 {
     char digits[24];
     int length = g_snprintf(digits, sizeof(digits), "%" PRIu64, count);
 
-    struct figure figure = {0};
+    struct readable figure = {0};
     char *next = figure.text;
     for (int i = 0; i < length; i++) {
         if (i > 0 && (length - i) % 3 == 0)
@@ -21,15 +21,15 @@ struct figure figure_count(uint64_t count)
     return figure;
 }
 
-static struct figure three_digits(double value, const char *unit)
+static struct readable three_digits(double value, const char *unit)
 {
-    struct figure figure;
+    struct readable figure;
     int decimals = (value < 99.95) + (value < 9.995);
     g_snprintf(figure.text, sizeof(figure.text), "%.*f %s", decimals, value, unit);
     return figure;
 }
 
-struct figure figure_seconds(double seconds)
+struct readable readable_seconds(double seconds)
 {
     if (seconds >= 0.9995)
         return three_digits(seconds, "s");
@@ -37,15 +37,15 @@ struct figure figure_seconds(double seconds)
                                 : three_digits(seconds * 1e6, "us");
 }
 
-struct figure figure_time(uint64_t nanoseconds)
+struct readable readable_time(uint64_t nanoseconds)
 {
-    return figure_seconds(time_in_seconds(nanoseconds));
+    return readable_seconds(time_in_seconds(nanoseconds));
 }
 
 /* Neither something rounded to nothing, nor almost all to all. */
-struct figure figure_share(double fraction)
+struct readable readable_share(double fraction)
 {
-    struct figure figure;
+    struct readable figure;
     if (fraction > 0 && fraction < 0.0005)
         g_strlcpy(figure.text, "<0.1 %", sizeof(figure.text));
     else
@@ -54,18 +54,18 @@ struct figure figure_share(double fraction)
     return figure;
 }
 
-struct figure figure_large(double count)
+struct readable readable_large(double count)
 {
     static const char *const units[] = {"", "k", "M", "G", "T"};
     size_t unit = 0;
     for (; count >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
         count /= 1000;
-    struct figure figure = three_digits(count, units[unit]);
+    struct readable figure = three_digits(count, units[unit]);
     g_strchomp(figure.text);
     return figure;
 }
 
-struct figure figure_bytes(uint64_t bytes)
+struct readable readable_bytes(uint64_t bytes)
 {
     static const char *const units[] = {"KB", "MB", "GB"};
     double value = (double)bytes / 1024;
@@ -75,7 +75,7 @@ struct figure figure_bytes(uint64_t bytes)
     return three_digits(value, units[unit]);
 }
 
-bool time_parse(const char *text, uint64_t *nanoseconds)
+bool readable_parse_time(const char *text, uint64_t *nanoseconds)
 {
     static const struct {
         const char *name;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# manual.sh PROGRAM >docs/truecycle.1: makes the man page from the program's own help.
+# manual.sh PROGRAM >truecycle.1: makes the man page from the program's own help.
 set -euo pipefail
 export LC_ALL=C
 

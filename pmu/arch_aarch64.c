@@ -43,8 +43,8 @@ void pmu_arch_identify(struct pmu_cpu *cpu)
     enum {
         IMPLEMENTER_ARM = 0x41
     };
-    uint64_t midr =
-        (uint64_t)setting_number("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", 0);
+    uint64_t midr = (uint64_t)pmu_setting_number(
+        "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", 0);
     cpu->family = midr >> 24 & 0xFF;
     cpu->model = midr >> 4 & 0xFFF;
     cpu->stepping = (midr >> 16 & 0xF0) | (midr & 0xF);

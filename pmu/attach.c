@@ -96,7 +96,7 @@ bool attachments_admit(Attachments *attachments, const struct task_event *record
 static bool has_run(pid_t tid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", tid);
-    g_autofree char *text = setting_text(path);
+    g_autofree char *text = pmu_setting_text(path);
     return !text || !g_str_has_suffix(text, " 0");
 }
 

@@ -9,7 +9,7 @@
 static char *read_under(const char *root, const char *path)
 {
     g_autofree char *full = g_strconcat(root, path, NULL);
-    return setting_text(full);
+    return pmu_setting_text(full);
 }
 
 static void read_steal(const char *root, struct pmu_contention *contention)

@@ -33,7 +33,7 @@ GArray *pmu_cpu_list_parse(const char *list)
 
 GArray *pmu_online_cpus(void)
 {
-    g_autofree char *list = setting_text("/sys/devices/system/cpu/online");
+    g_autofree char *list = pmu_setting_text("/sys/devices/system/cpu/online");
     if (!list)
         list = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
     return pmu_cpu_list_parse(list);

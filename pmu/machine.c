@@ -21,19 +21,19 @@ struct pmu_machine pmu_machine_read(const char *sysfs, const struct pmu_cpu *cpu
     struct pmu_machine machine = {
         .cpu = *cpu,
         .sysfs = sysfs,
-        .nmi_watchdog = setting_number("/proc/sys/kernel/nmi_watchdog", 0) != 0,
+        .nmi_watchdog = pmu_setting_number("/proc/sys/kernel/nmi_watchdog", 0) != 0,
     };
     g_autoptr(GDir) devices = g_dir_open(sysfs, 0, NULL);
     for (const char *name; devices && (name = g_dir_read_name(devices));) {
         /* Core PMUs list their `cpus`; the others have a `cpumask` or neither. */
         g_autofree char *cpus_path = g_build_filename(sysfs, name, "cpus", NULL);
         g_autofree char *type_path = g_build_filename(sysfs, name, "type", NULL);
-        g_autofree char *cpus = setting_text(cpus_path);
+        g_autofree char *cpus = pmu_setting_text(cpus_path);
         if ((!cpus && !g_str_equal(name, "cpu")) || machine.core_count == PMU_MAX_CORE_TYPES)
             continue;
 
         struct pmu_core *core = &machine.cores[machine.core_count++];
-        core->type = (uint32_t)setting_number(type_path, PERF_TYPE_RAW);
+        core->type = (uint32_t)pmu_setting_number(type_path, PERF_TYPE_RAW);
         g_strlcpy(core->name, name, sizeof(core->name));
         g_strlcpy(core->cpus, cpus ? cpus : "", sizeof(core->cpus));
     }

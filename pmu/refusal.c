@@ -15,7 +15,7 @@ enum {
 struct pmu_circumstances pmu_circumstances_now(void)
 {
     return (struct pmu_circumstances){
-        .paranoid = (int)setting_number(SETTING_PARANOID, PARANOID_USER_ONLY),
+        .paranoid = (int)pmu_setting_number(SETTING_PARANOID, PARANOID_USER_ONLY),
         .in_container = access("/.dockerenv", F_OK) == 0 ||
                         access("/run/.containerenv", F_OK) == 0 || g_getenv("container") ||
                         g_getenv("KUBERNETES_SERVICE_HOST"),

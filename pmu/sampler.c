@@ -30,7 +30,7 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->facts.cpu_count = count;
     sampler->facts.cpu_limit = (uint32_t)g_array_index(sampler->cpus, int, count - 1) + 1;
 
-    if (!sampler_open_rings(sampler, error) || !sampler_open_target(sampler, error))
+    if (!pmu_sampler_open_rings(sampler, error) || !pmu_sampler_open_target(sampler, error))
         return NULL;
     if (options->follows_tasks)
         pmu_tally_enable_clocks(sampler->tally);
@@ -39,7 +39,7 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
 
 void pmu_sampler_free(PmuSampler *sampler)
 {
-    sampler_close_rings(sampler);
+    pmu_sampler_close_rings(sampler);
     pmu_tally_free(sampler->tally);
     g_clear_pointer(&sampler->attachments, attachments_free);
     g_ptr_array_unref(sampler->switches);

@@ -56,8 +56,8 @@ static struct pmu_counter *new_counter(PmuSampler *sampler)
     return counter;
 }
 
-int sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
-                    struct pmu_scope scope)
+int pmu_sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
+                        struct pmu_scope scope)
 {
     struct pmu_counter *counter = new_counter(sampler);
     scope.cpu = (int)channel->cpu;
@@ -122,7 +122,7 @@ static int open_extras(PmuSampler *sampler, struct channel *rings, struct pmu_sc
 static int open_sampled(PmuSampler *sampler, struct channel *large, struct pmu_scope scope)
 {
     scope.cpu = (int)large->cpu;
-    int failure = sampler_open_on(sampler, large, timer_event(sampler), scope);
+    int failure = pmu_sampler_open_on(sampler, large, timer_event(sampler), scope);
     if (!failure)
         failure = open_extras(sampler, large, scope);
     return failure
@@ -145,7 +145,7 @@ static int open_on_task_rings(PmuSampler *sampler, struct perf_event_attr attr,
     int failure = 0;
     for (size_t i = CHANNEL_TASKS; i < sampler_channel_count(sampler) && !failure;
          i += sampler->rings_per_cpu)
-        failure = sampler_open_on(sampler, &sampler->channels[i], attr, scope);
+        failure = pmu_sampler_open_on(sampler, &sampler->channels[i], attr, scope);
     return failure;
 }
 
@@ -199,7 +199,7 @@ static void observe(void *sampler)
     pmu_sampler_drain(sampler, ignore, NULL);
 }
 
-bool sampler_open_target(PmuSampler *sampler, GError **error)
+bool pmu_sampler_open_target(PmuSampler *sampler, GError **error)
 {
     const struct pmu_target *target = &sampler->options.target;
     pid_t pid = target->child;

@@ -23,12 +23,12 @@ static inline size_t sampler_channel_count(const PmuSampler *sampler)
 }
 
 /* Sizes and maps the rings, halving them until they may be locked. */
-bool sampler_open_rings(PmuSampler *sampler, GError **error);
-void sampler_close_rings(PmuSampler *sampler);
+bool pmu_sampler_open_rings(PmuSampler *sampler, GError **error);
+void pmu_sampler_close_rings(PmuSampler *sampler);
 
 /* Opens every event on the target, with its output in those rings. */
-bool sampler_open_target(PmuSampler *sampler, GError **error);
+bool pmu_sampler_open_target(PmuSampler *sampler, GError **error);
 
 /* Opens one event on the channel's CPU. Returns 0 or an errno. */
-int sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
-                    struct pmu_scope scope);
+int pmu_sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
+                        struct pmu_scope scope);

@@ -50,12 +50,12 @@ static int open_rings(PmuSampler *sampler)
         channel_init(&sampler->channels[i],
                      (uint32_t)g_array_index(sampler->cpus, int, i / sampler->rings_per_cpu),
                      role == CHANNEL_TASKS ? small : large, role);
-        failure = sampler_open_on(sampler, &sampler->channels[i], idle, (struct pmu_scope){0});
+        failure = pmu_sampler_open_on(sampler, &sampler->channels[i], idle, (struct pmu_scope){0});
     }
     return failure;
 }
 
-void sampler_close_rings(PmuSampler *sampler)
+void pmu_sampler_close_rings(PmuSampler *sampler)
 {
     for (size_t i = 0; i < sampler_channel_count(sampler); i++)
         channel_close(&sampler->channels[i]);
@@ -74,7 +74,7 @@ static void explain_no_ring_memory(const PmuSampler *sampler, GError **error)
 }
 
 /* What may be locked depends on the user's other recordings too, so only trying tells. */
-bool sampler_open_rings(PmuSampler *sampler, GError **error)
+bool pmu_sampler_open_rings(PmuSampler *sampler, GError **error)
 {
     sampler->facts.ring_bytes = sampler->facts.wanted_ring_bytes = wanted_ring_bytes(sampler);
     for (;; sampler->facts.ring_bytes /= 2) {
@@ -85,7 +85,7 @@ bool sampler_open_rings(PmuSampler *sampler, GError **error)
         if (!out_of_ring_memory)
             return !failure || pmu_fail(failure, error);
 
-        sampler_close_rings(sampler);
+        pmu_sampler_close_rings(sampler);
         memset(sampler->channels, 0, sampler_channel_count(sampler) * sizeof(*sampler->channels));
         if (sampler->facts.ring_bytes == SMALLEST_RING_BYTES) {
             explain_no_ring_memory(sampler, error);

@@ -1,13 +1,13 @@
 #include "pmu/settings.h"
 
-char *setting_text(const char *path)
+char *pmu_setting_text(const char *path)
 {
     char *text;
     return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
 }
 
-int64_t setting_number(const char *path, int64_t if_unreadable)
+int64_t pmu_setting_number(const char *path, int64_t if_unreadable)
 {
-    g_autofree char *text = setting_text(path);
+    g_autofree char *text = pmu_setting_text(path);
     return text ? g_ascii_strtoll(text, NULL, 0) : if_unreadable;
 }

@@ -8,6 +8,6 @@
 #define SETTING_MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 /* Without surrounding white space, or NULL if it cannot be read. */
-char *setting_text(const char *path);
+char *pmu_setting_text(const char *path);
 
-int64_t setting_number(const char *path, int64_t if_unreadable);
+int64_t pmu_setting_number(const char *path, int64_t if_unreadable);

@@ -17,7 +17,7 @@ static char *read_entry(const char *pmu_directory, const char *kind, const char 
 {
     g_autofree char *directory = entry_in(pmu_directory, kind);
     g_autofree char *path = entry_in(directory, name);
-    return path ? setting_text(path) : NULL;
+    return path ? pmu_setting_text(path) : NULL;
 }
 
 static uint64_t *config_word(struct pmu_encoding *encoding, const char *name)
@@ -110,7 +110,7 @@ bool sysfs_event_encode(const struct pmu_machine *machine, const char *pmu, cons
         return false;
     }
 
-    event->encoding.type = (uint32_t)setting_number(type_path, PERF_TYPE_RAW);
+    event->encoding.type = (uint32_t)pmu_setting_number(type_path, PERF_TYPE_RAW);
     if (pmu_machine_is_core_event(machine, &event->encoding)) {
         event->one_core_type = !any_core && machine->core_count > 1;
         if (!event->one_core_type)

@@ -27,7 +27,7 @@ struct pmu_waking pmu_waking_find(void)
 
     for (size_t i = 0; i < G_N_ELEMENTS(mounts); i++) {
         g_autofree char *path = g_strconcat(mounts[i], "/events/sched/sched_waking/format", NULL);
-        g_autofree char *format = setting_text(path);
+        g_autofree char *format = pmu_setting_text(path);
         uint64_t offset = format ? number_after(format, " pid;\toffset:") : 0;
         if (offset)
             return (struct pmu_waking){NULL, number_after(format, "\nID: "), (uint16_t)offset};

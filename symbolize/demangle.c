@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool is_mangled(const char *symbol)
+bool demangle_is_needed(const char *symbol)
 {
     return g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R");
 }
@@ -30,7 +30,7 @@ char *demangle(const char *symbol)
     g_autofree char *bare = g_strdup(symbol);
     cut_suffixes(bare);
 
-    char *readable = is_mangled(bare) ? cplus_demangle(bare, DMGL_AUTO | DMGL_ANSI) : NULL;
+    char *readable = demangle_is_needed(bare) ? cplus_demangle(bare, DMGL_AUTO | DMGL_ANSI) : NULL;
     char *name = g_utf8_make_valid(readable ? readable : bare, -1);
     free(readable);
     return name;

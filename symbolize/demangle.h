@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-bool is_mangled(const char *symbol);
+bool demangle_is_needed(const char *symbol);
 
 /*
  * The function's qualified name, without parameters, symbol version, or the suffix that a compiler

@@ -91,7 +91,7 @@ static char *nested_name(Dwarf_Die *function, unsigned nesting)
     const char *linkage = text_of(function, DW_AT_linkage_name);
     if (!linkage)
         linkage = text_of(function, DW_AT_MIPS_linkage_name);
-    if (linkage && is_mangled(linkage))
+    if (linkage && demangle_is_needed(linkage))
         return demangle(linkage);
 
     const char *own = text_of(function, DW_AT_name);

@@ -81,7 +81,7 @@ bool elf_file_code_bias(const ElfFile *file, uint64_t *bias)
     return found;
 }
 
-char *build_id_to_hex(const uint8_t *bytes, size_t size)
+char *elf_build_id_to_hex(const uint8_t *bytes, size_t size)
 {
     static const char digits[] = "0123456789abcdef";
     char *hex = g_malloc0(2 * size + 1);
@@ -105,7 +105,7 @@ static char *build_id_in_segments(Elf *elf)
         for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &id));)
             if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
                 memcmp((char *)notes->d_buf + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0)
-                return build_id_to_hex((uint8_t *)notes->d_buf + id, note.n_descsz);
+                return elf_build_id_to_hex((uint8_t *)notes->d_buf + id, note.n_descsz);
     }
     return NULL;
 }
@@ -114,7 +114,7 @@ char *elf_build_id(Elf *elf)
 {
     const void *bytes;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-    return size > 0 ? build_id_to_hex(bytes, (size_t)size) : build_id_in_segments(elf);
+    return size > 0 ? elf_build_id_to_hex(bytes, (size_t)size) : build_id_in_segments(elf);
 }
 
 bool elf_has_build_id(int fd, const char *wanted)

@@ -35,4 +35,4 @@ bool elf_file_code_bias(const ElfFile *file, uint64_t *bias);
 char *elf_build_id(Elf *elf);
 bool elf_has_build_id(int fd, const char *wanted);
 
-char *build_id_to_hex(const uint8_t *bytes, size_t size);
+char *elf_build_id_to_hex(const uint8_t *bytes, size_t size);

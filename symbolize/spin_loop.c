@@ -48,7 +48,7 @@ static bool arm64_loops_over_hint(const uint8_t *code, int jump)
     return false;
 }
 
-bool is_in_spin_loop(const ElfFile *file, uint64_t file_offset)
+bool spin_loop_contains(const ElfFile *file, uint64_t file_offset)
 {
     GElf_Ehdr header;
     uint8_t bytes[2 * LONGEST_LOOP + 4];

@@ -7,4 +7,4 @@
 #include "symbolize/elf_file.h"
 
 /* Whether the instruction lies in a short loop around the CPU's hint for spinning. */
-bool is_in_spin_loop(const ElfFile *file, uint64_t file_offset);
+bool spin_loop_contains(const ElfFile *file, uint64_t file_offset);

@@ -156,7 +156,7 @@ bool symbol_table_find(SymbolTable *table, uint64_t address, struct symbol_match
     struct symbol *symbol = symbol_of(table, range);
     if (!symbol->name)
         symbol->name = demangle(symbol->raw_name);
-    *match = (struct symbol_match){symbol->name, range->start, is_mangled(symbol->raw_name),
+    *match = (struct symbol_match){symbol->name, range->start, demangle_is_needed(symbol->raw_name),
                                    symbol->has_size, !table->dynamic_only};
     return true;
 }

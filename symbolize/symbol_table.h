@@ -9,7 +9,7 @@
 struct symbol_match {
     const char *name; /* demangled */
     uint64_t start;
-    bool is_mangled;
+    bool demangle_is_needed;
     bool has_size;          /* if not, the symbol is only the nearest one before the address */
     bool table_is_complete; /* local functions are listed too, so none can hide in between */
 };

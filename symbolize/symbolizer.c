@@ -68,7 +68,7 @@ static bool link_shared_dwarf(Symbolizer *symbolizer, const ElfFile *file,
         dwelf_dwarf_gnu_debugaltlink(debug_info_dwarf(symbolizer->debug_info), &link, &id);
     if (size <= 0)
         return true;
-    g_autofree char *build_id = build_id_to_hex(id, (size_t)size);
+    g_autofree char *build_id = elf_build_id_to_hex(id, (size_t)size);
     symbolizer->shared_debug_file = debug_file_find_shared(file, link, build_id, search);
     return symbolizer->shared_debug_file &&
            debug_info_set_shared(symbolizer->debug_info, symbolizer->shared_debug_file->elf);
@@ -223,7 +223,7 @@ void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symb
         if (!symbolizer->file || !elf_file_address(symbolizer->file, file_offset, &address))
             return;
         result->start = address;
-        result->spins = is_in_spin_loop(symbolizer->file, file_offset);
+        result->spins = spin_loop_contains(symbolizer->file, file_offset);
     }
 
     struct symbol_match symbol;
@@ -238,7 +238,7 @@ void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symb
      * it may be spelt differently from the same function's inlined copies.
      */
     struct source_frame *outermost = &result->frames[result->depth - 1];
-    if (has_symbol && !(symbol.is_mangled && outermost->function))
+    if (has_symbol && !(symbol.demangle_is_needed && outermost->function))
         outermost->function = symbol.name;
     if (!outermost->function)
         result->depth = 0;

@@ -20,7 +20,7 @@ struct debug_frame {
     Dwarf *dwarf;
 };
 
-Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+Elf_Scn *debug_frame_find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
     size_t names;
     if (elf_getshdrstrndx(elf, &names) != 0)
@@ -42,7 +42,7 @@ static bool is_too_large(Elf_Scn *section, const GElf_Shdr *header)
 DebugFrame *debug_frame_open(Elf *elf)
 {
     GElf_Shdr original;
-    Elf_Scn *section = find_section(elf, ".debug_frame", &original);
+    Elf_Scn *section = debug_frame_find_section(elf, ".debug_frame", &original);
     Elf_Data *data =
         section && !is_too_large(section, &original) ? elf_rawdata(section, NULL) : NULL;
     if (!data || !data->d_buf || !elf64_getehdr(elf))

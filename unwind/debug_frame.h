@@ -13,4 +13,4 @@ void debug_frame_free(DebugFrame *frames);
 Dwarf_CFI *debug_frame_cfi(const DebugFrame *frames);
 
 /* The first section of that name with contents, or NULL. */
-Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
+Elf_Scn *debug_frame_find_section(Elf *elf, const char *name, GElf_Shdr *header);

@@ -107,7 +107,7 @@ static void load(UnwindImage *image)
         header.e_ident[EI_CLASS] != ELFCLASS64)
         return;
     image->entry = header.e_entry;
-    image->is_go = find_section(image->elf, ".go.buildinfo", &(GElf_Shdr){0});
+    image->is_go = debug_frame_find_section(image->elf, ".go.buildinfo", &(GElf_Shdr){0});
 
     GElf_Phdr segment;
     GElf_Phdr eh_segment = {0};
@@ -172,9 +172,10 @@ static struct rule rule_without_information(UnwindImage *image, uint64_t file_of
         return (struct rule){.kind = RULE_ROOT};
     if (is_near_sigreturn(image, file_offset, 1))
         return (struct rule){.kind = RULE_SIGNAL};
-    if (find_section(image->elf, ".plt", &section) && address - section.sh_addr < section.sh_size)
+    if (debug_frame_find_section(image->elf, ".plt", &section) &&
+        address - section.sh_addr < section.sh_size)
         return rule_without_frame(arch_pushed_in_plt(address - section.sh_addr));
-    if (find_section(image->elf, ".plt.sec", &section) &&
+    if (debug_frame_find_section(image->elf, ".plt.sec", &section) &&
         address - section.sh_addr < section.sh_size)
         return rule_without_frame(0);
 
@@ -216,9 +217,9 @@ static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offse
         image->debug_frame = debug_frame_open(image->elf);
     }
     image->cfi_opened = true;
-    if (image->cfi && libdw_learn_rule(image->cfi, address, &image->libdw_bytes_left, &rule))
+    if (image->cfi && libdw_rule_learn(image->cfi, address, &image->libdw_bytes_left, &rule))
         return rule;
-    if (image->debug_frame && libdw_learn_rule(debug_frame_cfi(image->debug_frame), address,
+    if (image->debug_frame && libdw_rule_learn(debug_frame_cfi(image->debug_frame), address,
                                                &image->libdw_bytes_left, &rule))
         return rule;
     return rule_without_information(image, file_offset, address);

@@ -40,7 +40,7 @@ static bool read_slot(Dwarf_Frame *frame, size_t index, struct rule *rule)
            rule_set_slot(rule, index, (int64_t)ops[1].number);
 }
 
-bool libdw_learn_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *bytes_left, struct rule *rule)
+bool libdw_rule_learn(Dwarf_CFI *cfi, uint64_t address, uint64_t *bytes_left, struct rule *rule)
 {
     Dwarf_Frame *frame;
     struct memory_cap cap = memory_cap_set(*bytes_left);

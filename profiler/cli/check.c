@@ -1,3 +1,4 @@
+#include "profiler/analysis/findings/findings.h"
 #include "profiler/cli/input.h"
 #include "profiler/output/export/json.h"
 #include "profiler/output/text/text_summary.h"
@@ -23,7 +24,7 @@ static int run(const struct command *command, char **argv)
     if (!profile)
         return cli_fail(error);
 
-    g_autoptr(Assessment) assessment = assess(profile, allowed);
+    g_autoptr(Assessment) assessment = findings_assess(profile, allowed);
     struct terminal terminal = terminal_of(stdout);
     if (as_json)
         json_print_check(stdout, profile, assessment);

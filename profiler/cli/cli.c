@@ -165,11 +165,11 @@ bool cli_number(const struct command *command, const char *option, const char *t
 bool cli_time(const struct command *command, const char *option, const char *text,
               uint64_t least_ns, uint64_t *ns)
 {
-    if (!text || (time_parse(text, ns) && *ns >= least_ns))
+    if (!text || (readable_parse_time(text, ns) && *ns >= least_ns))
         return true;
     cli_usage_error(command, "%s takes a time%s%s with its unit (us, ms, s, m, h), not '%s'",
                     option, least_ns ? " of at least " : "",
-                    least_ns ? figure_time(least_ns).text : "", text);
+                    least_ns ? readable_time(least_ns).text : "", text);
     return false;
 }
 
@@ -193,7 +193,7 @@ bool cli_size(const struct command *command, const char *option, const char *tex
         return true;
     }
     cli_usage_error(command, "%s takes a size of at least %s, such as 500M or 2G, not '%s'", option,
-                    figure_bytes(least).text, text);
+                    readable_bytes(least).text, text);
     return false;
 }
 

@@ -1,3 +1,4 @@
+#include "profiler/analysis/compare/compare.h"
 #include "profiler/analysis/compare/gate.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/cli/cli.h"
@@ -108,7 +109,7 @@ static int run(const struct command *command, char **argv)
         return cli_usage_error(command, "name at least two sides, each FILE or FILE,FILE,...");
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Comparison) comparison = comparison_new(input.files, &input.choice, allowed, &error);
+    g_autoptr(Comparison) comparison = compare_traces(input.files, &input.choice, allowed, &error);
     if (!comparison)
         return cli_fail(error);
     if (!has_metrics(command, comparison, metrics))

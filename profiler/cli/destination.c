@@ -54,7 +54,7 @@ struct etl_access destination_stricter(struct etl_access one, struct etl_access 
 static void set_access(int fd, mode_t usual, struct etl_access allowed)
 {
     struct stat status = {0};
-    give_to_invoker(fd);
+    invoker_give_file(fd);
     fstat(fd, &status);
     (void)fchmod(
         fd,

@@ -10,7 +10,7 @@ static void note_damage(const char *path, const EtlReader *reader)
         cli_say("%s is not whole: %u of %u buffers are there, %u of them damaged, and %s bytes "
                 "follow the last.",
                 path, damage->buffers, expected, damage->damaged_buffers,
-                figure_count(damage->unread_bytes).text);
+                readable_count(damage->unread_bytes).text);
 }
 
 static int run(const struct command *command, char **argv)

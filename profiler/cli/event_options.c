@@ -3,8 +3,8 @@
 #include "pmu/resolve.h"
 #include "profiler/record/target/signals.h"
 
-int events_resolve(const struct command *command, const struct pmu_backend *backend, GStrv lists,
-                   const char *defaults, GArray *events)
+int event_options_resolve(const struct command *command, const struct pmu_backend *backend,
+                          GStrv lists, const char *defaults, GArray *events)
 {
     g_autoptr(GError) error = NULL;
     if (!lists)
@@ -13,11 +13,11 @@ int events_resolve(const struct command *command, const struct pmu_backend *back
         if (!pmu_resolve(&backend->machine, *lists, events, &error))
             return g_error_matches(error, PMU_ERROR, PMU_ERROR_SYNTAX)
                        ? cli_usage_error(command, "%s", error->message)
-                       : events_fail(error);
+                       : event_options_fail(error);
     return 0;
 }
 
-int events_fail(const GError *error)
+int event_options_fail(const GError *error)
 {
     cli_fail(error);
     if (g_error_matches(error, RECORD_ERROR, RECORD_ERROR_NOT_FOUND))
@@ -26,7 +26,7 @@ int events_fail(const GError *error)
                                                                              : EXIT_OUR_FAILURE;
 }
 
-int events_exit_like(const struct command_exit *exit)
+int event_options_exit_like(const struct command_exit *exit)
 {
     /* The shell would have said so, had it been the command's parent. */
     if (exit->signal && exit->signal != SIGINT && exit->signal != SIGPIPE)

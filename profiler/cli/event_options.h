@@ -9,11 +9,11 @@
 #define BACKEND_HELP "perf (default), or simulated: sim:healthy, sim:penryn, sim:stolen"
 
 /* Resolves each -e list, or `defaults` if there is none. Returns 0 or the exit status. */
-int events_resolve(const struct command *command, const struct pmu_backend *backend, GStrv lists,
-                   const char *defaults, GArray *events);
+int event_options_resolve(const struct command *command, const struct pmu_backend *backend,
+                          GStrv lists, const char *defaults, GArray *events);
 
 /* Says what failed, and returns 125, 126 or 127. */
-int events_fail(const GError *error);
+int event_options_fail(const GError *error);
 
 /* The command's own status. If Ctrl-C ended it, this ends us in the same way. */
-int events_exit_like(const struct command_exit *exit);
+int event_options_exit_like(const struct command_exit *exit);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "profiler/analysis/findings/findings.h"
 #include "profiler/cli/destination.h"
 #include "profiler/cli/export_options.h"
 #include "profiler/output/export/folded.h"
@@ -26,12 +27,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExportOptions, export_options_clear)
 
 void export_warn_if_doubtful(const Profile *profile)
 {
-    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
     if (assessment->verdict == VERDICT_GOOD)
         return;
     struct terminal terminal = terminal_of(stderr);
-    cli_say("the trace's verdict is %s.", verdict_name(assessment->verdict));
-    text_findings_print(&terminal, assessment, VERDICT_DEGRADED);
+    cli_say("the trace's verdict is %s.", assessment_verdict_name(assessment->verdict));
+    text_summary_findings(&terminal, assessment, VERDICT_DEGRADED);
 }
 
 /* A format that holds the whole selection, and is no table. */
@@ -47,7 +48,7 @@ static GBytes *make_folded(const Profile *profile, const Input *input, GError **
 static GBytes *make_pprof(const Profile *profile, const Input *input, GError **error)
 {
     g_auto(StackTotals) totals = {0};
-    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
     return stack_totals_sum(&totals, profile, input->selection, error)
                ? pprof_build(profile, assessment, &totals, &input->selection)
                : NULL;
@@ -55,7 +56,7 @@ static GBytes *make_pprof(const Profile *profile, const Input *input, GError **e
 
 static GBytes *make_sqlite(const Profile *profile, const Input *input, GError **error)
 {
-    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
     struct selection selection = input->selection;
     selection.source = input->source ? selection.source : ALL_SAMPLED_SOURCES;
     return sqlite_build(profile, assessment, &selection, error);

@@ -82,7 +82,7 @@ static void run_job(struct batch *batch, const struct export_job *job, Profile *
         choice.from = job->from;
         choice.until = job->until;
     }
-    if (!lookup_choice(trace, &choice, &selection, &error)) {
+    if (!choice_resolve(trace, &choice, &selection, &error)) {
         note_failure(batch, cli_fail(error));
         return;
     }
@@ -138,7 +138,7 @@ static bool read_profiles(struct batch *batch, const GArray *jobs, size_t *table
 int export_presets(ExportOptions *options)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) jobs = export_jobs_new();
+    g_autoptr(GArray) jobs = exporter_jobs_new();
     g_autoptr(GHashTable) profiles =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)wpa_profile_free);
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -67,8 +67,8 @@ static bool make_query(const ExportOptions *options, const struct table_kind *ki
     g_autofree char *plain = table_kind_columns(kind, table);
     struct query_text lists = {options->columns, options->group_by, options->sort, plain,
                                kind->group_columns};
-    if (!query_from_text(query, &lists, table, text, error) ||
-        !table_restrict(table, &options->input.choice.tasks, query, error))
+    if (!query_text_parse(query, &lists, table, text, error) ||
+        !table_kind_restrict(table, &options->input.choice.tasks, query, error))
         return false;
     *names_source = kind == table_kinds && query_uses(query, table, "source");
     g_autoptr(Table) shape = query_shape(query, table, error);

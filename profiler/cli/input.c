@@ -88,7 +88,7 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
 Profile *input_load(Input *input, GError **error)
 {
     g_autoptr(Profile) profile = load_profile(input->path, input->symbol_paths, error);
-    if (!profile || !lookup_choice(profile, &input->choice, &input->selection, error))
+    if (!profile || !choice_resolve(profile, &input->choice, &input->selection, error))
         return NULL;
     return g_steal_pointer(&profile);
 }
@@ -104,8 +104,8 @@ GStrv input_allowed_codes(const struct command *command, GStrv lists)
 {
     g_auto(GStrv) codes = cli_split_lists(lists);
     for (char **code = codes; *code; code++) {
-        if (!g_strv_contains(finding_codes, *code)) {
-            g_autofree char *known = g_strjoinv(", ", (char **)finding_codes);
+        if (!g_strv_contains(assessment_codes, *code)) {
+            g_autofree char *known = g_strjoinv(", ", (char **)assessment_codes);
             cli_usage_error(command, "no finding has the code '%s'; the codes are %s", *code,
                             known);
             return NULL;

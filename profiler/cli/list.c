@@ -2,6 +2,7 @@
 #include "profiler/host/event_list.h"
 #include "profiler/output/export/json.h"
 #include "profiler/output/text/generations.h"
+#include "profiler/output/text/text_line.h"
 #include "profiler/output/text/text_summary.h"
 #include "profiler/output/text/text_table.h"
 
@@ -72,7 +73,7 @@ static int run(const struct command *command, char **argv)
     } else if (generations) {
         generations_print(&terminal, rows, generations->len);
     } else {
-        text_summary_line(&terminal, "CPU", "%s", backend.machine.cpu.name);
+        text_line_print(&terminal, "CPU", "%s", backend.machine.cpu.name);
         fputc('\n', stdout);
         text_table_print(&terminal, rows, SIZE_MAX);
     }

@@ -64,12 +64,12 @@ static int record(const struct recording_options *options, bool quiet)
     g_autoptr(GError) error = NULL;
 
     if (options->delay_ns && !quiet && isatty(STDERR_FILENO))
-        cli_say("recording begins in %s.", figure_time(options->delay_ns).text);
+        cli_say("recording begins in %s.", readable_time(options->delay_ns).text);
     bool recorded = recording_run(options, &observer, &result, &error);
     if (recorded)
         record_progress_conclude(&progress, &result);
     g_free(result.path);
-    return recorded ? events_exit_like(&result.exit) : events_fail(error);
+    return recorded ? event_options_exit_like(&result.exit) : event_options_fail(error);
 }
 
 static int run(const struct command *command, char **argv)
@@ -99,7 +99,7 @@ static int run(const struct command *command, char **argv)
         !cli_size(command, "--max-size", given.max_size, SMALLEST_SIZE, &options.most_bytes))
         return EXIT_USAGE;
     g_autoptr(GArray) events = pmu_events_new();
-    int status = events_resolve(command, &backend, given.events, DEFAULT_EVENTS, events);
+    int status = event_options_resolve(command, &backend, given.events, DEFAULT_EVENTS, events);
     if (status)
         return target_arguments_status(&given.target, status);
     if (given.dry_run) {
@@ -112,8 +112,8 @@ static int run(const struct command *command, char **argv)
     request.events = events;
     g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &request, &error);
     options.plan = plan;
-    return target_arguments_status(&given.target,
-                                   plan ? record(&options, given.quiet) : events_fail(error));
+    return target_arguments_status(&given.target, plan ? record(&options, given.quiet)
+                                                       : event_options_fail(error));
 }
 
 const struct command command_record = {

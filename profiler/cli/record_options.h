@@ -1,7 +1,7 @@
 /* The options of `record`, as they were typed or as a WPR profile gives them. */
 #pragma once
 
-#include "profiler/cli/target_options.h"
+#include "profiler/cli/target_arguments.h"
 
 /* Starts zeroed. */
 typedef struct record_options {

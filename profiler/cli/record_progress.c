@@ -24,27 +24,27 @@ static char *describe_trouble(const struct recording_progress *progress)
         g_string_append_printf(text, ", %s %s", alarm->event, alarm->what);
     if (progress->events.lost_samples)
         g_string_append_printf(text, ", %s sample%s lost",
-                               figure_count(progress->events.lost_samples).text,
+                               readable_count(progress->events.lost_samples).text,
                                plural(progress->events.lost_samples));
     if (progress->events.lost_records)
         g_string_append_printf(text, ", %s record%s lost",
-                               figure_count(progress->events.lost_records).text,
+                               readable_count(progress->events.lost_records).text,
                                plural(progress->events.lost_records));
     if (alarm->quota)
         g_string_append(text, ", held back by a cgroup's quota");
     if (progress->events.throttles)
         g_string_append(text, ", throttled");
     if (broken > 0.05)
-        g_string_append_printf(text, ", %s of stacks broken", figure_share(broken).text);
+        g_string_append_printf(text, ", %s of stacks broken", readable_share(broken).text);
     return g_string_free(text, false);
 }
 
 /* The first seconds are mostly names, which would exaggerate the rate. */
-static struct figure describe_growth(struct record_progress *state,
-                                     const struct recording_progress *progress)
+static struct readable describe_growth(struct record_progress *state,
+                                       const struct recording_progress *progress)
 {
     const uint64_t settled_ns = 1200000000;
-    struct figure figure = {""};
+    struct readable figure = {""};
     if (progress->elapsed_ns < settled_ns) {
         state->settled_bytes = progress->bytes;
     } else if (state->keep_ns) {
@@ -52,8 +52,8 @@ static struct figure describe_growth(struct record_progress *state,
     } else if (progress->bytes > state->settled_bytes) {
         double seconds = MAX(time_in_seconds(progress->elapsed_ns - settled_ns), 1);
         g_snprintf(figure.text, sizeof(figure.text), " (%s an hour)",
-                   figure_bytes((uint64_t)((double)(progress->bytes - state->settled_bytes) /
-                                           seconds * 3600))
+                   readable_bytes((uint64_t)((double)(progress->bytes - state->settled_bytes) /
+                                             seconds * 3600))
                        .text);
     }
     return figure;
@@ -77,18 +77,19 @@ static void show(void *context, const struct recording_progress *progress, bool 
     g_string_printf(text, " truecycle%s: ", simulated);
     if (command_ended && progress->downloaded >= 0)
         g_string_append_printf(text, "%s from debuginfod for %s; Ctrl-C skips downloads ",
-                               figure_bytes((uint64_t)progress->downloaded).text, progress->naming);
+                               readable_bytes((uint64_t)progress->downloaded).text,
+                               progress->naming);
     else if (command_ended)
         g_string_append_printf(text, "naming frames in %s; Ctrl-C skips the rest ",
                                progress->naming);
     else if (*trouble) /* which must not be what a narrow terminal cuts off */
-        g_string_append_printf(text, "%s%s ", figure_time(progress->elapsed_ns).text, trouble);
+        g_string_append_printf(text, "%s%s ", readable_time(progress->elapsed_ns).text, trouble);
     else
         g_string_append_printf(
             text, "recording %s, %s of CPU time, %s sample%s, %s%s%s ",
-            figure_time(progress->elapsed_ns).text, figure_time(progress->cpu_time_ns).text,
-            figure_count(progress->events.samples).text, plural(progress->events.samples),
-            figure_bytes(progress->bytes).text, describe_growth(state, progress).text,
+            readable_time(progress->elapsed_ns).text, readable_time(progress->cpu_time_ns).text,
+            readable_count(progress->events.samples).text, plural(progress->events.samples),
+            readable_bytes(progress->bytes).text, describe_growth(state, progress).text,
             progress->alarm.steal ? ", high steal" : "");
     status_line_show(&state->line, text->str, *trouble);
 }
@@ -111,12 +112,12 @@ void record_progress_conclude(const struct record_progress *state,
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *extent =
         result->window_ns
-            ? g_strdup_printf("the last %s of %s", figure_time(result->window_ns).text,
-                              figure_time(totals->elapsed_ns).text)
-            : g_strdup_printf("%s sample%s", figure_count(totals->events.samples).text,
+            ? g_strdup_printf("the last %s of %s", readable_time(result->window_ns).text,
+                              readable_time(totals->elapsed_ns).text)
+            : g_strdup_printf("%s sample%s", readable_count(totals->events.samples).text,
                               plural(totals->events.samples));
     g_string_printf(text, "wrote %s (%s, %s%s%s%s%s)", result->path, extent,
-                    figure_bytes(totals->bytes).text,
+                    readable_bytes(totals->bytes).text,
                     state->plan->backend->simulated ? ", simulated counters" : "",
                     state->plan->kernel_permitted ? "" : ", user space only", trouble,
                     totals->alarm.steal ? ", the hypervisor steals time" : "");
@@ -130,8 +131,8 @@ void record_progress_conclude(const struct record_progress *state,
         bool is_default = g_str_equal(result->path, DEFAULT_TRACE);
         g_autofree char *quoted = g_shell_quote(result->path);
         g_string_append_printf(text, "\n%s elapsed, %s of CPU time. Next: truecycle %s%s%s",
-                               figure_time(totals->elapsed_ns).text,
-                               figure_time(totals->cpu_time_ns).text,
+                               readable_time(totals->elapsed_ns).text,
+                               readable_time(totals->cpu_time_ns).text,
                                *trouble || totals->events.samples == 0 ? "check" : "report",
                                is_default ? "" : " ", is_default ? "" : quoted);
         if (result->exit.interrupted_from_terminal)

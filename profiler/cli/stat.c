@@ -2,12 +2,13 @@
 
 #include "base/time_units.h"
 #include "pmu/resolve.h"
+#include "profiler/analysis/findings/findings.h"
 #include "profiler/analysis/load/load.h"
 #include "profiler/analysis/tables/tables.h"
 #include "profiler/cli/event_options.h"
-#include "profiler/cli/target_options.h"
+#include "profiler/cli/target_arguments.h"
 #include "profiler/output/export/json.h"
-#include "profiler/output/text/intervals.h"
+#include "profiler/output/text/text_interval.h"
 #include "profiler/output/text/text_summary.h"
 #include "profiler/output/text/text_table.h"
 #include "profiler/record/stat_runs.h"
@@ -26,7 +27,7 @@ static void print_interval(const PmuPlan *plan, uint64_t elapsed_ns,
                            const struct pmu_totals *before, const struct pmu_totals *after,
                            bool is_first)
 {
-    interval_print(stderr, plan, elapsed_ns, before, after, is_first);
+    text_interval_print(stderr, plan, elapsed_ns, before, after, is_first);
 }
 
 static bool print_counts(int trace_fd, bool as_json, GError **error)
@@ -36,8 +37,8 @@ static bool print_counts(int trace_fd, bool as_json, GError **error)
     if (!profile)
         return false;
 
-    g_autoptr(Assessment) assessment = assess(profile, NULL);
-    g_autoptr(Table) rows = counters_table(profile, NULL);
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
+    g_autoptr(Table) rows = table_of_counters(profile, NULL);
     struct terminal terminal = terminal_of(stderr);
     if (as_json) {
         json_print_report(stdout, profile, assessment, "counters", rows);
@@ -55,14 +56,14 @@ static int count(const struct stat_runs_options *options, bool as_json)
     struct stat_runs_result result;
     g_autoptr(GError) error = NULL;
     if (!stat_runs_perform(options, &result, &error))
-        return events_fail(error);
+        return event_options_fail(error);
 
     g_autofree char *path = result.path;
     if (result.runs > 0) {
         bool printed = print_counts(result.trace_fd, as_json, &error);
         close(result.trace_fd);
         if (!printed)
-            return events_fail(error);
+            return event_options_fail(error);
     }
     if (result.input_is_used_up)
         cli_say("cannot run the command again: it has read from standard input, which cannot be "
@@ -75,7 +76,7 @@ static int count(const struct stat_runs_options *options, bool as_json)
     if (path)
         cli_say("wrote %s", path);
     return cli_finish(EXIT_DONE) == EXIT_DONE && !result.input_is_used_up
-               ? events_exit_like(&result.exit)
+               ? event_options_exit_like(&result.exit)
                : EXIT_OUR_FAILURE;
 }
 
@@ -120,7 +121,7 @@ static int run(const struct command *command, char **argv)
         return EXIT_USAGE;
 
     g_autoptr(GArray) events = pmu_events_new();
-    int status = events_resolve(command, &backend, lists, DEFAULT_EVENTS, events);
+    int status = event_options_resolve(command, &backend, lists, DEFAULT_EVENTS, events);
     if (status)
         return target_arguments_status(&target, status);
     g_autoptr(GError) error = NULL;
@@ -129,7 +130,8 @@ static int run(const struct command *command, char **argv)
     options.runs = (unsigned)runs;
     options.warmups = (unsigned)warmups;
     options.target.launch.output_to_stderr = as_json;
-    return target_arguments_status(&target, plan ? count(&options, as_json) : events_fail(error));
+    return target_arguments_status(&target,
+                                   plan ? count(&options, as_json) : event_options_fail(error));
 }
 
 const struct command command_stat = {

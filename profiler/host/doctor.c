@@ -8,7 +8,7 @@
 #include "pmu/probe.h"
 #include "pmu/resolve.h"
 #include "pmu/settings.h"
-#include "profiler/analysis/findings/finding.h"
+#include "profiler/analysis/findings/finding_rules.h"
 
 struct mode {
     const char *name;
@@ -167,11 +167,11 @@ static bool try_modes(Checkup *checkup, const char *event, GString *failed_modes
             add_test(checkup,
                      (struct test){event, mode == modes ? NULL : mode, -1, -1, -1, 0, MISSING},
                      failed_modes);
-            finding_add(checkup->assessment, "counter-missing", NO_SHARE,
-                        "Profiles by time do not need it. In a virtual machine, the host must pass "
-                        "the PMU through.",
-                        "%s cannot be %s: %s.", event, mode->sampled ? "sampled" : "counted",
-                        problem);
+            assessment_add(
+                checkup->assessment, "counter-missing", NO_SHARE,
+                "Profiles by time do not need it. In a virtual machine, the host must pass "
+                "the PMU through.",
+                "%s cannot be %s: %s.", event, mode->sampled ? "sampled" : "counted", problem);
             return true;
         }
         struct probe_result result;
@@ -194,9 +194,9 @@ static bool examine_source(Checkup *checkup, const char *event, GError **error)
 
     for (size_t i = 0; i < OUTCOME_COUNT; i++) {
         if (outcomes[i].code && failed_modes[i]->len)
-            finding_add(checkup->assessment, outcomes[i].code, NO_SHARE, outcomes[i].remedy,
-                        "%s %s in these modes: %s.", event ? event : "The timer",
-                        outcomes[i].symptom, failed_modes[i]->str)
+            assessment_add(checkup->assessment, outcomes[i].code, NO_SHARE, outcomes[i].remedy,
+                           "%s %s in these modes: %s.", event ? event : "The timer",
+                           outcomes[i].symptom, failed_modes[i]->str)
                 ->severity = i == SAMPLES_OFF ? VERDICT_GOOD : VERDICT_DEGRADED;
         g_string_free(failed_modes[i], true);
     }
@@ -213,11 +213,11 @@ static int64_t soft_limit(int resource, rlim_t unit)
 static void add_notes(Checkup *checkup)
 {
     if (checkup->backend->simulated)
-        finding_add(checkup->assessment, "simulated", NO_SHARE,
-                    "Leave out --backend for this machine.",
-                    "The CPU and its counters are simulated by %s.", checkup->backend->name);
+        assessment_add(checkup->assessment, "simulated", NO_SHARE,
+                       "Leave out --backend for this machine.",
+                       "The CPU and its counters are simulated by %s.", checkup->backend->name);
     if (checkup->permitted && !checkup->kernel_permitted)
-        finding_add(
+        assessment_add(
             checkup->assessment, "user-space-only", NO_SHARE,
             "For the kernel too, run `sudo sysctl kernel.perf_event_paranoid=1`, or use sudo.",
             "Only user space may be profiled, as kernel.perf_event_paranoid is %d.",
@@ -239,8 +239,8 @@ Checkup *doctor_examine(const struct pmu_backend *backend)
         .backend = backend,
         .circumstances = pmu_circumstances_now(),
         .kernel = g_strdup(system.release),
-        .max_sample_rate = setting_number(SETTING_MAX_SAMPLE_RATE, -1),
-        .mlock_kb = setting_number("/proc/sys/kernel/perf_event_mlock_kb", -1),
+        .max_sample_rate = pmu_setting_number(SETTING_MAX_SAMPLE_RATE, -1),
+        .mlock_kb = pmu_setting_number("/proc/sys/kernel/perf_event_mlock_kb", -1),
         .locked_memory_kb = soft_limit(RLIMIT_MEMLOCK, 1024),
         .open_files = soft_limit(RLIMIT_NOFILE, 1),
         .tests = table_new_stored(columns),
@@ -257,8 +257,8 @@ Checkup *doctor_examine(const struct pmu_backend *backend)
         for (char **line = lines; *line; line++)
             g_strstrip(*line);
         g_autofree char *explanation = g_strjoinv(" ", lines);
-        finding_add(checkup->assessment, "refused", NO_SHARE, explanation,
-                    "Nothing can be recorded.")
+        assessment_add(checkup->assessment, "refused", NO_SHARE, explanation,
+                       "Nothing can be recorded.")
             ->severity = VERDICT_BAD;
     }
     add_notes(checkup);
@@ -266,7 +266,7 @@ Checkup *doctor_examine(const struct pmu_backend *backend)
     return checkup;
 }
 
-void checkup_free(Checkup *checkup)
+void doctor_checkup_free(Checkup *checkup)
 {
     table_free(checkup->tests);
     assessment_free(checkup->assessment);

@@ -21,5 +21,5 @@ typedef struct checkup {
 } Checkup;
 
 Checkup *doctor_examine(const struct pmu_backend *backend);
-void checkup_free(Checkup *checkup);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkup, checkup_free)
+void doctor_checkup_free(Checkup *checkup);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkup, doctor_checkup_free)

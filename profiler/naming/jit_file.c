@@ -29,8 +29,10 @@ struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage)
     int root = proc_open_foreign_root(pid);
 
     struct jit_file *file = g_new0(struct jit_file, 1);
-    file->directory = root < 0 ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)
-                               : openat(root, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (root >= 0)
+        file->directory = openat(root, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    else
+        file->directory = pid ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     file->heritage = jit_heritage_hold(heritage);
     file->uid = status.uid;
     file->start_time = proc_start_time(pid);

@@ -10,7 +10,7 @@ static bool sudo_id(const char *variable, guint64 *id)
     return text && g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32 - 1, id, NULL);
 }
 
-void give_to_invoker(int fd)
+void invoker_give_file(int fd)
 {
     guint64 uid;
     guint64 gid;

@@ -2,4 +2,4 @@
 
 /* Under sudo, a private file must belong to the user who invoked that, or they could not read it.
  */
-void give_to_invoker(int fd);
+void invoker_give_file(int fd);

@@ -33,7 +33,7 @@ static int open_if_same(const char *path, const struct event_mapping *mmap)
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return -1;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    g_autofree char *build_id = build_id_to_hex(mmap->build_id, mmap->build_id_size);
+    g_autofree char *build_id = elf_build_id_to_hex(mmap->build_id, mmap->build_id_size);
     if (fd < 0 || (*build_id ? elf_has_build_id(fd, build_id) : status.st_ino == mmap->inode))
         return fd;
     close(fd);

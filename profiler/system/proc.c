@@ -134,7 +134,7 @@ int proc_open_foreign_root(uint32_t pid)
     pid = proc_living_thread(pid);
     g_autofree char *root = path_of(pid, "root");
     g_autofree char *mounts = path_of(pid, "ns/mnt");
-    if (is_same_file(root, "/") && is_same_file(mounts, "/proc/self/ns/mnt"))
+    if (same_file(root, "/") && same_file(mounts, "/proc/self/ns/mnt"))
         return -1;
     return open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }

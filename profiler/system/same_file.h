@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 /* Whether two paths lead to one file, through links or not. */
-static inline bool is_same_file(const char *first, const char *second)
+static inline bool same_file(const char *first, const char *second)
 {
     struct stat a;
     struct stat b;

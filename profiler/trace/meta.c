@@ -237,13 +237,13 @@ static void pack_value(GByteArray *out, const struct field *field, const void *v
 {
     if (is_array(field)) {
         const struct meta_array *array = value;
-        size_t item_size = field->type == TL_BYTES ? 1 : tl_type_size(field->type);
+        size_t item_size = field->type == TL_BYTES ? 1 : tracelogging_type_size(field->type);
         pack_u16(out, (uint16_t)array->count);
         pack_bytes(out, array->items, array->count * item_size);
     } else if (field->type == TL_WSTR) {
         pack_wstr(out, *(const char *const *)value);
     } else {
-        pack_bytes(out, value, tl_type_size(field->type));
+        pack_bytes(out, value, tracelogging_type_size(field->type));
     }
 }
 
@@ -256,7 +256,7 @@ void meta_pack(const struct meta *meta, GByteArray *out)
         pack_u8(fields, field->type);
     }
 
-    tl_event_begin(out, provider_guid, PROVIDER_NAME, schema->name, fields);
+    tracelogging_begin(out, provider_guid, PROVIDER_NAME, schema->name, fields);
     for (const struct field *field = schema->fields; field->name; field++)
         pack_value(out, field, (const char *)meta + field->place);
 }
@@ -318,7 +318,7 @@ bool meta_parse(const struct etl_record *record, GStringChunk *text, GPtrArray *
 {
     struct tl_event event;
     if (record->kind != ETL_RECORD_EVENT || memcmp(record->guid, provider_guid, 16) != 0 ||
-        !tl_event_open(record, &event))
+        !tracelogging_open(record, &event))
         return false;
 
     memset(meta, 0, sizeof(*meta));
@@ -332,7 +332,7 @@ bool meta_parse(const struct etl_record *record, GStringChunk *text, GPtrArray *
             *(const char **)((char *)meta + field->place) = "";
 
     struct tl_field found;
-    while (tl_event_next_field(&event, &found)) {
+    while (tracelogging_next_field(&event, &found)) {
         const struct field *field = find_field(schema, &found);
         if (field)
             store_value(field, &found, text, arrays, (char *)meta + field->place);

@@ -10,7 +10,7 @@ enum {
     MORE_FOLLOWS = 0x80,
 };
 
-size_t tl_type_size(enum tl_type type)
+size_t tracelogging_type_size(enum tl_type type)
 {
     static const uint8_t sizes[TL_TYPE_MASK + 1] = {
         [TL_I8] = 1,       [TL_U8] = 1,          [TL_I16] = 2,    [TL_U16] = 2,
@@ -27,7 +27,7 @@ static void skip_tags(struct cursor *schema)
         continue;
 }
 
-bool tl_event_open(const struct etl_record *record, struct tl_event *event)
+bool tracelogging_open(const struct etl_record *record, struct tl_event *event)
 {
     if (record->kind != ETL_RECORD_EVENT || !(record->event_flags & ETL_EVENT_HAS_ITEMS))
         return false;
@@ -74,7 +74,8 @@ static bool take_items(struct cursor *values, struct tl_field *field)
     if (field->type == TL_BYTES && !field->is_array)
         field->count = cursor_u16(values);
 
-    size_t size = field->type == TL_BYTES && !field->is_array ? 1 : tl_type_size(field->type);
+    size_t size =
+        field->type == TL_BYTES && !field->is_array ? 1 : tracelogging_type_size(field->type);
     size_t total = size * field->count;
     if (size == 0) {
         struct cursor ahead = *values;
@@ -87,7 +88,7 @@ static bool take_items(struct cursor *values, struct tl_field *field)
     return !values->overrun;
 }
 
-bool tl_event_next_field(struct tl_event *event, struct tl_field *field)
+bool tracelogging_next_field(struct tl_event *event, struct tl_field *field)
 {
     struct cursor *schema = &event->schema;
     if (event->undecoded || cursor_left(schema) == 0)
@@ -126,8 +127,8 @@ static void end_item(GByteArray *out, size_t start)
     pack_patch_u16(out, start + ITEM_HEADER_BYTES, size);
 }
 
-void tl_event_begin(GByteArray *out, const uint8_t guid[16], const char *provider, const char *name,
-                    const GByteArray *fields)
+void tracelogging_begin(GByteArray *out, const uint8_t guid[16], const char *provider,
+                        const char *name, const GByteArray *fields)
 {
     etl_begin_event(out, guid);
 

@@ -51,15 +51,15 @@ struct tl_event {
 };
 
 /* False unless the record is a TraceLogging event. */
-bool tl_event_open(const struct etl_record *record, struct tl_event *event);
-bool tl_event_next_field(struct tl_event *event, struct tl_field *field);
+bool tracelogging_open(const struct etl_record *record, struct tl_event *event);
+bool tracelogging_next_field(struct tl_event *event, struct tl_field *field);
 
 /* Bytes per item, or 0 for a type of varying length. */
-size_t tl_type_size(enum tl_type type);
+size_t tracelogging_type_size(enum tl_type type);
 
 /*
  * Packs an event's header, provider and schema; its values follow. `fields` holds a name and a
  * type byte for each field.
  */
-void tl_event_begin(GByteArray *out, const uint8_t guid[16], const char *provider, const char *name,
-                    const GByteArray *fields);
+void tracelogging_begin(GByteArray *out, const uint8_t guid[16], const char *provider,
+                        const char *name, const GByteArray *fields);

@@ -15,7 +15,7 @@ static void job_clear(void *data)
     g_free(job->until);
 }
 
-GArray *export_jobs_new(void)
+GArray *exporter_jobs_new(void)
 {
     GArray *jobs = g_array_new(false, true, sizeof(struct export_job));
     g_array_set_clear_func(jobs, job_clear);
@@ -93,7 +93,7 @@ static bool read_jobs(const char *path, const json_t *config, GArray *jobs, GErr
 
 bool exporter_config_read(const char *path, GArray *jobs, GError **error)
 {
-    g_autoptr(GBytes) contents = wpt_read_file(path, error);
+    g_autoptr(GBytes) contents = xml_read_file(path, error);
     if (!contents)
         return false;
     size_t size;

@@ -11,7 +11,7 @@ struct export_job {
 };
 
 /* An empty array of struct export_job, which frees their text. */
-GArray *export_jobs_new(void);
+GArray *exporter_jobs_new(void);
 
 /* Appends its jobs. A path that is not found from here is taken from the file's own directory. */
 bool exporter_config_read(const char *path, GArray *jobs, GError **error);

@@ -318,7 +318,7 @@ Table *wpa_preset_prepare(const struct wpa_preset *preset, const Profile *trace,
     *query = preset->query;
     selection.source = preset->table->of_counters ? ALL_SAMPLED_SOURCES : TIMER_SOURCE;
     g_autoptr(Table) table = table_kind_build(kind, trace, &selection, query);
-    if (!table_restrict(table, &selection, query, error))
+    if (!table_kind_restrict(table, &selection, query, error))
         return NULL;
     query->filter = preset->filter;
     if (preset->table->of_counters)

@@ -4,7 +4,7 @@
 #include <libxml/parser.h>
 #include <stdio.h>
 
-GBytes *wpt_read_file(const char *path, GError **error)
+GBytes *xml_read_file(const char *path, GError **error)
 {
     FILE *stream = fopen(path, "re");
     g_autofree char *contents = g_malloc(WPT_MOST_BYTES + 1);
@@ -40,7 +40,7 @@ static void ignore_message(void *context, const char *format, ...)
 
 xmlDoc *xml_read(const char *path, const char *root, GError **error)
 {
-    g_autoptr(GBytes) contents = wpt_read_file(path, error);
+    g_autoptr(GBytes) contents = xml_read_file(path, error);
     if (!contents)
         return NULL;
     GError *first = NULL;

@@ -11,7 +11,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
 
 /* A whole file of at most WPT_MOST_BYTES, which may be a pipe. */
-GBytes *wpt_read_file(const char *path, GError **error);
+GBytes *xml_read_file(const char *path, GError **error);
 
 /* Fetches nothing else. Fails, with the line, unless it is well-formed and has this root. */
 xmlDoc *xml_read(const char *path, const char *root, GError **error);

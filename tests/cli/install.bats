@@ -15,7 +15,7 @@ completed() {
 }
 
 @test "install: the man page is what the program's help gives today" {
-    "$SOURCE/docs/manual.sh" truecycle | diff - "$SOURCE/docs/truecycle.1"
+    "$SOURCE/docs/manual.sh" truecycle | diff - "$TRUECYCLE_BUILD/truecycle.1"
 }
 
 @test "install: each command has examples, and all its options are in the manual" {
@@ -47,6 +47,14 @@ completed() {
         choices=$(completed "$command" "$option" '')
         [[ $(tr -cs '[:lower:]' '\n' <<<"${output##*from}" | grep -cxF "${choices// /$'\n'}") -ge $(wc -w <<<"$choices") ]]
     done
+}
+
+@test "install: a trace of format 2 reads whole, with each sample's own period" {
+    cp "$SOURCE/tests/traces/format-2.etl" trace.etl
+    truecycle dump | grep ' Truecycle/Format Version=2 '
+    report_holds '[.rows[] | [.function, .samples, .self_s]] == [["g_strsplit", 30, 0.3], ["g_strv_length", 100, 0.1]]'
+    check_holds '.verdict == "good"'
+    [[ $(truecycle export --format folded) == $'server;g_strsplit 300\nserver;g_strv_length 100' ]]
 }
 
 @test "install: a trace of format 1 reads whole" {

@@ -53,7 +53,7 @@ void fuzz_profile(const uint8_t *data, size_t size)
 {
     const char *path = fuzz_file(data, size).path;
     g_auto(WprProfile) settings = {0};
-    g_autoptr(GArray) jobs = export_jobs_new();
+    g_autoptr(GArray) jobs = exporter_jobs_new();
     g_autoptr(GError) of_settings = NULL;
     wpr_profile_read(&settings, path, penryn(), &of_settings);
     exporter_config_read(path, jobs, NULL);

@@ -46,6 +46,7 @@ int main(void)
         {"xpress", .pTests = xpress_tests},
         {"round trip", .pTests = round_trip_tests},
         {"tasks", .pTests = tasks_tests},
+        {"a made-up source", .pTests = source_tests},
         {"namer", .pTests = namer_tests},
         {"symbols", .pTests = symbol_tests},
         {"findings", .pTests = findings_tests},

@@ -1,6 +1,7 @@
 #include "base/time_units.h"
+#include "profiler/analysis/findings/findings.h"
 #include "profiler/analysis/model/metrics.h"
-#include "profiler/analysis/model/statistics.h"
+#include "profiler/analysis/model/series.h"
 #include "profiler/record/counter_readings.h"
 #include "tests/unit/unit.h"
 
@@ -54,7 +55,7 @@ static struct finding expect(struct behaviour how, const char *code, enum verdic
                              double ratio)
 {
     g_autoptr(Profile) profile = count(how);
-    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
     struct metrics metrics = metrics_compute(profile);
     const struct metric *frequency_ratio = &metrics.of[METRIC_FREQUENCY_RATIO];
 
@@ -145,10 +146,10 @@ static void the_resource_usage_corrects_the_task_clock_of_stat(void)
 
 static void intervals_match_the_published_t_table(void)
 {
-    CU_ASSERT_DOUBLE_EQUAL(student_t(0.95, 1), 12.706, 0.005);
-    CU_ASSERT_DOUBLE_EQUAL(student_t(0.95, 4), 2.776, 0.001);
-    CU_ASSERT_DOUBLE_EQUAL(student_t(0.999, 10), 4.587, 0.002);
-    CU_ASSERT_DOUBLE_EQUAL(student_t(0.95, 1000), 1.962, 0.001);
+    CU_ASSERT_DOUBLE_EQUAL(series_student_t(0.95, 1), 12.706, 0.005);
+    CU_ASSERT_DOUBLE_EQUAL(series_student_t(0.95, 4), 2.776, 0.001);
+    CU_ASSERT_DOUBLE_EQUAL(series_student_t(0.999, 10), 4.587, 0.002);
+    CU_ASSERT_DOUBLE_EQUAL(series_student_t(0.95, 1000), 1.962, 0.001);
 
     struct series a = {0};
     struct series b = {0};

@@ -1,4 +1,5 @@
 #include "base/time_units.h"
+#include "profiler/analysis/findings/findings.h"
 #include "profiler/analysis/model/metrics.h"
 #include "profiler/analysis/tables/source_rows.h"
 #include "profiler/analysis/tables/tables.h"
@@ -65,7 +66,7 @@ static Profile *tell(struct story story)
 static void expect(struct story story, enum verdict verdict, const char *code, double share)
 {
     g_autoptr(Profile) profile = tell(story);
-    g_autoptr(Assessment) assessment = assess(profile, NULL);
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
     const struct finding *finding = finding_with_code(assessment, code);
     REQUIRE(finding);
     CU_ASSERT_EQUAL(assessment->verdict, verdict);
@@ -143,7 +144,8 @@ static void stolen_time_is_runnable_time_so_that_a_life_adds_up(void)
     CU_ASSERT_DOUBLE_EQUAL(profile_source(profile, wall.source)->total, 1, 1e-6);
     CU_ASSERT_EQUAL(profile_thread(profile, 1)->inactive_time, 200 * MS);
 
-    g_autoptr(Table) threads = threads_table(profile, &(struct selection){.range = {0, 1000 * MS}});
+    g_autoptr(Table) threads =
+        table_of_threads(profile, &(struct selection){.range = {0, 1000 * MS}});
     CU_ASSERT_DOUBLE_EQUAL(table_cell_named(threads, 0, "inactive_time_s").real, 0.2, 1e-6);
 }
 
@@ -201,7 +203,7 @@ static void broken_stacks_degrade_a_trace_above_five_percent(void)
 static void an_allowed_finding_stays_but_does_not_count(void)
 {
     g_autoptr(Profile) profile = tell((struct story){.samples = 780, .lost = 200});
-    g_autoptr(Assessment) assessment = assess(profile, (char *[]){"samples-lost", NULL});
+    g_autoptr(Assessment) assessment = findings_assess(profile, (char *[]){"samples-lost", NULL});
     CU_ASSERT_EQUAL(assessment->verdict, VERDICT_GOOD);
     CU_ASSERT_PTR_NOT_NULL(finding_with_code(assessment, "samples-lost"));
 }

@@ -14,7 +14,7 @@
 static pid_t only_child(void)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/task/%d/children", getpid());
-    pid_t child = (pid_t)setting_number(path, 0);
+    pid_t child = (pid_t)pmu_setting_number(path, 0);
     REQUIRE(child > 0);
     return child;
 }

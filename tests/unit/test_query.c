@@ -12,7 +12,7 @@ static char *spell(const Table *table, const char *const *columns)
             if (cell.type == VALUE_TEXT || cell.type == VALUE_NULL)
                 g_string_append(text, cell.type == VALUE_TEXT ? cell.text : "-");
             else
-                g_string_append_printf(text, "%g", value_number(cell));
+                g_string_append_printf(text, "%g", table_value_number(cell));
             g_string_append(text, name[1] ? " " : "; ");
         }
     }

@@ -20,21 +20,22 @@ static void long_names_lose_template_arguments_before_anything_else(void)
 {
     const struct terminal terminal = {.unicode = true};
     const char *name = "std::map<Key<1>, std::vector<int>>::operator<<";
-    expect_owned(text_shorten(&terminal, name, 46), name);
-    expect_owned(text_shorten(&terminal, name, 44), "std::map<Key<…>, std::vector<…>>::operator<<");
-    expect_owned(text_shorten(&terminal, name, 30), "std::map<…>::operator<<");
-    expect_owned(text_shorten(&terminal, name, 10), "std…ator<<");
-    expect_owned(text_shorten(&terminal, "日本語の関数名", 9), "日…関数名");
+    expect_owned(terminal_shorten(&terminal, name, 46), name);
+    expect_owned(terminal_shorten(&terminal, name, 44),
+                 "std::map<Key<…>, std::vector<…>>::operator<<");
+    expect_owned(terminal_shorten(&terminal, name, 30), "std::map<…>::operator<<");
+    expect_owned(terminal_shorten(&terminal, name, 10), "std…ator<<");
+    expect_owned(terminal_shorten(&terminal, "日本語の関数名", 9), "日…関数名");
 }
 
 static void figures_never_round_to_nothing_or_to_all(void)
 {
-    CU_ASSERT_STRING_EQUAL(figure_share(0.0001).text, "<0.1 %");
-    CU_ASSERT_STRING_EQUAL(figure_share(0.9999).text, "99.9 %");
-    CU_ASSERT_STRING_EQUAL(figure_share(1).text, "100.0 %");
-    CU_ASSERT_STRING_EQUAL(figure_time(999600000).text, "1.00 s");
-    CU_ASSERT_STRING_EQUAL(figure_time(420000).text, "420 us");
-    CU_ASSERT_STRING_EQUAL(figure_count(1234567).text, "1,234,567");
+    CU_ASSERT_STRING_EQUAL(readable_share(0.0001).text, "<0.1 %");
+    CU_ASSERT_STRING_EQUAL(readable_share(0.9999).text, "99.9 %");
+    CU_ASSERT_STRING_EQUAL(readable_share(1).text, "100.0 %");
+    CU_ASSERT_STRING_EQUAL(readable_time(999600000).text, "1.00 s");
+    CU_ASSERT_STRING_EQUAL(readable_time(420000).text, "420 us");
+    CU_ASSERT_STRING_EQUAL(readable_count(1234567).text, "1,234,567");
 }
 
 static void command_lines_are_quoted_only_where_needed(void)

@@ -1,7 +1,7 @@
 /* The functions of a comparison: self weights, matched by name across builds. */
 #include <math.h>
 
-#include "profiler/analysis/compare/comparison_parts.h"
+#include "profiler/analysis/compare/compare_steps.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/selected_samples.h"
 
@@ -51,7 +51,7 @@ static bool read_weights(struct matching *matching, const Profile *profile,
                          const struct choice *choice, GArray *list, GError **error)
 {
     struct selection selection;
-    if (!lookup_choice(profile, choice, &selection, error))
+    if (!choice_resolve(profile, choice, &selection, error))
         return false;
     struct query query = {.columns = {{"weight", NULL, AGGREGATE_SUM}, {"function"}, {"module"}}};
     g_autoptr(Table) rows = selected_samples_query(profile, &selection, &query, error);

@@ -1,7 +1,8 @@
 /* What could make a comparison mislead. */
-#include "profiler/analysis/compare/comparison_parts.h"
-#include "profiler/analysis/findings/finding.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/compare/compare_steps.h"
+#include "profiler/analysis/findings/finding_rules.h"
+#include "profiler/analysis/findings/findings.h"
+#include "profiler/analysis/model/counter_totals.h"
 
 static void warn_of_findings(Comparison *comparison, const struct side *side)
 {
@@ -13,7 +14,7 @@ static void warn_of_findings(Comparison *comparison, const struct side *side)
     static const char *const cuts[] = {"cut-short", "window", "size-limit", "delayed", NULL};
     for (guint i = 0; i < side->profiles->len; i++) {
         g_autoptr(Assessment) assessment =
-            assess(side->profiles->pdata[i], comparison->warnings->allowed_codes);
+            findings_assess(side->profiles->pdata[i], comparison->warnings->allowed_codes);
         for (guint k = 0; k < assessment->findings->len; k++) {
             const struct finding *finding = assessment->findings->pdata[k];
             enum verdict severity =
@@ -24,8 +25,8 @@ static void warn_of_findings(Comparison *comparison, const struct side *side)
                 continue;
             g_ptr_array_remove(comparison->warnings->findings, earlier);
             struct finding *warning =
-                finding_add(comparison->warnings, finding->code, finding->share, finding->remedy,
-                            "In %s: %s", side->label, finding->message);
+                assessment_add(comparison->warnings, finding->code, finding->share, finding->remedy,
+                               "In %s: %s", side->label, finding->message);
             warning->severity = severity;
             g_hash_table_insert(told, (void *)finding->code, warning);
         }
@@ -38,10 +39,10 @@ static void warn_of_failure(Comparison *comparison, const struct side *side)
         int32_t status = profile_failure_status(side->profiles->pdata[i]);
         if (status == 0)
             continue;
-        finding_add(comparison->warnings, "command-failed", NO_SHARE,
-                    "Mend the command, and run it again.",
-                    "A run of %s ended with status %d, so it may not have done its work.",
-                    side->label, status)
+        assessment_add(comparison->warnings, "command-failed", NO_SHARE,
+                       "Mend the command, and run it again.",
+                       "A run of %s ended with status %d, so it may not have done its work.",
+                       side->label, status)
             ->severity = VERDICT_DEGRADED;
         return;
     }
@@ -52,17 +53,17 @@ static void warn_of_side(Comparison *comparison, const struct side *side, size_t
     for (guint i = 1; i < side->profiles->len; i++) {
         const char *cpu = ((Profile *)side->profiles->pdata[i])->machine.cpu;
         if (cpu && !g_str_equal(cpu, side->cpu)) {
-            finding_add(comparison->warnings, "mixed-side", NO_SHARE,
-                        "Give each CPU a side of its own.",
-                        "The runs of %s come from both %s and %s.", side->label, side->cpu, cpu);
+            assessment_add(comparison->warnings, "mixed-side", NO_SHARE,
+                           "Give each CPU a side of its own.",
+                           "The runs of %s come from both %s and %s.", side->label, side->cpu, cpu);
             break;
         }
     }
     const struct compared_value *cycles = &comparison_metric(comparison, "cycles")->values[index];
     if (!cycles->runs.count)
-        finding_add(comparison->warnings, "counter-missing", NO_SHARE,
-                    "It is compared on time, and on functions if it was sampled.",
-                    "%s has no cycles: %s.", side->label, cycles->reason);
+        assessment_add(comparison->warnings, "counter-missing", NO_SHARE,
+                       "It is compared on time, and on functions if it was sampled.",
+                       "%s has no cycles: %s.", side->label, cycles->reason);
     warn_of_findings(comparison, side);
     warn_of_failure(comparison, side);
 }
@@ -90,15 +91,15 @@ static void warn_of_events(Comparison *comparison, const struct side *base, cons
 
         const struct counter *b = profile_counter(second, k);
         if (!g_str_equal(a->about.meaning, b->about.meaning))
-            finding_add(comparison->warnings, "meaning-differs", NO_SHARE,
-                        "Its ratio may reflect the definition and not the program.",
-                        "%s means \"%s\" in %s, but \"%s\" in %s.", a->about.name, a->about.meaning,
-                        base->label, b->about.meaning, side->label);
+            assessment_add(comparison->warnings, "meaning-differs", NO_SHARE,
+                           "Its ratio may reflect the definition and not the program.",
+                           "%s means \"%s\" in %s, but \"%s\" in %s.", a->about.name,
+                           a->about.meaning, base->label, b->about.meaning, side->label);
         if (counter_scope(a) != counter_scope(b) && a->role != PMU_ROLE_CLOCK && !scope_told) {
-            finding_add(comparison->warnings, "scope-differs", NO_SHARE,
-                        "Record both with the same permissions, or both with :u.",
-                        "%s counts %s and %s counts %s, so those counts get no ratio.", base->label,
-                        counter_scope(a), side->label, counter_scope(b));
+            assessment_add(comparison->warnings, "scope-differs", NO_SHARE,
+                           "Record both with the same permissions, or both with :u.",
+                           "%s counts %s and %s counts %s, so those counts get no ratio.",
+                           base->label, counter_scope(a), side->label, counter_scope(b));
             scope_told = true;
         }
     }
@@ -115,7 +116,7 @@ void compare_warnings(Comparison *comparison)
             warn_of_events(comparison, comparison_side(comparison, 0), side);
     }
     if (has_single_run)
-        finding_add(comparison->warnings, "single-run", NO_SHARE,
-                    "Give each side several runs: `stat -r 5 -o FILE`, or A1.etl,A2.etl,A3.etl.",
-                    "With one run on a side, a change cannot be told from noise.");
+        assessment_add(comparison->warnings, "single-run", NO_SHARE,
+                       "Give each side several runs: `stat -r 5 -o FILE`, or A1.etl,A2.etl,A3.etl.",
+                       "With one run on a side, a change cannot be told from noise.");
 }

@@ -1,72 +1,9 @@
-#include <math.h>
+#include "profiler/analysis/compare/comparison.h"
 
-#include "profiler/analysis/compare/comparison_parts.h"
-#include "profiler/analysis/load/load.h"
-#include "profiler/analysis/model/metrics.h"
-#include "profiler/analysis/views/choice.h"
+#include <math.h>
 
 /* Counts repeat almost exactly, so that a difference of no interest would be significant. */
 #define NEGLIGIBLE_CHANGE 0.001
-
-static void side_free(void *data)
-{
-    struct side *side = data;
-    g_ptr_array_unref(side->profiles);
-    g_free(side->label);
-    g_free(side);
-}
-
-static bool add_side(Comparison *comparison, const char *label, char *const *symbol_paths,
-                     GError **error)
-{
-    struct side *side = g_new0(struct side, 1);
-    side->label = g_strdup(label);
-    side->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
-    g_ptr_array_add(comparison->sides, side);
-
-    /* A file may have a comma in its name. */
-    g_auto(GStrv) paths = g_strsplit(label, ",", g_file_test(label, G_FILE_TEST_EXISTS) ? 1 : -1);
-    for (char **path = paths; *path; path++) {
-        if (!**path)
-            continue;
-        if (g_strv_contains((const char *const *)path + 1, *path)) {
-            g_set_error(error, ANALYSIS_ERROR, 0, "%s stands twice in one side, but is one run",
-                        *path);
-            return false;
-        }
-        Profile *profile = load_profile(*path, symbol_paths, error);
-        if (!profile)
-            return false;
-        g_ptr_array_add(side->profiles, profile);
-        side->runs += metrics_run_count(profile);
-        side->simulated |= profile->recording.simulated != 0;
-        if (!side->cpu)
-            side->cpu = profile->machine.cpu ? profile->machine.cpu : "unknown CPU";
-    }
-    if (side->profiles->len == 0)
-        g_set_error(error, ANALYSIS_ERROR, 0, "the side '%s' names no file", label);
-    return side->profiles->len > 0;
-}
-
-Comparison *comparison_new(char *const *sides, const struct choice *choice,
-                           char *const *allowed_codes, GError **error)
-{
-    g_autoptr(Comparison) comparison = g_new(Comparison, 1);
-    *comparison =
-        (Comparison){g_ptr_array_new_with_free_func(side_free),
-                     g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
-                     assessment_new(allowed_codes), g_string_chunk_new(4096)};
-    for (; *sides; sides++)
-        if (!add_side(comparison, *sides, choice->symbol_paths, error))
-            return NULL;
-
-    compare_metrics(comparison);
-    if (!compare_functions(comparison, choice, error))
-        return NULL;
-    compare_warnings(comparison);
-    assessment_conclude(comparison->warnings);
-    return g_steal_pointer(&comparison);
-}
 
 void comparison_free(Comparison *comparison)
 {
@@ -136,7 +73,7 @@ const struct compared_row *comparison_metric(const Comparison *comparison, const
     return NULL;
 }
 
-const char *change_name(enum change change)
+const char *comparison_change_name(enum change change)
 {
     static const char *const names[] = {"baseline",     "not comparable", "cannot tell",
                                         "within noise", "lower",          "higher"};

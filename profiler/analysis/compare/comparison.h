@@ -7,7 +7,7 @@
 #pragma once
 
 #include "profiler/analysis/findings/assessment.h"
-#include "profiler/analysis/model/statistics.h"
+#include "profiler/analysis/model/series.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/view.h"
 
@@ -51,18 +51,21 @@ typedef struct comparison {
     GStringChunk *text;
 } Comparison;
 
-/* Each of `sides` is FILE[,FILE...]. The choice narrows the functions. `allowed_codes` is as for
- * assess(). */
-Comparison *comparison_new(char *const *sides, const struct choice *choice,
-                           char *const *allowed_codes, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+/* Appends an empty row to `rows`. */
+struct compared_row *comparison_add_row(Comparison *comparison, GPtrArray *rows, const char *name,
+                                        enum unit unit);
+
+/* Fills in each value's ratio and change. */
+void comparison_judge(Comparison *comparison, struct compared_row *row, double confidence);
 
 const struct compared_row *comparison_metric(const Comparison *comparison, const char *name);
 /* Some trace could not see into the kernel, so that counts as one function in all. */
 bool comparison_lumps_kernel(const Comparison *comparison);
 
-const char *change_name(enum change change);
+const char *comparison_change_name(enum change change);
 
 static inline struct side *comparison_side(const Comparison *comparison, size_t index)
 {

@@ -24,7 +24,7 @@ static char *describe_rise(const Comparison *comparison, const struct compared_r
     return row->values[side].ratio < 0
                ? g_strdup_printf("%s of %s has risen from 0", row->name, label)
                : g_strdup_printf("%s of %s is %s higher", row->name, label,
-                                 figure_share(row->values[side].ratio - 1).text);
+                                 readable_share(row->values[side].ratio - 1).text);
 }
 
 static enum gate_outcome judge_value(const Comparison *comparison, const struct compared_row *row,

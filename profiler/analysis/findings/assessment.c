@@ -1,6 +1,6 @@
-#include "profiler/analysis/findings/finding.h"
+#include "profiler/analysis/findings/assessment.h"
 
-const char *const finding_codes[] = {
+const char *const assessment_codes[] = {
     "no-samples",         "unfinished",        "damaged",
     "samples-lost",       "records-lost",      "throttled",
     "short-processes",    "time-unexplained",  "user-space-only",
@@ -22,15 +22,15 @@ const char *const finding_codes[] = {
     "script-unnamed",     "recorder-limit",    NULL,
 };
 
-const char *verdict_name(enum verdict verdict)
+const char *assessment_verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"good", "degraded", "bad"};
     return names[verdict];
 }
 
-const char *severity_name(enum verdict severity)
+const char *assessment_severity_name(enum verdict severity)
 {
-    return severity == VERDICT_GOOD ? "note" : verdict_name(severity);
+    return severity == VERDICT_GOOD ? "note" : assessment_verdict_name(severity);
 }
 
 static void finding_free(void *data)
@@ -41,10 +41,10 @@ static void finding_free(void *data)
     g_free(finding);
 }
 
-struct finding *finding_add(Assessment *assessment, const char *code, double share,
-                            const char *remedy, const char *format, ...)
+struct finding *assessment_add(Assessment *assessment, const char *code, double share,
+                               const char *remedy, const char *format, ...)
 {
-    g_assert(g_strv_contains(finding_codes, code));
+    g_assert(g_strv_contains(assessment_codes, code));
     struct finding *finding = g_new(struct finding, 1);
     va_list arguments;
     va_start(arguments, format);
@@ -63,7 +63,7 @@ struct finding *finding_add(Assessment *assessment, const char *code, double sha
     return finding;
 }
 
-double findings_total_share(const Assessment *assessment, guint first)
+double assessment_total_share(const Assessment *assessment, guint first)
 {
     double total = 0;
     for (guint i = first; i < assessment->findings->len; i++) {
@@ -85,21 +85,6 @@ Assessment *assessment_new(char *const *allowed_codes)
     Assessment *assessment = g_new0(Assessment, 1);
     assessment->findings = g_ptr_array_new_with_free_func(finding_free);
     assessment->allowed_codes = allowed_codes;
-    return assessment;
-}
-
-Assessment *assess(const Profile *profile, char *const *allowed_codes)
-{
-    Assessment *assessment = assessment_new(allowed_codes);
-    assess_file(profile, assessment);
-    assess_extent(profile, assessment);
-    assess_counters(profile, assessment);
-    assess_time(profile, assessment);
-    assess_stacks(profile, assessment);
-    assess_names(profile, assessment);
-    assess_waits(profile, assessment);
-
-    assessment_conclude(assessment);
     return assessment;
 }
 

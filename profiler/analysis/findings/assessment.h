@@ -6,6 +6,8 @@
 
 #include "profiler/analysis/model/profile.h"
 
+#define NO_SHARE (-1.0)
+
 enum verdict {
     VERDICT_GOOD, /* as a finding's severity: a note */
     VERDICT_DEGRADED,
@@ -30,18 +32,26 @@ typedef struct assessment {
     char *const *allowed_codes;
 } Assessment;
 
-/* Findings whose code is in `allowed_codes`, which may be NULL, do not count in the verdict. */
-Assessment *assess(const Profile *profile, char *const *allowed_codes);
-
-/* For those who add findings of their own: an empty one, and then its order and verdict. */
+/* An empty one. Findings whose code is in `allowed_codes`, which may be NULL, do not count in the
+ * verdict. */
 Assessment *assessment_new(char *const *allowed_codes);
+
+/* Adds a note. The caller may then raise its severity. */
+G_GNUC_PRINTF(5, 6)
+struct finding *assessment_add(Assessment *assessment, const char *code, double share,
+                               const char *remedy, const char *format, ...);
+
+/* The sum of the shares of the findings from `first` on, but for the allowed ones. */
+double assessment_total_share(const Assessment *assessment, guint first);
+
+/* Orders the findings, and gives the verdict. */
 void assessment_conclude(Assessment *assessment);
 
 void assessment_free(Assessment *assessment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assessment, assessment_free)
 
-const char *verdict_name(enum verdict verdict);
-const char *severity_name(enum verdict severity);
+const char *assessment_verdict_name(enum verdict verdict);
+const char *assessment_severity_name(enum verdict severity);
 
 /* All the codes there are, and then NULL. */
-extern const char *const finding_codes[];
+extern const char *const assessment_codes[];

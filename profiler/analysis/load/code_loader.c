@@ -4,7 +4,7 @@
 
 #include "base/pair_map.h"
 #include "profiler/analysis/load/load_abilities.h"
-#include "profiler/analysis/model/stack_break.h"
+#include "profiler/analysis/model/stack_breaks.h"
 #include "symbolize/symbolizer.h"
 
 struct code_loader {

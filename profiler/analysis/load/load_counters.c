@@ -2,7 +2,7 @@
 
 #include "base/time_units.h"
 #include "pmu/event.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/counter_totals.h"
 
 static void start_run(Profile *profile, uint64_t time)
 {
@@ -116,7 +116,7 @@ void load_counters_finish(Profile *profile)
             if (counter->about.source != source->id || profile->counting.runs->len == 0)
                 continue;
             counter->source = i;
-            struct count total = count_of(profile, profile_run(profile, 0), k);
+            struct count total = counter_total(profile, profile_run(profile, 0), k);
             if (total.known && source->samples > 0 && profile->file.finished)
                 source->weight = total.value * sampled_part(profile_run(profile, 0), k) /
                                  source_periods(source, source->sampled);

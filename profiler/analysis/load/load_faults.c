@@ -1,7 +1,7 @@
 #include "profiler/analysis/load/load_faults.h"
 
-struct stack_owner load_fault(Profile *profile, TaskLoader *tasks, GHashTable *files,
-                              const struct etl_record *record, uint64_t time)
+struct stack_owner load_faults_add(Profile *profile, TaskLoader *tasks, GHashTable *files,
+                                   const struct etl_record *record, uint64_t time)
 {
     struct etl_fault found;
     if (!etl_parse_fault(record, &found))
@@ -22,7 +22,7 @@ struct stack_owner load_fault(Profile *profile, TaskLoader *tasks, GHashTable *f
                                 thread, record->cpu};
 }
 
-void load_file_name(Profile *profile, GHashTable *files, const struct etl_record *record)
+void load_faults_name_file(Profile *profile, GHashTable *files, const struct etl_record *record)
 {
     struct etl_file file;
     if (etl_parse_file(record, profile->text, &file))

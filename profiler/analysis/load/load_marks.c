@@ -24,8 +24,8 @@ static bool end_span(Profile *profile, GArray *open, const struct mark *end)
     return true;
 }
 
-void load_mark(Profile *profile, TaskLoader *tasks, StackLoader *stacks, GArray *open,
-               const struct meta_mark *record)
+void load_marks_add(Profile *profile, TaskLoader *tasks, StackLoader *stacks, GArray *open,
+                    const struct meta_mark *record)
 {
     uint64_t time = log_header_elapsed_ns(&profile->file.header, record->ticks);
     struct mark mark = {time, time, profile_keep(profile, record->text),

@@ -7,6 +7,6 @@
 #include "profiler/analysis/load/stack_loader.h"
 
 /* `open` holds the indexes of the spans that have not ended. */
-void load_mark(Profile *profile, TaskLoader *tasks, StackLoader *stacks, GArray *open,
-               const struct meta_mark *record);
+void load_marks_add(Profile *profile, TaskLoader *tasks, StackLoader *stacks, GArray *open,
+                    const struct meta_mark *record);
 void load_marks_finish(Profile *profile);

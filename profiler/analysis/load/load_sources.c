@@ -2,7 +2,7 @@
 
 #include "base/time_units.h"
 
-uint16_t load_source_with_id(Profile *profile, uint32_t id)
+uint16_t load_sources_index(Profile *profile, uint32_t id)
 {
     guint index = 0;
     while (index < profile->sampling.sources->len && profile_source(profile, index)->id != id)
@@ -15,12 +15,12 @@ uint16_t load_source_with_id(Profile *profile, uint32_t id)
     return (uint16_t)index;
 }
 
-void load_collection(Profile *profile, const struct etl_record *record)
+void load_sources_collection(Profile *profile, const struct etl_record *record)
 {
     struct etl_collection found;
     if (!etl_parse_collection(record, profile->text, &found) || found.source > UINT16_MAX)
         return;
-    uint16_t index = load_source_with_id(profile, found.source);
+    uint16_t index = load_sources_index(profile, found.source);
     struct source *source = profile_source(profile, index);
     if (!source->period)
         source->period = (uint64_t)found.interval * (index == TIMER_SOURCE ? 100 : 1);
@@ -28,7 +28,7 @@ void load_collection(Profile *profile, const struct etl_record *record)
         source->name = found.name;
 }
 
-void load_group_masks(Profile *profile, struct cursor masks)
+void load_sources_group_masks(Profile *profile, struct cursor masks)
 {
     cursor_u32(&masks);
     profile->sampling.asked_for_samples |= (cursor_u32(&masks) & ETL_GROUP_TIMER_SAMPLES) != 0;

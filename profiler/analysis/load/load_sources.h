@@ -4,10 +4,10 @@
 #include "profiler/analysis/model/profile.h"
 
 /* The index of the source with that id in the trace. A new one is added. */
-uint16_t load_source_with_id(Profile *profile, uint32_t id);
+uint16_t load_sources_index(Profile *profile, uint32_t id);
 
-void load_collection(Profile *profile, const struct etl_record *record);
-void load_group_masks(Profile *profile, struct cursor masks);
+void load_sources_collection(Profile *profile, const struct etl_record *record);
+void load_sources_group_masks(Profile *profile, struct cursor masks);
 
 /* Adds waits and faults as sources, and totals all. Call once CPU time and waits are settled. */
 void load_sources_finish(Profile *profile);

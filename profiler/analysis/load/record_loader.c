@@ -72,7 +72,7 @@ static void load_sample(RecordLoader *loader, const struct etl_record *record, u
         .address = found.address,
         .thread = task_loader_thread(loader->tasks, found.tid),
         .cpu = (uint16_t)record->cpu,
-        .source = load_source_with_id(profile, found.source),
+        .source = load_sources_index(profile, found.source),
         .flags = profile->tells.system == SYSTEM_LINUX ? 0 : found.flags,
         .is_idle = profile->tells.system == SYSTEM_WINDOWS && found.tid == 0 &&
                    !(found.flags & (ETL_SAMPLE_IN_DPC | ETL_SAMPLE_IN_ISR)),
@@ -147,7 +147,7 @@ static void load_kernel_record(RecordLoader *loader, const struct etl_record *re
     if (hook == ETL_HOOK_TIMER_SAMPLE || hook == ETL_HOOK_COUNTER_SAMPLE)
         load_sample(loader, record, time);
     else if (hook == ETL_HOOK_COLLECTION_START || hook == ETL_HOOK_COLLECTION_END)
-        load_collection(loader->profile, record);
+        load_sources_collection(loader->profile, record);
     else if (hook == ETL_HOOK_SWITCH)
         expect_stack(loader, record, wait_loader_switch(loader->waits, record, time));
     else if (hook == ETL_HOOK_READY)
@@ -156,11 +156,11 @@ static void load_kernel_record(RecordLoader *loader, const struct etl_record *re
         loader->profile->waiting.has_compact_switches = true;
     else if (hook == ETL_HOOK_HARD_FAULT)
         expect_stack(loader, record,
-                     load_fault(loader->profile, loader->tasks, loader->files, record, time));
+                     load_faults_add(loader->profile, loader->tasks, loader->files, record, time));
     else if (etl_is_file_name(hook))
-        load_file_name(loader->profile, loader->files, record);
+        load_faults_name_file(loader->profile, loader->files, record);
     else if (hook == ETL_HOOK_GROUP_MASKS)
-        load_group_masks(loader->profile, record->payload);
+        load_sources_group_masks(loader->profile, record->payload);
     else
         task_loader_apply_kernel(loader->tasks, record, time);
     if (hook != ETL_HOOK_TIMER_SAMPLE && windows_trace_shows_activity(hook))
@@ -187,7 +187,7 @@ static bool load_meta(RecordLoader *loader, const struct etl_record *record, uin
     task_loader_apply_meta(loader->tasks, &meta, time);
     wait_loader_apply_meta(loader->waits, &meta, time);
     if (meta.kind == META_MARK)
-        load_mark(profile, loader->tasks, loader->stacks, loader->open_spans, &meta.mark);
+        load_marks_add(profile, loader->tasks, loader->stacks, loader->open_spans, &meta.mark);
     load_counters_apply(profile, &meta, time);
     load_totals(profile, &meta, time);
     return true;

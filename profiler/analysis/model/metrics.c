@@ -2,8 +2,8 @@
 
 #include "base/readable.h"
 #include "base/time_units.h"
-#include "profiler/analysis/model/counter_total.h"
-#include "profiler/analysis/model/statistics.h"
+#include "profiler/analysis/model/counter_totals.h"
+#include "profiler/analysis/model/series.h"
 
 const char *metric_name(enum metric_id id)
 {
@@ -78,7 +78,7 @@ static struct input input_of(const Profile *profile, const struct run *run, enum
                           {.reason = "it was not recorded"}};
     if (input.index >= 0) {
         input.counter = profile_counter(profile, (size_t)input.index);
-        input.count = count_of(profile, run, (size_t)input.index);
+        input.count = counter_total(profile, run, (size_t)input.index);
     }
     return input;
 }
@@ -94,7 +94,7 @@ static struct metric total(const Profile *profile, const struct input *input)
         return UNKNOWN("%s", input->count.reason);
     g_autofree char *scaling = input->count.scaled
                                    ? g_strdup_printf(", scaled from %s of the time",
-                                                     figure_share(input->count.coverage).text)
+                                                     readable_share(input->count.coverage).text)
                                    : g_strdup("");
     return KNOWN(input->count.value, "%s%s, %s%s", profile->recording.simulated ? "simulated " : "",
                  input->counter->about.name, counter_scope(input->counter), scaling);
@@ -112,7 +112,7 @@ static struct metric quotient(const Profile *profile, const struct input *over,
     double coverage = MIN(over->count.coverage, under->count.coverage);
     g_autofree char *scaling =
         over->count.scaled || under->count.scaled
-            ? g_strdup_printf(", over %s of the time", figure_share(coverage).text)
+            ? g_strdup_printf(", over %s of the time", readable_share(coverage).text)
             : g_strdup("");
     return KNOWN(over->count.value / under->count.value, "%s%s / %s%s%s",
                  profile->recording.simulated ? "simulated " : "", over->role, under->role,

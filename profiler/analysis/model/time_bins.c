@@ -1,8 +1,9 @@
 #include "profiler/analysis/model/time_bins.h"
 
-struct bins bins_over(const Profile *profile, struct span range, size_t most, uint64_t least_width)
+struct time_bins time_bins_over(const Profile *profile, struct span range, size_t most,
+                                uint64_t least_width)
 {
-    struct bins bins = {
+    struct time_bins bins = {
         {MAX(range.from, profile->extent.begin), MIN(range.until, profile->extent.end)}, 1};
     bins.span.until = MAX(bins.span.until, bins.span.from + 1);
     uint64_t length = bins.span.until - bins.span.from;
@@ -12,21 +13,21 @@ struct bins bins_over(const Profile *profile, struct span range, size_t most, ui
     return bins;
 }
 
-size_t bins_index(const struct bins *bins, uint64_t time)
+size_t time_bins_index(const struct time_bins *bins, uint64_t time)
 {
     return (CLAMP(time, bins->span.from, bins->span.until - 1) - bins->span.from) / bins->width;
 }
 
-struct span bins_span(const struct bins *bins, size_t index)
+struct span time_bins_span(const struct time_bins *bins, size_t index)
 {
     uint64_t from = bins->span.from + index * bins->width;
     return (struct span){from, MIN(from + bins->width, bins->span.until)};
 }
 
-double bins_share(const struct bins *bins, size_t index, uint64_t from, uint64_t until)
+double time_bins_share(const struct time_bins *bins, size_t index, uint64_t from, uint64_t until)
 {
-    if (bins_index(bins, from) == bins_index(bins, until))
+    if (time_bins_index(bins, from) == time_bins_index(bins, until))
         return 1;
-    return (double)span_overlap(bins_span(bins, index), from, until) /
+    return (double)span_overlap(time_bins_span(bins, index), from, until) /
            (double)span_overlap(bins->span, from, until);
 }

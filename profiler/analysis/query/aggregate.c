@@ -3,7 +3,7 @@
 /* Kahan's summation, so that a million equal weights add up to the total that they came from. */
 static void add_real(struct accumulator *total, double next)
 {
-    double before = value_number(total->value);
+    double before = table_value_number(total->value);
     double corrected = next - total->excess;
     total->value = real_value(before + corrected);
     total->excess = (total->value.real - before) - corrected;
@@ -16,7 +16,7 @@ static void add(struct accumulator *total, struct value next)
     else if (total->value.type == VALUE_INTEGER && next.type == VALUE_INTEGER)
         total->value.integer = (int64_t)((uint64_t)total->value.integer + (uint64_t)next.integer);
     else
-        add_real(total, value_number(next));
+        add_real(total, table_value_number(next));
 }
 
 static void note_unique(struct accumulator *total, struct value next)
@@ -29,8 +29,8 @@ static void note_unique(struct accumulator *total, struct value next)
                      next.type == VALUE_TEXT ? (void *)next.text : GSIZE_TO_POINTER(next.integer));
 }
 
-void accumulate(struct accumulator *total, enum aggregate aggregate, enum unit unit,
-                struct value next)
+void aggregate_add(struct accumulator *total, enum aggregate aggregate, enum unit unit,
+                   struct value next)
 {
     if (next.type == VALUE_NULL)
         return;
@@ -42,15 +42,15 @@ void accumulate(struct accumulator *total, enum aggregate aggregate, enum unit u
     if (aggregate == AGGREGATE_SUM || aggregate == AGGREGATE_AVERAGE)
         add(total, next);
     else if (total->count == 1 ||
-             (aggregate == AGGREGATE_MIN && value_compare_as(unit, next, total->value) < 0) ||
-             (aggregate == AGGREGATE_MAX && value_compare_as(unit, next, total->value) > 0))
+             (aggregate == AGGREGATE_MIN && table_value_compare_as(unit, next, total->value) < 0) ||
+             (aggregate == AGGREGATE_MAX && table_value_compare_as(unit, next, total->value) > 0))
         total->value = next;
 }
 
-void accumulator_finish(struct accumulator *total, enum aggregate aggregate)
+void aggregate_finish(struct accumulator *total, enum aggregate aggregate)
 {
     if (aggregate == AGGREGATE_AVERAGE) {
-        total->value = share_value(value_number(total->value), (double)total->count);
+        total->value = share_value(table_value_number(total->value), (double)total->count);
     } else if (aggregate == AGGREGATE_COUNT) {
         total->value = integer_value(total->count);
     } else if (aggregate == AGGREGATE_UNIQUE) {
@@ -69,7 +69,7 @@ enum unit aggregate_unit(enum aggregate aggregate, enum unit of_values)
                : of_values;
 }
 
-bool unit_is_amount(enum unit unit)
+bool aggregate_is_amount(enum unit unit)
 {
     return unit == UNIT_COUNT || unit == UNIT_SECONDS || unit == UNIT_SHARE || unit == UNIT_RATIO ||
            unit == UNIT_BYTES;

@@ -24,13 +24,13 @@ struct accumulator {
 };
 
 /* Text must last until the accumulator is finished. */
-void accumulate(struct accumulator *total, enum aggregate aggregate, enum unit unit,
-                struct value next);
+void aggregate_add(struct accumulator *total, enum aggregate aggregate, enum unit unit,
+                   struct value next);
 
 /* Leaves the result in `value`. */
-void accumulator_finish(struct accumulator *total, enum aggregate aggregate);
+void aggregate_finish(struct accumulator *total, enum aggregate aggregate);
 
 enum unit aggregate_unit(enum aggregate aggregate, enum unit of_values);
 
 /* Whether such values add up, and the largest matters most. */
-bool unit_is_amount(enum unit unit);
+bool aggregate_is_amount(enum unit unit);

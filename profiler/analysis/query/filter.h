@@ -65,7 +65,7 @@ typedef struct bound_filter BoundFilter;
 /* `aliases` has one for each term, or is NULL. Both must outlive the result. */
 BoundFilter *filter_bind(const Filter *filter, const struct filter_alias *aliases,
                          const Table *table, GError **error);
-void bound_filter_free(BoundFilter *bound);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BoundFilter, bound_filter_free)
+void filter_unbind(BoundFilter *bound);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BoundFilter, filter_unbind)
 
-bool bound_filter_matches(const BoundFilter *bound, size_t row);
+bool filter_matches(const BoundFilter *bound, size_t row);

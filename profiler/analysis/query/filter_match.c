@@ -104,7 +104,7 @@ BoundFilter *filter_bind(const Filter *filter, const struct filter_alias *aliase
     return g_steal_pointer(&bound);
 }
 
-void bound_filter_free(BoundFilter *bound)
+void filter_unbind(BoundFilter *bound)
 {
     g_free(bound);
 }
@@ -129,7 +129,8 @@ static int order_of(struct value cell, struct value wanted)
 {
     if (cell.type == VALUE_TEXT)
         return g_ascii_strcasecmp(cell.text, wanted.text);
-    return value_compare_as(UNIT_ADDRESS, cell, wanted); /* a wanted integer was given in hex */
+    return table_value_compare_as(UNIT_ADDRESS, cell,
+                                  wanted); /* a wanted integer was given in hex */
 }
 
 static bool term_matches(const BoundFilter *bound, const struct filter_node *node, size_t row)
@@ -153,7 +154,7 @@ static bool term_matches(const BoundFilter *bound, const struct filter_node *nod
     case FILTER_AT_LEAST:
         return order >= 0;
     default:
-        return (order == 0 || fabs(value_number(cell) - value_number(term->wanted)) <
+        return (order == 0 || fabs(table_value_number(cell) - table_value_number(term->wanted)) <
                                   term->precision) == (node->test == FILTER_EQUAL);
     }
 }
@@ -168,7 +169,7 @@ static bool node_matches(const BoundFilter *bound, const struct filter_node *nod
     return node->test != FILTER_ANY;
 }
 
-bool bound_filter_matches(const BoundFilter *bound, size_t row)
+bool filter_matches(const BoundFilter *bound, size_t row)
 {
     return node_matches(bound, bound->filter->root, row);
 }

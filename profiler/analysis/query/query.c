@@ -15,7 +15,7 @@ typedef struct plan {
 
 static void plan_clear(Plan *plan)
 {
-    g_clear_pointer(&plan->filter, bound_filter_free);
+    g_clear_pointer(&plan->filter, filter_unbind);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
@@ -73,7 +73,7 @@ static bool plan_sort(Plan *plan, GError **error)
         }
         enum direction direction = query->columns[column].direction;
         plan->falls[i] =
-            direction ? direction == DIRECTION_FALLING : unit_is_amount(unit_of(plan, column));
+            direction ? direction == DIRECTION_FALLING : aggregate_is_amount(unit_of(plan, column));
         plan->sort[plan->sort_count++] = column;
     }
     return true;
@@ -106,11 +106,12 @@ static bool row_matches(const Plan *plan, size_t row)
         return false;
     for (size_t i = 0; i < plan->condition_count; i++) {
         const struct condition *condition = &plan->query->conditions[i];
-        int order = value_compare(table_cell(plan->table, row, plan->tested[i]), condition->value);
+        int order =
+            table_value_compare(table_cell(plan->table, row, plan->tested[i]), condition->value);
         if (condition->relation == COMPARE_EQUAL ? order != 0 : order <= 0)
             return false;
     }
-    return !plan->filter || bound_filter_matches(plan->filter, row) != plan->query->drops_matches;
+    return !plan->filter || filter_matches(plan->filter, row) != plan->query->drops_matches;
 }
 
 static bool is_key(const Plan *plan, size_t column)
@@ -124,7 +125,7 @@ static guint hash_keys(const void *data)
     guint hash = 0;
     for (size_t i = 0; i < row->plan->column_count; i++)
         if (is_key(row->plan, i))
-            hash = hash * 31 + value_hash(row->cells[i].value);
+            hash = hash * 31 + table_value_hash(row->cells[i].value);
     return hash;
 }
 
@@ -133,7 +134,7 @@ static gboolean keys_equal(const void *left, const void *right)
     const struct row *a = left;
     const struct row *b = right;
     for (size_t i = 0; i < a->plan->column_count; i++)
-        if (is_key(a->plan, i) && value_compare(a->cells[i].value, b->cells[i].value) != 0)
+        if (is_key(a->plan, i) && table_value_compare(a->cells[i].value, b->cells[i].value) != 0)
             return false;
     return true;
 }
@@ -176,10 +177,10 @@ static void add_to_group(const Plan *plan, struct row *group, const struct row *
     for (size_t i = 0; i < plan->column_count; i++) {
         enum aggregate aggregate = plan->query->columns[i].aggregate;
         if (aggregate == AGGREGATE_SUM)
-            accumulate(&group->cells[i], aggregate, unit_of(plan, i), next->cells[i].value);
+            aggregate_add(&group->cells[i], aggregate, unit_of(plan, i), next->cells[i].value);
         else if (aggregate && !only_adds)
-            accumulate(&group->cells[i], aggregate, unit_of(plan, i),
-                       lasting(plan, i, next->cells[i].value, keeper));
+            aggregate_add(&group->cells[i], aggregate, unit_of(plan, i),
+                          lasting(plan, i, next->cells[i].value, keeper));
     }
 }
 
@@ -206,8 +207,8 @@ static GPtrArray *collect_rows(const Plan *plan, Table *keeper)
     }
     for (guint i = 0; i < rows->len; i++)
         for (size_t column = 0; column < plan->column_count; column++)
-            accumulator_finish(&((struct row *)rows->pdata[i])->cells[column],
-                               plan->query->columns[column].aggregate);
+            aggregate_finish(&((struct row *)rows->pdata[i])->cells[column],
+                             plan->query->columns[column].aggregate);
     return rows;
 }
 
@@ -219,7 +220,7 @@ static int compare_rows(const void *left, const void *right)
     for (size_t i = 0; i < plan->sort_count; i++) {
         struct value first = a->cells[plan->sort[i]].value;
         struct value second = b->cells[plan->sort[i]].value;
-        int order = value_compare_as(unit_of(plan, plan->sort[i]), first, second);
+        int order = table_value_compare_as(unit_of(plan, plan->sort[i]), first, second);
         if (order != 0)
             return plan->falls[i] ? -order : order;
     }
@@ -234,7 +235,7 @@ static void deliver(const Plan *plan, const struct row *row, query_visitor *visi
         const struct query_column *column = &plan->query->columns[i];
         struct value cell = row->cells[i].value;
         if (column->as_share && cell.type != VALUE_NULL)
-            cell = share_value(value_number(cell), plan->query->whole);
+            cell = share_value(table_value_number(cell), plan->query->whole);
         if (!column->hidden)
             cells[count++] = cell;
     }

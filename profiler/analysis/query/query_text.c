@@ -105,7 +105,7 @@ static bool combine(struct builder *result, const struct builder *keys,
     for (size_t i = 0; i < wanted->count; i++) {
         struct query_column column = wanted->query->columns[i];
         bool is_loose = keys->count > 0 && !column.aggregate && !find(keys, &column, false);
-        if (is_loose && !unit_is_amount(unit_of(result, &column)))
+        if (is_loose && !aggregate_is_amount(unit_of(result, &column)))
             return fail(error,
                         "%s differs within a group. Add it to --group-by, or give it :min, :max, "
                         ":count or :unique",
@@ -141,7 +141,7 @@ static bool add_order(struct builder *builder, char *item, size_t rank, GError *
     if (!column && !wanted.aggregate)
         column = find(builder, &wanted, true);
     if (!column && builder->query->grouped && !wanted.aggregate &&
-        unit_is_amount(unit_of(builder, &wanted)))
+        aggregate_is_amount(unit_of(builder, &wanted)))
         wanted.aggregate = AGGREGATE_SUM;
     if (!column && builder->query->grouped != (wanted.aggregate != AGGREGATE_NONE))
         return fail(error, "cannot sort by '%s', since the rows are %sgrouped%s", item,
@@ -154,8 +154,8 @@ static bool add_order(struct builder *builder, char *item, size_t rank, GError *
     return true;
 }
 
-bool query_from_text(struct query *query, const struct query_text *lists, const Table *table,
-                     GStringChunk *text, GError **error)
+bool query_text_parse(struct query *query, const struct query_text *lists, const Table *table,
+                      GStringChunk *text, GError **error)
 {
     struct query key_query = {0};
     struct query wanted_query = {0};

@@ -12,8 +12,8 @@ struct query_text {
 };
 
 /* Fills the columns and the order. Titles are kept in `text`. */
-bool query_from_text(struct query *query, const struct query_text *lists, const Table *table,
-                     GStringChunk *text, GError **error);
+bool query_text_parse(struct query *query, const struct query_text *lists, const Table *table,
+                      GStringChunk *text, GError **error);
 
 /* Whether a column of the table is read, for the result or by the filter. */
 bool query_uses(const struct query *query, const Table *table, const char *column);

@@ -110,14 +110,14 @@ struct value table_cell_named(const Table *table, size_t row, const char *name)
     return column < 0 ? NULL_VALUE : table_cell(table, row, (size_t)column);
 }
 
-double value_number(struct value value)
+double table_value_number(struct value value)
 {
     if (value.type == VALUE_INTEGER)
         return (double)value.integer;
     return value.type == VALUE_REAL ? value.real : 0;
 }
 
-int value_compare(struct value a, struct value b)
+int table_value_compare(struct value a, struct value b)
 {
     if (a.type == VALUE_TEXT && b.type == VALUE_TEXT)
         return a.text == b.text ? 0 : strcmp(a.text, b.text);
@@ -126,18 +126,19 @@ int value_compare(struct value a, struct value b)
     if (a.type == VALUE_NULL || b.type == VALUE_NULL || a.type == VALUE_TEXT ||
         b.type == VALUE_TEXT)
         return (int)a.type - (int)b.type;
-    return (value_number(a) > value_number(b)) - (value_number(a) < value_number(b));
+    return (table_value_number(a) > table_value_number(b)) -
+           (table_value_number(a) < table_value_number(b));
 }
 
-int value_compare_as(enum unit unit, struct value a, struct value b)
+int table_value_compare_as(enum unit unit, struct value a, struct value b)
 {
     if (unit != UNIT_ADDRESS || a.type != VALUE_INTEGER || b.type != VALUE_INTEGER)
-        return value_compare(a, b);
+        return table_value_compare(a, b);
     return ((uint64_t)a.integer > (uint64_t)b.integer) -
            ((uint64_t)a.integer < (uint64_t)b.integer);
 }
 
-guint value_hash(struct value value)
+guint table_value_hash(struct value value)
 {
     if (value.type == VALUE_TEXT)
         return g_str_hash(value.text);

@@ -146,11 +146,11 @@ static inline struct value share_value(double part, double whole)
 }
 
 /* 0 unless it is a number. */
-double value_number(struct value value);
+double table_value_number(struct value value);
 
 /* Null sorts before numbers, and numbers before text. */
-int value_compare(struct value a, struct value b);
+int table_value_compare(struct value a, struct value b);
 
 /* The same, but addresses have no sign. */
-int value_compare_as(enum unit unit, struct value a, struct value b);
-guint value_hash(struct value value);
+int table_value_compare_as(enum unit unit, struct value a, struct value b);
+guint table_value_hash(struct value value);

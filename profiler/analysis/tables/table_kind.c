@@ -2,21 +2,21 @@
 
 static Table *samples_table(const Profile *profile, const struct selection *selection)
 {
-    return samples_table_with(profile, selection, (struct sample_rows){.idle = true});
+    return table_of_samples(profile, selection, (struct sample_rows){.idle = true});
 }
 
 const struct table_kind table_kinds[] = {
     {"samples", samples_table,
      "time,cpu,process,pid,tid,thread,source,module,function,file,line,address,stack,count,weight",
      "count:sum,weight:sum"},
-    {"switches", switches_table, NULL,
+    {"switches", table_of_switches, NULL,
      "count:sum,cpu_time_s:sum,wait_time_s:sum,inactive_time_s:sum"},
-    {"processes", processes_table, NULL, "count:sum,cpu_time_s:sum"},
-    {"threads", threads_table, NULL, "count:sum,cpu_time_s:sum"},
-    {"images", images_table, NULL, "count:sum"},
-    {"faults", faults_table, NULL, "count:sum,duration_s:sum"},
-    {"marks", marks_table, NULL, "count:sum,duration_s:sum"},
-    {"counters", counters_table, NULL, "count:sum"},
+    {"processes", table_of_processes, NULL, "count:sum,cpu_time_s:sum"},
+    {"threads", table_of_threads, NULL, "count:sum,cpu_time_s:sum"},
+    {"images", table_of_images, NULL, "count:sum"},
+    {"faults", table_of_faults, NULL, "count:sum,duration_s:sum"},
+    {"marks", table_of_marks, NULL, "count:sum,duration_s:sum"},
+    {"counters", table_of_counters, NULL, "count:sum"},
     {0},
 };
 
@@ -40,8 +40,8 @@ Table *table_kind_build(const struct table_kind *kind, const Profile *profile,
          kind->build == samples_table && column->source; column++)
         if (column->aggregate == AGGREGATE_SUM &&
             (g_str_equal(column->source, "weight") || g_str_equal(column->source, "share")))
-            return samples_table_with(profile, selection,
-                                      (struct sample_rows){.gaps = true, .idle = true});
+            return table_of_samples(profile, selection,
+                                    (struct sample_rows){.gaps = true, .idle = true});
     return kind->build(profile, selection);
 }
 
@@ -57,23 +57,23 @@ char *table_kind_columns(const struct table_kind *kind, const Table *table)
 
 const char *table_kind_absence(const struct table_kind *kind, const Profile *profile)
 {
-    if (profile->recording.counting_only && kind->build != counters_table &&
-        kind->build != processes_table)
+    if (profile->recording.counting_only && kind->build != table_of_counters &&
+        kind->build != table_of_processes)
         return "the trace holds counts from `stat`; try --table counters";
     if (kind->build == samples_table && profile->sampling.samples->len == 0)
         return "the trace has no samples, and `truecycle check` says why";
-    if (kind->build == switches_table && !profile->tells.waits)
+    if (kind->build == table_of_switches && !profile->tells.waits)
         return profile->tells.system == SYSTEM_LINUX
                    ? "the trace has no context switches; record with --waits"
                    : "the trace has no context switches; they need WPR's CSwitch "
                      "keyword, or our --waits";
-    if (kind->build == faults_table && !profile->tells.faults)
+    if (kind->build == table_of_faults && !profile->tells.faults)
         return profile->tells.system == SYSTEM_LINUX
                    ? "the trace has no faults; record with --faults"
                    : "the trace has no faults; they need WPR's HardFaults keyword";
-    if (kind->build == marks_table && profile->marking.marks->len == 0)
+    if (kind->build == table_of_marks && profile->marking.marks->len == 0)
         return "the trace has no marks";
-    return kind->build == counters_table && profile->counting.counters->len == 0
+    return kind->build == table_of_counters && profile->counting.counters->len == 0
                ? "the trace has no counter totals"
                : NULL;
 }
@@ -99,8 +99,8 @@ Table *table_kind_describe(const struct table_kind *kind)
     return rows;
 }
 
-bool table_restrict(const Table *table, const struct selection *selection, struct query *query,
-                    GError **error)
+bool table_kind_restrict(const Table *table, const struct selection *selection, struct query *query,
+                         GError **error)
 {
     selection_restrict(selection, query);
     for (const struct condition *condition = query->conditions; condition->column; condition++) {

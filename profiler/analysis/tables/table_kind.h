@@ -31,5 +31,5 @@ const char *table_kind_absence(const struct table_kind *kind, const Profile *pro
 Table *table_kind_describe(const struct table_kind *kind);
 
 /* Like selection_restrict(), but fails for a table that has no column to select by. */
-bool table_restrict(const Table *table, const struct selection *selection, struct query *query,
-                    GError **error);
+bool table_kind_restrict(const Table *table, const struct selection *selection, struct query *query,
+                         GError **error);

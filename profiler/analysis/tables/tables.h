@@ -9,18 +9,18 @@
 #include "profiler/analysis/tables/source_rows.h"
 
 /* A row for each sample, wait or fault of the source. Code columns describe the innermost frame. */
-Table *samples_table_with(const Profile *profile, const struct selection *selection,
-                          struct sample_rows which);
+Table *table_of_samples(const Profile *profile, const struct selection *selection,
+                        struct sample_rows which);
 
-Table *processes_table(const Profile *profile, const struct selection *selection);
-Table *threads_table(const Profile *profile, const struct selection *selection);
-Table *marks_table(const Profile *profile, const struct selection *selection);
-Table *switches_table(const Profile *profile, const struct selection *selection);
-Table *images_table(const Profile *profile, const struct selection *selection);
-Table *faults_table(const Profile *profile, const struct selection *selection);
+Table *table_of_processes(const Profile *profile, const struct selection *selection);
+Table *table_of_threads(const Profile *profile, const struct selection *selection);
+Table *table_of_marks(const Profile *profile, const struct selection *selection);
+Table *table_of_switches(const Profile *profile, const struct selection *selection);
+Table *table_of_images(const Profile *profile, const struct selection *selection);
+Table *table_of_faults(const Profile *profile, const struct selection *selection);
 
 /* Of the whole trace, whatever the range. */
-Table *counters_table(const Profile *profile, const struct selection *selection);
+Table *table_of_counters(const Profile *profile, const struct selection *selection);
 
 static inline struct value seconds_value(uint64_t nanoseconds)
 {

@@ -36,7 +36,7 @@ void wpa_cells_free(WpaCells *cells)
     g_free(cells);
 }
 
-struct value wpa_process_cell(WpaCells *cells, uint32_t thread, const char *name)
+struct value wpa_cells_process(WpaCells *cells, uint32_t thread, const char *name)
 {
     struct label *label = &cells->labels[thread];
     if (label->name != name) {
@@ -47,7 +47,7 @@ struct value wpa_process_cell(WpaCells *cells, uint32_t thread, const char *name
     return text_value(label->text);
 }
 
-struct value wpa_stack_cell(const Profile *profile, uint32_t stack, GString *scratch)
+struct value wpa_cells_stack(const Profile *profile, uint32_t stack, GString *scratch)
 {
     if (!stack)
         return text_value("n/a");
@@ -105,7 +105,7 @@ static void vote(WpaCells *cells, uint32_t *known, uint32_t thread, const char *
     leader->lead = leader->function == start ? leader->lead + 1 : leader->lead - 1;
 }
 
-struct value wpa_start_cell(WpaCells *cells, uint32_t thread, bool module)
+struct value wpa_cells_start(WpaCells *cells, uint32_t thread, bool module)
 {
     const Profile *profile = cells->profile;
     if (!cells->starts) {

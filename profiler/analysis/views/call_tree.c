@@ -69,7 +69,7 @@ static void grow(struct tree *tree, const Table *stacks, const char *root)
 
     for (size_t row = 0; row < stacks->row_count; row++) {
         struct call *call = call_at(tree, call_of[table_cell(stacks, row, 0).integer]);
-        call->total = call->self += value_number(table_cell(stacks, row, 1));
+        call->total = call->self += table_value_number(table_cell(stacks, row, 1));
         call->samples += table_cell(stacks, row, 2).integer;
     }
     for (guint index = tree->calls->len; index-- > 1;)
@@ -210,7 +210,7 @@ static void tree_free(void *data)
     g_free(tree);
 }
 
-Table *calls_table(const Profile *profile, const Table *stacks, const char *root)
+Table *call_tree_table(const Profile *profile, const Table *stacks, const char *root)
 {
     static const struct column columns[] = {
         {"function", UNIT_TEXT, get_function},

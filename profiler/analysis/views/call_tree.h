@@ -14,4 +14,4 @@
  * `stacks` has the columns stack_id, weight and count. With `root`, each stack starts at its
  * outermost function of that name, and stacks without one are left out.
  */
-Table *calls_table(const Profile *profile, const Table *stacks, const char *root);
+Table *call_tree_table(const Profile *profile, const Table *stacks, const char *root);

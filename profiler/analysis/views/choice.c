@@ -1,7 +1,7 @@
 #include "profiler/analysis/views/choice.h"
 
 #include "base/readable.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/tables/tables.h"
 
 enum {
@@ -62,7 +62,7 @@ static bool lookup_tasks(const Profile *profile, const struct selection *selecti
     return !selection->process || lookup_process(profile, selection->process, error);
 }
 
-const char *lookup_function(const Profile *profile, const char *wanted, GError **error)
+const char *choice_function(const Profile *profile, const char *wanted, GError **error)
 {
     g_autoptr(GPtrArray) partial = g_ptr_array_new();
     for (guint i = 0; i < profile->code.functions->len; i++) {
@@ -83,7 +83,7 @@ const char *lookup_function(const Profile *profile, const char *wanted, GError *
     return NULL;
 }
 
-bool lookup_source_of_kind(const Profile *profile, enum source_kind kind, uint32_t *source,
+bool choice_source_of_kind(const Profile *profile, enum source_kind kind, uint32_t *source,
                            GError **error)
 {
     *source = profile_source_of_kind(profile, kind);
@@ -115,7 +115,7 @@ static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *
     }
 
     if (g_ascii_strcasecmp(wanted, "wait") == 0 || g_ascii_strcasecmp(wanted, "wall") == 0)
-        return lookup_source_of_kind(profile, SOURCE_WAIT, source, error);
+        return choice_source_of_kind(profile, SOURCE_WAIT, source, error);
     int index = role ? counter_with_role(profile, role) : -1;
     const struct counter *counter = index < 0 ? NULL : profile_counter(profile, (size_t)index);
     if (counter && counter->source) {
@@ -123,7 +123,7 @@ static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *
         return true;
     }
     if (g_ascii_strcasecmp(wanted, "faults") == 0)
-        return lookup_source_of_kind(profile, SOURCE_FAULTS, source, error);
+        return choice_source_of_kind(profile, SOURCE_FAULTS, source, error);
     g_autofree char *list = list_names(names);
     bool has_reason = counter && *counter->about.problem;
     g_set_error(error, ANALYSIS_ERROR, 0, "'%s' was not sampled%s%s. The trace has:%s", wanted,
@@ -147,7 +147,7 @@ static bool lookup_time(const Profile *profile, const char *text, bool is_end, u
         if (!is_end || *time > after)
             return true;
     }
-    if (found || time_parse(text, time))
+    if (found || readable_parse_time(text, time))
         return true;
     *time = g_str_equal(text, "end") ? profile->extent.end + 1 : 0;
     if (*time || g_str_equal(text, "start") || g_str_equal(text, "0"))
@@ -168,17 +168,17 @@ static bool lookup_range(const Profile *profile, const char *from, const char *u
         return false;
     if (range->from > profile->extent.end)
         g_set_error(error, ANALYSIS_ERROR, 0, "the range starts at %s, but the trace ends at %s",
-                    figure_time(range->from).text, figure_time(profile->extent.end).text);
+                    readable_time(range->from).text, readable_time(profile->extent.end).text);
     else if (range->until <= range->from)
         g_set_error(error, ANALYSIS_ERROR, 0, "the range is empty: it starts at %s and ends at %s",
-                    figure_time(range->from).text, figure_time(range->until).text);
+                    readable_time(range->from).text, readable_time(range->until).text);
     else
         return true;
     return false;
 }
 
-bool lookup_choice(const Profile *profile, const struct choice *choice, struct selection *selection,
-                   GError **error)
+bool choice_resolve(const Profile *profile, const struct choice *choice,
+                    struct selection *selection, GError **error)
 {
     *selection = choice->tasks;
     for (guint i = 1; selection->process && i < profile->tasks.processes->len; i++)

@@ -11,12 +11,12 @@ struct choice {
     char *const *symbol_paths; /* may be NULL */
 };
 
-bool lookup_choice(const Profile *profile, const struct choice *choice, struct selection *selection,
-                   GError **error);
+bool choice_resolve(const Profile *profile, const struct choice *choice,
+                    struct selection *selection, GError **error);
 
 /* The function with this name, or else the only one whose name contains it. */
-const char *lookup_function(const Profile *profile, const char *wanted, GError **error);
+const char *choice_function(const Profile *profile, const char *wanted, GError **error);
 
 /* Fails with the option that would have recorded it. */
-bool lookup_source_of_kind(const Profile *profile, enum source_kind kind, uint32_t *source,
+bool choice_source_of_kind(const Profile *profile, enum source_kind kind, uint32_t *source,
                            GError **error);

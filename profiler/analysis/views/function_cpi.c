@@ -1,6 +1,6 @@
 #include "profiler/analysis/views/function_cpi.h"
 
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
 #include "profiler/analysis/query/query.h"
 #include "profiler/analysis/views/selected_samples.h"
@@ -50,7 +50,7 @@ static bool are_enough(const struct tally *events)
     return events && events->samples >= CPI_LEAST_SAMPLES;
 }
 
-char *function_with_impossible_cpi(const Profile *profile)
+char *function_cpi_find_impossible(const Profile *profile)
 {
     enum {
         MOST_INSTRUCTIONS_A_CYCLE = 16,
@@ -80,7 +80,7 @@ char *function_with_impossible_cpi(const Profile *profile)
 
 bool function_cpi_is_possible(const Profile *profile)
 {
-    g_autofree char *misplaced = function_with_impossible_cpi(profile);
+    g_autofree char *misplaced = function_cpi_find_impossible(profile);
     return !misplaced && metrics_compute(profile).of[METRIC_CPI].known;
 }
 

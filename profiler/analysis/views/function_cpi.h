@@ -10,7 +10,7 @@
  * The function, if any, that has more instruction samples than a CPU could retire in its cycles.
  * That proves that the PMU delivers them late, elsewhere, and then no function's CPI can be right.
  */
-char *function_with_impossible_cpi(const Profile *profile);
+char *function_cpi_find_impossible(const Profile *profile);
 
 /* The run has a CPI, and nothing speaks against splitting it. */
 bool function_cpi_is_possible(const Profile *profile);

@@ -7,7 +7,7 @@ static Table *prepare(const Profile *profile, const struct selection *selection,
 {
     selection_restrict(selection, query);
     query->whole = profile_source(profile, selection->source)->total;
-    return samples_table_with(profile, selection, (struct sample_rows){.gaps = true});
+    return table_of_samples(profile, selection, (struct sample_rows){.gaps = true});
 }
 
 Table *selected_samples_query(const Profile *profile, const struct selection *selection,

@@ -116,7 +116,7 @@ static bool is_system_code(const struct frame_walk *walk)
            (walk->frame->file && globs_match(walk->frame->file, headers));
 }
 
-struct call_site call_site_of(const Profile *profile, uint32_t stack)
+struct call_site stack_sums_call_site(const Profile *profile, uint32_t stack)
 {
     const char *call = NULL;
     for (struct frame_walk walk = frame_walk_start(profile, stack); frame_walk_next(&walk);) {

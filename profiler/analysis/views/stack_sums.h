@@ -54,4 +54,4 @@ struct call_site {
     const char *function;
 };
 
-struct call_site call_site_of(const Profile *profile, uint32_t stack);
+struct call_site stack_sums_call_site(const Profile *profile, uint32_t stack);

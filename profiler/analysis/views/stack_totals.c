@@ -22,7 +22,7 @@ static void add_row(void *context, const struct value *cells)
         g_array_set_size(totals->values, (guint)(*number * totals->width));
     }
     double *values = &g_array_index(totals->values, double, (*number - 1) * totals->width);
-    values[0] += summing->source == TIMER_SOURCE ? value_number(cells[3]) : 0;
+    values[0] += summing->source == TIMER_SOURCE ? table_value_number(cells[3]) : 0;
     values[1 + summing->source] += cells[4].real;
 }
 

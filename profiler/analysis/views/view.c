@@ -53,7 +53,7 @@ static Table *selected_calls(const Profile *profile, const struct selection *sel
 {
     struct query query = {.columns = {PLAIN("stack_id"), SUM("weight", NULL), SUM("count", NULL)}};
     g_autoptr(Table) stacks = view_query_samples(profile, &query, selection, error);
-    return stacks ? calls_table(profile, stacks, root) : NULL;
+    return stacks ? call_tree_table(profile, stacks, root) : NULL;
 }
 
 static Table *functions(const Profile *profile, const struct view_request *request, GError **error)
@@ -159,7 +159,7 @@ static Table *threads(const Profile *profile, const struct view_request *request
         .limit = request->limit,
     };
     selection_restrict(&request->selection, &query);
-    return run(profile, &query, &request->selection, threads_table(profile, &request->selection),
+    return run(profile, &query, &request->selection, table_of_threads(profile, &request->selection),
                error);
 }
 
@@ -171,7 +171,7 @@ static Table *marks(const Profile *profile, const struct view_request *request, 
         .limit = request->limit,
     };
     selection_restrict(&request->selection, &query);
-    Table *all = marks_table(profile, &request->selection);
+    Table *all = table_of_marks(profile, &request->selection);
     Table *rows = query_run(&query, all, error);
     if (rows)
         table_take_table(rows, all);
@@ -180,26 +180,35 @@ static Table *marks(const Profile *profile, const struct view_request *request, 
     return rows;
 }
 
+static const char *explain_cut_spans(const Profile *profile)
+{
+    for (guint i = 0; i < profile->marking.marks->len; i++)
+        if (profile_mark(profile, i)->lacks_start || profile_mark(profile, i)->end == NO_TIME)
+            return "A span that lacks its Time or its End was longer: Length is its part within "
+                   "the trace.";
+    return NULL;
+}
+
 static Table *counters(const Profile *profile, const struct view_request *request, GError **error)
 {
-    return counters_table(profile, &request->selection);
+    return table_of_counters(profile, &request->selection);
 }
 
 const struct view views[] = {
-    {"functions", FUNCTION_OPTIONAL, functions},
-    {"callers", FUNCTION_REQUIRED, callers},
-    {"tree", FUNCTION_OPTIONAL, tree},
+    {"functions", FUNCTION_OPTIONAL, functions, .is_default = true},
+    {"callers", FUNCTION_REQUIRED, callers, .function_label = "Callers"},
+    {"tree", FUNCTION_OPTIONAL, tree, .layout = VIEW_TREE},
     {"lines", FUNCTION_OPTIONAL, lines},
-    {"annotate", FUNCTION_REQUIRED, annotate},
+    {"annotate", FUNCTION_REQUIRED, annotate, .layout = VIEW_LISTING},
     {"processes", FUNCTION_IGNORED, view_processes},
     {"threads", FUNCTION_IGNORED, threads},
-    {"modules", FUNCTION_IGNORED, modules},
-    {"usage", FUNCTION_IGNORED, view_usage},
-    {"waits", FUNCTION_IGNORED, view_waits, SOURCE_WAIT},
-    {"locks", FUNCTION_IGNORED, view_locks, SOURCE_WAIT},
-    {"faults", FUNCTION_IGNORED, view_faults, SOURCE_FAULTS},
-    {"marks", FUNCTION_IGNORED, marks},
-    {"counters", FUNCTION_IGNORED, counters},
+    {"modules", FUNCTION_IGNORED, modules, .layout = VIEW_TABLE_AND_PLACES},
+    {"usage", FUNCTION_IGNORED, view_usage, .layout = VIEW_CHARTS},
+    {"waits", FUNCTION_IGNORED, view_waits, SOURCE_WAIT, VIEW_TABLE_AND_STACKS},
+    {"locks", FUNCTION_IGNORED, view_locks, SOURCE_WAIT, VIEW_TABLE_AND_STACKS},
+    {"faults", FUNCTION_IGNORED, view_faults, SOURCE_FAULTS, VIEW_TABLE_AND_STACKS},
+    {"marks", FUNCTION_IGNORED, marks, .footnote = explain_cut_spans},
+    {"counters", FUNCTION_IGNORED, counters, .is_default = true},
     {0},
 };
 
@@ -211,13 +220,18 @@ const struct view *view_find(const char *name)
     return NULL;
 }
 
+const struct view *view_default(const Profile *profile)
+{
+    return profile->recording.counting_only ? view_find("counters") : views;
+}
+
 Table *view_build(const struct view *view, const Profile *profile,
                   const struct view_request *request, GError **error)
 {
     struct view_request exact = *request;
-    if (request->function && !(exact.function = lookup_function(profile, request->function, error)))
+    if (request->function && !(exact.function = choice_function(profile, request->function, error)))
         return NULL;
-    if (view->about && !lookup_source_of_kind(profile, view->about, &exact.selection.source, error))
+    if (view->about && !choice_source_of_kind(profile, view->about, &exact.selection.source, error))
         return NULL;
     return view->build(profile, &exact, error);
 }

@@ -20,18 +20,35 @@ enum function_use {
     FUNCTION_REQUIRED,
 };
 
+/* How its rows are laid out as text. */
+enum view_layout {
+    VIEW_TABLE,
+    VIEW_TREE,    /* a limit prunes it by weight, where others are cut after so many rows */
+    VIEW_LISTING, /* of source lines */
+    VIEW_CHARTS,  /* each row with its course over time */
+    VIEW_TABLE_AND_PLACES, /* where names were looked for */
+    VIEW_TABLE_AND_STACKS,
+};
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): most views leave the last out */
 struct view {
     const char *name;
     enum function_use function_use;
     Table *(*build)(const Profile *profile, const struct view_request *request, GError **error);
     enum source_kind about; /* SOURCE_SAMPLED if it can show any source */
+    enum view_layout layout;
+    const char *function_label; /* heads the function's name above the rows; may be NULL */
+    const char *(*footnote)(const Profile *profile); /* it, or what it returns, may be NULL */
+    bool is_default; /* of some kind of trace, so that findings explain why it is empty */
 };
 
 /* The default first, and at the end one without a name. */
 extern const struct view views[];
 
 const struct view *view_find(const char *name);
+
+/* The one to show if none was asked for. */
+const struct view *view_default(const Profile *profile);
 
 /* Fails if the function, or what the view is about, is not in the trace. */
 Table *view_build(const struct view *view, const Profile *profile,

@@ -27,8 +27,8 @@ static struct node *build_tree(const Profile *profile, const Table *rows)
         uint32_t parent = profile_process(profile, index)->parent;
         nodes[index] =
             (struct node){row + 1, nodes[parent].row ? parent : 0,
-                          .family_weight = value_number(table_cell_named(rows, row, "share")),
-                          value_number(table_cell_named(rows, row, "cpu_time_s"))};
+                          .family_weight = table_value_number(table_cell_named(rows, row, "share")),
+                          table_value_number(table_cell_named(rows, row, "cpu_time_s"))};
         g_array_append_val(shown, index);
     }
     for (guint index = profile->tasks.processes->len; index-- > 1;) {
@@ -87,7 +87,7 @@ Table *view_processes(const Profile *profile, const struct view_request *request
         return NULL;
     }
     selection_restrict(&request->selection, &query);
-    g_autoptr(Table) all = processes_table(profile, &request->selection);
+    g_autoptr(Table) all = table_of_processes(profile, &request->selection);
     g_autoptr(Table) rows = query_run(&query, all, error);
     return rows ? in_tree_order(profile, rows, request->limit) : NULL;
 }

@@ -18,7 +18,7 @@ struct usage {
 
 struct summing {
     const Profile *profile;
-    struct bins bins;
+    struct time_bins bins;
     GPtrArray *usages;
     struct usage **by_process;
 };
@@ -34,14 +34,14 @@ static void add_row(void *context, const struct value *cells)
         const struct profile_process *about = profile_process(summing->profile, process);
         struct span life = profile_life(summing->profile, about->start, about->end);
         usage = summing->by_process[process] = g_new(struct usage, 1);
-        *usage = (struct usage){process, bins_index(&summing->bins, life.from),
-                                bins_index(&summing->bins, life.until)};
+        *usage = (struct usage){process, time_bins_index(&summing->bins, life.from),
+                                time_bins_index(&summing->bins, life.until)};
         g_ptr_array_add(summing->usages, usage);
     }
     usage->total += cells[3].real;
-    for (size_t bin = bins_index(&summing->bins, from); bin <= bins_index(&summing->bins, until);
-         bin++)
-        usage->weights[bin] += cells[3].real * bins_share(&summing->bins, bin, from, until);
+    for (size_t bin = time_bins_index(&summing->bins, from);
+         bin <= time_bins_index(&summing->bins, until); bin++)
+        usage->weights[bin] += cells[3].real * time_bins_share(&summing->bins, bin, from, until);
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -51,8 +51,8 @@ static int heaviest_first(const void *left, const void *right)
     return (difference > 0) - (difference < 0);
 }
 
-static Table *intervals_of(const struct usage *usage, const struct bins *bins, const char *amount,
-                           const char *rate, double *peak)
+static Table *intervals_of(const struct usage *usage, const struct time_bins *bins,
+                           const char *amount, const char *rate, double *peak)
 {
     Table *intervals = table_new_stored((struct column[]){{"start_s", UNIT_SECONDS},
                                                           {"end_s", UNIT_SECONDS},
@@ -61,7 +61,7 @@ static Table *intervals_of(const struct usage *usage, const struct bins *bins, c
                                                           {"bin", UNIT_ID},
                                                           {0}});
     for (size_t bin = usage->first; bin <= usage->last; bin++) {
-        struct span span = bins_span(bins, bin);
+        struct span span = time_bins_span(bins, bin);
         double per_second = usage->weights[bin] * 1e9 / (double)(span.until - span.from);
         /* In a sliver at the end, one sample would be a peak. */
         *peak = MAX(*peak, usage->weights[bin] * 1e9 /
@@ -81,8 +81,8 @@ Table *view_usage(const Profile *profile, const struct view_request *request, GE
     g_autofree struct usage **by_process = g_new0(struct usage *, profile->tasks.processes->len);
     struct summing summing = {
         profile,
-        bins_over(profile, selection_span(&request->selection), MOST_BINS,
-                  profile_source(profile, TIMER_SOURCE)->period * (SAMPLES_FOR_A_BIN - 1)),
+        time_bins_over(profile, selection_span(&request->selection), MOST_BINS,
+                       profile_source(profile, TIMER_SOURCE)->period * (SAMPLES_FOR_A_BIN - 1)),
         usages, by_process};
     struct query query = {
         .columns = {PLAIN("thread_index"), PLAIN("from_ns"), PLAIN("until_ns"), PLAIN("weight")}};

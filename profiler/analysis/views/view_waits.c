@@ -31,7 +31,7 @@ Table *view_waits(const Profile *profile, const struct view_request *request, GE
     Table *rows = table_new_stored(columns);
     for (guint i = 0; i < sums.sums->len && (!request->limit || i < request->limit); i++) {
         const struct stack_sum *sum = stack_sums_at(&sums, i);
-        struct call_site site = call_site_of(profile, sum->stack);
+        struct call_site site = stack_sums_call_site(profile, sum->stack);
         const struct value cells[] = {
             share_value(sum->weight, query.whole),
             real_value(sum->weight),

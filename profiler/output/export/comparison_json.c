@@ -7,12 +7,13 @@ static json_t *json_values(const Comparison *comparison, const struct compared_r
     for (guint side = 0; side < comparison->sides->len; side++) {
         const struct compared_value *value = &row->values[side];
         json_array_append_new(
-            values, json_pack("{s:o, s:o, s:o, s:o, s:s, s:o}", "value",
-                              value->runs.count ? json_real(value->runs.mean) : json_null(),
-                              "margin", json_unless_negative(series_margin(&value->runs)), "ratio",
-                              json_unless_negative(value->ratio), "ratio_margin",
-                              json_unless_negative(value->ratio_margin), "change",
-                              change_name(value->change), "reason", json_text(value->reason)));
+            values,
+            json_pack("{s:o, s:o, s:o, s:o, s:s, s:o}", "value",
+                      value->runs.count ? json_real(value->runs.mean) : json_null(), "margin",
+                      json_unless_negative(series_margin(&value->runs)), "ratio",
+                      json_unless_negative(value->ratio), "ratio_margin",
+                      json_unless_negative(value->ratio_margin), "change",
+                      comparison_change_name(value->change), "reason", json_text(value->reason)));
     }
     return values;
 }

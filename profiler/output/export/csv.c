@@ -53,7 +53,7 @@ static void put_number(const struct csv *csv, struct value value, size_t column)
     enum unit unit = table_column(csv->shape, column)->unit;
     if (csv->formats && csv->formats[column].scale > 0) {
         g_snprintf(text, sizeof(text), "%.*f", csv->formats[column].decimals,
-                   value_number(value) * csv->formats[column].scale);
+                   table_value_number(value) * csv->formats[column].scale);
     } else if (unit == UNIT_FLAG) {
         g_strlcpy(text, value.integer ? "true" : "false", sizeof(text));
     } else if (value.type == VALUE_INTEGER) {

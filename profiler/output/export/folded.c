@@ -40,7 +40,7 @@ GBytes *folded_build(const Profile *profile, const Table *stacks, const struct s
             number = g_array_append_val(lines, line)->len;
             g_hash_table_insert(known, line.text, GUINT_TO_POINTER(number));
         }
-        double count = value_number(table_cell(stacks, row, 2));
+        double count = table_value_number(table_cell(stacks, row, 2));
         double weight = table_cell(stacks, row, 3).real;
         /* Time without samples, and samples of uneven periods, count in usual periods. */
         if ((count == 0 || source->sampled.own) && source->weight > 0)

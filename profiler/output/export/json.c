@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/time_units.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
 
 void json_print(FILE *stream, json_t *document, bool indented)
@@ -100,7 +100,7 @@ json_t *json_findings(const Assessment *assessment)
     json_t *findings = json_array();
     for (guint i = 0; i < assessment->findings->len; i++) {
         const struct finding *finding = assessment->findings->pdata[i];
-        const char *severity = severity_name(finding->severity);
+        const char *severity = assessment_severity_name(finding->severity);
         json_array_append_new(
             findings, json_pack("{s:s, s:s, s:o, s:o, s:o, s:b}", "code", finding->code, "severity",
                                 severity, "share", json_unless_negative(finding->share), "message",
@@ -135,8 +135,8 @@ static json_t *json_interval(const Profile *profile, const struct interval *befo
     for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct meta_counter *about = &profile_counter(profile, i)->about;
         struct count count =
-            count_between(&before->totals, &now->totals, i,
-                          profile_counter(profile, i)->is_software, about->one_core_type);
+            counter_total_between(&before->totals, &now->totals, i,
+                                  profile_counter(profile, i)->is_software, about->one_core_type);
         if (!*about->problem)
             json_array_append_new(
                 counts, json_pack("{s:o, s:o, s:b}", "event", json_text(about->name), "count",
@@ -193,7 +193,8 @@ json_t *json_summary(const Profile *profile, const Assessment *assessment)
     if (profile->tells.waits)
         json_object_set_new(report, "busy_cpus", json_busy_cpus(profile));
     json_object_set_new(report, "named_time", json_unless_negative(assessment->named_time));
-    json_object_set_new(report, "verdict", json_string(verdict_name(assessment->verdict)));
+    json_object_set_new(report, "verdict",
+                        json_string(assessment_verdict_name(assessment->verdict)));
     json_object_set_new(report, "findings", json_findings(assessment));
     return report;
 }
@@ -213,7 +214,8 @@ void json_print_check(FILE *stream, const Profile *profile, const Assessment *as
 {
     uint64_t lost = profile->sampling.losses.samples + profile->sampling.losses.records;
     json_t *check = json_object();
-    json_object_set_new(check, "verdict", json_string(verdict_name(assessment->verdict)));
+    json_object_set_new(check, "verdict",
+                        json_string(assessment_verdict_name(assessment->verdict)));
     json_object_set_new(check, "samples", timer_samples(profile));
     json_object_set_new(check, "lost", json_integer((json_int_t)lost));
     json_object_set_new(check, "complete_stacks",

@@ -26,7 +26,7 @@ static char *guid_text(const uint8_t *guid)
                            rest >> 48, rest & ((UINT64_C(1) << 48) - 1));
 }
 
-char *record_type_name(const struct etl_record *record)
+char *record_fields_type_name(const struct etl_record *record)
 {
     struct tl_event event;
     if (record->kind == ETL_RECORD_KERNEL)
@@ -34,7 +34,7 @@ char *record_type_name(const struct etl_record *record)
                                            : g_strdup_printf("0x%04X", record->hook);
     if (record->kind == ETL_RECORD_OTHER)
         return g_strdup("other");
-    if (tl_event_open(record, &event)) {
+    if (tracelogging_open(record, &event)) {
         g_autofree char *name = g_strconcat(event.provider, "/", event.name, NULL);
         return g_utf8_make_valid(name, -1);
     }
@@ -50,7 +50,7 @@ static json_t *json_real_or_null(double value)
 
 static json_t *number_item(struct cursor *items, enum tl_type type)
 {
-    size_t size = tl_type_size(type);
+    size_t size = tracelogging_type_size(type);
     union {
         uint64_t bits;
         double wide;
@@ -109,7 +109,7 @@ static json_t *field_value(struct tl_field *field)
 static json_t *event_fields(struct tl_event *event)
 {
     json_t *fields = json_object();
-    for (struct tl_field field; tl_event_next_field(event, &field);) {
+    for (struct tl_field field; tracelogging_next_field(event, &field);) {
         g_autofree char *name = g_utf8_make_valid(field.name, -1);
         if (field.type != TL_STRUCT)
             json_object_set_new(fields, name, field_value(&field));
@@ -214,7 +214,7 @@ json_t *record_fields(const struct etl_record *record)
 {
     struct tl_event event;
     json_t *fields = NULL;
-    if (tl_event_open(record, &event))
+    if (tracelogging_open(record, &event))
         fields = event_fields(&event);
     else if (record->kind == ETL_RECORD_KERNEL && etl_hook_name(record->hook))
         fields = kernel_fields(record, etl_hook_name(record->hook));

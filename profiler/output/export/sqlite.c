@@ -127,7 +127,7 @@ static void add_unsampled(struct database *database, const Profile *profile,
                           const struct selection *selection)
 {
     g_autoptr(Table) table =
-        samples_table_with(profile, selection, (struct sample_rows){.gaps = true});
+        table_of_samples(profile, selection, (struct sample_rows){.gaps = true});
     struct query query = {.columns = {PLAIN("process"), PLAIN("pid"), PLAIN("tid"),
                                       RENAMED("function", "cause"), SUM("weight", NULL)}};
     query_add_condition(&query, "count", COMPARE_EQUAL, integer_value(0));
@@ -209,7 +209,7 @@ static void add_summary(struct database *database, const Profile *profile,
         const struct finding *finding = assessment->findings->pdata[i];
         insert_row(database,
                    (struct value[]){text_value(finding->code),
-                                    text_value(severity_name(finding->severity)),
+                                    text_value(assessment_severity_name(finding->severity)),
                                     text_value(finding->message), text_value(finding->remedy)});
     }
 }

@@ -44,8 +44,8 @@ static void add_row(void *context, const struct value *row)
     g_array_index(gathering->cells, struct cell, *number - 1).count++;
 }
 
-GArray *cells_gather(const Profile *profile, const struct cell_request *request,
-                     uint64_t resolution, size_t most, GError **error)
+GArray *page_cells_gather(const Profile *profile, const struct cell_request *request,
+                          uint64_t resolution, size_t most, GError **error)
 {
     g_autoptr(GArray) cells = g_array_new(false, false, sizeof(struct cell));
     struct gathering gathering = {request, resolution, most, cells};

@@ -29,5 +29,5 @@ struct cell_request {
 };
 
 /* NULL on an error, or without one if there would be more than `most`. */
-GArray *cells_gather(const Profile *profile, const struct cell_request *request,
-                     uint64_t resolution, size_t most, GError **error);
+GArray *page_cells_gather(const Profile *profile, const struct cell_request *request,
+                          uint64_t resolution, size_t most, GError **error);

@@ -30,7 +30,7 @@ static bool add_profile(FrameTree *tree, const Profile *profile, const struct ch
 {
     struct selection selection;
     struct query query = {.columns = {PLAIN("stack_id"), SUM("weight", NULL)}};
-    g_autoptr(Table) stacks = lookup_choice(profile, choice, &selection, error)
+    g_autoptr(Table) stacks = choice_resolve(profile, choice, &selection, error)
                                   ? selected_samples_query(profile, &selection, &query, error)
                                   : NULL;
     if (!stacks)

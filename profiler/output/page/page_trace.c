@@ -1,6 +1,7 @@
 /* The page of one trace: which series it has, and how finely. */
 #include "base/time_units.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/findings/findings.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/time_bins.h"
 #include "profiler/analysis/tables/table_kind.h"
 #include "profiler/analysis/views/function_cpi.h"
@@ -75,7 +76,8 @@ static bool gather_at(const Profile *profile, GArray *plan, uint64_t resolution,
     for (guint i = 0; i < plan->len; i++) {
         struct planned *planned = &g_array_index(plan, struct planned, i);
         planned_clear(planned);
-        planned->series.cells = cells_gather(profile, &planned->request, resolution, room, error);
+        planned->series.cells =
+            page_cells_gather(profile, &planned->request, resolution, room, error);
         if (!planned->series.cells)
             return false;
         room -= planned->series.cells->len;
@@ -94,7 +96,8 @@ static uint64_t gather(const Profile *profile, GArray *plan, struct span span, G
             g_propagate_error(error, g_steal_pointer(&wrong));
             return 0;
         }
-        resolution = bins_over(profile, span, MAX(steps, FEWEST_STEPS), 2 * CELLS_FINEST_NS).width;
+        resolution =
+            time_bins_over(profile, span, MAX(steps, FEWEST_STEPS), 2 * CELLS_FINEST_NS).width;
         room = steps > FEWEST_STEPS ? room : SIZE_MAX;
     }
     return resolution;
@@ -186,7 +189,7 @@ static json_t *describe_totals(const Profile *profile, const struct selection *s
             totals,
             json_pack("{s:o, s:o, s:o}", "event",
                       json_text(table_cell_named(rows, row, "event").text), "count",
-                      count.type == VALUE_NULL ? json_null() : json_real(value_number(count)),
+                      count.type == VALUE_NULL ? json_null() : json_real(table_value_number(count)),
                       "note", json_text(table_cell_named(rows, row, "note").text)));
     }
     return totals;
@@ -195,8 +198,8 @@ static json_t *describe_totals(const Profile *profile, const struct selection *s
 static json_t *describe(const Profile *profile, const struct selection *selection,
                         uint64_t resolution)
 {
-    g_autoptr(Assessment) assessment = assess(profile, NULL);
-    struct span span = bins_over(profile, selection_span(selection), 1, 1).span;
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
+    struct span span = time_bins_over(profile, selection_span(selection), 1, 1).span;
     json_t *description = json_pack(
         "{s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:i, s:o}", "summary",
         json_summary(profile, assessment), "from", seconds(span.from), "until", seconds(span.until),

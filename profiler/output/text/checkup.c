@@ -5,6 +5,7 @@
 #include "pmu/generation.h"
 #include "pmu/libpfm.h"
 #include "profiler/output/export/json.h"
+#include "profiler/output/text/text_line.h"
 #include "profiler/output/text/text_summary.h"
 #include "profiler/output/text/text_table.h"
 
@@ -20,9 +21,9 @@ static const char *access_of(const Checkup *checkup)
     return checkup->kernel_permitted ? "user and kernel" : "user space only";
 }
 
-static struct figure limit_figure(int64_t limit)
+static struct readable limit_figure(int64_t limit)
 {
-    return limit < 0 ? (struct figure){"unlimited"} : figure_count((uint64_t)limit);
+    return limit < 0 ? (struct readable){"unlimited"} : readable_count((uint64_t)limit);
 }
 
 static void print_pmus(const struct terminal *terminal, const Checkup *checkup)
@@ -35,9 +36,9 @@ static void print_pmus(const struct terminal *terminal, const Checkup *checkup)
     if (machine->core_count && machine->cpu.general_counters && !checkup->backend->simulated)
         g_string_append_printf(text, "; %u general counters and %u fixed",
                                machine->cpu.general_counters, machine->cpu.fixed_counters);
-    text_summary_line(terminal, "PMU", "%s; libpfm4 %s%s", text->str,
-                      libpfm_name(machine) ? "knows this CPU as " : "does not know this CPU",
-                      libpfm_name(machine) ? libpfm_name(machine) : "");
+    text_line_print(terminal, "PMU", "%s; libpfm4 %s%s", text->str,
+                    libpfm_name(machine) ? "knows this CPU as " : "does not know this CPU",
+                    libpfm_name(machine) ? libpfm_name(machine) : "");
 }
 
 void checkup_print_text(const struct terminal *terminal, const Checkup *checkup)
@@ -46,32 +47,31 @@ void checkup_print_text(const struct terminal *terminal, const Checkup *checkup)
     const struct pmu_cpu *cpu = &machine->cpu;
     const struct pmu_generation *generation = pmu_generation_of(cpu);
 
-    text_summary_line(terminal, "CPU", "%s (%s%sfamily %u, model %u, stepping %u)", cpu->name,
-                      generation ? generation->name : "", generation ? ", " : "", cpu->family,
-                      cpu->model, cpu->stepping);
-    text_summary_line(terminal, "System", "Linux %s, %s%s%s", checkup->kernel,
-                      *cpu->hypervisor ? "under the hypervisor " : "no hypervisor seen",
-                      cpu->hypervisor,
-                      checkup->circumstances.in_container ? ", in a container" : "");
+    text_line_print(terminal, "CPU", "%s (%s%sfamily %u, model %u, stepping %u)", cpu->name,
+                    generation ? generation->name : "", generation ? ", " : "", cpu->family,
+                    cpu->model, cpu->stepping);
+    text_line_print(terminal, "System", "Linux %s, %s%s%s", checkup->kernel,
+                    *cpu->hypervisor ? "under the hypervisor " : "no hypervisor seen",
+                    cpu->hypervisor, checkup->circumstances.in_container ? ", in a container" : "");
     print_pmus(terminal, checkup);
-    text_summary_line(terminal, "Watchdog", "%s",
-                      machine->nmi_watchdog ? "the NMI watchdog is on, and keeps one counter; "
-                                              "`sudo sysctl kernel.nmi_watchdog=0` frees it"
-                                            : "the NMI watchdog is off");
-    text_summary_line(terminal, "Access", "%s (kernel.perf_event_paranoid is %d%s)",
-                      access_of(checkup), checkup->circumstances.paranoid,
-                      checkup->circumstances.is_root ? "; root" : "");
-    text_summary_line(
+    text_line_print(terminal, "Watchdog", "%s",
+                    machine->nmi_watchdog ? "the NMI watchdog is on, and keeps one counter; "
+                                            "`sudo sysctl kernel.nmi_watchdog=0` frees it"
+                                          : "the NMI watchdog is off");
+    text_line_print(terminal, "Access", "%s (kernel.perf_event_paranoid is %d%s)",
+                    access_of(checkup), checkup->circumstances.paranoid,
+                    checkup->circumstances.is_root ? "; root" : "");
+    text_line_print(
         terminal, "Limits", "%s samples a second; locked KB: %s a CPU, and %s more; open files: %s",
         limit_figure(checkup->max_sample_rate).text, limit_figure(checkup->mlock_kb).text,
         limit_figure(checkup->locked_memory_kb).text, limit_figure(checkup->open_files).text);
-    text_verdict_print(terminal, checkup->assessment);
+    text_summary_verdict(terminal, checkup->assessment);
 
     if (checkup->tests->row_count > 0) {
         fputc('\n', terminal->stream);
         text_table_print(terminal, checkup->tests, SIZE_MAX);
     }
-    text_findings_print(terminal, checkup->assessment, VERDICT_GOOD);
+    text_summary_findings(terminal, checkup->assessment, VERDICT_GOOD);
 }
 
 static json_t *json_limit(int64_t limit)
@@ -123,7 +123,7 @@ void checkup_print_json(FILE *stream, const Checkup *checkup)
                                   json_limit(checkup->open_files)));
     json_object_set_new(document, "tests", json_rows(checkup->tests));
     json_object_set_new(document, "verdict",
-                        json_string(verdict_name(checkup->assessment->verdict)));
+                        json_string(assessment_verdict_name(checkup->assessment->verdict)));
     json_object_set_new(document, "findings", json_findings(checkup->assessment));
     json_print(stream, document, true);
 }

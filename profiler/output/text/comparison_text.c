@@ -4,6 +4,7 @@
 #include "profiler/output/text/text_table.h"
 
 #include "base/safe_text.h"
+#include "profiler/output/text/text_line.h"
 
 static char *title_of(const char *metric)
 {
@@ -24,8 +25,8 @@ static char *describe_value(const struct compared_value *value, enum unit unit, 
     if (!value->runs.count)
         return g_strdup("-");
     double mean = value->runs.mean;
-    GString *text =
-        g_string_new(unit == UNIT_SECONDS ? figure_seconds(mean).text : figure_large(mean).text);
+    GString *text = g_string_new(unit == UNIT_SECONDS ? readable_seconds(mean).text
+                                                      : readable_large(mean).text);
     if (unit == UNIT_RATIO)
         g_string_printf(text, "%.3f", mean);
     if (value->runs.count > 1 && mean > 0)
@@ -97,10 +98,9 @@ static void print_split(const struct terminal *terminal, const Comparison *compa
     if (instructions <= 0 || cpi <= 0 || frequency->ratio <= 0)
         return;
     g_autofree char *label = g_strdup_printf("Side %u", side + 1);
-    text_summary_line(terminal, label,
-                      "%s x%.3f = instructions x%.3f * CPI x%.3f / frequency x%.3f",
-                      g_str_equal(frequency->scope, "user and kernel") ? "CPU time" : "user time",
-                      instructions * cpi / frequency->ratio, instructions, cpi, frequency->ratio);
+    text_line_print(terminal, label, "%s x%.3f = instructions x%.3f * CPI x%.3f / frequency x%.3f",
+                    g_str_equal(frequency->scope, "user and kernel") ? "CPU time" : "user time",
+                    instructions * cpi / frequency->ratio, instructions, cpi, frequency->ratio);
 }
 
 void comparison_text_print(const struct terminal *terminal, const Comparison *comparison,
@@ -109,8 +109,8 @@ void comparison_text_print(const struct terminal *terminal, const Comparison *co
     for (guint i = 0; i < comparison->sides->len; i++) {
         const struct side *side = comparison_side(comparison, i);
         g_autofree char *label = g_strdup_printf("Side %u", i + 1);
-        text_summary_line(terminal, label, "%s: %zu run%s on %s", side->label, side->runs,
-                          plural(side->runs), side->cpu);
+        text_line_print(terminal, label, "%s: %zu run%s on %s", side->label, side->runs,
+                        plural(side->runs), side->cpu);
     }
     g_autoptr(Table) metrics =
         comparison_text_table(comparison, comparison->metrics, terminal->unicode);
@@ -128,5 +128,5 @@ void comparison_text_print(const struct terminal *terminal, const Comparison *co
         fputc('\n', terminal->stream);
         text_table_print(terminal, functions, function_limit);
     }
-    text_findings_print(terminal, comparison->warnings, VERDICT_GOOD);
+    text_summary_findings(terminal, comparison->warnings, VERDICT_GOOD);
 }

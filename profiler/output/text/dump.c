@@ -43,7 +43,7 @@ void dump_records(FILE *stream, EtlReader *reader, bool as_json)
     fputs(as_json ? "[" : "", stream);
     for (const struct etl_record *record; !ferror(stream) && (record = etl_reader_next(reader));) {
         double time = (double)log_header_elapsed_ns(etl_reader_header(reader), record->ticks) / 1e9;
-        g_autofree char *type = record_type_name(record);
+        g_autofree char *type = record_fields_type_name(record);
         fputs(as_json ? separator : "", stream);
         (as_json ? print_as_json : print_as_text)(stream, time, record, type,
                                                   record_fields(record));
@@ -71,7 +71,7 @@ static json_t *take_census(EtlReader *reader)
         if (record->kind == ETL_RECORD_KERNEL) {
             by_hook[record->hook]++;
         } else {
-            g_autofree char *type = record_type_name(record);
+            g_autofree char *type = record_fields_type_name(record);
             json_int_t before = json_integer_value(json_object_get(events, type));
             json_object_set_new(events, type, json_integer(before + 1));
             simulated |= g_str_equal(type, "Truecycle/Recording") && says_simulated(record);

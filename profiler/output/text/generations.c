@@ -45,7 +45,7 @@ static void add_meanings(Table *table, const Table *rows, size_t first, size_t c
         size_t sharing = 0;
         bool told = false;
         for (size_t other = first; other < first + cpu_count; other++) {
-            if (value_compare(table_cell(rows, other, MEANING), meaning) != 0)
+            if (table_value_compare(table_cell(rows, other, MEANING), meaning) != 0)
                 continue;
             told |= other < row;
             g_string_append_printf(cpus, "%s%s", sharing++ ? ", " : "",

@@ -50,7 +50,7 @@ void status_line_show(struct status_line *line, const char *text, bool is_warnin
 
     struct terminal terminal = terminal_of(stderr);
     g_autofree char *safe = safe_text(text);
-    g_autofree char *fitted = text_shorten(&terminal, safe, terminal.width - 1);
+    g_autofree char *fitted = terminal_shorten(&terminal, safe, terminal.width - 1);
     const char *style = is_warning ? "\033[0;7;33m" : "\033[0;7m";
 
     /* One write, so that the command's output cannot land in the middle. */

@@ -59,14 +59,14 @@ void terminal_put_wrapped(const struct terminal *terminal, enum style style, con
 
     while (*text) {
         g_autofree char *whole = g_strndup(text, word_length(text, room));
-        g_autofree char *word = text_shorten(terminal, whole, room);
-        if (column + (line->len > 0) + text_width(word) > limit && column > indent) {
+        g_autofree char *word = terminal_shorten(terminal, whole, room);
+        if (column + (line->len > 0) + terminal_width_of(word) > limit && column > indent) {
             terminal_put(terminal, style, line->str);
             fprintf(terminal->stream, "\n%*s", (int)indent, "");
             g_string_truncate(line, 0);
             column = indent;
         }
-        column += (line->len > 0) + text_width(word);
+        column += (line->len > 0) + terminal_width_of(word);
         g_string_append_printf(line, "%s%s", line->len ? " " : "", word);
         text += strlen(whole);
         text += *text == ' ';
@@ -81,7 +81,7 @@ static size_t character_width(const char *text)
     return g_unichar_iszerowidth(character) ? 0 : 1 + (size_t)g_unichar_iswide(character);
 }
 
-size_t text_width(const char *text)
+size_t terminal_width_of(const char *text)
 {
     size_t width = 0;
     for (; *text; text = g_utf8_next_char(text))
@@ -109,7 +109,7 @@ static char *fold_templates(const char *text, int levels, const char *ellipsis)
 /* Keeps more of the end, which is the telling part of both a path and a qualified name. */
 static char *cut_middle(const char *text, size_t width, const char *ellipsis)
 {
-    size_t room = width - MIN(width, text_width(ellipsis));
+    size_t room = width - MIN(width, terminal_width_of(ellipsis));
     size_t used = 0;
     const char *head_end = text;
     for (; used + character_width(head_end) <= room / 3; head_end = g_utf8_next_char(head_end))
@@ -121,14 +121,14 @@ static char *cut_middle(const char *text, size_t width, const char *ellipsis)
     return g_strdup_printf("%.*s%s%s", (int)(head_end - text), text, ellipsis, tail);
 }
 
-char *text_shorten(const struct terminal *terminal, const char *text, size_t width)
+char *terminal_shorten(const struct terminal *terminal, const char *text, size_t width)
 {
     const char *ellipsis = terminal->unicode ? "…" : "..";
     g_autofree char *shorter = g_strdup(text);
-    for (int levels = 2; levels >= 0 && text_width(shorter) > width; levels--) {
+    for (int levels = 2; levels >= 0 && terminal_width_of(shorter) > width; levels--) {
         g_free(shorter);
         shorter = fold_templates(text, levels, ellipsis);
     }
-    return text_width(shorter) > width ? cut_middle(shorter, width, ellipsis)
-                                       : g_steal_pointer(&shorter);
+    return terminal_width_of(shorter) > width ? cut_middle(shorter, width, ellipsis)
+                                              : g_steal_pointer(&shorter);
 }

@@ -31,7 +31,7 @@ void terminal_put(const struct terminal *terminal, enum style style, const char 
 void terminal_put_wrapped(const struct terminal *terminal, enum style style, const char *text,
                           size_t column, size_t indent);
 
-size_t text_width(const char *text);
+size_t terminal_width_of(const char *text);
 
 /* Fits `width` by dropping template arguments, innermost first, and then the middle. */
-char *text_shorten(const struct terminal *terminal, const char *text, size_t width);
+char *terminal_shorten(const struct terminal *terminal, const char *text, size_t width);

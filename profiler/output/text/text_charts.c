@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/readable.h"
-#include "profiler/output/text/text_summary.h"
+#include "profiler/output/text/text_line.h"
 #include "profiler/output/text/text_table.h"
 
 enum {
@@ -30,7 +30,7 @@ static char *course_of(const struct terminal *terminal, const Table *intervals, 
     return g_string_free(course, false);
 }
 
-void text_usage_print(const struct terminal *terminal, const Table *rows, size_t limit)
+void text_charts_usage(const struct terminal *terminal, const Table *rows, size_t limit)
 {
     size_t count = MIN(rows->row_count, limit);
     double top = 0;
@@ -61,12 +61,12 @@ void text_usage_print(const struct terminal *terminal, const Table *rows, size_t
     const char *rate = table_column(table_cell_named(rows, 0, "intervals").table, 3)->name;
     g_autofree char *legend =
         g_strdup_printf("Each sign is %s, and %s is %.2f %s.",
-                        figure_seconds(table_cell_named(rows, 0, "interval_s").real).text,
+                        readable_seconds(table_cell_named(rows, 0, "interval_s").real).text,
                         level_sign(terminal, 1), top, g_str_equal(rate, "cpus") ? "CPUs" : rate);
     terminal_put_wrapped(terminal, STYLE_FAINT, g_strdelimit(legend, "_", ' '), 0, 0);
 }
 
-void text_busy_cpus_print(const struct terminal *terminal, const Profile *profile)
+void text_charts_busy_cpus(const struct terminal *terminal, const Profile *profile)
 {
     const GArray *times = profile->waiting.busy_times;
     /* Idle and serial stretches matter most, so they keep their own bars on any machine. */
@@ -82,10 +82,10 @@ void text_busy_cpus_print(const struct terminal *terminal, const Profile *profil
         for (long length = lround(share_of(time, profile->extent.duration) * BAR_WIDTH); length > 0;
              length--)
             g_string_append(bar, terminal->unicode ? "█" : "#");
-        text_summary_label(terminal, first == 0 ? "Busy" : "");
+        text_line_start(terminal, first == 0 ? "Busy" : "");
         fprintf(terminal->stream, "%*s CPU%s %9s %7s%s%s\n", step > 1 ? 7 : 1, levels,
-                last == 1 ? " " : "s", figure_time(time).text,
-                figure_share(share_of(time, profile->extent.duration)).text, bar->len ? "  " : "",
+                last == 1 ? " " : "s", readable_time(time).text,
+                readable_share(share_of(time, profile->extent.duration)).text, bar->len ? "  " : "",
                 bar->str);
     }
 }

@@ -6,7 +6,7 @@
 #include "profiler/output/text/terminal.h"
 
 /* The usage view's first `limit` rows, each with its course over time. */
-void text_usage_print(const struct terminal *terminal, const Table *rows, size_t limit);
+void text_charts_usage(const struct terminal *terminal, const Table *rows, size_t limit);
 
 /* For the summary: how many CPUs were busy for how long. */
-void text_busy_cpus_print(const struct terminal *terminal, const Profile *profile);
+void text_charts_busy_cpus(const struct terminal *terminal, const Profile *profile);

@@ -16,9 +16,9 @@ static const char *text_or(struct value value, const char *otherwise)
     return value.type == VALUE_TEXT ? value.text : otherwise;
 }
 
-static struct figure share_or_blank(struct value value)
+static struct readable share_or_blank(struct value value)
 {
-    return value_number(value) > 0 ? figure_share(value.real) : (struct figure){""};
+    return table_value_number(value) > 0 ? readable_share(value.real) : (struct readable){""};
 }
 
 static void print_file_heading(const struct terminal *terminal, const Table *rows, size_t row)
@@ -32,14 +32,14 @@ static void print_file_heading(const struct terminal *terminal, const Table *row
     terminal_put(terminal, STYLE_STRONG, "   Self    Total   Line\n");
 }
 
-void text_source_print(const struct terminal *terminal, const Table *rows)
+void text_details_source(const struct terminal *terminal, const Table *rows)
 {
     for (size_t row = 0; row < rows->row_count; row++) {
-        int64_t number = (int64_t)value_number(table_cell_named(rows, row, "line"));
-        if (row == 0 || value_compare(table_cell_named(rows, row, "file"),
-                                      table_cell_named(rows, row - 1, "file")) != 0)
+        int64_t number = (int64_t)table_value_number(table_cell_named(rows, row, "line"));
+        if (row == 0 || table_value_compare(table_cell_named(rows, row, "file"),
+                                            table_cell_named(rows, row - 1, "file")) != 0)
             print_file_heading(terminal, rows, row);
-        else if (number != (int64_t)value_number(table_cell_named(rows, row - 1, "line")) + 1)
+        else if (number != (int64_t)table_value_number(table_cell_named(rows, row - 1, "line")) + 1)
             terminal_put(terminal, STYLE_FAINT, "                    ...\n");
 
         g_autoptr(GString) source =
@@ -47,19 +47,19 @@ void text_source_print(const struct terminal *terminal, const Table *rows)
         g_string_replace(source, "\t", "    ", 0);
         g_autofree char *safe = safe_text(source->str);
         g_autofree char *fitted =
-            text_shorten(terminal, safe, MAX(terminal->width, MARGIN_WIDTH + 8) - MARGIN_WIDTH);
+            terminal_shorten(terminal, safe, MAX(terminal->width, MARGIN_WIDTH + 8) - MARGIN_WIDTH);
         struct value total = table_cell_named(rows, row, "total_share");
         g_autofree char *line =
             g_strdup_printf("%7s  %7s %6" PRId64 "  %s",
                             share_or_blank(table_cell_named(rows, row, "self_share")).text,
                             share_or_blank(total).text, number, fitted);
-        terminal_put(terminal, value_number(total) >= HOT_SHARE ? STYLE_STRONG : STYLE_PLAIN,
+        terminal_put(terminal, table_value_number(total) >= HOT_SHARE ? STYLE_STRONG : STYLE_PLAIN,
                      g_strchomp(line));
         fputc('\n', terminal->stream);
     }
 }
 
-void text_places_print(const struct terminal *terminal, const Table *modules, size_t limit)
+void text_details_places(const struct terminal *terminal, const Table *modules, size_t limit)
 {
     for (size_t row = 0; row < MIN(modules->row_count, limit); row++) {
         const char *tried = text_or(table_cell_named(modules, row, "tried"), NULL);

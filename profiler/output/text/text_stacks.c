@@ -35,7 +35,7 @@ static char *place_of(const Table *frames, size_t row)
         return safe_text(module.type == VALUE_TEXT ? module.text : "");
     g_autofree char *safe = safe_text(file.text);
     return g_strdup_printf("%s:%" PRId64, safe,
-                           (int64_t)value_number(table_cell_named(frames, row, "line")));
+                           (int64_t)table_value_number(table_cell_named(frames, row, "line")));
 }
 
 static void print_frames(const struct terminal *terminal, const Table *frames)
@@ -44,15 +44,15 @@ static void print_frames(const struct terminal *terminal, const Table *frames)
     size_t width = 0;
     for (size_t row = 0; row < frames->row_count; row++) {
         g_autofree char *name = name_of(frames, row);
-        width = MAX(width, MIN(text_width(name), MIN(WIDEST_NAME, room / 2)));
+        width = MAX(width, MIN(terminal_width_of(name), MIN(WIDEST_NAME, room / 2)));
     }
     for (size_t row = 0; row < frames->row_count; row++) {
         g_autofree char *name = name_of(frames, row);
         g_autofree char *place = place_of(frames, row);
         g_autofree char *fitted_name =
-            text_shorten(terminal, name, terminal->width == SIZE_MAX ? SIZE_MAX : width);
-        g_autofree char *fitted_place = text_shorten(terminal, place, room - width);
-        int padding = *place ? (int)(width - MIN(width, text_width(fitted_name))) + 2 : 0;
+            terminal_shorten(terminal, name, terminal->width == SIZE_MAX ? SIZE_MAX : width);
+        g_autofree char *fitted_place = terminal_shorten(terminal, place, room - width);
+        int padding = *place ? (int)(width - MIN(width, terminal_width_of(fitted_name))) + 2 : 0;
         fprintf(terminal->stream, "%*s%s%*s", INDENT, "", fitted_name, padding, "");
         terminal_put(terminal, STYLE_FAINT, fitted_place);
         fputc('\n', terminal->stream);
@@ -64,9 +64,10 @@ static char *amount_of(const Table *table, size_t row, const char *noun)
     uint64_t count = (uint64_t)table_cell_named(table, row, "count").integer;
     struct value seconds = table_cell_named(table, row, "wait_s");
     return g_strdup_printf(
-        "%s, %s%s%s %s%s", figure_share(value_number(table_cell_named(table, row, "share"))).text,
-        seconds.type == VALUE_NULL ? "" : figure_seconds(seconds.real).text,
-        seconds.type == VALUE_NULL ? "" : " in ", figure_count(count).text, noun, plural(count));
+        "%s, %s%s%s %s%s",
+        readable_share(table_value_number(table_cell_named(table, row, "share"))).text,
+        seconds.type == VALUE_NULL ? "" : readable_seconds(seconds.real).text,
+        seconds.type == VALUE_NULL ? "" : " in ", readable_count(count).text, noun, plural(count));
 }
 
 static void print_stacks(const struct terminal *terminal, struct value stacks, const char *lead,
@@ -89,7 +90,7 @@ static void print_row(const struct terminal *terminal, const Table *rows, size_t
     struct value lock = table_cell_named(rows, row, "lock");
     struct value file = table_cell_named(rows, row, "mapped_file");
     const char *remark =
-        value_number(table_cell_named(rows, row, "sampled")) != 0 ? " (stacks sampled)" : "";
+        table_value_number(table_cell_named(rows, row, "sampled")) != 0 ? " (stacks sampled)" : "";
     fputc('\n', terminal->stream);
     if (lock.type == VALUE_TEXT) {
         put_line(terminal, STYLE_STRONG, 0, g_strconcat(lock.text, remark, NULL));
@@ -118,7 +119,7 @@ void text_stacks_print(const struct terminal *terminal, const Table *rows, size_
 {
     bool all = limit == SIZE_MAX;
     bool has_contention =
-        !is_condition(rows, 0) && value_number(table_cell_named(rows, 0, "share")) >= 0.01;
+        !is_condition(rows, 0) && table_value_number(table_cell_named(rows, 0, "share")) >= 0.01;
     for (size_t row = 0; row < MIN(rows->row_count, all ? limit : MIN(limit, ROWS_SHOWN)); row++)
         if (all || !is_condition(rows, row) || !has_contention)
             print_row(terminal, rows, row, all ? limit : STACKS_SHOWN);

@@ -2,78 +2,60 @@
 
 #include "base/readable.h"
 #include "base/safe_text.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
 #include "profiler/output/text/text_charts.h"
+#include "profiler/output/text/text_line.h"
 
 enum {
-    LABEL_WIDTH = 9,
     LONGEST_COMMAND = 300,
 };
 
 static const enum style verdict_styles[] = {STYLE_GOOD, STYLE_WARNING, STYLE_BAD};
 
-void text_summary_label(const struct terminal *terminal, const char *label)
-{
-    terminal_put(terminal, STYLE_STRONG, label);
-    fprintf(terminal->stream, "%*s", LABEL_WIDTH - (int)strlen(label), "");
-}
-
-void text_summary_line(const struct terminal *terminal, const char *label, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-
-    g_autofree char *safe = safe_text(text);
-    text_summary_label(terminal, label);
-    terminal_put_wrapped(terminal, STYLE_PLAIN, safe, LABEL_WIDTH, LABEL_WIDTH);
-}
-
 static void print_origin(const struct terminal *terminal, const Profile *profile)
 {
     const struct meta_machine *machine = &profile->machine;
     if (profile->tells.system == SYSTEM_WINDOWS) {
-        text_summary_line(terminal, "Trace", "written by Windows, build %u, with %u CPU%s",
-                          profile->file.header.os_build, profile->file.header.cpu_count,
-                          plural(profile->file.header.cpu_count));
+        text_line_print(terminal, "Trace", "written by Windows, build %u, with %u CPU%s",
+                        profile->file.header.os_build, profile->file.header.cpu_count,
+                        plural(profile->file.header.cpu_count));
         return;
     }
     if (profile->recording.command) {
         g_autofree char *command =
-            text_shorten(terminal, profile->recording.command,
-                         terminal->width == SIZE_MAX ? SIZE_MAX : LONGEST_COMMAND);
-        text_summary_line(terminal, profile->recording.attached ? "Target" : "Command", "%s",
-                          command);
+            terminal_shorten(terminal, profile->recording.command,
+                             terminal->width == SIZE_MAX ? SIZE_MAX : LONGEST_COMMAND);
+        text_line_print(terminal, profile->recording.attached ? "Target" : "Command", "%s",
+                        command);
     }
     if (machine->cpu)
-        text_summary_line(terminal, "CPU", "%s, %u CPU%s%s, Linux %s", machine->cpu,
-                          machine->cpu_count, plural(machine->cpu_count),
-                          *machine->hypervisor ? ", virtual" : "", machine->kernel);
+        text_line_print(terminal, "CPU", "%s, %u CPU%s%s, Linux %s", machine->cpu,
+                        machine->cpu_count, plural(machine->cpu_count),
+                        *machine->hypervisor ? ", virtual" : "", machine->kernel);
 }
 
 /* " +- 1.2 %", or nothing for a single run. */
-static struct figure margin_of(const struct terminal *terminal, const struct metric *metric)
+static struct readable margin_of(const struct terminal *terminal, const struct metric *metric)
 {
-    struct figure figure = {""};
+    struct readable figure = {""};
     if (metric->margin >= 0 && metric->value > 0)
         g_snprintf(figure.text, sizeof(figure.text), " %s %s", terminal->unicode ? "±" : "+-",
-                   figure_share(metric->margin / metric->value).text);
+                   readable_share(metric->margin / metric->value).text);
     return figure;
 }
 
 static void print_ending(const struct terminal *terminal, const Profile *profile)
 {
     if (profile->counting.runs->len > 1)
-        text_summary_line(terminal, "Runs",
-                          "%u; figures are means with their 95 %% confidence intervals",
-                          profile->counting.runs->len);
+        text_line_print(terminal, "Runs",
+                        "%u; figures are means with their 95 %% confidence intervals",
+                        profile->counting.runs->len);
     int32_t status = profile_failure_status(profile);
     if (status != 0)
-        text_summary_line(terminal, "Status", "%d%s%s", status,
-                          status > 128 ? ", as after the signal: " : "",
-                          status > 128 ? g_strsignal(status - 128) : "");
+        text_line_print(terminal, "Status", "%d%s%s", status,
+                        status > 128 ? ", as after the signal: " : "",
+                        status > 128 ? g_strsignal(status - 128) : "");
 }
 
 static void print_times(const struct terminal *terminal, const struct metrics *metrics)
@@ -81,42 +63,42 @@ static void print_times(const struct terminal *terminal, const struct metrics *m
     const struct metric *elapsed = &metrics->of[METRIC_ELAPSED];
     const struct metric *cpu_time = &metrics->of[METRIC_CPU_TIME];
 
-    text_summary_line(terminal, "Elapsed", "%s%s", figure_seconds(elapsed->value).text,
-                      margin_of(terminal, elapsed).text);
+    text_line_print(terminal, "Elapsed", "%s%s", readable_seconds(elapsed->value).text,
+                    margin_of(terminal, elapsed).text);
     if (cpu_time->known)
-        text_summary_line(terminal, "CPU time", "%s%s, or %.2f CPUs busy (%s)",
-                          figure_seconds(cpu_time->value).text, margin_of(terminal, cpu_time).text,
-                          elapsed->value > 0 ? cpu_time->value / elapsed->value : 0, cpu_time->why);
+        text_line_print(terminal, "CPU time", "%s%s, or %.2f CPUs busy (%s)",
+                        readable_seconds(cpu_time->value).text, margin_of(terminal, cpu_time).text,
+                        elapsed->value > 0 ? cpu_time->value / elapsed->value : 0, cpu_time->why);
     else
-        text_summary_line(terminal, "CPU time", "unknown: %s", cpu_time->why);
+        text_line_print(terminal, "CPU time", "unknown: %s", cpu_time->why);
 }
 
 static void print_waits(const struct terminal *terminal, const Profile *profile,
                         const struct metrics *metrics)
 {
     if (profile->tells.waits) {
-        text_summary_line(terminal, "Off CPU", "%s blocked and %s runnable, over all threads",
-                          figure_time(profile->waiting.wait_time).text,
-                          figure_time(profile->waiting.inactive_time).text);
-        text_busy_cpus_print(terminal, profile);
+        text_line_print(terminal, "Off CPU", "%s blocked and %s runnable, over all threads",
+                        readable_time(profile->waiting.wait_time).text,
+                        readable_time(profile->waiting.inactive_time).text);
+        text_charts_busy_cpus(terminal, profile);
     }
     const struct metric *minor = &metrics->of[METRIC_MINOR_FAULTS];
     if (profile->tells.faults)
-        text_summary_line(terminal, "Faults", "%s major%s%s%s",
-                          figure_count(profile->paging.fault_totals.major).text,
-                          minor->known ? ", " : "",
-                          minor->known ? figure_count(profile->paging.fault_totals.minor).text : "",
-                          minor->known ? " minor" : "");
+        text_line_print(terminal, "Faults", "%s major%s%s%s",
+                        readable_count(profile->paging.fault_totals.major).text,
+                        minor->known ? ", " : "",
+                        minor->known ? readable_count(profile->paging.fault_totals.minor).text : "",
+                        minor->known ? " minor" : "");
 }
 
 static void print_ratio(const struct terminal *terminal, const char *label, const char *lead,
                         const struct metric *metric)
 {
     if (metric->known)
-        text_summary_line(terminal, label, "%s%.3f%s (%s)", lead, metric->value,
-                          margin_of(terminal, metric).text, metric->why);
+        text_line_print(terminal, label, "%s%.3f%s (%s)", lead, metric->value,
+                        margin_of(terminal, metric).text, metric->why);
     else
-        text_summary_line(terminal, label, "%sunknown: %s", lead, metric->why);
+        text_line_print(terminal, label, "%sunknown: %s", lead, metric->why);
 }
 
 /* Without a PMU, a finding says it once for all. */
@@ -138,15 +120,15 @@ static void print_sources(const struct terminal *terminal, const Profile *profil
     const struct source *timer = profile_source(profile, TIMER_SOURCE);
     const char *scope = profile->tells.kernel ? ", user and kernel" : ", user space only";
     if (timer->period)
-        text_summary_line(terminal, "Samples", "%s from the timer at %.0f Hz%s",
-                          figure_count(timer->samples).text, 1e9 / (double)timer->period,
-                          profile->tells.system == SYSTEM_LINUX ? scope : ", idle ones left out");
+        text_line_print(terminal, "Samples", "%s from the timer at %.0f Hz%s",
+                        readable_count(timer->samples).text, 1e9 / (double)timer->period,
+                        profile->tells.system == SYSTEM_LINUX ? scope : ", idle ones left out");
     for (guint i = TIMER_SOURCE + 1;
          i < profile->sampling.sources->len && profile_source(profile, i)->kind == SOURCE_SAMPLED;
          i++) {
         const struct source *source = profile_source(profile, i);
-        text_summary_line(terminal, "", "%s from %s, one in %s", figure_count(source->samples).text,
-                          source->name, figure_count(source->period).text);
+        text_line_print(terminal, "", "%s from %s, one in %s", readable_count(source->samples).text,
+                        source->name, readable_count(source->period).text);
     }
 }
 
@@ -156,28 +138,29 @@ static void print_stacks(const struct terminal *terminal, const Profile *profile
     if (assessment->named_frames < 0)
         return;
     if (assessment->complete_stacks >= 0)
-        text_summary_line(terminal, "Stacks", "%s reach their root",
-                          figure_share(assessment->complete_stacks).text);
+        text_line_print(terminal, "Stacks", "%s reach their root",
+                        readable_share(assessment->complete_stacks).text);
     else if (profile->tells.stack_roots)
-        text_summary_line(terminal, "Stacks", "not recorded");
+        text_line_print(terminal, "Stacks", "not recorded");
     if (assessment->named_time >= 0)
-        text_summary_line(terminal, "Names", "%s of the CPU time is in functions that have a name",
-                          figure_share(assessment->named_time).text);
+        text_line_print(terminal, "Names", "%s of the CPU time is in functions that have a name",
+                        readable_share(assessment->named_time).text);
     else
-        text_summary_line(terminal, "Names", "%s of frames have one",
-                          figure_share(assessment->named_frames).text);
+        text_line_print(terminal, "Names", "%s of frames have one",
+                        readable_share(assessment->named_frames).text);
 }
 
-void text_findings_print(const struct terminal *terminal, const Assessment *assessment,
-                         enum verdict least)
+void text_summary_findings(const struct terminal *terminal, const Assessment *assessment,
+                           enum verdict least)
 {
     for (guint i = 0; i < assessment->findings->len; i++) {
         const struct finding *finding = assessment->findings->pdata[i];
         if (finding->severity < least)
             continue;
         bool is_note = finding->severity == VERDICT_GOOD;
-        g_autofree char *label = g_strdup_printf("%s%s [%s]:", finding->allowed ? "allowed " : "",
-                                                 severity_name(finding->severity), finding->code);
+        g_autofree char *label =
+            g_strdup_printf("%s%s [%s]:", finding->allowed ? "allowed " : "",
+                            assessment_severity_name(finding->severity), finding->code);
         g_autofree char *message = safe_text(finding->message);
         g_autofree char *remedy = safe_text(finding->remedy);
 
@@ -201,13 +184,14 @@ void text_summary_print(const struct terminal *terminal, const Profile *profile,
     print_ratios(terminal, profile, &metrics);
     print_sources(terminal, profile);
     print_stacks(terminal, profile, assessment);
-    text_verdict_print(terminal, assessment);
-    text_findings_print(terminal, assessment, VERDICT_GOOD);
+    text_summary_verdict(terminal, assessment);
+    text_summary_findings(terminal, assessment, VERDICT_GOOD);
 }
 
-void text_verdict_print(const struct terminal *terminal, const Assessment *assessment)
+void text_summary_verdict(const struct terminal *terminal, const Assessment *assessment)
 {
-    text_summary_label(terminal, "Verdict");
-    terminal_put(terminal, verdict_styles[assessment->verdict], verdict_name(assessment->verdict));
+    text_line_start(terminal, "Verdict");
+    terminal_put(terminal, verdict_styles[assessment->verdict],
+                 assessment_verdict_name(assessment->verdict));
     fputc('\n', terminal->stream);
 }

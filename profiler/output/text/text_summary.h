@@ -7,15 +7,8 @@
 void text_summary_print(const struct terminal *terminal, const Profile *profile,
                         const Assessment *assessment);
 
-void text_verdict_print(const struct terminal *terminal, const Assessment *assessment);
+void text_summary_verdict(const struct terminal *terminal, const Assessment *assessment);
 
 /* Those of at least this severity, each behind an empty line. */
-void text_findings_print(const struct terminal *terminal, const Assessment *assessment,
-                         enum verdict least);
-
-/* One line of a summary. */
-G_GNUC_PRINTF(3, 4)
-void text_summary_line(const struct terminal *terminal, const char *label, const char *format, ...);
-
-/* Only the start of such a line. */
-void text_summary_label(const struct terminal *terminal, const char *label);
+void text_summary_findings(const struct terminal *terminal, const Assessment *assessment,
+                           enum verdict least);

@@ -132,7 +132,8 @@ static char *format_text(const Table *table, size_t row, const char *name, const
     struct value line = table_cell_named(table, row, "line");
     if (g_str_equal(name, "file") && line.type != VALUE_NULL)
         return g_strdup_printf("%s:%" PRId64, safe, line.integer);
-    if (g_str_equal(name, "function") && value_number(table_cell_named(table, row, "inlined")) != 0)
+    if (g_str_equal(name, "function") &&
+        table_value_number(table_cell_named(table, row, "inlined")) != 0)
         return g_strconcat(safe, " (inlined)", NULL);
     return g_steal_pointer(&safe);
 }
@@ -149,14 +150,14 @@ static char *format_cell(const Table *table, size_t row, size_t index)
     case UNIT_CHART:
         return g_strdup(value.text);
     case UNIT_SHARE:
-        return g_strdup(figure_share(value.real).text);
+        return g_strdup(readable_share(value.real).text);
     case UNIT_SECONDS:
     case UNIT_MOMENT:
-        return g_strdup(figure_seconds(value.real).text);
+        return g_strdup(readable_seconds(value.real).text);
     case UNIT_RATIO:
         return g_strdup_printf("%.2f", value.real);
     case UNIT_COUNT:
-        return g_strdup(figure_count((uint64_t)value_number(value)).text);
+        return g_strdup(readable_count((uint64_t)table_value_number(value)).text);
     default:
         return g_strdup_printf("%" PRId64, value.integer);
     }
@@ -173,7 +174,7 @@ static bool is_filled(const Table *table, size_t column, size_t rows)
     bool zero_is_empty = g_str_equal(name, "still_blocked") || g_str_equal(name, "estimated_share");
     for (size_t row = 0; row < rows; row++)
         if (table_cell(table, row, column).type != VALUE_NULL &&
-            !(zero_is_empty && value_number(table_cell(table, row, column)) == 0))
+            !(zero_is_empty && table_value_number(table_cell(table, row, column)) == 0))
             return true;
     return false;
 }
@@ -191,15 +192,15 @@ static GArray *format_columns(const struct terminal *terminal, const Table *tabl
         if (!column.heading.title || table_column(table, i)->unit == UNIT_TABLE ||
             (column.heading.only_if_filled && !is_filled(table, i, rows)))
             continue;
-        column.width = MIN(text_width(column.heading.title), WIDEST_HEADING);
+        column.width = MIN(terminal_width_of(column.heading.title), WIDEST_HEADING);
         column.cells = g_ptr_array_new_with_free_func(g_free);
         bool is_process = g_str_equal(column.heading.column, "process");
         if (depth >= 0 && (is_process || g_str_equal(column.heading.column, "function")))
             column.guides = tree_guides(table, (size_t)depth, rows, terminal->unicode, is_process);
         for (size_t row = 0; row < rows; row++) {
             g_ptr_array_add(column.cells, format_cell(table, row, i));
-            column.width = MAX(column.width, text_width(guide_of(&column, row)) +
-                                                 text_width(column.cells->pdata[row]));
+            column.width = MAX(column.width, terminal_width_of(guide_of(&column, row)) +
+                                                 terminal_width_of(column.cells->pdata[row]));
         }
         g_array_append_val(columns, column);
     }
@@ -252,10 +253,10 @@ static void fit(GArray *columns, size_t width)
 static void print_cell(const struct terminal *terminal, const struct text_column *column,
                        const char *guide, const char *text, enum style style, bool is_last)
 {
-    g_autofree char *fitted_guide = text_shorten(terminal, guide, column->width * 2 / 3);
-    size_t room = column->width - text_width(fitted_guide);
-    g_autofree char *fitted = text_shorten(terminal, text, room);
-    int padding = (int)(room - MIN(room, text_width(fitted)));
+    g_autofree char *fitted_guide = terminal_shorten(terminal, guide, column->width * 2 / 3);
+    size_t room = column->width - terminal_width_of(fitted_guide);
+    g_autofree char *fitted = terminal_shorten(terminal, text, room);
+    int padding = (int)(room - MIN(room, terminal_width_of(fitted)));
 
     fprintf(terminal->stream, "%*s", column->is_text || column->is_chart ? 0 : padding, "");
     if (*guide)

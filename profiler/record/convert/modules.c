@@ -217,7 +217,7 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct event
         if (g_str_has_prefix(mmap->path, anonymous[i]))
             return NULL;
 
-    g_autofree char *build_id = build_id_to_hex(mmap->build_id, mmap->build_id_size);
+    g_autofree char *build_id = elf_build_id_to_hex(mmap->build_id, mmap->build_id_size);
     bool is_low_vdso = g_str_equal(mmap->path, "[vdso]") && mmap->start <= UINT32_MAX;
     g_autofree char *identity =
         g_strdup_printf("%s %" PRIu64 " %d %s", build_id, mmap->inode, is_low_vdso, mmap->path);

@@ -78,7 +78,7 @@ static bool open_draft(TraceFile *file)
     if (file->draft_fd < 0)
         return false;
     flock(file->draft_fd, LOCK_EX);
-    give_to_invoker(file->draft_fd);
+    invoker_give_file(file->draft_fd);
     if (leads_to(file->draft_path, file->draft_fd))
         return true;
     drop_draft(file); /* another one took it for stale before it was locked */

@@ -1,4 +1,4 @@
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/counter_totals.h"
 
 #include "base/readable.h"
 
@@ -26,28 +26,28 @@ static struct count judge(uint64_t value, uint64_t running, uint64_t cpu_time, b
     return (struct count){true, scaled, (double)value / (scaled ? coverage : 1), coverage, NULL};
 }
 
-bool counts_are_cut_off(uint64_t cpu_time, uint64_t hidden_time)
+bool counter_totals_are_cut_off(uint64_t cpu_time, uint64_t hidden_time)
 {
     return hidden_time > cpu_time / 100;
 }
 
-struct count count_between(const struct pmu_totals *before, const struct pmu_totals *after,
-                           size_t counter, bool is_software, bool one_core_type)
+struct count counter_total_between(const struct pmu_totals *before, const struct pmu_totals *after,
+                                   size_t counter, bool is_software, bool one_core_type)
 {
-    if (counts_are_cut_off(after->cpu_time - before->cpu_time,
-                           after->hidden_time - before->hidden_time))
+    if (counter_totals_are_cut_off(after->cpu_time - before->cpu_time,
+                                   after->hidden_time - before->hidden_time))
         return unknown(CUT_OFF, 0);
     return judge(after->values[counter] - before->values[counter],
                  after->running[counter] - before->running[counter],
                  after->cpu_time - before->cpu_time, is_software, one_core_type);
 }
 
-struct count count_of(const Profile *profile, const struct run *run, size_t counter)
+struct count counter_total(const Profile *profile, const struct run *run, size_t counter)
 {
     const struct counter *which = profile_counter(profile, counter);
     const struct pmu_diagnosis *diagnosis = &run->diagnoses[counter];
     double coverage = pmu_diagnosis_coverage(diagnosis);
-    bool is_cut_off = counts_are_cut_off(run->cpu_time, run->hidden_time);
+    bool is_cut_off = counter_totals_are_cut_off(run->cpu_time, run->hidden_time);
 
     if ((*which->about.problem || is_cut_off) && which->role == PMU_ROLE_SWITCHES &&
         run->usage.switches != NO_TIME)
@@ -118,7 +118,7 @@ uint64_t counter_scope_time(const Profile *profile, const struct run *run,
 bool counter_has_wrong_rate(const Profile *profile, const struct run *run, size_t counter)
 {
     const struct counter *which = profile_counter(profile, counter);
-    struct count count = count_of(profile, run, counter);
+    struct count count = counter_total(profile, run, counter);
     uint64_t least = counter_scope_time(profile, run, which);
     return which->role == PMU_ROLE_REF_CYCLES && count.known && !which->about.one_core_type &&
            pmu_reference_rate_is_wrong(count.value, least == NO_TIME ? 0 : least, run->cpu_time,

@@ -109,7 +109,7 @@ static struct value off_cpu_value(const Profile *profile, uint64_t time)
     return profile->tells.waits ? seconds_value(time) : NULL_VALUE;
 }
 
-Table *processes_table(const Profile *profile, const struct selection *selection)
+Table *table_of_processes(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
         {"process", UNIT_TEXT, .meaning = "its name after its last exec"},
@@ -169,7 +169,7 @@ Table *processes_table(const Profile *profile, const struct selection *selection
     return table;
 }
 
-Table *threads_table(const Profile *profile, const struct selection *selection)
+Table *table_of_threads(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
         {"thread", UNIT_TEXT, .meaning = "its last name"},

@@ -248,24 +248,25 @@ static struct value get_until_ns(const void *rows, size_t row)
 
 static struct value get_wpa_process(const void *rows, size_t row)
 {
-    return wpa_process_cell(((const struct rows *)rows)->wpa, event_in(rows)->thread,
-                            event_in(rows)->process_name);
+    return wpa_cells_process(((const struct rows *)rows)->wpa, event_in(rows)->thread,
+                             event_in(rows)->process_name);
 }
 
 static struct value get_wpa_stack(const void *rows, size_t row)
 {
-    return wpa_stack_cell(profile_in(rows), event_in(rows)->lacks_stack ? 0 : event_in(rows)->stack,
-                          ((const struct rows *)rows)->wpa_text);
+    return wpa_cells_stack(profile_in(rows),
+                           event_in(rows)->lacks_stack ? 0 : event_in(rows)->stack,
+                           ((const struct rows *)rows)->wpa_text);
 }
 
 static struct value get_start_module(const void *rows, size_t row)
 {
-    return wpa_start_cell(((const struct rows *)rows)->wpa, event_in(rows)->thread, true);
+    return wpa_cells_start(((const struct rows *)rows)->wpa, event_in(rows)->thread, true);
 }
 
 static struct value get_start_function(const void *rows, size_t row)
 {
-    return wpa_start_cell(((const struct rows *)rows)->wpa, event_in(rows)->thread, false);
+    return wpa_cells_start(((const struct rows *)rows)->wpa, event_in(rows)->thread, false);
 }
 
 static struct value get_part(const void *rows, size_t row)
@@ -302,8 +303,8 @@ static void rows_free(void *data)
     g_free(rows);
 }
 
-Table *samples_table_with(const Profile *profile, const struct selection *selection,
-                          struct sample_rows which)
+Table *table_of_samples(const Profile *profile, const struct selection *selection,
+                        struct sample_rows which)
 {
     static const struct column columns[] = {
         {"time", UNIT_MOMENT, get_time, "when it was taken, or a wait began"},

@@ -1,7 +1,7 @@
 /* Findings about waiting: busy or blocked, and what is not known of it. */
 #include "base/readable.h"
 #include "base/time_units.h"
-#include "profiler/analysis/findings/finding.h"
+#include "profiler/analysis/findings/finding_rules.h"
 #include "profiler/analysis/model/spinning.h"
 
 #define NOTABLE_SHARE 0.01
@@ -29,14 +29,14 @@ static void assess_spinning(const Profile *profile, Assessment *assessment)
         return;
     const struct function *worst = worst_spinner(profile);
     bool is_openmp = strstr(profile_module(profile, worst->module)->name, "omp");
-    finding_add(assessment, "spinning", share,
-                is_openmp ? "Threads wait for the slowest at a barrier. Balance the work, as with "
-                            "schedule(dynamic); OMP_WAIT_POLICY=passive makes them sleep instead."
-                          : "`report --view callers --function NAME` shows who spins. Hold the "
-                            "lock for less long, or let its waiters sleep.",
-                "%s of the CPU time (%s) is busy-waiting and not work, most of it in %s.",
-                figure_share(share).text, figure_time(profile->account.spin_time).text,
-                worst->name);
+    assessment_add(
+        assessment, "spinning", share,
+        is_openmp ? "Threads wait for the slowest at a barrier. Balance the work, as with "
+                    "schedule(dynamic); OMP_WAIT_POLICY=passive makes them sleep instead."
+                  : "`report --view callers --function NAME` shows who spins. Hold the "
+                    "lock for less long, or let its waiters sleep.",
+        "%s of the CPU time (%s) is busy-waiting and not work, most of it in %s.",
+        readable_share(share).text, readable_time(profile->account.spin_time).text, worst->name);
 }
 
 static void assess_wakers(const Profile *profile, Assessment *assessment)
@@ -44,14 +44,14 @@ static void assess_wakers(const Profile *profile, Assessment *assessment)
     const char *remedy = "Run `sudo mount -t tracefs tracefs /sys/kernel/tracing`, and record with "
                          "sudo, outside any container.";
     if (!profile->tells.wakers)
-        finding_add(assessment, "no-wakers", NO_SHARE,
-                    profile->tells.system == SYSTEM_LINUX
-                        ? remedy
-                        : "Record with the ReadyThread keyword too.",
-                    "Wake-ups were not recorded%s%s. So nobody is named as holding a thread up, "
-                    "and blocked time includes the delay until a woken thread gets a CPU.",
-                    profile->tells.system == SYSTEM_LINUX ? ", as " : "",
-                    profile->tells.system == SYSTEM_LINUX ? profile->recording.no_wakers : "");
+        assessment_add(assessment, "no-wakers", NO_SHARE,
+                       profile->tells.system == SYSTEM_LINUX
+                           ? remedy
+                           : "Record with the ReadyThread keyword too.",
+                       "Wake-ups were not recorded%s%s. So nobody is named as holding a thread up, "
+                       "and blocked time includes the delay until a woken thread gets a CPU.",
+                       profile->tells.system == SYSTEM_LINUX ? ", as " : "",
+                       profile->tells.system == SYSTEM_LINUX ? profile->recording.no_wakers : "");
 }
 
 static void assess_evidence(const Profile *profile, Assessment *assessment)
@@ -68,31 +68,32 @@ static void assess_evidence(const Profile *profile, Assessment *assessment)
     double estimated = share_of(time[EVIDENCE_ESTIMATED], profile->waiting.wait_time);
     double unseen = share_of(time[EVIDENCE_NONE], profile->waiting.wait_time);
     if (!profile->tells.kernel)
-        finding_add(assessment, "waits-sampled", estimated,
-                    "For the stack of every wait, run `sudo sysctl kernel.perf_event_paranoid=1`, "
-                    "or record with sudo.",
-                    "Times are exact, but stacks and locks are sampled from /proc: %s of %s waits "
-                    "were seen. For %s of the blocked time they are estimated from those.",
-                    figure_count(count[EVIDENCE_SAMPLED]).text, figure_count(waits).text,
-                    figure_share(estimated).text);
+        assessment_add(
+            assessment, "waits-sampled", estimated,
+            "For the stack of every wait, run `sudo sysctl kernel.perf_event_paranoid=1`, "
+            "or record with sudo.",
+            "Times are exact, but stacks and locks are sampled from /proc: %s of %s waits "
+            "were seen. For %s of the blocked time they are estimated from those.",
+            readable_count(count[EVIDENCE_SAMPLED]).text, readable_count(waits).text,
+            readable_share(estimated).text);
     else if (count[EVIDENCE_ESTIMATED] > 0)
-        finding_add(
+        assessment_add(
             assessment, "waits-thinned", estimated,
             "Totals are exact. The split among stacks and locks is an estimate from a fair sample.",
             "To keep up with %s switches a second, the recorder took the stacks of %s of %s waits. "
             "For %s of the blocked time they are estimated from those.",
-            figure_count(
+            readable_count(
                 (uint64_t)(share_of(profile->waiting.stints->len, profile->extent.duration) * 1e9))
                 .text,
-            figure_count(count[EVIDENCE_KERNEL] + count[EVIDENCE_SAMPLED]).text,
-            figure_count(waits).text, figure_share(estimated).text);
+            readable_count(count[EVIDENCE_KERNEL] + count[EVIDENCE_SAMPLED]).text,
+            readable_count(waits).text, readable_share(estimated).text);
     if (unseen >= TOLERATED_SHARE)
-        finding_add(
+        assessment_add(
             assessment, "waits-unseen", unseen,
             "A thread's stack is read from /proc only by someone who may ptrace it, and only if it "
             "stays blocked long enough. Kernel threads have none. Record with sudo.",
             "%s of the blocked time has no stack, and shows as [wait not sampled].",
-            figure_share(unseen).text);
+            readable_share(unseen).text);
 }
 
 static void assess_stuck_threads(const Profile *profile, Assessment *assessment)
@@ -110,12 +111,12 @@ static void assess_stuck_threads(const Profile *profile, Assessment *assessment)
     }
     if (stuck == 0)
         return;
-    struct finding *finding = finding_add(
+    struct finding *finding = assessment_add(
         assessment, "still-blocked", NO_SHARE,
         "This may be a deadlock. `report --view locks` has the stacks.",
         "%u thread%s still waiting for a lock when the recording or the process ended, "
         "the first for %s.",
-        stuck, stuck == 1 ? " was" : "s were", figure_time(profile->extent.end - since).text);
+        stuck, stuck == 1 ? " was" : "s were", readable_time(profile->extent.end - since).text);
     finding->from = since;
     finding->until = profile->extent.end;
 }
@@ -137,20 +138,20 @@ static void excuse_idleness(const Profile *profile, Assessment *assessment)
     }
 }
 
-void assess_waits(const Profile *profile, Assessment *assessment)
+void findings_of_waits(const Profile *profile, Assessment *assessment)
 {
     assess_spinning(profile, assessment);
     if (profile->waiting.has_compact_switches)
-        finding_add(assessment, "compact-switches", NO_SHARE,
-                    "Record with the CSwitch keyword in place of CompactCSwitch.",
-                    "The trace holds its switches in the compact form, which is not read.");
+        assessment_add(assessment, "compact-switches", NO_SHARE,
+                       "Record with the CSwitch keyword in place of CompactCSwitch.",
+                       "The trace holds its switches in the compact form, which is not read.");
     if (profile->paging.fault_totals.major >
         profile->paging.faults->len + profile->paging.faults->len / 100)
-        finding_add(assessment, "faults-thinned", NO_SHARE,
-                    "The total is right; the counts by file and stack are too low.",
-                    "Only %s of %s major faults found room in the ring.",
-                    figure_count(profile->paging.faults->len).text,
-                    figure_count(profile->paging.fault_totals.major).text);
+        assessment_add(assessment, "faults-thinned", NO_SHARE,
+                       "The total is right; the counts by file and stack are too low.",
+                       "Only %s of %s major faults found room in the ring.",
+                       readable_count(profile->paging.faults->len).text,
+                       readable_count(profile->paging.fault_totals.major).text);
     if (!profile->tells.waits)
         return;
     assess_stuck_threads(profile, assessment);

@@ -1,8 +1,8 @@
 /* Findings about stacks that break. */
 #include "base/globs.h"
-#include "profiler/analysis/findings/finding.h"
+#include "profiler/analysis/findings/finding_rules.h"
 #include "profiler/analysis/model/frame_walk.h"
-#include "profiler/analysis/model/stack_break.h"
+#include "profiler/analysis/model/stack_breaks.h"
 
 /* The module of the outermost frame that was reached. */
 static uint32_t last_module(const Profile *profile, uint32_t stack)
@@ -55,12 +55,12 @@ static void add_break(const Profile *profile, Assessment *assessment, unsigned r
 
     const struct stack_break_words *words = stack_break_describe(reason);
     uint32_t worst = index_of_largest(by_module, profile->code.modules->len);
-    finding_add(assessment, words->code, share, remedy_for(profile, reason, worst),
-                "%s of stacks %s; most stop in %s.", figure_share(share).text, words->cause,
-                profile_module(profile, worst)->name);
+    assessment_add(assessment, words->code, share, remedy_for(profile, reason, worst),
+                   "%s of stacks %s; most stop in %s.", readable_share(share).text, words->cause,
+                   profile_module(profile, worst)->name);
 }
 
-void assess_stacks(const Profile *profile, Assessment *assessment)
+void findings_of_stacks(const Profile *profile, Assessment *assessment)
 {
     uint64_t by_reason[STACK_BREAK_LIMIT] = {0};
     uint64_t stacks = 0;
@@ -77,15 +77,15 @@ void assess_stacks(const Profile *profile, Assessment *assessment)
         if (share_of(by_reason[reason], stacks) >= NOTABLE_STACK_SHARE)
             add_break(profile, assessment, reason, share_of(by_reason[reason], stacks));
 
-    double broken = findings_total_share(assessment, first);
+    double broken = assessment_total_share(assessment, first);
     for (guint i = first; broken > TOLERATED_SHARE && i < assessment->findings->len; i++)
         ((struct finding *)assessment->findings->pdata[i])->severity = VERDICT_DEGRADED;
 
     double inferred = MIN(share_of(profile->sampling.frame_pointer_stacks, stacks), 1);
     if (inferred >= NOTABLE_STACK_SHARE)
-        finding_add(assessment, "frame-pointers", inferred,
-                    "Self shares are right. A function that sets up no frame hides its caller.",
-                    "%s of stacks pass through code without unwind information, where frame "
-                    "pointers were followed.",
-                    figure_share(inferred).text);
+        assessment_add(assessment, "frame-pointers", inferred,
+                       "Self shares are right. A function that sets up no frame hides its caller.",
+                       "%s of stacks pass through code without unwind information, where frame "
+                       "pointers were followed.",
+                       readable_share(inferred).text);
 }

@@ -1,7 +1,7 @@
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/analysis/tables/tables.h"
 
-Table *faults_table(const Profile *profile, const struct selection *selection)
+Table *table_of_faults(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
         {"time", UNIT_MOMENT, .meaning = "at which the major fault was over"},

@@ -1,5 +1,5 @@
 /* Findings about CPU time that has no samples. */
-#include "profiler/analysis/findings/finding.h"
+#include "profiler/analysis/findings/finding_rules.h"
 
 #define NOTABLE_SHARE 0.01
 #define SILENT_PERIODS 100
@@ -24,44 +24,47 @@ static void add_losses(const Profile *profile, Assessment *assessment)
 {
     const struct losses *losses = &profile->sampling.losses;
     if (losses->samples) {
-        struct finding *finding = finding_add(
+        struct finding *finding = assessment_add(
             assessment, "samples-lost", gap_share(profile, GAP_LOST), LOSS_REMEDY,
             "%s samples, %s of the CPU time, were lost to a full ring between %s and %s.",
-            figure_count(losses->samples).text, figure_share(gap_share(profile, GAP_LOST)).text,
-            figure_time(losses->first_time).text, figure_time(losses->last_time).text);
+            readable_count(losses->samples).text, readable_share(gap_share(profile, GAP_LOST)).text,
+            readable_time(losses->first_time).text, readable_time(losses->last_time).text);
         finding->from = losses->first_time;
         finding->until = losses->last_time;
     }
     if (losses->throttles)
-        finding_add(assessment, "throttled", gap_share(profile, GAP_THROTTLED),
-                    "Sample more slowly with -F, or raise kernel.perf_event_max_sample_rate.",
-                    "The kernel throttled sampling %s time%s, which left out %s of the CPU time.",
-                    figure_count(losses->throttles).text, plural(losses->throttles),
-                    figure_share(gap_share(profile, GAP_THROTTLED)).text);
+        assessment_add(
+            assessment, "throttled", gap_share(profile, GAP_THROTTLED),
+            "Sample more slowly with -F, or raise kernel.perf_event_max_sample_rate.",
+            "The kernel throttled sampling %s time%s, which left out %s of the CPU time.",
+            readable_count(losses->throttles).text, plural(losses->throttles),
+            readable_share(gap_share(profile, GAP_THROTTLED)).text);
 }
 
 static void add_unexplained(const Profile *profile, Assessment *assessment)
 {
     const uint64_t *gaps = profile->account.gaps;
     if (is_notable(profile, GAP_SHORT_TASKS))
-        finding_add(assessment, "short-processes", gap_share(profile, GAP_SHORT_TASKS),
-                    "Sample faster with -F. `report --view processes` has their exact CPU time.",
-                    "%s of the CPU time (%s) went to processes and threads that ended before their "
-                    "next sample, which comes every %s.",
-                    figure_share(gap_share(profile, GAP_SHORT_TASKS)).text,
-                    figure_time(gaps[GAP_SHORT_TASKS]).text,
-                    figure_time(profile_source(profile, TIMER_SOURCE)->period).text);
+        assessment_add(
+            assessment, "short-processes", gap_share(profile, GAP_SHORT_TASKS),
+            "Sample faster with -F. `report --view processes` has their exact CPU time.",
+            "%s of the CPU time (%s) went to processes and threads that ended before their "
+            "next sample, which comes every %s.",
+            readable_share(gap_share(profile, GAP_SHORT_TASKS)).text,
+            readable_time(gaps[GAP_SHORT_TASKS]).text,
+            readable_time(profile_source(profile, TIMER_SOURCE)->period).text);
     if (is_notable(profile, GAP_UNEXPLAINED))
-        finding_add(assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
-                    profile->recording.own_periods || profile->tasks.processes->len <= 2
-                        ? "The timer skips a sample when interrupts are off or a hypervisor takes "
-                          "the CPU. Record on a quieter machine, or more slowly with -F."
-                        : "Before Linux 6.12, a process that forks can lose samples to its "
-                          "children; sample faster with -F. The timer also skips one when a "
-                          "hypervisor takes the CPU.",
-                    "%s of the CPU time (%s) has no samples, and no record says why.",
-                    figure_share(gap_share(profile, GAP_UNEXPLAINED)).text,
-                    figure_time(gaps[GAP_UNEXPLAINED]).text);
+        assessment_add(
+            assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
+            profile->recording.own_periods || profile->tasks.processes->len <= 2
+                ? "The timer skips a sample when interrupts are off or a hypervisor takes "
+                  "the CPU. Record on a quieter machine, or more slowly with -F."
+                : "Before Linux 6.12, a process that forks can lose samples to its "
+                  "children; sample faster with -F. The timer also skips one when a "
+                  "hypervisor takes the CPU.",
+            "%s of the CPU time (%s) has no samples, and no record says why.",
+            readable_share(gap_share(profile, GAP_UNEXPLAINED)).text,
+            readable_time(gaps[GAP_UNEXPLAINED]).text);
 }
 
 /* The causes count together: four times 4 % is no better than once 16 %. */
@@ -73,8 +76,8 @@ static void assess_missing_samples(const Profile *profile, Assessment *assessmen
     if (profile->tells.cpu_time)
         add_unexplained(profile, assessment);
 
-    bool degraded = findings_total_share(assessment, first) > TOLERATED_SHARE;
-    bool bad = findings_total_share(assessment, first_unexplained) > 0.5;
+    bool degraded = assessment_total_share(assessment, first) > TOLERATED_SHARE;
+    bool bad = assessment_total_share(assessment, first_unexplained) > 0.5;
     for (guint i = first; i < assessment->findings->len; i++) {
         struct finding *finding = assessment->findings->pdata[i];
         if (degraded)
@@ -87,7 +90,7 @@ static void assess_kernel(const Profile *profile, Assessment *assessment)
     if (profile->tells.kernel)
         return;
     if (profile->recording.counting_only) {
-        finding_add(
+        assessment_add(
             assessment, "user-space-only", NO_SHARE,
             "For the kernel too, run `sudo sysctl kernel.perf_event_paranoid=1`, or use sudo.",
             "Events are counted in user space only, as kernel.perf_event_paranoid is %d. "
@@ -96,12 +99,12 @@ static void assess_kernel(const Profile *profile, Assessment *assessment)
         return;
     }
     double share = gap_share(profile, GAP_KERNEL);
-    struct finding *finding = finding_add(
+    struct finding *finding = assessment_add(
         assessment, "user-space-only", share,
         "For kernel frames, run `sudo sysctl kernel.perf_event_paranoid=1`, or record with sudo.",
         "The trace is user space only, as kernel.perf_event_paranoid is %d. The kernel took %s of "
         "the CPU time.",
-        profile->recording.paranoid, figure_share(share).text);
+        profile->recording.paranoid, readable_share(share).text);
     if (share > 0.5)
         finding->severity = VERDICT_DEGRADED;
 }
@@ -109,30 +112,33 @@ static void assess_kernel(const Profile *profile, Assessment *assessment)
 static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
 {
     if (is_notable(profile, GAP_SWITCHING))
-        finding_add(assessment, "switching", gap_share(profile, GAP_SWITCHING),
-                    "Part of this is the cost of --waits. For CPU time alone, record without it.",
-                    "%s of the CPU time (%s) went into switching between threads, where the timer "
-                    "cannot sample.",
-                    figure_share(gap_share(profile, GAP_SWITCHING)).text,
-                    figure_time(profile->account.gaps[GAP_SWITCHING]).text);
+        assessment_add(
+            assessment, "switching", gap_share(profile, GAP_SWITCHING),
+            "Part of this is the cost of --waits. For CPU time alone, record without it.",
+            "%s of the CPU time (%s) went into switching between threads, where the timer "
+            "cannot sample.",
+            readable_share(gap_share(profile, GAP_SWITCHING)).text,
+            readable_time(profile->account.gaps[GAP_SWITCHING]).text);
     uint64_t lost = profile->sampling.losses.records;
     if (lost && profile->tells.system == SYSTEM_LINUX)
-        finding_add(assessment, "records-lost", NO_SHARE, LOSS_REMEDY,
-                    "%s records of mappings, processes or switches were lost, so names and the CPU "
-                    "time and waits of single threads may be wrong.",
-                    figure_count(lost).text)
+        assessment_add(
+            assessment, "records-lost", NO_SHARE, LOSS_REMEDY,
+            "%s records of mappings, processes or switches were lost, so names and the CPU "
+            "time and waits of single threads may be wrong.",
+            readable_count(lost).text)
             ->severity = VERDICT_DEGRADED;
     else if (lost)
-        finding_add(assessment, "records-lost", NO_SHARE, "Record with more or larger buffers.",
-                    "Windows lost %s record%s.", figure_count(lost).text, plural(lost));
+        assessment_add(assessment, "records-lost", NO_SHARE, "Record with more or larger buffers.",
+                       "Windows lost %s record%s.", readable_count(lost).text, plural(lost));
 
     if (profile->charges.switches_off_time != NO_TIME)
-        finding_add(assessment, "thread-times-estimated", NO_SHARE,
-                    "The total CPU time and the shares are not affected.",
-                    "At %s switches a second, switch records were turned off after %s to keep the "
-                    "cost down. From there, the CPU time of each thread is estimated from samples.",
-                    figure_count(profile->charges.switch_rate).text,
-                    figure_time(profile->charges.switches_off_time).text);
+        assessment_add(
+            assessment, "thread-times-estimated", NO_SHARE,
+            "The total CPU time and the shares are not affected.",
+            "At %s switches a second, switch records were turned off after %s to keep the "
+            "cost down. From there, the CPU time of each thread is estimated from samples.",
+            readable_count(profile->charges.switch_rate).text,
+            readable_time(profile->charges.switches_off_time).text);
 }
 
 /* The time at which something last happened that the timer should have seen. */
@@ -164,22 +170,22 @@ static void assess_stop(const Profile *profile, Assessment *assessment)
                           profile->extent.duration / 50))
         return;
     double share = share_of(profile->extent.end - stop, profile->extent.duration);
-    struct finding *finding = finding_add(
+    struct finding *finding = assessment_add(
         assessment, "samples-stop", share,
         "Something else took the profiling interrupt, or turned sampling off. End other profilers "
         "and record again; until then, use --range.",
         "The samples stop at %s, while other records go on until %s. The last %s of the trace has "
         "none.",
-        figure_time(stop).text,
-        figure_time(profile->tells.cpu_time ? profile->extent.end : life).text,
-        figure_share(share).text);
+        readable_time(stop).text,
+        readable_time(profile->tells.cpu_time ? profile->extent.end : life).text,
+        readable_share(share).text);
     finding->from = stop;
     finding->until = profile->extent.end;
     if (share > TOLERATED_SHARE)
         finding->severity = share > 0.5 ? VERDICT_BAD : VERDICT_DEGRADED;
 }
 
-void assess_time(const Profile *profile, Assessment *assessment)
+void findings_of_time(const Profile *profile, Assessment *assessment)
 {
     assess_missing_samples(profile, assessment);
     assess_stop(profile, assessment);

@@ -1,4 +1,4 @@
-#include "profiler/analysis/model/runtime.h"
+#include "profiler/analysis/model/runtimes.h"
 
 #include "base/globs.h"
 #include "profiler/analysis/model/frame_walk.h"

@@ -1,11 +1,11 @@
-#include "profiler/output/text/intervals.h"
+#include "profiler/output/text/text_interval.h"
 
 #include <math.h>
 
 #include "base/readable.h"
 #include "base/safe_text.h"
 #include "base/time_units.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/output/text/terminal.h"
 
 enum {
@@ -29,8 +29,9 @@ static void print_heading(FILE *stream, const PmuPlan *plan)
             plan->backend->simulated ? "simulated; " : "");
 }
 
-void interval_print(FILE *stream, const PmuPlan *plan, uint64_t elapsed_ns,
-                    const struct pmu_totals *before, const struct pmu_totals *after, bool is_first)
+void text_interval_print(FILE *stream, const PmuPlan *plan, uint64_t elapsed_ns,
+                         const struct pmu_totals *before, const struct pmu_totals *after,
+                         bool is_first)
 {
     if (is_first)
         print_heading(stream, plan);
@@ -40,12 +41,12 @@ void interval_print(FILE *stream, const PmuPlan *plan, uint64_t elapsed_ns,
     g_string_printf(line, "%9.3f", time_in_seconds(elapsed_ns));
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_planned *planned = &plan->events[i];
-        struct count count =
-            count_between(before, after, i, pmu_type_is_software(planned->event.encoding.type),
-                          planned->event.one_core_type);
+        struct count count = counter_total_between(
+            before, after, i, pmu_type_is_software(planned->event.encoding.type),
+            planned->event.one_core_type);
         if (!planned->problem)
             g_string_append_printf(line, "  %*s%c", width_of(planned),
-                                   count.known ? figure_count((uint64_t)llround(count.value)).text
+                                   count.known ? readable_count((uint64_t)llround(count.value)).text
                                                : "-",
                                    count.scaled ? '*' : ' ');
     }

@@ -16,14 +16,14 @@ struct count {
     const char *reason; /* why it is unknown; else NULL, or where it came from if not the counter */
 };
 
-struct count count_of(const Profile *profile, const struct run *run, size_t counter);
+struct count counter_total(const Profile *profile, const struct run *run, size_t counter);
 
 /* Whether so much ran where no counter could see it that their totals would mislead. */
-bool counts_are_cut_off(uint64_t cpu_time, uint64_t hidden_time);
+bool counter_totals_are_cut_off(uint64_t cpu_time, uint64_t hidden_time);
 
-/* The same as count_of() for the growth between two readings. */
-struct count count_between(const struct pmu_totals *before, const struct pmu_totals *after,
-                           size_t counter, bool is_software, bool one_core_type);
+/* The same as counter_total() for the growth between two readings. */
+struct count counter_total_between(const struct pmu_totals *before, const struct pmu_totals *after,
+                                   size_t counter, bool is_software, bool one_core_type);
 
 /* Of the counters with the role, the one that opened with the widest scope. -1 if there is none. */
 int counter_with_role(const Profile *profile, enum pmu_role role);

@@ -77,8 +77,8 @@ static struct value tid_value(const struct rows *rows, uint32_t thread)
 
 static struct value label_of(const struct rows *rows, uint32_t thread)
 {
-    return thread ? wpa_process_cell(rows->wpa, thread,
-                                     profile_process_of(rows->profile, thread)->name)
+    return thread ? wpa_cells_process(rows->wpa, thread,
+                                      profile_process_of(rows->profile, thread)->name)
                   : NULL_VALUE;
 }
 
@@ -236,8 +236,8 @@ static struct value get_waker_stack_id(const void *rows, size_t row)
 
 static struct value get_wpa_process(const void *rows, size_t row)
 {
-    return wpa_process_cell(((const struct rows *)rows)->wpa, stint_in(rows)->thread,
-                            stint_in(rows)->process_name);
+    return wpa_cells_process(((const struct rows *)rows)->wpa, stint_in(rows)->thread,
+                             stint_in(rows)->process_name);
 }
 
 static struct value get_wpa_waker(const void *rows, size_t row)
@@ -252,24 +252,24 @@ static struct value get_wpa_old(const void *rows, size_t row)
 
 static struct value get_wpa_stack(const void *rows, size_t row)
 {
-    return wpa_stack_cell(profile_in(rows), own_stack(rows),
-                          ((const struct rows *)rows)->texts[WPA_OWN]);
+    return wpa_cells_stack(profile_in(rows), own_stack(rows),
+                           ((const struct rows *)rows)->texts[WPA_OWN]);
 }
 
 static struct value get_wpa_waker_stack(const void *rows, size_t row)
 {
-    return wpa_stack_cell(profile_in(rows), wake_in(rows)->stack,
-                          ((const struct rows *)rows)->texts[WPA_WAKER]);
+    return wpa_cells_stack(profile_in(rows), wake_in(rows)->stack,
+                           ((const struct rows *)rows)->texts[WPA_WAKER]);
 }
 
 static struct value get_start_module(const void *rows, size_t row)
 {
-    return wpa_start_cell(((const struct rows *)rows)->wpa, stint_in(rows)->thread, true);
+    return wpa_cells_start(((const struct rows *)rows)->wpa, stint_in(rows)->thread, true);
 }
 
 static struct value get_start_function(const void *rows, size_t row)
 {
-    return wpa_start_cell(((const struct rows *)rows)->wpa, stint_in(rows)->thread, false);
+    return wpa_cells_start(((const struct rows *)rows)->wpa, stint_in(rows)->thread, false);
 }
 
 static struct value get_off_cpu_s(const void *rows, size_t row)
@@ -330,7 +330,7 @@ static void rows_free(void *data)
     g_free(rows);
 }
 
-Table *switches_table(const Profile *profile, const struct selection *selection)
+Table *table_of_switches(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
         {"time", UNIT_MOMENT, get_time,

@@ -23,4 +23,4 @@ double series_margin(const struct series *series);
 double series_difference_margin(const struct series *a, const struct series *b, double confidence);
 
 /* The t for which [-t, t] holds this much of the distribution. */
-double student_t(double confidence, double degrees_of_freedom);
+double series_student_t(double confidence, double degrees_of_freedom);

@@ -1,4 +1,4 @@
-#include "profiler/analysis/model/stack_break.h"
+#include "profiler/analysis/model/stack_breaks.h"
 
 #include "profiler/trace/meta.h"
 

@@ -1,4 +1,4 @@
-#include "profiler/cli/target_options.h"
+#include "profiler/cli/target_arguments.h"
 
 #include "base/time_units.h"
 

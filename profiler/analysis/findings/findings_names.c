@@ -1,7 +1,7 @@
 /* Findings about code that has no name. A report of addresses, or of an interpreter, is no answer.
  */
-#include "profiler/analysis/findings/finding.h"
-#include "profiler/analysis/model/stack_break.h"
+#include "profiler/analysis/findings/finding_rules.h"
+#include "profiler/analysis/model/stack_breaks.h"
 
 #define MOST_UNNAMED_TIME 0.5
 #define MOST_UNNAMED_SCRIPT_TIME 0.25
@@ -98,7 +98,7 @@ static void describe_worst_modules(const Profile *profile, uint64_t *unnamed, ui
         if (listed > 0 && share < NOTABLE_STACK_SHARE)
             return;
         const struct profile_module *module = profile_module(profile, index);
-        g_string_append_printf(list, "%s%s in %s", listed ? "; " : "", figure_share(share).text,
+        g_string_append_printf(list, "%s%s in %s", listed ? "; " : "", readable_share(share).text,
                                module->name);
         if (others[index])
             g_string_append_printf(list, " and %u more", others[index]);
@@ -136,9 +136,9 @@ static void assess_symbols(const Profile *profile, Assessment *assessment, bool 
     g_autoptr(GString) list = g_string_new(NULL);
     g_autoptr(GString) remedies = g_string_new(NULL);
     describe_worst_modules(profile, unnamed, frames, list, remedies);
-    finding_add(assessment, "symbols-missing", share, remedies->str,
-                "%s of frames have no name: %s. %s of the samples were taken in such code.",
-                figure_share(share).text, list->str, figure_share(self_share).text)
+    assessment_add(assessment, "symbols-missing", share, remedies->str,
+                   "%s of frames have no name: %s. %s of the samples were taken in such code.",
+                   readable_share(share).text, list->str, readable_share(self_share).text)
         ->severity = spoils_answer ? VERDICT_DEGRADED : VERDICT_GOOD;
 }
 
@@ -162,14 +162,15 @@ static void assess_scripts(const Profile *profile, Assessment *assessment, const
     double share =
         share_of(all * profile_source(profile, TIMER_SOURCE)->period, profile->account.total);
     if (worst && share >= TOLERATED_SHARE)
-        finding_add(assessment, "script-unnamed", share, worst->for_names,
-                    "%s of the CPU time went to %s%s code whose functions have no name here. The "
-                    "report shows addresses or the runtime's own functions in their place.",
-                    figure_share(share).text, worst->language, most < all ? " and other such" : "")
+        assessment_add(
+            assessment, "script-unnamed", share, worst->for_names,
+            "%s of the CPU time went to %s%s code whose functions have no name here. The "
+            "report shows addresses or the runtime's own functions in their place.",
+            readable_share(share).text, worst->language, most < all ? " and other such" : "")
             ->severity = share > MOST_UNNAMED_SCRIPT_TIME ? VERDICT_DEGRADED : VERDICT_GOOD;
 }
 
-void assess_names(const Profile *profile, Assessment *assessment)
+void findings_of_names(const Profile *profile, Assessment *assessment)
 {
     g_autofree uint64_t *samples = count_samples_by_stack(profile, false);
     double sampled = share_of(profile->account.sampled, profile->account.total);

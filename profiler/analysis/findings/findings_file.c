@@ -1,5 +1,5 @@
 /* Findings about the trace as a file, and about how it was recorded. */
-#include "profiler/analysis/findings/finding.h"
+#include "profiler/analysis/findings/finding_rules.h"
 
 enum {
     FEW_SAMPLES = 100
@@ -31,7 +31,7 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
         remedy = "Record while the work is being done.";
     } else if (profile->recording.delay_was_cut) {
         why = g_strdup_printf("the end came after %s, before --delay was over",
-                              figure_time(profile->recording.delay).text);
+                              readable_time(profile->recording.delay).text);
         remedy = "Unless the target ended too early, give a shorter --delay.";
     } else if (account->gaps[GAP_HIDDEN] > account->total / 2) {
         why = g_strdup("the work was done by a program that the kernel lets nobody profile");
@@ -45,13 +45,14 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
     } else if (profile->tells.cpu_time && account->gaps[GAP_KERNEL] > account->total / 2) {
         why =
             g_strdup_printf("its %s of CPU time were spent in the kernel, which may not be sampled",
-                            figure_time(account->cpu_time).text);
+                            readable_time(account->cpu_time).text);
         remedy = "See user-space-only.";
     } else if (profile->tells.cpu_time && longest_thread_time(profile) < 3 * period) {
         why = g_strdup_printf("the command used %s of CPU time in %s, and no thread ran for the %s "
                               "between two samples",
-                              figure_time(account->cpu_time).text,
-                              figure_time(profile->extent.duration).text, figure_time(period).text);
+                              readable_time(account->cpu_time).text,
+                              readable_time(profile->extent.duration).text,
+                              readable_time(period).text);
         remedy = "Give the command more work, or sample faster with -F. A command that mostly "
                  "waits has no CPU time to show.";
     } else {
@@ -60,7 +61,7 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
             remedy = "Another profiler, an anti-virus program or a hypervisor may hold the "
                      "profiling interrupt. End it and record again.";
     }
-    finding_add(assessment, "no-samples", NO_SHARE, remedy, "The trace has no samples: %s.", why)
+    assessment_add(assessment, "no-samples", NO_SHARE, remedy, "The trace has no samples: %s.", why)
         ->severity = VERDICT_BAD;
 }
 
@@ -78,22 +79,23 @@ static void assess_wholeness(const Profile *profile, Assessment *assessment)
     bool was_cut = damage->buffers < profile->file.header.buffers_written;
 
     if (!profile->file.finished)
-        finding_add(assessment, "unfinished", NO_SHARE,
-                    was_cut ? "Copy the file again, whole."
-                            : "What it holds is right. For the rest, let the recording finish, or "
-                              "free disk space and record again.",
-                    "The trace is unfinished and ends at %s: %s.",
-                    figure_time(profile->extent.duration).text,
-                    was_cut ? "the file was cut short"
-                            : "it is still being recorded, or the recorder was killed or could not "
-                              "write")
+        assessment_add(
+            assessment, "unfinished", NO_SHARE,
+            was_cut ? "Copy the file again, whole."
+                    : "What it holds is right. For the rest, let the recording finish, or "
+                      "free disk space and record again.",
+            "The trace is unfinished and ends at %s: %s.",
+            readable_time(profile->extent.duration).text,
+            was_cut ? "the file was cut short"
+                    : "it is still being recorded, or the recorder was killed or could not "
+                      "write")
             ->severity = VERDICT_DEGRADED;
 
     if (damage->damaged_buffers || (damage->unread_bytes && (profile->file.finished || was_cut)))
-        finding_add(
+        assessment_add(
             assessment, "damaged", NO_SHARE, "Copy the file again, or record anew.",
             "The file is damaged: %u of its %u buffers and its last %s bytes cannot be read.%s",
-            damage->damaged_buffers, damage->buffers, figure_count(damage->unread_bytes).text,
+            damage->damaged_buffers, damage->buffers, readable_count(damage->unread_bytes).text,
             has_generated_code(profile)
                 ? " Generated code at a reused address may have the name of what was there before."
                 : "")
@@ -107,18 +109,19 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
 
     if (profile->tells.system == SYSTEM_LINUX && period &&
         (period % 100000 == 0 || 1000000 % period == 0))
-        finding_add(assessment, "round-rate", NO_SHARE, "Use a prime rate, such as -F 997 or 9973.",
-                    "A sample every %s can fall into step with a program that repeats itself, and "
-                    "then misses or exaggerates whole functions.",
-                    figure_time(period).text);
+        assessment_add(
+            assessment, "round-rate", NO_SHARE, "Use a prime rate, such as -F 997 or 9973.",
+            "A sample every %s can fall into step with a program that repeats itself, and "
+            "then misses or exaggerates whole functions.",
+            readable_time(period).text);
     if (recording->ring_bytes < recording->wanted_ring_bytes)
-        finding_add(assessment, "rings-shrunk", NO_SHARE,
-                    "Should samples be lost, raise `ulimit -l` or kernel.perf_event_mlock_kb.",
-                    "The locked-memory limit shrank the rings to %u KB a CPU, from %u KB.",
-                    recording->ring_bytes / 1024, recording->wanted_ring_bytes / 1024);
+        assessment_add(assessment, "rings-shrunk", NO_SHARE,
+                       "Should samples be lost, raise `ulimit -l` or kernel.perf_event_mlock_kb.",
+                       "The locked-memory limit shrank the rings to %u KB a CPU, from %u KB.",
+                       recording->ring_bytes / 1024, recording->wanted_ring_bytes / 1024);
 }
 
-void assess_file(const Profile *profile, Assessment *assessment)
+void findings_of_file(const Profile *profile, Assessment *assessment)
 {
     uint64_t samples = profile_source(profile, profile_main_source(profile))->samples;
     assess_wholeness(profile, assessment);
@@ -127,9 +130,9 @@ void assess_file(const Profile *profile, Assessment *assessment)
     if (samples == 0)
         explain_no_samples(profile, assessment);
     else if (samples < FEW_SAMPLES)
-        finding_add(assessment, "few-samples", NO_SHARE,
-                    "Give the command more work, or sample faster with -F.",
-                    "With %s sample%s, shares can be off by 10 points or more.",
-                    figure_count(samples).text, plural(samples));
+        assessment_add(assessment, "few-samples", NO_SHARE,
+                       "Give the command more work, or sample faster with -F.",
+                       "With %s sample%s, shares can be off by 10 points or more.",
+                       readable_count(samples).text, plural(samples));
     assess_settings(profile, assessment);
 }

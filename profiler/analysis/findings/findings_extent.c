@@ -1,6 +1,6 @@
 /* Findings about work that lies outside the recording: before it, after it or beside it. */
-#include "profiler/analysis/findings/finding.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/findings/finding_rules.h"
+#include "profiler/analysis/model/counter_totals.h"
 
 #define HIDDEN_REMEDY                                                                              \
     "The kernel stops profiling a process when it runs a program that is set-uid, has file "       \
@@ -14,8 +14,8 @@ static void add_hidden(const Profile *profile, Assessment *assessment, double sh
     uint64_t time = account->gaps[GAP_HIDDEN];
     bool is_cut_off = false;
     for (guint i = 0; i < profile->counting.runs->len; i++)
-        is_cut_off |= counts_are_cut_off(profile_run(profile, i)->cpu_time,
-                                         profile_run(profile, i)->hidden_time);
+        is_cut_off |= counter_totals_are_cut_off(profile_run(profile, i)->cpu_time,
+                                                 profile_run(profile, i)->hidden_time);
     g_autofree char *culprit =
         hidden->processes ? g_strdup_printf("%u process%s (%s%s)", hidden->processes,
                                             hidden->processes == 1 ? "" : "es", hidden->name,
@@ -23,12 +23,13 @@ static void add_hidden(const Profile *profile, Assessment *assessment, double sh
                           : g_strdup("processes");
 
     double of_total = share_of(time, account->total);
-    struct finding *finding = finding_add(
+    struct finding *finding = assessment_add(
         assessment, "outside-counters", share, HIDDEN_REMEDY,
         "%s of the CPU time (%s) went to %s that could not be profiled. The CPU time includes "
         "that%s.",
-        figure_share(of_total).text, figure_time(time / MAX(profile->counting.runs->len, 1)).text,
-        culprit, is_cut_off ? "; the counters missed it, so they have no totals" : "");
+        readable_share(of_total).text,
+        readable_time(time / MAX(profile->counting.runs->len, 1)).text, culprit,
+        is_cut_off ? "; the counters missed it, so they have no totals" : "");
     if (profile->recording.counting_only ? is_cut_off : of_total > TOLERATED_SHARE)
         finding->severity =
             of_total > 0.5 && !profile->recording.counting_only ? VERDICT_BAD : VERDICT_DEGRADED;
@@ -48,14 +49,14 @@ static void assess_outside(const Profile *profile, Assessment *assessment)
     if (in_each_run < LEAST_NOTABLE_OUTSIDE_NS || share < 0.02)
         return;
 
-    struct finding *finding = finding_add(
+    struct finding *finding = assessment_add(
         assessment, "outside-counters", share,
         is_unusual ? HIDDEN_REMEDY
                    : "This is the kernel's work at the very start and end of each process, and "
                      "between threads.",
         "Another %s (%s of the command's resource usage) was spent outside the counters%s, and is "
         "in no other figure.",
-        figure_time(in_each_run).text, figure_share(share).text,
+        readable_time(in_each_run).text, readable_share(share).text,
         profile->recording.delay ? ", during the delay or after it" : "");
     if (is_unusual)
         finding->severity = share > 0.5 ? VERDICT_BAD : VERDICT_DEGRADED;
@@ -65,12 +66,13 @@ static void assess_left_out(const Profile *profile, Assessment *assessment)
 {
     const struct meta_left_out *left_out = &profile->extent.left_out;
     if (left_out->processes)
-        finding_add(assessment, "children-left-out",
-                    share_of(left_out->time, left_out->time + profile->account.total),
-                    "Leave out --no-children to see their work too.",
-                    "--no-children left out %u descendant%s, which used %s of CPU time meanwhile.",
-                    left_out->processes, plural(left_out->processes),
-                    figure_time(left_out->time / MAX(profile->counting.runs->len, 1)).text);
+        assessment_add(
+            assessment, "children-left-out",
+            share_of(left_out->time, left_out->time + profile->account.total),
+            "Leave out --no-children to see their work too.",
+            "--no-children left out %u descendant%s, which used %s of CPU time meanwhile.",
+            left_out->processes, plural(left_out->processes),
+            readable_time(left_out->time / MAX(profile->counting.runs->len, 1)).text);
 }
 
 static bool command_has_ended(const Profile *profile)
@@ -101,7 +103,7 @@ static void assess_survivors(const Profile *profile, Assessment *assessment)
 {
     struct meta_outlived survivors = find_survivors(profile);
     if (survivors.processes)
-        finding_add(
+        assessment_add(
             assessment, "processes-outlived", NO_SHARE,
             "To measure all of their work, make the command wait for them.",
             "The measurement ended with the command, while %u process%s that it had started "
@@ -126,41 +128,43 @@ static bool is_cut_short(const Profile *profile)
 static void assess_limits(const Profile *profile, Assessment *assessment)
 {
     if (is_cut_short(profile))
-        finding_add(
+        assessment_add(
             assessment, "cut-short", NO_SHARE,
             "Totals are those of this stretch, and not of the whole job.",
             "The measurement was ended by --duration or a signal, while the target ran on.");
     if (profile->recording.delay && !profile->recording.delay_was_cut)
-        finding_add(assessment, "delayed", NO_SHARE, "That time is in none of these figures.",
-                    "Nothing was recorded for the first %s, because of --delay.",
-                    figure_time(profile->recording.delay).text);
+        assessment_add(assessment, "delayed", NO_SHARE, "That time is in none of these figures.",
+                       "Nothing was recorded for the first %s, because of --delay.",
+                       readable_time(profile->recording.delay).text);
     if (profile->extent.window.keep)
-        finding_add(assessment, "window", NO_SHARE,
-                    profile->extent.duration < profile->extent.window.keep
-                        ? "No more fitted the memory that --keep may take. Raise --max-size."
-                        : "Times and totals count from the start of this part.",
-                    "This is the last %s of a recording of %s.",
-                    figure_time(profile->extent.duration).text,
-                    figure_time(profile->extent.window.skipped + profile->extent.duration).text);
+        assessment_add(
+            assessment, "window", NO_SHARE,
+            profile->extent.duration < profile->extent.window.keep
+                ? "No more fitted the memory that --keep may take. Raise --max-size."
+                : "Times and totals count from the start of this part.",
+            "This is the last %s of a recording of %s.",
+            readable_time(profile->extent.duration).text,
+            readable_time(profile->extent.window.skipped + profile->extent.duration).text);
     if (profile->extent.size_limit)
-        finding_add(assessment, "size-limit", NO_SHARE,
-                    "Raise --max-size, sample more slowly with -F, or keep the end with --keep.",
-                    "The recording ended after %s, near its limit of %s, while the target ran on.",
-                    figure_time(profile->extent.duration).text,
-                    figure_bytes(profile->extent.size_limit).text);
+        assessment_add(
+            assessment, "size-limit", NO_SHARE,
+            "Raise --max-size, sample more slowly with -F, or keep the end with --keep.",
+            "The recording ended after %s, near its limit of %s, while the target ran on.",
+            readable_time(profile->extent.duration).text,
+            readable_bytes(profile->extent.size_limit).text);
     if (profile->marking.marks_dropped)
-        finding_add(assessment, "marks-dropped", NO_SHARE,
-                    "Mark less often: the queue holds 4,096.",
-                    "At least %s mark%s found the recorder's queue full.",
-                    figure_count(profile->marking.marks_dropped).text,
-                    plural(profile->marking.marks_dropped));
+        assessment_add(assessment, "marks-dropped", NO_SHARE,
+                       "Mark less often: the queue holds 4,096.",
+                       "At least %s mark%s found the recorder's queue full.",
+                       readable_count(profile->marking.marks_dropped).text,
+                       plural(profile->marking.marks_dropped));
     else if (profile->marking.marks_were_full)
-        finding_add(assessment, "marks-dropped", NO_SHARE,
-                    "Mark less often: the queue holds 4,096.",
-                    "The recorder's queue of marks was full, so some may be missing.");
+        assessment_add(assessment, "marks-dropped", NO_SHARE,
+                       "Mark less often: the queue holds 4,096.",
+                       "The recorder's queue of marks was full, so some may be missing.");
 }
 
-void assess_extent(const Profile *profile, Assessment *assessment)
+void findings_of_extent(const Profile *profile, Assessment *assessment)
 {
     assess_outside(profile, assessment);
     assess_left_out(profile, assessment);

@@ -1,4 +1,4 @@
-#include "profiler/analysis/model/statistics.h"
+#include "profiler/analysis/model/series.h"
 
 #include <math.h>
 
@@ -19,7 +19,7 @@ double series_variance(const struct series *series)
 }
 
 /* With t = sqrt(n) tan(a), the density is proportional to cos(a)^(n-1) on a finite range. */
-double student_t(double confidence, double degrees_of_freedom)
+double series_student_t(double confidence, double degrees_of_freedom)
 {
     const double step = M_PI_2 / STEPS;
     double whole =
@@ -45,7 +45,8 @@ double series_margin(const struct series *series)
 {
     if (series->count < 2)
         return -1;
-    return student_t(USUAL_CONFIDENCE, (double)series->count - 1) * sqrt(variance_of_mean(series));
+    return series_student_t(USUAL_CONFIDENCE, (double)series->count - 1) *
+           sqrt(variance_of_mean(series));
 }
 
 double series_difference_margin(const struct series *a, const struct series *b, double confidence)
@@ -59,5 +60,5 @@ double series_difference_margin(const struct series *a, const struct series *b, 
     double freedom =
         (first + second) * (first + second) /
         (first * first / (double)(a->count - 1) + second * second / (double)(b->count - 1));
-    return student_t(confidence, freedom) * sqrt(first + second);
+    return series_student_t(confidence, freedom) * sqrt(first + second);
 }

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "base/readable.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
-#include "profiler/analysis/model/statistics.h"
+#include "profiler/analysis/model/series.h"
 #include "profiler/analysis/tables/tables.h"
 
 struct mean_count {
@@ -17,7 +17,7 @@ static struct mean_count mean_of(const Profile *profile, size_t counter)
     struct count worst = {.reason = "the trace ends before its first reading"};
     struct series series = {0};
     for (guint run = 0; run < profile->counting.runs->len; run++) {
-        struct count count = count_of(profile, profile_run(profile, run), counter);
+        struct count count = counter_total(profile, profile_run(profile, run), counter);
         series_add(&series, count.value);
         if (run == 0 || (worst.known && (!count.known || count.coverage < worst.coverage)))
             worst = count;
@@ -58,18 +58,19 @@ static void describe_rate(GString *note, const Profile *profile, const struct me
         g_string_append_printf(note, "%.2f GHz", metrics->of[METRIC_FREQUENCY].value);
     else if (counter->role == PMU_ROLE_REF_CYCLES && profile->machine.nominal_hz)
         g_string_append_printf(note, "%s at the nominal rate",
-                               figure_seconds(value / (double)profile->machine.nominal_hz).text);
+                               readable_seconds(value / (double)profile->machine.nominal_hz).text);
     else if (counter->role == PMU_ROLE_INSTRUCTIONS && cycles > 0)
         g_string_append_printf(note, "%.2f a cycle", value / cycles);
     else if (whole > 0 && instructions > 0)
         g_string_append_printf(note, "%s of %s, %.2f per 1,000 instructions",
-                               figure_share(value / whole).text,
+                               readable_share(value / whole).text,
                                pmu_role_name(whole_of[counter->role]), value / instructions * 1000);
     else if (whole > 0)
-        g_string_append_printf(note, "%s of %s", figure_share(value / whole).text,
+        g_string_append_printf(note, "%s of %s", readable_share(value / whole).text,
                                pmu_role_name(whole_of[counter->role]));
     else if (seconds > 0)
-        g_string_append_printf(note, "%s a second of CPU time", figure_large(value / seconds).text);
+        g_string_append_printf(note, "%s a second of CPU time",
+                               readable_large(value / seconds).text);
 }
 
 static char *describe(const Profile *profile, const struct metrics *metrics,
@@ -81,14 +82,14 @@ static char *describe(const Profile *profile, const struct metrics *metrics,
         return g_string_free(note, false);
     }
     if (count.scaled)
-        g_string_printf(note, "scaled from %s; ", figure_share(count.coverage).text);
+        g_string_printf(note, "scaled from %s; ", readable_share(count.coverage).text);
     else if (count.reason)
         g_string_printf(note, "from %s; ", count.reason);
     describe_rate(note, profile, metrics, counter, count.value);
     return g_string_free(note, false);
 }
 
-Table *counters_table(const Profile *profile, const struct selection *selection)
+Table *table_of_counters(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
         {"count", UNIT_COUNT, .meaning = "its total, or the mean of several runs"},

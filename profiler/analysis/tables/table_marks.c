@@ -2,7 +2,7 @@
 #include "profiler/analysis/tables/stack_cells.h"
 #include "profiler/analysis/tables/tables.h"
 
-Table *marks_table(const Profile *profile, const struct selection *selection)
+Table *table_of_marks(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
         {"time", UNIT_MOMENT,

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "pmu/contention.h"
-#include "profiler/analysis/findings/finding.h"
-#include "profiler/analysis/model/counter_total.h"
+#include "profiler/analysis/findings/finding_rules.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
 #include "profiler/analysis/views/function_cpi.h"
 
@@ -61,8 +61,9 @@ static bool is_multiplexed(const Profile *profile, const struct run *run, size_t
 static bool is_silent(const Profile *profile, const struct run *run, size_t counter)
 {
     const struct pmu_reading *last = &run->diagnoses[counter].last;
-    return last->value == 0 && last->running > 0 && !count_of(profile, run, counter).known &&
-           !is_dead(profile, run, counter) && !counts_are_cut_off(run->cpu_time, run->hidden_time);
+    return last->value == 0 && last->running > 0 && !counter_total(profile, run, counter).known &&
+           !is_dead(profile, run, counter) &&
+           !counter_totals_are_cut_off(run->cpu_time, run->hidden_time);
 }
 
 static bool is_throttled(const Profile *profile, const struct run *run, size_t counter)
@@ -93,7 +94,7 @@ static void add_dead(const Profile *profile, Assessment *assessment, struct subj
     g_string_printf(text, "%s counted 0 while ", dead.names->str);
     if (metrics.of[METRIC_CYCLES].known)
         g_string_append_printf(text, "cycles counted %s",
-                               figure_large(metrics.of[METRIC_CYCLES].value).text);
+                               readable_large(metrics.of[METRIC_CYCLES].value).text);
     else
         g_string_append(text, "the command ran");
 
@@ -101,9 +102,9 @@ static void add_dead(const Profile *profile, Assessment *assessment, struct subj
     g_string_append(text, is_reference ? ", so the frequency ratio is unknown. A tool that relies "
                                          "on reference cycles would print \"CPU time: 0 s\"."
                                        : ", so CPI is unknown.");
-    finding_add(assessment, "counter-dead", NO_SHARE, DOCTOR,
-                "%s CPU time (%s) comes from the task clock and is not affected.", text->str,
-                figure_seconds(metrics.of[METRIC_CPU_TIME].value).text)
+    assessment_add(assessment, "counter-dead", NO_SHARE, DOCTOR,
+                   "%s CPU time (%s) comes from the task clock and is not affected.", text->str,
+                   readable_seconds(metrics.of[METRIC_CPU_TIME].value).text)
         ->severity = VERDICT_DEGRADED;
 }
 
@@ -123,15 +124,15 @@ static void add_starved(Assessment *assessment, struct subjects starved)
     double share = 1 - pmu_diagnosis_coverage(diagnosis);
 
     place_in_time(
-        finding_add(assessment, "pmu-starved", share,
-                    "Look for another profiler, a monitoring agent or a virtual machine "
-                    "with pinned events, and record again without it.",
-                    "Something else had the PMU %s %s to %s: %s did not run for %s of "
-                    "the CPU time. Their totals are scaled from the rest, if any. CPU time "
-                    "and the timer's samples are not affected.",
-                    diagnosis->starved.count > 1 ? "on and off from" : "from",
-                    figure_time(span.from).text, figure_time(span.until).text, starved.names->str,
-                    figure_share(share).text),
+        assessment_add(assessment, "pmu-starved", share,
+                       "Look for another profiler, a monitoring agent or a virtual machine "
+                       "with pinned events, and record again without it.",
+                       "Something else had the PMU %s %s to %s: %s did not run for %s of "
+                       "the CPU time. Their totals are scaled from the rest, if any. CPU time "
+                       "and the timer's samples are not affected.",
+                       diagnosis->starved.count > 1 ? "on and off from" : "from",
+                       readable_time(span.from).text, readable_time(span.until).text,
+                       starved.names->str, readable_share(share).text),
         &diagnosis->starved, starved.run);
 }
 
@@ -139,14 +140,15 @@ static void add_stopped(Assessment *assessment, struct subjects stopped)
 {
     const struct pmu_stretch *stretch = &stopped.run->diagnoses[stopped.first].stopped;
     double share = share_of(stretch->cpu_time, stopped.run->cpu_time);
-    place_in_time(finding_add(assessment, "counter-stopped", share,
-                              "Something may program the PMU behind the kernel's back, such as "
-                              "firmware or another tool's driver. " DOCTOR,
-                              "%s stood still from %s to %s, %s of the CPU time, though the kernel "
-                              "says that it ran. CPU time is not affected.",
-                              stopped.names->str, figure_time(stretch->from).text,
-                              figure_time(stretch->until).text, figure_share(share).text),
-                  stretch, stopped.run);
+    place_in_time(
+        assessment_add(assessment, "counter-stopped", share,
+                       "Something may program the PMU behind the kernel's back, such as "
+                       "firmware or another tool's driver. " DOCTOR,
+                       "%s stood still from %s to %s, %s of the CPU time, though the kernel "
+                       "says that it ran. CPU time is not affected.",
+                       stopped.names->str, readable_time(stretch->from).text,
+                       readable_time(stretch->until).text, readable_share(share).text),
+        stretch, stopped.run);
 }
 
 static void assess_faults(const Profile *profile, Assessment *assessment, GString *names)
@@ -163,12 +165,13 @@ static void assess_faults(const Profile *profile, Assessment *assessment, GStrin
 
     found = find_subjects(profile, counter_has_wrong_rate, names);
     if (found.count)
-        finding_add(assessment, "ref-rate", NO_SHARE,
-                    "The event counts another clock, as 0x13c does on most Intel CPUs; see "
-                    "`truecycle list --cpu`. It is not used for the frequency ratio.",
-                    "%s ticked at %.3g GHz of CPU time, far from the nominal %.3g GHz.", names->str,
-                    count_of(profile, found.run, found.first).value / (double)found.run->cpu_time,
-                    (double)profile->machine.nominal_hz / 1e9);
+        assessment_add(
+            assessment, "ref-rate", NO_SHARE,
+            "The event counts another clock, as 0x13c does on most Intel CPUs; see "
+            "`truecycle list --cpu`. It is not used for the frequency ratio.",
+            "%s ticked at %.3g GHz of CPU time, far from the nominal %.3g GHz.", names->str,
+            counter_total(profile, found.run, found.first).value / (double)found.run->cpu_time,
+            (double)profile->machine.nominal_hz / 1e9);
 }
 
 static void assess_precision(const Profile *profile, Assessment *assessment, GString *names)
@@ -177,48 +180,52 @@ static void assess_precision(const Profile *profile, Assessment *assessment, GSt
     if (found.count) {
         double coverage = pmu_diagnosis_coverage(&found.run->diagnoses[found.first]);
         bool planned = profile_counter(profile, found.first)->about.takes_turns;
-        finding_add(assessment, "multiplexed", 1 - coverage,
-                    "Scaling assumes that the program behaved the same throughout. For exact "
-                    "totals, count fewer events at once.",
-                    "%s took turns on the counters%s; the first ran for %s of the CPU time. Their "
-                    "totals are scaled.",
-                    names->str, planned ? "" : " with someone else's events",
-                    figure_share(coverage).text);
+        assessment_add(
+            assessment, "multiplexed", 1 - coverage,
+            "Scaling assumes that the program behaved the same throughout. For exact "
+            "totals, count fewer events at once.",
+            "%s took turns on the counters%s; the first ran for %s of the CPU time. Their "
+            "totals are scaled.",
+            names->str, planned ? "" : " with someone else's events",
+            readable_share(coverage).text);
     }
     if (find_subjects(profile, is_silent, names).count)
-        finding_add(assessment, "counter-silent", NO_SHARE,
-                    "`truecycle list` tries each event on a workload that should trigger it.",
-                    "%s ran but counted nothing. Either it never happened, or this CPU accepts the "
-                    "event without implementing it.",
-                    names->str);
+        assessment_add(
+            assessment, "counter-silent", NO_SHARE,
+            "`truecycle list` tries each event on a workload that should trigger it.",
+            "%s ran but counted nothing. Either it never happened, or this CPU accepts the "
+            "event without implementing it.",
+            names->str);
     if (find_subjects(profile, is_throttled, names).count)
-        finding_add(assessment, "throttled", NO_SHARE,
-                    "Give it a longer :period=N, or raise kernel.perf_event_max_sample_rate.",
-                    "The kernel throttled the sampling of %s, which also stops the count.",
-                    names->str);
+        assessment_add(assessment, "throttled", NO_SHARE,
+                       "Give it a longer :period=N, or raise kernel.perf_event_max_sample_rate.",
+                       "The kernel throttled the sampling of %s, which also stops the count.",
+                       names->str);
 
     found = find_subjects(profile, lacks_samples, names);
     if (found.count) {
         uint32_t source = profile_counter(profile, found.first)->source;
-        finding_add(assessment, "counter-samples-off", NO_SHARE,
-                    "Each sample is weighed as the counted total over the samples, so sums are "
-                    "right. Single functions are less certain.",
-                    "%s gave other numbers of samples than the period implies: the first %s, where "
-                    "%s were due.",
-                    names->str, figure_count(profile_source(profile, source)->samples).text,
-                    figure_count((uint64_t)samples_due(profile, found.run, found.first)).text);
+        assessment_add(
+            assessment, "counter-samples-off", NO_SHARE,
+            "Each sample is weighed as the counted total over the samples, so sums are "
+            "right. Single functions are less certain.",
+            "%s gave other numbers of samples than the period implies: the first %s, where "
+            "%s were due.",
+            names->str, readable_count(profile_source(profile, source)->samples).text,
+            readable_count((uint64_t)samples_due(profile, found.run, found.first)).text);
     }
 }
 
 static void assess_placement(const Profile *profile, Assessment *assessment)
 {
-    g_autofree char *function = function_with_impossible_cpi(profile);
+    g_autofree char *function = function_cpi_find_impossible(profile);
     if (function)
-        finding_add(assessment, "counter-samples-off", NO_SHARE,
-                    "Totals are right. Rank by cycles or by time, or try instructions:pp.",
-                    "Instruction samples arrive late and land elsewhere: %s has more than any CPU "
-                    "could retire in its cycles. No function gets a CPI.",
-                    function);
+        assessment_add(
+            assessment, "counter-samples-off", NO_SHARE,
+            "Totals are right. Rank by cycles or by time, or try instructions:pp.",
+            "Instruction samples arrive late and land elsewhere: %s has more than any CPU "
+            "could retire in its cycles. No function gets a CPI.",
+            function);
 }
 
 /* One finding for each reason. */
@@ -236,7 +243,7 @@ static void assess_missing(const Profile *profile, Assessment *assessment, GStri
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", other->name);
         }
         if (!told)
-            finding_add(
+            assessment_add(
                 assessment, "counter-missing", NO_SHARE,
                 "CPU time does not depend on them. `truecycle doctor` shows what works here.",
                 "There are no %s: %s.", names->str, problem);
@@ -254,34 +261,36 @@ static void assess_steal(const Profile *profile, Assessment *assessment)
         stolen
             ? g_strdup_printf("%s of the task clock is put down to that, and left out of the CPU "
                               "time and the shares",
-                              figure_time(stolen).text)
+                              readable_time(stolen).text)
             : g_strdup("The CPU time includes whatever part of that hit the target");
-    finding_add(assessment, "steal-time", share,
-                "Times are longer and noisier than on a machine of your own. Compare "
-                "instructions, or repeat the run.",
-                "The hypervisor withheld %s, %s of the time that this machine wanted to run. %s.",
-                figure_time(taken->steal).text, figure_share(share).text, effect);
+    assessment_add(
+        assessment, "steal-time", share,
+        "Times are longer and noisier than on a machine of your own. Compare "
+        "instructions, or repeat the run.",
+        "The hypervisor withheld %s, %s of the time that this machine wanted to run. %s.",
+        readable_time(taken->steal).text, readable_share(share).text, effect);
 }
 
 static void assess_quota(const Profile *profile, Assessment *assessment)
 {
     const struct meta_contention *taken = &profile->charges.contention;
     if (taken->throttled_periods)
-        finding_add(assessment, "cgroup-throttled", NO_SHARE,
-                    "Elapsed time is longer than the work needs; CPU time is not. Raise the quota "
-                    "(cpu.max, or docker's --cpus).",
-                    "A cgroup's CPU quota held the command's group back %s time%s, for %s.",
-                    figure_count(taken->throttled_periods).text, plural(taken->throttled_periods),
-                    figure_time(taken->throttled).text);
+        assessment_add(
+            assessment, "cgroup-throttled", NO_SHARE,
+            "Elapsed time is longer than the work needs; CPU time is not. Raise the quota "
+            "(cpu.max, or docker's --cpus).",
+            "A cgroup's CPU quota held the command's group back %s time%s, for %s.",
+            readable_count(taken->throttled_periods).text, plural(taken->throttled_periods),
+            readable_time(taken->throttled).text);
 }
 
-void assess_counters(const Profile *profile, Assessment *assessment)
+void findings_of_counters(const Profile *profile, Assessment *assessment)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     if (profile->recording.simulated)
-        finding_add(assessment, "simulated", NO_SHARE, "Leave out --backend for real counts.",
-                    "The CPU and its counters are simulated by %s. Times and stacks are real.",
-                    profile->recording.backend);
+        assessment_add(assessment, "simulated", NO_SHARE, "Leave out --backend for real counts.",
+                       "The CPU and its counters are simulated by %s. Times and stacks are real.",
+                       profile->recording.backend);
     assess_faults(profile, assessment, names);
     assess_precision(profile, assessment, names);
     assess_placement(profile, assessment);

@@ -1,6 +1,6 @@
 #include "profiler/analysis/tables/tables.h"
 
-Table *images_table(const Profile *profile, const struct selection *selection)
+Table *table_of_images(const Profile *profile, const struct selection *selection)
 {
     static const struct column columns[] = {
         {"process", UNIT_TEXT, .meaning = "that had it mapped; null for the kernel's"},
