@@ -295,6 +295,7 @@ libtruecycle_a_SOURCES = \
 	symbolize/mini_debug_info.c symbolize/mini_debug_info.h \
 	symbolize/plt.c symbolize/plt.h \
 	symbolize/ranges.c symbolize/ranges.h \
+	symbolize/source_frame.h \
 	symbolize/spin_loop.c symbolize/spin_loop.h \
 	symbolize/symbol_table.c symbolize/symbol_table.h \
 	symbolize/symbolizer.c symbolize/symbolizer.h \

@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 #include "base/task_event.h"
-#include "pmu/cpu.h"
 
 struct pmu_arch {
     uint64_t register_mask; /* for sample_regs_user */
@@ -19,6 +18,7 @@ extern const struct pmu_arch pmu_arch;
 /* Whether a thread whose stack is gone got there by exit or exec. Registers go by DWARF number. */
 bool pmu_arch_is_leaving(const uint64_t *registers);
 
+struct pmu_cpu;
 void pmu_arch_identify(struct pmu_cpu *cpu);
 
 /* Runs exactly this many instructions, an even number, at about two a cycle. */

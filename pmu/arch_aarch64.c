@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 
+#include "pmu/cpu.h"
 #include "pmu/settings.h"
 
 enum {

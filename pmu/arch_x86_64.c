@@ -6,6 +6,7 @@
 #include <x86intrin.h>
 
 #include "pmu/backend.h"
+#include "pmu/cpu.h"
 #include "pmu/generation.h"
 
 enum {

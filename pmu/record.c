@@ -1,5 +1,6 @@
 #include "pmu/record.h"
 
+#include <glib.h>
 #include <string.h>
 
 enum {

@@ -8,8 +8,10 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <glib.h>
+#include <stdbool.h>
 
-#include "symbolize/symbolizer.h"
+#include "symbolize/source_frame.h"
 
 typedef struct debug_info DebugInfo;
 

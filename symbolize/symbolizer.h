@@ -11,19 +11,11 @@
 #include <stdint.h>
 
 #include "symbolize/debuginfod.h"
-
-#define SYMBOLIZE_MAX_DEPTH 128
+#include "symbolize/source_frame.h"
 
 /* With this bit, an offset is instead the ELF address of a variable, and its one frame names that.
  */
 #define SYMBOLIZE_VARIABLE (UINT64_C(1) << 63)
-
-struct source_frame {
-    const char *function; /* demangled, without parameters */
-    const char *file;     /* NULL if unknown */
-    uint32_t line;
-    const char *home; /* the file that defines a local function, whose name others may have too */
-};
 
 struct symbolized {
     size_t depth;   /* 0: no name */

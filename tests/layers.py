@@ -84,7 +84,8 @@ def check(paths: list[Path]) -> Iterator[str]:
     for path in paths:
         module = str(path.with_suffix(""))
         text = re.sub(r"/\*.*?\*/", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
-        graph.setdefault(module, set()).update(set(includes_of(text)) - {module})
+        own = {module, module + "_parts"}  # the latter is its private header
+        graph.setdefault(module, set()).update(set(includes_of(text)) - own)
         faults = list(check_includes(module, text))
         if path.suffix == ".h" and not is_under(module, "include"):
             faults += check_prefixes(module, text)

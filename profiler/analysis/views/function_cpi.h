@@ -1,7 +1,7 @@
 /* Cycles per instruction for single functions, from the samples of the two counters. */
 #pragma once
 
-#include "profiler/analysis/views/view.h"
+#include "profiler/analysis/tables/selection.h"
 
 /* With fewer samples of either counter, the quotient would be mostly noise. */
 #define CPI_LEAST_SAMPLES 30
