@@ -117,10 +117,10 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load/derive/wait_kinds.c profiler/analysis/load/derive/wait_kinds.h \
 	profiler/analysis/load/derive/wait_patterns.c \
 	profiler/analysis/load/derive/wait_patterns.h \
-	profiler/analysis/load/windows/stack_parts.c \
-	profiler/analysis/load/windows/stack_parts.h \
-	profiler/analysis/load/windows/windows_trace.c \
-	profiler/analysis/load/windows/windows_trace.h \
+	profiler/analysis/load/from_windows/stack_parts.c \
+	profiler/analysis/load/from_windows/stack_parts.h \
+	profiler/analysis/load/from_windows/windows_trace.c \
+	profiler/analysis/load/from_windows/windows_trace.h \
 	profiler/analysis/model/abilities.h \
 	profiler/analysis/model/account.h \
 	profiler/analysis/model/code.h \

@@ -1,3 +1,4 @@
+/* Shell patterns for the names of functions and files. */
 #pragma once
 
 #include <stdbool.h>

@@ -21,8 +21,8 @@ struct pmu_sampler_options {
 
 /* What the kernel granted. */
 struct pmu_sampler_facts {
-    bool own_periods;   /* a process that forks cannot lose its part-used period */
-    uint32_t cpu_limit; /* the highest CPU number + 1 */
+    bool keeps_period_at_fork; /* a process that forks cannot lose its part-used period */
+    uint32_t cpu_limit;        /* the highest CPU number + 1 */
     uint32_t cpu_count;
     size_t ring_bytes, wanted_ring_bytes; /* of one large ring */
     GArray *attached, *refused; /* of pid_t: running processes, and descendants closed to us */

@@ -65,7 +65,7 @@ int pmu_sampler_open_on(PmuSampler *sampler, struct channel *channel, struct per
                                (struct channel_source){0});
     if (!failure && attr.context_switch)
         g_ptr_array_add(sampler->switches, counter);
-    sampler->facts.own_periods |= counter->read_words > 0;
+    sampler->facts.keeps_period_at_fork |= counter->read_words > 0;
     return failure;
 }
 
@@ -164,7 +164,7 @@ static int open_scope(PmuSampler *sampler, struct pmu_scope scope, bool is_task)
         if (!failure && !is_task)
             failure = add_totals(sampler->tally, on_cpu);
     }
-    if (!failure && is_task && samples && !sampler->facts.own_periods)
+    if (!failure && is_task && samples && !sampler->facts.keeps_period_at_fork)
         anchor(sampler, scope);
     if (!failure && is_task)
         failure = add_totals(sampler->tally, scope);

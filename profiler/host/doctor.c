@@ -59,7 +59,7 @@ struct expectation {
 static struct expectation expect(const struct pmu_backend *backend, enum pmu_role role,
                                  uint64_t cpu_time)
 {
-    double at_nominal = (double)cpu_time * time_in_seconds(backend->machine.cpu.nominal_hz);
+    double at_nominal = (double)cpu_time * (double)backend->machine.cpu.nominal_hz / 1e9;
     if (backend->modelled_rate)
         return (struct expectation){backend->modelled_rate(role) * (double)cpu_time, 0.9, 1.1};
     if (role == PMU_ROLE_INSTRUCTIONS)

@@ -1,3 +1,4 @@
+/* The user who ran us through sudo. */
 #pragma once
 
 /* Under sudo, a private file must belong to the user who invoked that, or they could not read it.

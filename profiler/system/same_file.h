@@ -1,3 +1,4 @@
+/* The identity of files. */
 #pragma once
 
 #include <stdbool.h>

@@ -58,7 +58,7 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("StackBytes", recording.stack_bytes),
         FIELD("RingBytes", recording.ring_bytes),
         FIELD("WantedRingBytes", recording.wanted_ring_bytes),
-        FIELD("OwnPeriods", recording.own_periods),
+        FIELD("OwnPeriods", recording.keeps_period_at_fork),
         FIELD("CountingOnly", recording.counting_only),
         FIELD("Attached", recording.attached),
         FIELD("SystemWide", recording.system_wide),

@@ -67,8 +67,8 @@ struct meta_recording {
     int32_t paranoid;
     uint32_t stack_bytes; /* 0: no stacks */
     uint32_t ring_bytes, wanted_ring_bytes;
-    uint32_t own_periods;   /* as in struct pmu_sampler_facts */
-    uint32_t counting_only; /* written by `stat` */
+    uint32_t keeps_period_at_fork; /* as in struct pmu_sampler_facts */
+    uint32_t counting_only;        /* written by `stat` */
     uint32_t attached; /* to processes, a cgroup or the system, which `command` then describes */
     uint32_t system_wide;
     uint32_t waits, faults;

@@ -82,8 +82,9 @@ static double samples_due(const Profile *profile, const struct run *run, size_t 
 static bool lacks_samples(const Profile *profile, const struct run *run, size_t counter)
 {
     double due = samples_due(profile, run, counter);
-    double got =
-        (double)profile_source(profile, profile_counter(profile, counter)->source)->samples;
+    const struct source *source =
+        profile_source(profile, profile_counter(profile, counter)->source);
+    double got = source_periods(source, source->sampled);
     return profile->file.finished && due >= 50 && fabs(got - due) > due / 10;
 }
 

@@ -15,14 +15,15 @@ static const struct function *function_of(const Profile *profile, uint32_t stack
     return profile_function(profile, profile_leaf(profile, stack)->function);
 }
 
-/* Of all that have a stack, or else only of the timer. */
+/* The number of all that have a stack, or else the time of the timer's. */
 static uint64_t *count_samples_by_stack(const Profile *profile, bool of_any_source)
 {
     uint64_t *samples = g_new0(uint64_t, profile->code.stacks->len);
     for (guint i = 0; i < profile->sampling.samples->len; i++) {
         const struct sample *sample = profile_sample(profile, i);
-        samples[sample->stack] += !sample->is_idle && (sample->source == TIMER_SOURCE ||
-                                                       (of_any_source && sample->has_stack));
+        if (!sample->is_idle &&
+            (sample->source == TIMER_SOURCE || (of_any_source && sample->has_stack)))
+            samples[sample->stack] += of_any_source ? 1 : profile_sample_period(profile, i);
     }
     return samples;
 }
@@ -159,8 +160,7 @@ static void assess_scripts(const Profile *profile, Assessment *assessment, const
         most = MAX(most, sum);
         all += samples[node];
     }
-    double share =
-        share_of(all * profile_source(profile, TIMER_SOURCE)->period, profile->account.total);
+    double share = share_of(all, profile->account.total);
     if (worst && share >= TOLERATED_SHARE)
         assessment_add(
             assessment, "script-unnamed", share, worst->for_names,

@@ -56,7 +56,7 @@ static void add_unexplained(const Profile *profile, Assessment *assessment)
     if (is_notable(profile, GAP_UNEXPLAINED))
         assessment_add(
             assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
-            profile->recording.own_periods || profile->tasks.processes->len <= 2
+            profile->recording.keeps_period_at_fork || profile->tasks.processes->len <= 2
                 ? "The timer skips a sample when interrupts are off or a hypervisor takes "
                   "the CPU. Record on a quieter machine, or more slowly with -F."
                 : "Before Linux 6.12, a process that forks can lose samples to its "

@@ -3,13 +3,13 @@
 
 #include "profiler/analysis/load/derive/off_cpu.h"
 #include "profiler/analysis/load/derive/time_balance.h"
+#include "profiler/analysis/load/from_windows/windows_trace.h"
 #include "profiler/analysis/load/late_names.h"
 #include "profiler/analysis/load/load_counters.h"
 #include "profiler/analysis/load/load_faults.h"
 #include "profiler/analysis/load/load_marks.h"
 #include "profiler/analysis/load/load_sources.h"
 #include "profiler/analysis/load/record_loader.h"
-#include "profiler/analysis/load/windows/windows_trace.h"
 #include "profiler/analysis/model/spinning.h"
 
 /* The parts of a profile that are not whole until some pass has run. */

@@ -33,7 +33,7 @@ void load_abilities_apply_meta(Profile *profile, const struct meta *meta)
     }
 }
 
-void load_abilities_apply_kernel(Profile *profile, uint16_t hook)
+void load_abilities_see(Profile *profile, enum etl_hook hook)
 {
     profile->tells.waits |= hook == ETL_HOOK_SWITCH;
     profile->tells.wakers |= hook == ETL_HOOK_READY && !profile->recording.waits;

@@ -9,8 +9,10 @@
 /* Until a record of ours shows otherwise, a trace is one of Windows. */
 void load_abilities_begin(Profile *profile);
 
-/* These two take every record, before any other part of loading does. */
+/* Takes every record of ours, before any other part of loading does. */
 void load_abilities_apply_meta(Profile *profile, const struct meta *meta);
-void load_abilities_apply_kernel(Profile *profile, uint16_t hook);
+
+/* A sound record of this kind shows that the trace has such things. */
+void load_abilities_see(Profile *profile, enum etl_hook hook);
 
 enum frame_kind load_abilities_module_kind(const struct meta_module *module);

@@ -1,11 +1,14 @@
 #include "profiler/analysis/load/load_faults.h"
 
+#include "profiler/analysis/load/load_abilities.h"
+
 struct stack_owner load_faults_add(Profile *profile, TaskLoader *tasks, GHashTable *files,
                                    const struct etl_record *record, uint64_t time)
 {
     struct etl_fault found;
     if (!etl_parse_fault(record, &found))
         return (struct stack_owner){0};
+    load_abilities_see(profile, ETL_HOOK_HARD_FAULT);
     uint32_t thread = task_loader_thread(tasks, found.tid);
     uint64_t start = log_header_elapsed_ns(&profile->file.header, found.start_ticks);
     struct fault fault = {.time = time,

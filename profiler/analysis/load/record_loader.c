@@ -1,12 +1,12 @@
 #include "profiler/analysis/load/record_loader.h"
 
+#include "profiler/analysis/load/from_windows/windows_trace.h"
 #include "profiler/analysis/load/load_abilities.h"
 #include "profiler/analysis/load/load_counters.h"
 #include "profiler/analysis/load/load_faults.h"
 #include "profiler/analysis/load/load_marks.h"
 #include "profiler/analysis/load/load_sources.h"
 #include "profiler/analysis/load/load_totals.h"
-#include "profiler/analysis/load/windows/windows_trace.h"
 
 void record_loader_init(RecordLoader *loader, Profile *profile, GeneratedNames *generated)
 {
@@ -79,7 +79,8 @@ static void load_sample(RecordLoader *loader, const struct etl_record *record, u
     };
     struct profile_thread *thread = profile_thread(profile, sample.thread);
     sample.process_name = profile_process(profile, thread->process)->name;
-    add_sample(profile, &sample, profile->tells.system == SYSTEM_LINUX ? found.period : 0);
+    add_sample(profile, &sample,
+               profile->tells.system == SYSTEM_LINUX ? MIN(found.period, UINT32_MAX) : 0);
 
     if (profile->tells.system == SYSTEM_LINUX)
         loader->pending_ticks = record->ticks;
@@ -143,7 +144,6 @@ static void load_stack(RecordLoader *loader, const struct etl_record *record)
 static void load_kernel_record(RecordLoader *loader, const struct etl_record *record, uint64_t time)
 {
     uint16_t hook = record->hook;
-    load_abilities_apply_kernel(loader->profile, hook);
     if (hook == ETL_HOOK_TIMER_SAMPLE || hook == ETL_HOOK_COUNTER_SAMPLE)
         load_sample(loader, record, time);
     else if (hook == ETL_HOOK_COLLECTION_START || hook == ETL_HOOK_COLLECTION_END)

@@ -1,8 +1,8 @@
 /* Reads a trace's records once, in order, and hands each to the part of loading that it is for. */
 #pragma once
 
+#include "profiler/analysis/load/from_windows/stack_parts.h"
 #include "profiler/analysis/load/wait_loader.h"
-#include "profiler/analysis/load/windows/stack_parts.h"
 
 enum {
     RECENT_OWNERS = 1024, /* a stack of ours is at most a few records of each CPU late */

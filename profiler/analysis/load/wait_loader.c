@@ -2,6 +2,7 @@
 
 #include "base/pair_map.h"
 #include "base/time_units.h"
+#include "profiler/analysis/load/load_abilities.h"
 
 enum {
     FIRST_LOOK_NS = 20 * MS
@@ -148,6 +149,7 @@ struct stack_owner wait_loader_switch(WaitLoader *waits, const struct etl_record
     struct etl_switch change;
     if (!etl_parse_switch(record, &change))
         return (struct stack_owner){0};
+    load_abilities_see(profile, ETL_HOOK_SWITCH);
     uint32_t old_thread = change.old_tid || profile->tells.system == SYSTEM_WINDOWS
                               ? task_loader_thread(waits->tasks, change.old_tid)
                               : 0;
@@ -175,6 +177,7 @@ struct stack_owner wait_loader_ready(WaitLoader *waits, const struct etl_record 
     struct etl_ready ready;
     if (!etl_parse_ready(record, &ready))
         return (struct stack_owner){0};
+    load_abilities_see(profile, ETL_HOOK_READY);
     uint32_t running = cpu_at(waits, record->cpu)->thread;
     uint32_t index =
         PROFILE_ADD(profile->waiting.wakes,

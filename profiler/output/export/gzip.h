@@ -1,3 +1,4 @@
+/* Compression for the formats that want it. */
 #pragma once
 
 #include <glib.h>

@@ -3,7 +3,7 @@
  *
  * A source delivers its events in time order, and each after all that it depends on. It also tells
  * the totals against which they are checked. A new source fills in this struct and is chosen in
- * recording.c; nothing else knows which one it is given.
+ * recording.c and stat_runs.c; nothing else knows which one it is given.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ struct event_source_facts {
     bool needs_newest_format; /* its samples have periods of their own, or interpreted frames */
     /* As in struct meta_recording. */
     int32_t paranoid;
-    bool own_periods;
+    bool keeps_period_at_fork;
     size_t ring_bytes, wanted_ring_bytes;
     const GArray *attached,
         *refused; /* of pid_t: running processes, and descendants closed to it */

@@ -125,7 +125,7 @@ EventSource *perf_source_open(const struct pmu_sampler_options *options, GError 
     struct event_source_facts facts = perf_source_facts(options->plan);
     facts.machine.cpu_count = granted->cpu_count;
     facts.cpu_limit = granted->cpu_limit;
-    facts.own_periods = granted->own_periods;
+    facts.keeps_period_at_fork = granted->keeps_period_at_fork;
     facts.ring_bytes = granted->ring_bytes;
     facts.wanted_ring_bytes = granted->wanted_ring_bytes;
     facts.attached = granted->attached;

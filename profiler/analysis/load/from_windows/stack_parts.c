@@ -1,4 +1,4 @@
-#include "profiler/analysis/load/windows/stack_parts.h"
+#include "profiler/analysis/load/from_windows/stack_parts.h"
 
 #include "base/bisect.h"
 #include "base/pair_map.h"

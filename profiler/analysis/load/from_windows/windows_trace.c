@@ -1,4 +1,4 @@
-#include "profiler/analysis/load/windows/windows_trace.h"
+#include "profiler/analysis/load/from_windows/windows_trace.h"
 
 #include "base/time_units.h"
 
