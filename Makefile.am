@@ -51,15 +51,22 @@ libtruecycle_a_SOURCES = \
 	pmu/backend.c pmu/backend.h \
 	pmu/backend_perf.c \
 	pmu/backend_sim.c \
+	pmu/busy_time.c pmu/busy_time.h \
 	pmu/channel.c pmu/channel.h \
 	pmu/contention.c pmu/contention.h \
+	pmu/core_encoding.c pmu/core_encoding.h \
 	pmu/cpu.c pmu/cpu.h \
 	pmu/diagnosis.c pmu/diagnosis.h \
 	pmu/event.h \
 	pmu/generation.c pmu/generation.h \
 	pmu/libpfm.c pmu/libpfm.h \
 	pmu/machine.c pmu/machine.h \
+	pmu/periods.c pmu/periods.h \
 	pmu/plan.c pmu/plan.h \
+	pmu/plan_attr.c \
+	pmu/plan_fit.c \
+	pmu/plan_steps.h \
+	pmu/plan_trial.c \
 	pmu/portable.c pmu/portable.h \
 	pmu/probe.c pmu/probe.h \
 	pmu/record.c pmu/record.h \
@@ -75,6 +82,7 @@ libtruecycle_a_SOURCES = \
 	pmu/sysfs_event.c pmu/sysfs_event.h \
 	pmu/tally.c pmu/tally.h \
 	pmu/target.h \
+	pmu/topdown.c pmu/topdown.h \
 	pmu/tracepoint.c pmu/tracepoint.h \
 	profiler/analysis/compare/compare.c profiler/analysis/compare/compare.h \
 	profiler/analysis/compare/compare_functions.c \
@@ -86,14 +94,23 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings/assessment.c profiler/analysis/findings/assessment.h \
 	profiler/analysis/findings/finding_rules.h \
 	profiler/analysis/findings/findings.c profiler/analysis/findings/findings.h \
+	profiler/analysis/findings/findings_contention.c \
 	profiler/analysis/findings/findings_counters.c \
 	profiler/analysis/findings/findings_extent.c \
 	profiler/analysis/findings/findings_file.c \
 	profiler/analysis/findings/findings_names.c \
+	profiler/analysis/findings/findings_placement.c \
 	profiler/analysis/findings/findings_stacks.c \
 	profiler/analysis/findings/findings_time.c \
 	profiler/analysis/findings/findings_waits.c \
 	profiler/analysis/load/code_loader.c profiler/analysis/load/code_loader.h \
+	profiler/analysis/load/derive/off_cpu.c profiler/analysis/load/derive/off_cpu.h \
+	profiler/analysis/load/derive/time_balance.c profiler/analysis/load/derive/time_balance.h \
+	profiler/analysis/load/derive/wait_estimates.c profiler/analysis/load/derive/wait_estimates.h \
+	profiler/analysis/load/derive/wait_kinds.c profiler/analysis/load/derive/wait_kinds.h \
+	profiler/analysis/load/derive/wait_patterns.c profiler/analysis/load/derive/wait_patterns.h \
+	profiler/analysis/load/from_windows/stack_parts.c profiler/analysis/load/from_windows/stack_parts.h \
+	profiler/analysis/load/from_windows/windows_trace.c profiler/analysis/load/from_windows/windows_trace.h \
 	profiler/analysis/load/generated_names.c profiler/analysis/load/generated_names.h \
 	profiler/analysis/load/late_names.c profiler/analysis/load/late_names.h \
 	profiler/analysis/load/load.c profiler/analysis/load/load.h \
@@ -109,21 +126,10 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load/stack_owner.h \
 	profiler/analysis/load/task_loader.c profiler/analysis/load/task_loader.h \
 	profiler/analysis/load/wait_loader.c profiler/analysis/load/wait_loader.h \
-	profiler/analysis/load/derive/off_cpu.c profiler/analysis/load/derive/off_cpu.h \
-	profiler/analysis/load/derive/time_balance.c \
-	profiler/analysis/load/derive/time_balance.h \
-	profiler/analysis/load/derive/wait_estimates.c \
-	profiler/analysis/load/derive/wait_estimates.h \
-	profiler/analysis/load/derive/wait_kinds.c profiler/analysis/load/derive/wait_kinds.h \
-	profiler/analysis/load/derive/wait_patterns.c \
-	profiler/analysis/load/derive/wait_patterns.h \
-	profiler/analysis/load/from_windows/stack_parts.c \
-	profiler/analysis/load/from_windows/stack_parts.h \
-	profiler/analysis/load/from_windows/windows_trace.c \
-	profiler/analysis/load/from_windows/windows_trace.h \
 	profiler/analysis/model/abilities.h \
 	profiler/analysis/model/account.h \
 	profiler/analysis/model/code.h \
+	profiler/analysis/model/core_types.c profiler/analysis/model/core_types.h \
 	profiler/analysis/model/counter_totals.c profiler/analysis/model/counter_totals.h \
 	profiler/analysis/model/counting.h \
 	profiler/analysis/model/frame_walk.c profiler/analysis/model/frame_walk.h \
@@ -135,6 +141,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/model/runtimes.c profiler/analysis/model/runtimes.h \
 	profiler/analysis/model/sampling.h \
 	profiler/analysis/model/series.c profiler/analysis/model/series.h \
+	profiler/analysis/model/slot_shares.c profiler/analysis/model/slot_shares.h \
 	profiler/analysis/model/span.h \
 	profiler/analysis/model/spinning.c profiler/analysis/model/spinning.h \
 	profiler/analysis/model/stack_breaks.c profiler/analysis/model/stack_breaks.h \
@@ -168,6 +175,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/views/lock_calls.c profiler/analysis/views/lock_calls.h \
 	profiler/analysis/views/redact.c profiler/analysis/views/redact.h \
 	profiler/analysis/views/selected_samples.c profiler/analysis/views/selected_samples.h \
+	profiler/analysis/views/source_dispute.c profiler/analysis/views/source_dispute.h \
 	profiler/analysis/views/stack_sums.c profiler/analysis/views/stack_sums.h \
 	profiler/analysis/views/stack_totals.c profiler/analysis/views/stack_totals.h \
 	profiler/analysis/views/view.c profiler/analysis/views/view.h \
@@ -206,6 +214,7 @@ libtruecycle_a_SOURCES = \
 	profiler/output/text/status_line.c profiler/output/text/status_line.h \
 	profiler/output/text/terminal.c profiler/output/text/terminal.h \
 	profiler/output/text/text_charts.c profiler/output/text/text_charts.h \
+	profiler/output/text/text_core_types.c profiler/output/text/text_core_types.h \
 	profiler/output/text/text_details.c profiler/output/text/text_details.h \
 	profiler/output/text/text_interval.c profiler/output/text/text_interval.h \
 	profiler/output/text/text_line.c profiler/output/text/text_line.h \
@@ -215,18 +224,6 @@ libtruecycle_a_SOURCES = \
 	profiler/output/text/text_table.c profiler/output/text/text_table.h \
 	profiler/output/text/tree_guides.c profiler/output/text/tree_guides.h \
 	profiler/record/blind_spots.c profiler/record/blind_spots.h \
-	profiler/record/cost_limits.c profiler/record/cost_limits.h \
-	profiler/record/counter_readings.c profiler/record/counter_readings.h \
-	profiler/record/delay.c profiler/record/delay.h \
-	profiler/record/event_pump.c profiler/record/event_pump.h \
-	profiler/record/progress.h \
-	profiler/record/record_error.h \
-	profiler/record/recording.c profiler/record/recording.h \
-	profiler/record/snapshot.c profiler/record/snapshot.h \
-	profiler/record/stat_runs.c profiler/record/stat_runs.h \
-	profiler/record/survivors.c profiler/record/survivors.h \
-	profiler/record/trace_keeper.c profiler/record/trace_keeper.h \
-	profiler/record/trace_start.c profiler/record/trace_start.h \
 	profiler/record/convert/call_kind.c profiler/record/convert/call_kind.h \
 	profiler/record/convert/converter.c profiler/record/convert/converter.h \
 	profiler/record/convert/faults.c profiler/record/convert/faults.h \
@@ -238,18 +235,31 @@ libtruecycle_a_SOURCES = \
 	profiler/record/convert/tasks.c profiler/record/convert/tasks.h \
 	profiler/record/convert/throttles.c profiler/record/convert/throttles.h \
 	profiler/record/convert/waits.c profiler/record/convert/waits.h \
+	profiler/record/cost_limits.c profiler/record/cost_limits.h \
+	profiler/record/counter_readings.c profiler/record/counter_readings.h \
+	profiler/record/delay.c profiler/record/delay.h \
+	profiler/record/event_pump.c profiler/record/event_pump.h \
 	profiler/record/file/backups.c profiler/record/file/backups.h \
 	profiler/record/file/flight_copy.c profiler/record/file/flight_copy.h \
 	profiler/record/file/trace_file.c profiler/record/file/trace_file.h \
+	profiler/record/progress.h \
+	profiler/record/record_error.h \
+	profiler/record/recording.c profiler/record/recording.h \
+	profiler/record/snapshot.c profiler/record/snapshot.h \
 	profiler/record/source/event_source.h \
+	profiler/record/source/idle_work.c profiler/record/source/idle_work.h \
 	profiler/record/source/mark_socket.c profiler/record/source/mark_socket.h \
 	profiler/record/source/perf_source.c profiler/record/source/perf_source.h \
+	profiler/record/stat_runs.c profiler/record/stat_runs.h \
+	profiler/record/survivors.c profiler/record/survivors.h \
 	profiler/record/target/launch.c profiler/record/target/launch.h \
 	profiler/record/target/priority.c profiler/record/target/priority.h \
 	profiler/record/target/repeated_input.c profiler/record/target/repeated_input.h \
 	profiler/record/target/signals.c profiler/record/target/signals.h \
 	profiler/record/target/target.c profiler/record/target/target.h \
 	profiler/record/target/witness.c profiler/record/target/witness.h \
+	profiler/record/trace_keeper.c profiler/record/trace_keeper.h \
+	profiler/record/trace_start.c profiler/record/trace_start.h \
 	profiler/system/command_line.c profiler/system/command_line.h \
 	profiler/system/family.c profiler/system/family.h \
 	profiler/system/invoker.c profiler/system/invoker.h \
@@ -345,6 +355,7 @@ check_PROGRAMS += tests/unit/unit_tests
 endif
 tests_unit_unit_tests_LDADD = $(LDADD) $(CUNIT_LIBS)
 tests_unit_unit_tests_SOURCES = \
+	tests/unit/fake_machine.c tests/unit/fake_machine.h \
 	tests/unit/main.c \
 	tests/unit/scratch_trace.c \
 	tests/unit/test_address_space.c \
@@ -354,6 +365,7 @@ tests_unit_unit_tests_SOURCES = \
 	tests/unit/test_findings.c \
 	tests/unit/test_namer.c \
 	tests/unit/test_perf_record.c \
+	tests/unit/test_plan.c \
 	tests/unit/test_pmu.c \
 	tests/unit/test_query.c \
 	tests/unit/test_ring.c \

@@ -124,5 +124,9 @@ void pmu_arch_identify(struct pmu_cpu *cpu)
 
 void pmu_arch_run_instructions(uint64_t count)
 {
-    __asm__ volatile("1: sub $2, %0; jnz 1b" : "+r"(count) : : "cc");
+    /* Twenty to a round, since an emulator pays for each branch. Each sub takes a cycle. */
+    __asm__ volatile("1: .rept 9; sub %1, %0; nop; .endr; sub %1, %0; jnz 1b"
+                     : "+r"(count)
+                     : "r"(UINT64_C(2))
+                     : "cc");
 }

@@ -1,5 +1,6 @@
 #include "pmu/backend.h"
 
+#include <errno.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,6 +32,12 @@ int pmu_counter_open(struct pmu_counter *counter, const struct pmu_backend *back
 {
     *counter = (struct pmu_counter){.backend = backend, .pid = scope.pid};
     int failure = backend->open(counter, attr, scope);
+    /* Apple's PMU cannot count in guests, and wants to be told not to. */
+    if (failure == EOPNOTSUPP && !attr->exclude_guest) {
+        struct perf_event_attr host_only = *attr;
+        host_only.exclude_guest = 1;
+        failure = backend->open(counter, &host_only, scope) ? failure : 0;
+    }
     if (failure)
         counter->backend = NULL;
     return failure;

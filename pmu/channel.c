@@ -41,7 +41,9 @@ int channel_open(struct channel *channel, struct pmu_counter *counter,
                             source.number,
                             (uint32_t)scope.pid,
                             {counter->read_words, attr.sample_type & PERF_SAMPLE_STACK_USER,
-                             source.kind, source.woken_offset}};
+                             source.kind, source.woken_offset,
+                             attr.sample_type & PERF_SAMPLE_CALLCHAIN,
+                             attr.sample_type & PERF_SAMPLE_REGS_USER}};
     ioctl(counter->fd, PERF_EVENT_IOC_ID, &member.id);
     g_hash_table_insert(channel->member_ids, GSIZE_TO_POINTER(member.id),
                         GUINT_TO_POINTER(channel->members->len));

@@ -12,27 +12,52 @@ static char *read_under(const char *root, const char *path)
     return pmu_setting_text(full);
 }
 
-static void read_steal(const char *root, struct pmu_contention *contention)
+struct cpu_times {
+    uint64_t busy, idle, steal;
+};
+
+/* The numbers of one line of /proc/stat. */
+static struct cpu_times parse_times(char *next)
 {
     enum {
         IDLE = 3,
         IO_WAIT,
         STEAL = 7,
     };
-    g_autofree char *text = read_under(root, "/proc/stat");
-    if (!text || !g_str_has_prefix(text, "cpu "))
-        return;
-
-    char *next = text + strlen("cpu ");
+    struct cpu_times times = {0};
     for (int field = 0; field <= STEAL; field++) {
         uint64_t ns = g_ascii_strtoull(next, &next, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
         if (field == STEAL)
-            contention->steal_ns = ns;
+            times.steal = ns;
         else if (field == IDLE || field == IO_WAIT)
-            contention->idle_ns += ns;
+            times.idle += ns;
         else
-            contention->busy_ns += ns;
+            times.busy += ns;
     }
+    return times;
+}
+
+static void read_steal(const char *root, struct pmu_contention *contention)
+{
+    g_autofree char *text = read_under(root, "/proc/stat");
+    if (!text || !g_str_has_prefix(text, "cpu "))
+        return;
+    struct cpu_times times = parse_times(text + strlen("cpu "));
+    contention->busy_ns = times.busy;
+    contention->steal_ns = times.steal;
+}
+
+GArray *pmu_contention_idle_times(void)
+{
+    GArray *idle = g_array_new(false, false, sizeof(uint64_t));
+    g_autofree char *text = pmu_setting_text("/proc/stat");
+    for (char *line = text; line && (line = strstr(line, "\ncpu"));) {
+        uint64_t cpu = g_ascii_strtoull(line + strlen("\ncpu"), &line, 10);
+        while (idle->len < cpu)
+            g_array_append_vals(idle, &(uint64_t){PMU_CPU_IS_OFFLINE}, 1);
+        g_array_append_vals(idle, &(uint64_t){parse_times(line).idle}, 1);
+    }
+    return idle;
 }
 
 static uint64_t number_after(const char *text, const char *key)

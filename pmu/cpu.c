@@ -38,3 +38,20 @@ GArray *pmu_online_cpus(void)
         list = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
     return pmu_cpu_list_parse(list);
 }
+
+GArray *pmu_expected_cpus(void)
+{
+    /* Threads of a core that were turned off on purpose are many, and stay off. */
+    g_autofree char *smt = pmu_setting_text("/sys/devices/system/cpu/smt/control");
+    g_autofree char *list = pmu_setting_text("/sys/devices/system/cpu/present");
+    return list && !(smt && g_str_has_suffix(smt, "off")) ? pmu_cpu_list_parse(list)
+                                                          : pmu_online_cpus();
+}
+
+bool pmu_cpu_list_has(const GArray *cpus, int cpu)
+{
+    for (guint i = 0; i < cpus->len; i++)
+        if (g_array_index(cpus, int, i) == cpu)
+            return true;
+    return false;
+}

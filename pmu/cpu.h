@@ -1,7 +1,8 @@
-/* Which CPU this is, and which of its processors are online. */
+/* Which CPU this is, and which processors it has. */
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct pmu_cpu {
@@ -20,3 +21,8 @@ GArray *pmu_cpu_list_parse(const char *list);
 
 /* In rising order, and never empty. */
 GArray *pmu_online_cpus(void);
+
+/* Likewise those that are online or may come online. */
+GArray *pmu_expected_cpus(void);
+
+bool pmu_cpu_list_has(const GArray *cpus, int cpu);

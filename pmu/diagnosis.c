@@ -1,6 +1,7 @@
 #include "pmu/diagnosis.h"
 
 #include <glib.h>
+#include <math.h>
 
 #include "base/time_units.h"
 
@@ -67,8 +68,18 @@ static void judge_counting(struct pmu_diagnosis *diagnosis, const struct pmu_rea
     diagnosis->is_stopped = stopped;
 }
 
+static void add_step(struct pmu_scatter *scatter, double value, double time)
+{
+    scatter->steps += time > 0;
+    scatter->values_squared += value * value;
+    scatter->products += value * time;
+    scatter->times_squared += time * time;
+}
+
 void pmu_diagnosis_feed(struct pmu_diagnosis *diagnosis, const struct pmu_reading *reading)
 {
+    add_step(&diagnosis->scatter, (double)growth(diagnosis->last.value, reading->value),
+             (double)growth(diagnosis->last.running, reading->running));
     diagnosis->last = *reading;
     uint64_t window = diagnosis->takes_turns ? WINDOW_WITH_TURNS : WINDOW;
     if (growth(diagnosis->window_start.cpu_time, reading->cpu_time) < window) {
@@ -102,6 +113,16 @@ void pmu_diagnoses_feed(struct pmu_diagnosis *diagnoses, size_t count, uint64_t 
 double pmu_diagnosis_coverage(const struct pmu_diagnosis *diagnosis)
 {
     return coverage_between(&(struct pmu_reading){0}, &diagnosis->last);
+}
+
+double pmu_diagnosis_rate_error(const struct pmu_diagnosis *diagnosis)
+{
+    const struct pmu_scatter *sums = &diagnosis->scatter;
+    double value = (double)diagnosis->last.value;
+    double rate = value / (double)diagnosis->last.running;
+    double squares =
+        sums->values_squared - 2 * rate * sums->products + rate * rate * sums->times_squared;
+    return sqrt(MAX(squares, 0) * sums->steps / (sums->steps - 1)) / value;
 }
 
 enum pmu_health pmu_diagnosis_health(const struct pmu_diagnosis *diagnosis)

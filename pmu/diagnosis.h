@@ -15,6 +15,7 @@ struct pmu_totals {
     uint64_t cpu_time;
     uint64_t values[PMU_MAX_EVENTS], running[PMU_MAX_EVENTS]; /* by index in the plan */
     uint64_t hidden_time; /* CPU time beside that, which no counter was allowed to see */
+    uint64_t core_times[PMU_MAX_CORE_TYPES]; /* on a hybrid CPU, the parts of `cpu_time` */
 };
 
 struct pmu_reading {
@@ -42,6 +43,12 @@ struct pmu_stretch {
     unsigned count;
 };
 
+/* Sums over the steps between readings, of the growth of the value and of the running time. */
+struct pmu_scatter {
+    unsigned steps;
+    double values_squared, products, times_squared;
+};
+
 /* All after the first five start as zeros. */
 struct pmu_diagnosis {
     enum pmu_role role;
@@ -53,6 +60,7 @@ struct pmu_diagnosis {
     struct pmu_reading window_start, previous_start;
     struct pmu_stretch starved, stopped;
     bool is_starved, is_stopped; /* in the last window */
+    struct pmu_scatter scatter;
 };
 
 void pmu_diagnosis_feed(struct pmu_diagnosis *diagnosis, const struct pmu_reading *reading);
@@ -66,6 +74,10 @@ enum pmu_health pmu_diagnosis_health(const struct pmu_diagnosis *diagnosis);
 
 /* The part of the CPU time during which it ran, from 0 to 1. */
 double pmu_diagnosis_coverage(const struct pmu_diagnosis *diagnosis);
+
+/* The standard error of its rate, as a part of that rate. It has `scatter.steps` - 1 degrees of
+ * freedom. */
+double pmu_diagnosis_rate_error(const struct pmu_diagnosis *diagnosis);
 
 /* For reference cycles over a time that lies between the two given. False if it cannot be told. */
 bool pmu_reference_rate_is_wrong(double count, uint64_t least_ns, uint64_t most_ns,

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
-#include "pmu/libpfm.h"
 #include "pmu/portable.h"
 
 #define INTEL PMU_VENDOR_INTEL, 6
@@ -16,6 +15,7 @@ enum {
     INTEL_SLOTS = 0x400,      /* likewise for fixed counter 3 */
     INTEL_BUS_CYCLES = 0x13c,
     AMD_FIRST_ZEN_FAMILY = 0x17,
+    AMD_ZEN5_FAMILY = 0x1a,
 };
 
 const struct pmu_generation pmu_generations[] = {
@@ -34,11 +34,14 @@ const struct pmu_generation pmu_generations[] = {
     {"icelake-server", "icx", INTEL, {106, 108}, CRYSTAL},
     {"sapphirerapids", "spr", INTEL, {143, 207}, NOMINAL},
     {"alderlake", "spr", INTEL, {151, 154, 183, 186, 191}, NOMINAL},
+    {"meteorlake", "mtl_rwc", INTEL, {170, 172}, NOMINAL},
+    {"graniterapids", "gnr", INTEL, {173, 174}, NOMINAL},
     {"k10", "amd64_fam10h_barcelona", PMU_VENDOR_AMD, 0x10, {0x00, 0xff}},
     {"zen", "amd64_fam17h_zen1", PMU_VENDOR_AMD, 0x17, {0x00, 0x2f}},
     {"zen2", "amd64_fam17h_zen2", PMU_VENDOR_AMD, 0x17, {0x30, 0xff}},
     {"zen3", "amd64_fam19h_zen3", PMU_VENDOR_AMD, 0x19, {0x00, 0x0f, 0x20, 0x5f}},
     {"zen4", "amd64_fam19h_zen4", PMU_VENDOR_AMD, 0x19, {0x10, 0x1f, 0x60, 0xff}},
+    {"zen5", "amd64_fam1ah_zen5", PMU_VENDOR_AMD, 0x1a, {0x00, 0x4f, 0x60, 0x7f}},
     {0},
 };
 
@@ -97,55 +100,44 @@ struct pmu_cpu pmu_generation_example(const struct pmu_generation *generation)
     return cpu;
 }
 
-/* libpfm4 spells a role differently from one generation to the next; the first that it knows. */
-static const char *const spellings[PMU_ROLE_COUNT][5] = {
-    [PMU_ROLE_CYCLES] = {"UNHALTED_CORE_CYCLES", "CYCLES_NOT_IN_HALT", "CPU_CLK_UNHALTED"},
-    [PMU_ROLE_REF_CYCLES] = {"UNHALTED_REFERENCE_CYCLES"},
-    [PMU_ROLE_INSTRUCTIONS] = {"INSTRUCTION_RETIRED", "RETIRED_INSTRUCTIONS"},
-    [PMU_ROLE_CACHE_REFERENCES] = {"LLC_REFERENCES", "LONGEST_LAT_CACHE:REFERENCE",
-                                   "LONGEST_LAT_CACHE:REFERENCES"},
-    [PMU_ROLE_CACHE_MISSES] = {"LLC_MISSES", "LONGEST_LAT_CACHE:MISS"},
-    [PMU_ROLE_BRANCHES] = {"BRANCH_INSTRUCTIONS_RETIRED", "BR_INST_RETIRED:ALL_BRANCHES",
-                           "RETIRED_BRANCH_INSTRUCTIONS"},
-    [PMU_ROLE_BRANCH_MISSES] = {"MISPREDICTED_BRANCH_RETIRED", "BR_MISP_RETIRED:ALL_BRANCHES",
-                                "BR_MISP_RETIRED", "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS",
-                                "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED"},
-};
-
-/* The codes that the kernel gives its generic events, where libpfm4 has no one name for them. */
-static uint64_t kernel_code(const struct pmu_generation *generation, enum pmu_role role)
+unsigned pmu_amd_slots(const struct pmu_cpu *cpu)
 {
-    bool is_zen = generation->family >= AMD_FIRST_ZEN_FAMILY;
-    if (generation->vendor == PMU_VENDOR_INTEL)
-        return role == PMU_ROLE_BUS_CYCLES ? INTEL_BUS_CYCLES : 0;
-    if (role == PMU_ROLE_CACHE_REFERENCES)
-        return is_zen ? 0xff60 : 0x77d;
-    if (role == PMU_ROLE_CACHE_MISSES)
-        return is_zen ? 0x964 : 0x77e;
-    return role == PMU_ROLE_REF_CYCLES && g_str_equal(generation->name, "zen4") ? 0x100000120 : 0;
+    const struct pmu_generation *generation = pmu_generation_of(cpu);
+    if (pmu_vendor_of(cpu) == PMU_VENDOR_AMD && cpu->family == AMD_ZEN5_FAMILY)
+        return 8;
+    return generation && g_str_equal(generation->name, "zen4") ? 6 : 0;
 }
+
+/* The codes that Linux 6.12 gives its generic events on most CPUs of a vendor. */
+static const uint64_t usual_codes[][PMU_ROLE_COUNT] = {
+    [PMU_VENDOR_INTEL] = {0, 0x3c, INTEL_REF_CYCLES, 0xc0, 0x4f2e, 0x412e, 0xc4, 0xc5,
+                          INTEL_BUS_CYCLES},
+    [PMU_VENDOR_AMD] = {0, 0x76, 0x100000120, 0xc0, 0xff60, 0x964, 0xc2, 0xc3},
+    [PMU_VENDOR_ARM] = {0, 0x11, 0, 0x08, 0x04, 0x03, 0x21, 0x22, 0x1d},
+};
 
 bool pmu_generation_code(const struct pmu_generation *generation, enum pmu_role role,
                          uint64_t *config)
 {
-    *config = kernel_code(generation, role);
-    for (size_t i = 0; !*config && i < G_N_ELEMENTS(*spellings) && spellings[role][i]; i++) {
-        struct pmu_encoding encoding;
-        if (libpfm_encode(generation->libpfm_pmu, spellings[role][i], &encoding, NULL))
-            *config = encoding.config;
-    }
+    const struct pmu_cpu cpu = pmu_generation_example(generation);
+    bool is_amd = generation->vendor == PMU_VENDOR_AMD;
+    bool is_before_zen = is_amd && generation->family < AMD_FIRST_ZEN_FAMILY;
+    *config = usual_codes[generation->vendor][role];
+    if (role == PMU_ROLE_REF_CYCLES && g_strcmp0(generation->bus_clock, NOMINAL) == 0)
+        *config = INTEL_BUS_CYCLES;
+    else if (role == PMU_ROLE_REF_CYCLES && is_amd && !pmu_amd_slots(&cpu))
+        *config = 0; /* both came with Zen 4 */
+    else if (role == PMU_ROLE_CACHE_REFERENCES && is_before_zen)
+        *config = 0x77d;
+    else if (role == PMU_ROLE_CACHE_MISSES && is_before_zen)
+        *config = 0x77e;
     return *config != 0;
 }
 
 static enum pmu_role role_of_code(const struct pmu_cpu *cpu, uint64_t config)
 {
-    static const uint64_t codes[][PMU_ROLE_BUS_CYCLES + 1] = {
-        [PMU_VENDOR_INTEL] = {0, 0x3c, INTEL_REF_CYCLES, 0xc0, 0x4f2e, 0x412e, 0xc4, 0xc5, 0x13c},
-        [PMU_VENDOR_AMD] = {0, 0x76, 0x100000120, 0xc0, 0xff60, 0x964, 0xc2, 0xc3},
-        [PMU_VENDOR_ARM] = {0, 0x11, 0, 0x08, 0x04, 0x03, 0x21, 0x22, 0x1d},
-    };
     for (enum pmu_role role = PMU_ROLE_CYCLES; config && role <= PMU_ROLE_BUS_CYCLES; role++)
-        if (codes[pmu_vendor_of(cpu)][role] == config)
+        if (usual_codes[pmu_vendor_of(cpu)][role] == config)
             return role;
     return PMU_ROLE_NONE;
 }

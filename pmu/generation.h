@@ -35,7 +35,11 @@ struct pmu_cpu pmu_generation_example(const struct pmu_generation *generation);
 
 enum pmu_vendor pmu_vendor_of(const struct pmu_cpu *cpu);
 
-/* The raw code behind a role. False if the generation has no such event. */
+/* The operations that an AMD core dispatches in a cycle, if it can tell what became of them. Else
+ * 0. */
+unsigned pmu_amd_slots(const struct pmu_cpu *cpu);
+
+/* The raw code that Linux 6.12 gives a role. False if the generation has no such event. */
 bool pmu_generation_code(const struct pmu_generation *generation, enum pmu_role role,
                          uint64_t *config);
 

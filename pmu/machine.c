@@ -5,10 +5,6 @@
 
 #include "pmu/settings.h"
 
-enum {
-    GENERIC_EVENT_PMU_SHIFT = 32
-};
-
 static int compare_types(const void *left, const void *right)
 {
     uint32_t a = ((const struct pmu_core *)left)->type;
@@ -22,6 +18,7 @@ struct pmu_machine pmu_machine_read(const char *sysfs, const struct pmu_cpu *cpu
         .cpu = *cpu,
         .sysfs = sysfs,
         .nmi_watchdog = pmu_setting_number("/proc/sys/kernel/nmi_watchdog", 0) != 0,
+        .max_sample_rate = (uint64_t)pmu_setting_number(SETTING_MAX_SAMPLE_RATE, 0),
     };
     g_autoptr(GDir) devices = g_dir_open(sysfs, 0, NULL);
     for (const char *name; devices && (name = g_dir_read_name(devices));) {
@@ -45,40 +42,25 @@ unsigned pmu_machine_core_of(const struct pmu_machine *machine, int cpu)
 {
     for (unsigned core = 1; core < machine->core_count; core++) {
         g_autoptr(GArray) cpus = pmu_cpu_list_parse(machine->cores[core].cpus);
-        for (guint i = 0; i < cpus->len; i++)
-            if (g_array_index(cpus, int, i) == cpu)
-                return core;
+        if (pmu_cpu_list_has(cpus, cpu))
+            return core;
     }
     return 0;
 }
 
-static bool is_generic(const struct pmu_encoding *encoding)
+unsigned pmu_machine_core_with_type(const struct pmu_machine *machine, uint32_t type)
 {
-    return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
+    for (unsigned core = 1; core < machine->core_count; core++)
+        if (machine->cores[core].type == type)
+            return core;
+    return 0;
 }
 
 bool pmu_machine_is_core_event(const struct pmu_machine *machine,
                                const struct pmu_encoding *encoding)
 {
-    bool found = is_generic(encoding) || encoding->type == PERF_TYPE_RAW;
+    bool found = pmu_encoding_is_generic(encoding) || encoding->type == PERF_TYPE_RAW;
     for (unsigned core = 0; core < machine->core_count; core++)
         found |= machine->cores[core].type == encoding->type;
     return found;
-}
-
-bool pmu_machine_bind(const struct pmu_machine *machine, unsigned core,
-                      const struct pmu_event *event, struct pmu_encoding *encoding)
-{
-    *encoding = event->encoding;
-    if (machine->core_count < 2 || !pmu_machine_is_core_event(machine, encoding))
-        return true;
-
-    uint32_t type = machine->cores[core].type;
-    if (event->one_core_type)
-        return encoding->type == type;
-    if (is_generic(encoding))
-        encoding->config |= (uint64_t)type << GENERIC_EVENT_PMU_SHIFT;
-    else
-        encoding->type = type;
-    return true;
 }

@@ -10,13 +10,13 @@
 #include "pmu/backend.h"
 #include "pmu/tracepoint.h"
 
-/* That of `record` by default: 997 Hz, in whole ETL ticks. */
-#define PMU_USUAL_TIMER_PERIOD_NS 1003000
-
 struct pmu_planned {
     struct pmu_event event; /* with `user`, `kernel`, `period` and `stacks` all decided */
     int fixed_counter;      /* -1 if it needs a general one, or none */
     bool takes_turns;       /* more events than counters: the kernel multiplexes */
+    bool pinned;            /* its group keeps its counters, and the others take what is left */
+    unsigned core_types;    /* a bit for each type of core on which it counts */
+    struct pmu_encoding on_core[PMU_MAX_CORE_TYPES];
     char *meaning;
     char *problem; /* why it is missing; NULL if it opens */
 };
@@ -63,9 +63,8 @@ void pmu_attr_add_stacks(struct perf_event_attr *attr);
 bool pmu_plan_attr(const PmuPlan *plan, size_t index, unsigned core, enum pmu_start start,
                    struct perf_event_attr *attr);
 
-/* The index of the event that leads this one's group, which may be its own. */
-size_t pmu_plan_leader(const PmuPlan *plan, size_t index);
+/* The index of the event that leads this one's group on that type of core. It may be its own. */
+size_t pmu_plan_leader(const PmuPlan *plan, size_t index, unsigned core);
 
-/* A prime, and for the clocks at least 10 % away from the timer's rate and from each other. */
-uint64_t pmu_default_period(const struct pmu_machine *machine, const struct pmu_event *event,
-                            uint64_t timer_period_ns);
+/* Whether it, or its group, needs a core's counter, and so must be opened for each type of core. */
+bool pmu_plan_is_per_core(const PmuPlan *plan, size_t index);

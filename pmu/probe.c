@@ -1,6 +1,7 @@
 #include "pmu/probe.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -78,13 +79,30 @@ static bool count_child(const PmuPlan *plan, pid_t child, struct probe_result *r
     return true;
 }
 
-bool pmu_probe(const PmuPlan *plan, enum probe_workload workload, bool switches,
-               struct probe_result *result, GError **error)
+static cpu_set_t allowed_cpus(const struct pmu_machine *machine, unsigned core_types)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    sched_getaffinity(0, sizeof(cpus), &cpus);
+    for (size_t cpu = 0; core_types && cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &cpus) && !(core_types >> pmu_machine_core_of(machine, (int)cpu) & 1))
+            CPU_CLR(cpu, &cpus);
+    return cpus;
+}
+
+bool pmu_probe_may_run_on(const struct pmu_machine *machine, unsigned core_types)
+{
+    cpu_set_t cpus = allowed_cpus(machine, core_types);
+    return CPU_COUNT(&cpus) > 0;
+}
+
+bool pmu_probe(const PmuPlan *plan, struct probe_options options, struct probe_result *result,
+               GError **error)
 {
     *result = (struct probe_result){0};
     pid_t child = fork();
     if (child == 0)
-        run_workload(workload);
+        run_workload(options.workload);
     if (child < 0) {
         g_set_error(error, PMU_ERROR, PMU_ERROR_RESOURCES, "cannot start a process: %s",
                     g_strerror(errno));
@@ -92,7 +110,9 @@ bool pmu_probe(const PmuPlan *plan, enum probe_workload workload, bool switches,
     }
 
     waitpid(child, NULL, WUNTRACED);
-    if (plan->timer_period_ns ? sample_child(plan, child, switches, result, error)
+    cpu_set_t cpus = allowed_cpus(&plan->backend->machine, options.core_types);
+    sched_setaffinity(child, sizeof(cpus), &cpus);
+    if (plan->timer_period_ns ? sample_child(plan, child, options.switches, result, error)
                               : count_child(plan, child, result, error))
         return true;
     kill(child, SIGKILL);

@@ -18,9 +18,18 @@ struct probe_result {
     uint64_t lost, switches;
 };
 
-/* Samples if the plan has a timer, and else counts. `switches` asks for switch records too. */
-bool pmu_probe(const PmuPlan *plan, enum probe_workload workload, bool switches,
-               struct probe_result *result, GError **error);
+struct probe_options {
+    enum probe_workload workload;
+    bool switches;       /* asks for switch records too */
+    unsigned core_types; /* a bit for each type of core on which it may run; 0 for any */
+};
+
+/* Whether our affinity includes a CPU of one of those types. */
+bool pmu_probe_may_run_on(const struct pmu_machine *machine, unsigned core_types);
+
+/* Samples if the plan has a timer, and else counts. */
+bool pmu_probe(const PmuPlan *plan, struct probe_options options, struct probe_result *result,
+               GError **error);
 
 struct pmu_diagnosis probe_diagnosis(const PmuPlan *plan, const struct probe_result *result,
                                      size_t index);

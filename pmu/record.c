@@ -92,7 +92,7 @@ static void decode_waking(struct words *in, uint16_t woken_offset, struct event_
     sample->in_interrupt = fields[2] & TRACE_FLAGS_INTERRUPT;
 }
 
-static void decode_user_state(struct words *in, struct event_sample *sample)
+static void decode_registers(struct words *in, struct event_sample *sample)
 {
     uint64_t abi = word(in);
     if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
@@ -100,7 +100,10 @@ static void decode_user_state(struct words *in, struct event_sample *sample)
         for (unsigned i = 0; i < pmu_arch.register_count; i++)
             sample->registers[pmu_arch.dwarf_number[i]] = word(in);
     }
+}
 
+static void decode_stack(struct words *in, struct event_sample *sample)
+{
     uint64_t room = word(in);
     if (room > 0) {
         sample->stack = (const uint8_t *)take(in, room / 8);
@@ -126,12 +129,14 @@ static bool decode_sample(const struct perf_event_header *raw, struct pmu_layout
     if (layout.kind == EVENT_FAULT)
         record->sample.fault_address = word(&in);
     take(&in, layout.read_words);
-    if (layout.has_stacks)
+    if (layout.has_stacks || layout.has_kernel_frames)
         decode_kernel_frames(&in, &record->sample);
     if (layout.kind == EVENT_WAKE)
         decode_waking(&in, layout.woken_offset, &record->sample);
+    if (layout.has_stacks || layout.has_registers)
+        decode_registers(&in, &record->sample);
     if (layout.has_stacks)
-        decode_user_state(&in, &record->sample);
+        decode_stack(&in, &record->sample);
     return !in.overrun;
 }
 

@@ -18,8 +18,9 @@
 struct pmu_layout {
     unsigned read_words;
     bool has_stacks;
-    enum task_event_kind kind; /* of its samples */
-    uint16_t woken_offset;     /* EVENT_WAKE */
+    enum task_event_kind kind;             /* of its samples */
+    uint16_t woken_offset;                 /* EVENT_WAKE */
+    bool has_kernel_frames, has_registers; /* both go with stacks, but may also come alone */
 };
 
 /* 0 for a record too short to have one. */

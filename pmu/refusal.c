@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "pmu/backend.h"
+#include "pmu/generation.h"
 #include "pmu/settings.h"
 
 /* Above this, Debian's and Ubuntu's kernels refuse all unprivileged use. */
@@ -127,9 +128,20 @@ char *pmu_explain_missing(int failure, const struct pmu_machine *machine,
                                                  : "the kernel has found no PMU on this machine");
     if (failure == ENOENT)
         return g_strdup("this CPU does not offer it");
-    if (event->precise && (failure == EOPNOTSUPP || failure == EINVAL))
-        return g_strdup("this CPU cannot sample it that precisely; drop a :p");
+    if (failure == EINVAL && pmu_is_topdown_metric(&machine->cpu, &event->encoding))
+        return g_strdup("it can only be counted, and only in a group that begins with slots; see "
+                        "`stat --topdown`");
     if (failure == EOPNOTSUPP || (failure == EINVAL && event->period))
         return g_strdup("the kernel cannot sample it so; `truecycle stat` may count it");
     return g_strdup_printf("the kernel rejects it (%s)", g_strerror(failure));
+}
+
+char *pmu_explain_imprecise(const struct pmu_machine *machine, const struct pmu_event *event)
+{
+    if (pmu_vendor_of(&machine->cpu) != PMU_VENDOR_AMD)
+        return g_strdup("this CPU cannot sample it that precisely; drop a :p");
+    return g_strdup(event->role == PMU_ROLE_CYCLES
+                        ? "AMD's CPUs sample precisely only through IBS, which the kernel does not "
+                          "offer here; leave out the :p"
+                        : "AMD's CPUs cannot sample that event precisely; leave out the :p");
 }

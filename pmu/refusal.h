@@ -28,3 +28,6 @@ bool pmu_fail_on_target(int failure, enum pmu_target_kind kind, pid_t pid, GErro
 /* Why one event does not open where others do, as a clause. */
 char *pmu_explain_missing(int failure, const struct pmu_machine *machine,
                           const struct pmu_event *event);
+
+/* The same for one that opens once its :p is left out. */
+char *pmu_explain_imprecise(const struct pmu_machine *machine, const struct pmu_event *event);

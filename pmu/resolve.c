@@ -83,10 +83,7 @@ static bool encode_from_sysfs(const struct pmu_machine *machine, const char *nam
         }
         found = here;
     }
-    if (offering == machine->core_count) {
-        found.one_core_type = false;
-        found.encoding.type = PERF_TYPE_RAW;
-    }
+    found.one_core_type &= offering < machine->core_count;
     *event = found;
     return offering > 0;
 }
@@ -109,6 +106,19 @@ static void mend_fixed_counter_code(const struct pmu_cpu *cpu, struct pmu_encodi
         encoding->config = 0x3c;
 }
 
+/* A vendor's name belongs to one type of core. On another, its code means something else. */
+static void keep_to_its_core_type(const struct pmu_machine *machine, struct pmu_event *event)
+{
+    struct pmu_encoding *encoding = &event->encoding;
+    if (!pmu_machine_is_hybrid(machine) || pmu_encoding_is_generic(encoding) ||
+        !pmu_machine_is_core_event(machine, encoding))
+        return;
+    event->core_type = pmu_machine_core_with_type(machine, encoding->type);
+    bool names_a_type = machine->cores[event->core_type].type == encoding->type;
+    encoding->type = PERF_TYPE_RAW;
+    event->one_core_type = names_a_type && !pmu_natural_role(&machine->cpu, encoding);
+}
+
 static bool encode(const struct pmu_machine *machine, const char *name, struct pmu_event *event,
                    GError **error)
 {
@@ -125,6 +135,7 @@ static bool encode(const struct pmu_machine *machine, const char *name, struct p
         return encode_terms(machine, name, event, error);
     } else if (libpfm_encode(machine->libpfm_pmu, name, &event->encoding, &problem)) {
         mend_fixed_counter_code(&machine->cpu, &event->encoding);
+        keep_to_its_core_type(machine, event);
     } else {
         event->encoding = (struct pmu_encoding){0};
         if (!encode_from_sysfs(machine, name, event, &problem)) {
@@ -134,11 +145,6 @@ static bool encode(const struct pmu_machine *machine, const char *name, struct p
         }
     }
     return true;
-}
-
-static enum pmu_role role_of(const struct pmu_machine *machine, const struct pmu_event *event)
-{
-    return event->one_core_type ? PMU_ROLE_NONE : pmu_natural_role(&machine->cpu, &event->encoding);
 }
 
 static bool resolve_event(const struct pmu_machine *machine, const char *text,
@@ -162,7 +168,7 @@ static bool resolve_event(const struct pmu_machine *machine, const char *text,
     if (event->period > PMU_MAX_PERIOD)
         return fail(error, "%s: a period is a whole number from 1 to %d", name, PMU_MAX_PERIOD);
 
-    event->role = role ? pmu_role_named(role) : role_of(machine, event);
+    event->role = role ? pmu_role_named(role) : pmu_natural_role(&machine->cpu, &event->encoding);
     if (event->role == PMU_ROLE_CLOCK && event->user != event->kernel && !event->group)
         return fail(error, "%s always counts both user and kernel time; leave out :u and :k", name);
     const char *scope = event->user ? ":u" : ":k";

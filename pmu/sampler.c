@@ -12,7 +12,8 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
 {
     g_autoptr(PmuSampler) sampler = g_new0(PmuSampler, 1);
     sampler->options = *options;
-    sampler->cpus = pmu_online_cpus();
+    sampler->cpus = pmu_expected_cpus();
+    sampler->online = pmu_online_cpus();
 
     guint count = sampler->cpus->len;
     sampler->counters = g_ptr_array_new_with_free_func(counter_free);
@@ -27,7 +28,7 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->channels = g_new0(struct channel, sampler_channel_count(sampler));
     sampler->facts.attached = g_array_new(false, false, sizeof(pid_t));
     sampler->facts.refused = g_array_new(false, false, sizeof(pid_t));
-    sampler->facts.cpu_count = count;
+    sampler->facts.cpu_count = sampler->online->len;
     sampler->facts.cpu_limit = (uint32_t)g_array_index(sampler->cpus, int, count - 1) + 1;
 
     if (!pmu_sampler_open_rings(sampler, error) || !pmu_sampler_open_target(sampler, error))
@@ -48,6 +49,7 @@ void pmu_sampler_free(PmuSampler *sampler)
     g_ptr_array_unref(sampler->major_faults);
     g_ptr_array_unref(sampler->counters);
     g_array_unref(sampler->cpus);
+    g_array_unref(sampler->online);
     g_array_unref(sampler->facts.attached);
     g_array_unref(sampler->facts.refused);
     g_free(sampler->channels);
@@ -84,6 +86,7 @@ void pmu_sampler_start(PmuSampler *sampler, GArray *newcomers)
     enable_all(sampler);
     pmu_sampler_drain(sampler, note_newcomer, newcomers);
     pmu_tally_restart(sampler->tally);
+    sampler->options.start = PMU_START_NOW; /* for a CPU that comes later */
 }
 
 void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd)
@@ -108,6 +111,7 @@ static void admit(void *context, const struct task_event *record)
 uint64_t pmu_sampler_drain(PmuSampler *sampler, task_event_handler *handler, void *context)
 {
     uint64_t now = pmu_now();
+    pmu_sampler_follow_cpus(sampler, now);
     struct filter filter = {sampler->attachments, handler, context};
     channels_drain(sampler->channels, sampler_channel_count(sampler), now,
                    filter.attachments ? admit : handler, filter.attachments ? &filter : context);
@@ -127,6 +131,7 @@ uint64_t pmu_sampler_finish(PmuSampler *sampler, task_event_handler *handler, vo
 
 void pmu_sampler_stop_switches(PmuSampler *sampler)
 {
+    sampler->options.switches = false;
     for (guint i = 0; i < sampler->switches->len; i++)
         pmu_counter_disable(sampler->switches->pdata[i]);
 }

@@ -17,6 +17,7 @@ struct pmu_sampler_options {
     enum pmu_start start; /* any target but a child starts when told */
     bool switches;        /* a record for each switch in and out */
     bool follows_tasks; /* their starts, ends and CPU time count even before it is told to start */
+    bool samples_idle;  /* the timer also samples idle CPUs, with kernel frames in any case */
 };
 
 /* What the kernel granted. */

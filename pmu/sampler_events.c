@@ -1,8 +1,11 @@
 /* The events of a sampler, and where each is opened. */
 #include <errno.h>
 
+#include "base/time_units.h"
 #include "pmu/refusal.h"
 #include "pmu/sampler_parts.h"
+
+#define CPU_CHECK_INTERVAL (50 * MS)
 
 static struct perf_event_attr software_event(const PmuSampler *sampler, uint64_t config)
 {
@@ -12,7 +15,9 @@ static struct perf_event_attr software_event(const PmuSampler *sampler, uint64_t
 static struct perf_event_attr timer_event(const PmuSampler *sampler)
 {
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_CPU_CLOCK);
-    attr.exclude_idle = 1;
+    attr.exclude_idle = !sampler->options.samples_idle;
+    attr.sample_type |= sampler->options.samples_idle ? PERF_SAMPLE_CALLCHAIN : 0;
+    attr.exclude_callchain_user = 1;
     attr.sample_period = sampler->options.plan->timer_period_ns;
     /*
      * When it switches between a parent and its child, the kernel swaps their events to save work,
@@ -125,10 +130,11 @@ static int open_sampled(PmuSampler *sampler, struct channel *large, struct pmu_s
     int failure = pmu_sampler_open_on(sampler, large, timer_event(sampler), scope);
     if (!failure)
         failure = open_extras(sampler, large, scope);
-    return failure
-               ? failure
-               : pmu_tally_open_cpu(sampler->tally, scope, open_planned,
-                                    &(struct destination){large, sampler->options.plan->backend});
+    if (!failure)
+        failure = pmu_tally_open_cpu(sampler->tally, scope, open_planned,
+                                     &(struct destination){large, sampler->options.plan->backend});
+    /* A hybrid CPU's driver learns of a core only when that comes online. */
+    return failure == ENOENT && !pmu_cpu_list_has(sampler->online, scope.cpu) ? 0 : failure;
 }
 
 /* On older kernels, an event that is not inherited keeps a thread's events from being swapped. */
@@ -149,36 +155,77 @@ static int open_on_task_rings(PmuSampler *sampler, struct perf_event_attr attr,
     return failure;
 }
 
-/* The scope's CPU is -1. The task events come first and the switch events last: see attach.h. */
-static int open_scope(PmuSampler *sampler, struct pmu_scope scope, bool is_task)
+static struct perf_event_attr switches_event(const PmuSampler *sampler)
 {
-    bool samples = sampler->options.plan->timer_period_ns;
-    int (*add_totals)(PmuTally *, struct pmu_scope) =
-        samples ? pmu_tally_add_clock : pmu_tally_count;
-    int failure = samples || is_task ? open_on_task_rings(sampler, tasks_event(sampler), scope) : 0;
-    for (size_t i = 0; i < sampler_channel_count(sampler) && !failure;
-         i += sampler->rings_per_cpu) {
-        struct pmu_scope on_cpu = scope;
-        on_cpu.cpu = (int)sampler->channels[i].cpu;
-        failure = samples ? open_sampled(sampler, &sampler->channels[i], scope) : 0;
-        if (!failure && !is_task)
-            failure = add_totals(sampler->tally, on_cpu);
-    }
-    if (!failure && is_task && samples && !sampler->facts.keeps_period_at_fork)
-        anchor(sampler, scope);
-    if (!failure && is_task)
-        failure = add_totals(sampler->tally, scope);
-
-    struct perf_event_attr switches = software_event(sampler, PERF_COUNT_SW_DUMMY);
-    switches.context_switch = 1;
-    switches.disabled &= !sampler->attachments;
-    bool needs_switches = sampler->options.switches || sampler->attachments;
-    return failure || !needs_switches ? failure : open_on_task_rings(sampler, switches, scope);
+    struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_DUMMY);
+    attr.context_switch = 1;
+    attr.disabled &= !sampler->attachments;
+    return attr;
 }
 
-static int open_thread(void *sampler, pid_t tid)
+/* The task events come first and the switch events last: see attach.h. */
+static int open_thread(void *context, pid_t tid)
 {
-    return open_scope(sampler, (struct pmu_scope){tid, -1}, true);
+    PmuSampler *sampler = context;
+    const struct pmu_scope scope = {tid, -1};
+    bool samples = sampler->options.plan->timer_period_ns;
+    int failure = open_on_task_rings(sampler, tasks_event(sampler), scope);
+    for (size_t i = 0; samples && i < sampler_channel_count(sampler) && !failure;
+         i += sampler->rings_per_cpu)
+        failure = open_sampled(sampler, &sampler->channels[i], scope);
+    if (!failure && samples && !sampler->facts.keeps_period_at_fork)
+        anchor(sampler, scope);
+    if (!failure)
+        failure = (samples ? pmu_tally_add_clock : pmu_tally_count)(sampler->tally, scope);
+
+    bool needs_switches = sampler->options.switches || sampler->attachments;
+    return failure || !needs_switches ? failure
+                                      : open_on_task_rings(sampler, switches_event(sampler), scope);
+}
+
+/* For a cgroup or the whole system. */
+static int open_cpu(PmuSampler *sampler, struct channel *rings)
+{
+    const struct pmu_target *target = &sampler->options.target;
+    bool is_cgroup = target->kind == PMU_TARGET_CGROUP;
+    const struct pmu_scope scope = {is_cgroup ? target->cgroup_fd : -1, (int)rings->cpu,
+                                    .is_cgroup = is_cgroup};
+    if (!sampler->options.plan->timer_period_ns)
+        return pmu_tally_count(sampler->tally, scope);
+
+    int failure = pmu_sampler_open_on(sampler, rings + CHANNEL_TASKS, tasks_event(sampler), scope);
+    if (!failure)
+        failure = open_sampled(sampler, rings, scope);
+    if (!failure)
+        failure = pmu_tally_add_clock(sampler->tally, scope);
+    return failure || !sampler->options.switches
+               ? failure
+               : pmu_sampler_open_on(sampler, rings + CHANNEL_TASKS, switches_event(sampler),
+                                     scope);
+}
+
+/* Those that are online, and not in `before`, which may be NULL. */
+static int open_new_cpus(PmuSampler *sampler, const GArray *before)
+{
+    int failure = 0;
+    for (size_t i = 0; i < sampler_channel_count(sampler) && !failure;
+         i += sampler->rings_per_cpu) {
+        int cpu = (int)sampler->channels[i].cpu;
+        if (pmu_cpu_list_has(sampler->online, cpu) && !(before && pmu_cpu_list_has(before, cpu)))
+            failure = open_cpu(sampler, &sampler->channels[i]);
+    }
+    return failure;
+}
+
+void pmu_sampler_follow_cpus(PmuSampler *sampler, uint64_t now)
+{
+    if (sampler->options.target.kind < PMU_TARGET_CGROUP ||
+        sampler->options.start != PMU_START_NOW || now - sampler->cpus_checked < CPU_CHECK_INTERVAL)
+        return;
+    g_autoptr(GArray) before = sampler->online;
+    sampler->online = pmu_online_cpus();
+    sampler->cpus_checked = now;
+    open_new_cpus(sampler, before);
 }
 
 static void close_thread(void *context, pid_t tid)
@@ -213,15 +260,7 @@ bool pmu_sampler_open_target(PmuSampler *sampler, GError **error)
                              &(struct attach_steps){open_thread, close_thread, observe, sampler},
                              sampler->facts.attached, sampler->facts.refused, &pid);
     } else {
-        bool is_cgroup = target->kind == PMU_TARGET_CGROUP;
-        failure = open_scope(
-            sampler,
-            (struct pmu_scope){is_cgroup ? target->cgroup_fd : -1, -1, .is_cgroup = is_cgroup},
-            false);
-    }
-    if (failure == EINVAL && !sampler->options.plan->timer_period_ns) {
-        pmu_tally_blame_group(sampler->tally, error);
-        return false;
+        failure = open_new_cpus(sampler, NULL);
     }
     return !failure || pmu_fail_on_target(failure, target->kind, pid, error);
 }

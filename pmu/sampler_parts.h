@@ -10,7 +10,8 @@ struct pmu_sampler {
     struct pmu_sampler_facts facts;
     PmuTally *tally;
     Attachments *attachments; /* NULL unless the target is running processes */
-    GArray *cpus;
+    GArray *cpus, *online;    /* those that have rings, and those last seen online */
+    uint64_t cpus_checked;
     GPtrArray *counters;                                             /* all but the tally's */
     GPtrArray *switches, *wait_stacks, *minor_faults, *major_faults; /* some of those */
     size_t rings_per_cpu;
@@ -28,6 +29,9 @@ void pmu_sampler_close_rings(PmuSampler *sampler);
 
 /* Opens every event on the target, with its output in those rings. */
 bool pmu_sampler_open_target(PmuSampler *sampler, GError **error);
+
+/* Opens them on each CPU that has come online, unless they follow a task anyway. */
+void pmu_sampler_follow_cpus(PmuSampler *sampler, uint64_t now);
 
 /* Opens one event on the channel's CPU. Returns 0 or an errno. */
 int pmu_sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,

@@ -1,6 +1,7 @@
 #include "pmu/sysfs_event.h"
 
 #include "pmu/backend.h"
+#include "pmu/portable.h"
 #include "pmu/settings.h"
 
 /* Names come from the user, so they are matched against the listing, never joined to a path. */
@@ -59,11 +60,17 @@ static bool apply_term(const char *directory, const char *key, const char *text,
     g_autofree char *format = read_entry(directory, "format", key);
     g_autofree char *named = may_name_events && !text ? read_entry(directory, "events", key) : NULL;
     uint64_t *word = config_word(&event->encoding, key);
+    const struct pmu_portable *portable = may_name_events && !text ? pmu_portable_find(key) : NULL;
     uint64_t value = 1;
     const char *problem = NULL;
 
     if (named)
         return apply_terms(directory, named, false, event, error);
+    if (portable && !format && !pmu_type_is_software(portable->type) &&
+        event->encoding.type == PERF_TYPE_RAW) {
+        event->encoding = (struct pmu_encoding){portable->type, portable->config};
+        return true;
+    }
     if (text && g_str_equal(key, "name"))
         g_strlcpy(event->name, text, sizeof(event->name));
     else if (text && !parse_value(text, &value))
@@ -112,9 +119,9 @@ bool sysfs_event_encode(const struct pmu_machine *machine, const char *pmu, cons
 
     event->encoding.type = (uint32_t)pmu_setting_number(type_path, PERF_TYPE_RAW);
     if (pmu_machine_is_core_event(machine, &event->encoding)) {
-        event->one_core_type = !any_core && machine->core_count > 1;
-        if (!event->one_core_type)
-            event->encoding.type = PERF_TYPE_RAW;
+        event->one_core_type = !any_core && pmu_machine_is_hybrid(machine);
+        event->core_type = pmu_machine_core_with_type(machine, event->encoding.type);
+        event->encoding.type = PERF_TYPE_RAW;
     }
     return apply_terms(directory, terms, true, event, error);
 }
@@ -124,6 +131,40 @@ bool sysfs_event_exists(const struct pmu_machine *machine, const char *pmu, cons
     g_autofree char *directory = entry_in(machine->sysfs, pmu);
     g_autofree char *terms = read_entry(directory, "events", name);
     return terms && strchr(terms, '=');
+}
+
+bool sysfs_event_of_role(const struct pmu_machine *machine, unsigned core, enum pmu_role role,
+                         uint64_t *config)
+{
+    /* x86's name, and then Arm's. */
+    static const char *const names[PMU_ROLE_COUNT][2] = {
+        [PMU_ROLE_CYCLES] = {"cpu-cycles", "cpu_cycles"},
+        [PMU_ROLE_REF_CYCLES] = {"ref-cycles"},
+        [PMU_ROLE_INSTRUCTIONS] = {"instructions", "inst_retired"},
+        [PMU_ROLE_CACHE_REFERENCES] = {"cache-references", "l1d_cache"},
+        [PMU_ROLE_CACHE_MISSES] = {"cache-misses", "l1d_cache_refill"},
+        [PMU_ROLE_BRANCHES] = {"branch-instructions", "br_retired"},
+        [PMU_ROLE_BRANCH_MISSES] = {"branch-misses", "br_mis_pred"},
+        [PMU_ROLE_BUS_CYCLES] = {"bus-cycles", "bus_cycles"},
+    };
+    const char *pmu = machine->cores[core].name;
+    for (size_t i = 0; i < G_N_ELEMENTS(*names) && names[role][i]; i++) {
+        struct pmu_event event = {0};
+        if (sysfs_event_exists(machine, pmu, names[role][i]) &&
+            sysfs_event_encode(machine, pmu, names[role][i], &event, NULL)) {
+            *config = event.encoding.config;
+            return true;
+        }
+    }
+    return false;
+}
+
+double sysfs_event_scale(const struct pmu_machine *machine, const char *pmu, const char *name)
+{
+    g_autofree char *directory = entry_in(machine->sysfs, pmu);
+    g_autofree char *file = g_strconcat(name, ".scale", NULL);
+    g_autofree char *text = read_entry(directory, "events", file);
+    return text ? g_ascii_strtod(text, NULL) : 1;
 }
 
 void sysfs_event_list_names(const struct pmu_machine *machine, GPtrArray *names)

@@ -9,5 +9,12 @@ bool sysfs_event_encode(const struct pmu_machine *machine, const char *pmu, cons
 
 bool sysfs_event_exists(const struct pmu_machine *machine, const char *pmu, const char *name);
 
+/* The raw code that the running kernel gives a role on one type of core. False if it names none. */
+bool sysfs_event_of_role(const struct pmu_machine *machine, unsigned core, enum pmu_role role,
+                         uint64_t *config);
+
+/* How many of its unit one count of a named event stands for. */
+double sysfs_event_scale(const struct pmu_machine *machine, const char *pmu, const char *name);
+
 /* Adds copies of the names of the core PMUs' events. */
 void sysfs_event_list_names(const struct pmu_machine *machine, GPtrArray *names);

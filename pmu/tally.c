@@ -1,13 +1,15 @@
 #include "pmu/tally.h"
 
-#include <errno.h>
-
-#include "pmu/contention.h"
+#include "pmu/busy_time.h"
 #include "pmu/refusal.h"
+
+#define ANY_CORE PMU_MAX_CORE_TYPES
 
 struct part {
     struct pmu_counter counter;
     size_t index;
+    unsigned core; /* its type of core, or ANY_CORE */
+    bool pinned;
     struct pmu_count base; /* what it had counted when all had started */
     struct pmu_count last; /* stands if the counter stops answering */
 };
@@ -16,10 +18,10 @@ struct pmu_tally {
     const PmuPlan *plan;
     enum pmu_start start;
     GPtrArray *parts, *clocks;
-    size_t failed_index;
+    GPtrArray *core_clocks; /* a task's time on each CPU, where an event is on only some */
 
     bool is_system, is_stopped;
-    uint64_t start_time, start_idle, busy_time;
+    struct pmu_busy_time busy;
 };
 
 static void part_free(void *data)
@@ -32,6 +34,7 @@ PmuTally *pmu_tally_new(const PmuPlan *plan, enum pmu_start start)
 {
     PmuTally *tally = g_new(PmuTally, 1);
     *tally = (PmuTally){plan, start, g_ptr_array_new_with_free_func(part_free),
+                        g_ptr_array_new_with_free_func(part_free),
                         g_ptr_array_new_with_free_func(part_free)};
     return tally;
 }
@@ -40,18 +43,43 @@ void pmu_tally_free(PmuTally *tally)
 {
     g_ptr_array_unref(tally->parts);
     g_ptr_array_unref(tally->clocks);
+    g_ptr_array_unref(tally->core_clocks);
+    pmu_busy_time_clear(&tally->busy);
     g_free(tally);
 }
 
 /* The task clock counts kernel time even where samples of the kernel are forbidden. */
-int pmu_tally_add_clock(PmuTally *tally, struct pmu_scope scope)
+static int open_clock(PmuTally *tally, GPtrArray *clocks, struct pmu_scope scope)
 {
-    tally->is_system = scope.pid < 0;
+    const struct pmu_backend *backend = tally->plan->backend;
     enum perf_sw_ids kind = scope.cpu < 0 ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_CPU_CLOCK;
     struct perf_event_attr attr = pmu_plan_software_attr(tally->plan, kind, tally->start);
     struct part *clock = g_new0(struct part, 1);
-    g_ptr_array_add(tally->clocks, clock);
-    return pmu_counter_open(&clock->counter, tally->plan->backend, &attr, scope);
+    clock->core = scope.cpu < 0 ? ANY_CORE : pmu_machine_core_of(&backend->machine, scope.cpu);
+    g_ptr_array_add(clocks, clock);
+    return pmu_counter_open(&clock->counter, backend, &attr, scope);
+}
+
+/* If each event is on all types of core, their running times tell the time on each. */
+static bool needs_core_clocks(const PmuPlan *plan)
+{
+    bool needs = false;
+    for (size_t i = 0; i < plan->count; i++)
+        needs |= plan->events[i].event.one_core_type && !plan->events[i].problem;
+    return needs;
+}
+
+int pmu_tally_add_clock(PmuTally *tally, struct pmu_scope scope)
+{
+    tally->is_system = scope.pid < 0;
+    int failure = open_clock(tally, tally->clocks, scope);
+    g_autoptr(GArray) cpus =
+        scope.cpu < 0 && needs_core_clocks(tally->plan) ? pmu_online_cpus() : NULL;
+    for (guint i = 0; cpus && i < cpus->len && !failure; i++) {
+        scope.cpu = g_array_index(cpus, int, i);
+        failure = open_clock(tally, tally->core_clocks, scope);
+    }
+    return failure;
 }
 
 static int open_events(PmuTally *tally, struct pmu_scope scope, unsigned core, pmu_opener *open,
@@ -62,22 +90,19 @@ static int open_events(PmuTally *tally, struct pmu_scope scope, unsigned core, p
 
     for (size_t i = 0; i < plan->count; i++) {
         struct perf_event_attr attr;
-        bool is_per_core =
-            pmu_machine_is_core_event(&plan->backend->machine, &plan->events[i].event.encoding) ||
-            pmu_machine_is_core_event(&plan->backend->machine,
-                                      &plan->events[pmu_plan_leader(plan, i)].event.encoding);
-        if (!pmu_plan_attr(plan, i, core, tally->start, &attr) ||
-            (scope.cpu < 0 && core && !is_per_core))
+        bool is_anywhere = scope.cpu < 0 && !pmu_plan_is_per_core(plan, i);
+        if (!pmu_plan_attr(plan, i, core, tally->start, &attr) || (is_anywhere && core > 0))
             continue;
 
         if (scope.cpu >= 0 && plan->events[i].event.role == PMU_ROLE_CLOCK)
             attr.config = PERF_COUNT_SW_CPU_CLOCK; /* a CPU has no task clock */
-        scope.leader = opened[pmu_plan_leader(plan, i)];
+        scope.leader = opened[pmu_plan_leader(plan, i, core)];
         scope.with_stacks = plan->any_stacks;
         if (scope.leader) /* a member goes with its leader */
             attr.disabled = attr.enable_on_exec = 0;
-        struct part *part = g_new0(struct part, 1);
-        part->index = tally->failed_index = i;
+        struct part *part = g_new(struct part, 1);
+        *part =
+            (struct part){.index = i, .core = is_anywhere ? ANY_CORE : core, .pinned = attr.pinned};
         g_ptr_array_add(tally->parts, part);
 
         int failure = open(context, &part->counter, attr, scope, i);
@@ -111,20 +136,10 @@ int pmu_tally_count(PmuTally *tally, struct pmu_scope scope)
     return failure ? failure : pmu_tally_add_clock(tally, scope);
 }
 
-void pmu_tally_blame_group(const PmuTally *tally, GError **error)
-{
-    g_set_error(error, PMU_ERROR, PMU_ERROR_RESOURCES,
-                "%s opens alone, but the kernel cannot fit it into its group. Split the group.",
-                tally->plan->events[tally->failed_index].event.name);
-}
-
 bool pmu_tally_count_child(PmuTally *tally, pid_t child, GError **error)
 {
     int failure = pmu_tally_count(tally, (struct pmu_scope){child, -1});
-    if (failure != EINVAL)
-        return !failure || pmu_fail(failure, error);
-    pmu_tally_blame_group(tally, error);
-    return false;
+    return !failure || pmu_fail(failure, error);
 }
 
 static void close_parts(const GPtrArray *parts, pid_t tid)
@@ -138,6 +153,7 @@ void pmu_tally_close_thread(PmuTally *tally, pid_t tid)
 {
     close_parts(tally->parts, tid);
     close_parts(tally->clocks, tid);
+    close_parts(tally->core_clocks, tid);
 }
 
 static void switch_all(const GPtrArray *parts, void (*turn)(struct pmu_counter *))
@@ -153,7 +169,9 @@ void pmu_tally_enable_clocks(PmuTally *tally)
 
 void pmu_tally_enable(PmuTally *tally)
 {
+    tally->start = PMU_START_NOW; /* for a CPU that comes later */
     switch_all(tally->parts, pmu_counter_enable);
+    switch_all(tally->core_clocks, pmu_counter_enable);
     pmu_tally_enable_clocks(tally);
 }
 
@@ -168,14 +186,16 @@ static void take_bases(const GPtrArray *parts)
 void pmu_tally_restart(PmuTally *tally)
 {
     take_bases(tally->parts);
+    take_bases(tally->core_clocks);
     take_bases(tally->clocks);
-    tally->start_time = pmu_now();
-    tally->start_idle = tally->is_system ? pmu_contention_read("").idle_ns : 0;
+    if (tally->is_system)
+        pmu_busy_time_read(&tally->busy);
 }
 
 void pmu_tally_stop(PmuTally *tally)
 {
     switch_all(tally->clocks, pmu_counter_disable);
+    switch_all(tally->core_clocks, pmu_counter_disable);
     switch_all(tally->parts, pmu_counter_disable);
     if (tally->is_system)
         pmu_tally_cpu_time(tally);
@@ -211,12 +231,7 @@ uint64_t pmu_tally_cpu_time(PmuTally *tally)
 {
     if (!tally->is_system)
         return sum_clocks(tally);
-    if (!tally->is_stopped) {
-        uint64_t idle = pmu_contention_read("").idle_ns - tally->start_idle;
-        uint64_t all = (pmu_now() - tally->start_time) * tally->clocks->len;
-        tally->busy_time = MAX(tally->busy_time, all - MIN(idle, all));
-    }
-    return tally->busy_time;
+    return tally->is_stopped ? tally->busy.total : pmu_busy_time_read(&tally->busy);
 }
 
 uint64_t pmu_tally_cpu_time_in_all(PmuTally *tally)
@@ -228,26 +243,80 @@ uint64_t pmu_tally_cpu_time_in_all(PmuTally *tally)
 }
 
 /* A system-wide counter also runs while its CPU idles. Restates running times as busy time. */
-static void leave_out_idle_time(PmuTally *tally, struct pmu_totals *totals)
+static void leave_out_idle_time(const PmuTally *tally, struct pmu_totals *totals)
 {
-    uint64_t all = sum_clocks(tally);
-    for (size_t i = 0; all > 0 && i < tally->plan->count; i++) {
-        totals->running[i] =
-            (uint64_t)((double)totals->running[i] / (double)all * (double)totals->cpu_time);
+    uint64_t all = 0;
+    for (guint i = 0; i < tally->clocks->len; i++)
+        all += ((const struct part *)tally->clocks->pdata[i])->last.value;
+    double busy = all ? (double)tally->busy.total / (double)all : 1;
+    for (size_t i = 0; i < tally->plan->count; i++) {
+        totals->running[i] = (uint64_t)((double)totals->running[i] * busy);
         if (tally->plan->events[i].event.role == PMU_ROLE_CLOCK)
             totals->values[i] = totals->cpu_time;
     }
+}
+
+static void sum_parts(const PmuTally *tally, unsigned only_core, struct pmu_totals *totals)
+{
+    for (guint i = 0; i < tally->parts->len; i++) {
+        const struct part *part = tally->parts->pdata[i];
+        if (only_core != ANY_CORE && part->core != only_core)
+            continue;
+        totals->values[part->index] += part->last.value;
+        totals->running[part->index] += part->last.time_running;
+    }
+    if (tally->is_system)
+        leave_out_idle_time(tally, totals);
+}
+
+/* By clocks that stay on its CPUs, or else by the event that ran longest there. */
+static uint64_t time_on_core_type(PmuTally *tally, unsigned core)
+{
+    const GPtrArray *clocks = tally->core_clocks->len ? tally->core_clocks : tally->clocks;
+    uint64_t time = 0;
+    for (guint i = 0; i < clocks->len; i++) {
+        struct part *clock = clocks->pdata[i];
+        time += clock->core == core ? read_part(clock)->value : 0;
+    }
+    struct pmu_totals there = {0};
+    if (time == 0)
+        sum_parts(tally, core, &there);
+    for (size_t i = 0; i < tally->plan->count; i++)
+        time = MAX(time, there.running[i]);
+    return time;
+}
+
+static void split_among_core_types(PmuTally *tally, struct pmu_totals *totals)
+{
+    unsigned count = tally->plan->backend->machine.core_count;
+    uint64_t all = 0;
+    for (unsigned core = 0; core < count; core++)
+        all += totals->core_times[core] = time_on_core_type(tally, core);
+    for (unsigned core = 0; all > 0 && core < count; core++)
+        totals->core_times[core] =
+            (uint64_t)((double)totals->core_times[core] / (double)all * (double)totals->cpu_time);
 }
 
 void pmu_tally_read(PmuTally *tally, struct pmu_totals *totals)
 {
     /* The clock comes first, so that a pause between readings cannot look like starvation. */
     *totals = (struct pmu_totals){.cpu_time = pmu_tally_cpu_time(tally)};
+    if (tally->is_system)
+        sum_clocks(tally);
     for (guint i = 0; i < tally->parts->len; i++) {
         struct part *part = tally->parts->pdata[i];
-        totals->values[part->index] += read_part(part)->value;
-        totals->running[part->index] += part->last.time_running;
+        /* The kernel turns a pinned event off for good when it once finds no counter. */
+        if (part->pinned && totals->cpu_time > 0 && !tally->is_stopped)
+            pmu_counter_enable(&part->counter);
+        read_part(part);
     }
-    if (tally->is_system)
-        leave_out_idle_time(tally, totals);
+    sum_parts(tally, ANY_CORE, totals);
+    if (pmu_machine_is_hybrid(&tally->plan->backend->machine))
+        split_among_core_types(tally, totals);
+}
+
+void pmu_tally_read_core_type(const PmuTally *tally, unsigned core, struct pmu_totals *totals)
+{
+    *totals = (struct pmu_totals){0};
+    sum_parts(tally, core, totals);
 }

@@ -32,9 +32,6 @@ int pmu_tally_open_cpu(PmuTally *tally, struct pmu_scope scope, pmu_opener *open
 /* Opens them for counting, and the task clock with them. */
 int pmu_tally_count(PmuTally *tally, struct pmu_scope scope);
 
-/* Explains why that failed with EINVAL. */
-void pmu_tally_blame_group(const PmuTally *tally, GError **error);
-
 /* Counts one of our children, or explains why not. */
 bool pmu_tally_count_child(PmuTally *tally, pid_t child, GError **error);
 
@@ -53,6 +50,9 @@ void pmu_tally_stop(PmuTally *tally);
 void pmu_tally_cancel(PmuTally *tally);
 uint64_t pmu_tally_cpu_time(PmuTally *tally);
 void pmu_tally_read(PmuTally *tally, struct pmu_totals *totals);
+
+/* The values and running times that one type of core had at the last reading. */
+void pmu_tally_read_core_type(const PmuTally *tally, unsigned core, struct pmu_totals *totals);
 
 /* Of a task, including what its clock counted before the restart. */
 uint64_t pmu_tally_cpu_time_in_all(PmuTally *tally);

@@ -4,12 +4,9 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "pmu/settings.h"
-
-#define FIRST_PID_NAMESPACE 0xEFFFFFFCU /* its inode, which the kernel fixes */
 
 static uint64_t number_after(const char *text, const char *label)
 {
@@ -20,8 +17,7 @@ static uint64_t number_after(const char *text, const char *label)
 struct pmu_waking pmu_waking_find(void)
 {
     static const char *const mounts[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
-    struct stat namespace;
-    if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
+    if (!pmu_is_in_first_pid_namespace())
         return (struct pmu_waking){
             "the scheduler's thread ids are not those of this pid namespace"};
 

@@ -85,3 +85,24 @@ bool kallsyms_load(const char *path, SymbolTable *table, GArray *parts, GStringC
     }
     return true;
 }
+
+GArray *kallsyms_find(const char *path, const char *const *names)
+{
+    GArray *found = g_array_new(false, false, sizeof(struct kernel_part));
+    FILE *file = fopen(path, "re");
+    char line[1024];
+    for (uint64_t open_start = 0; file && fgets(line, sizeof(line), file);) {
+        char *rest;
+        uint64_t start = g_ascii_strtoull(line, &rest, 16);
+        if (open_start && start > open_start) {
+            struct kernel_part function = {open_start, start};
+            g_array_append_val(found, function);
+            open_start = 0;
+        }
+        if (strlen(rest) > 3 && g_strv_contains(names, g_strchomp(rest + 3)))
+            open_start = start;
+    }
+    if (file)
+        (void)fclose(file);
+    return found;
+}

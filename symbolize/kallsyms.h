@@ -12,3 +12,6 @@ struct kernel_part {
 /* Adds them to `table` and their stretches to `parts`, with all names in `text`. */
 bool kallsyms_load(const char *path, SymbolTable *table, GArray *parts, GStringChunk *text,
                    GError **error);
+
+/* Where the functions of those names lie, as struct kernel_part. It keeps no other symbol. */
+GArray *kallsyms_find(const char *path, const char *const *names);

@@ -3,6 +3,7 @@
 
 #include "base/readable.h"
 #include "base/time_units.h"
+#include "pmu/periods.h"
 #include "pmu/resolve.h"
 #include "profiler/cli/event_options.h"
 #include "profiler/cli/input.h"
@@ -12,17 +13,16 @@
 #define DEFAULT_EVENTS "cycles,instructions,ref-cycles"
 
 enum {
-    DEFAULT_HZ = 997, /* a prime, so that it does not fall into step with the program */
-    MAX_HZ = 100000,  /* the kernel's timer fires at most every 10 us */
+    MAX_HZ = 100000, /* the kernel's timer fires at most every 10 us */
     ETL_TICK_NS = 100,
     SHORTEST_KEEP_NS = 100 * MS,
     SMALLEST_SIZE = 64 << 10,
 };
 
-static bool choose_period(const struct command *command, const char *rate_text,
-                          const char *period_text, uint64_t *period_ns)
+static bool choose_period(const struct command *command, const struct pmu_machine *machine,
+                          const char *rate_text, const char *period_text, uint64_t *period_ns)
 {
-    guint64 rate = DEFAULT_HZ;
+    guint64 rate = pmu_default_timer_hz(machine);
     if (rate_text && period_text) {
         cli_usage_error(command, "-F and -c both set the rate; give one of them");
         return false;
@@ -90,7 +90,7 @@ static int run(const struct command *command, char **argv)
     struct recording_options options = {given.target.options, NULL,
                                         given.output ? given.output : DEFAULT_TRACE, !given.plain};
     guint64 event_period = 0;
-    if (!choose_period(command, given.rate, given.events ? NULL : given.period,
+    if (!choose_period(command, &backend.machine, given.rate, given.events ? NULL : given.period,
                        &request.timer_period_ns) ||
         !cli_number(command, "-c", given.events ? given.period : NULL, 1, PMU_MAX_PERIOD,
                     &event_period) ||

@@ -2,21 +2,24 @@
 
 #include "base/time_units.h"
 #include "pmu/resolve.h"
+#include "pmu/topdown.h"
 #include "profiler/analysis/findings/findings.h"
 #include "profiler/analysis/load/load.h"
 #include "profiler/analysis/tables/tables.h"
 #include "profiler/cli/event_options.h"
 #include "profiler/cli/target_arguments.h"
 #include "profiler/output/export/json.h"
+#include "profiler/output/text/text_core_types.h"
 #include "profiler/output/text/text_interval.h"
 #include "profiler/output/text/text_summary.h"
 #include "profiler/output/text/text_table.h"
 #include "profiler/record/stat_runs.h"
 
 /* What is divided by what shares a group, and so the same stretches of time. */
+#define MAIN_EVENTS "task-clock,{cycles,ref-cycles,instructions},"
+#define SOFTWARE_EVENTS "context-switches,page-faults"
 #define DEFAULT_EVENTS                                                                             \
-    "task-clock,{cycles,ref-cycles,instructions},{cache-references,cache-misses},"                 \
-    "{branches,branch-misses},context-switches,page-faults"
+    MAIN_EVENTS "{cache-references,cache-misses},{branches,branch-misses}," SOFTWARE_EVENTS
 
 enum {
     MAX_RUNS = 100000,
@@ -48,6 +51,7 @@ static bool print_counts(int trace_fd, bool as_json, GError **error)
     text_summary_print(&terminal, profile, assessment);
     fputc('\n', stderr);
     text_table_print(&terminal, rows, SIZE_MAX);
+    text_core_types_print(&terminal, profile);
     return true;
 }
 
@@ -89,8 +93,11 @@ static int run(const struct command *command, char **argv)
     g_autofree char *interval_text = NULL;
     g_autofree char *backend_name = NULL;
     gboolean as_json = false;
+    gboolean topdown = false;
     const GOptionEntry entries[] = {
         {"event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &lists, EVENTS_HELP, "EVENT,..."},
+        {"topdown", 0, 0, G_OPTION_ARG_NONE, &topdown,
+         "Say why the CPI is high: retiring, bad speculation, front end or back end", NULL},
         {"repeat", 'r', 0, G_OPTION_ARG_FILENAME, &runs_text,
          "Run this often, for means and confidence intervals", "RUNS"},
         {"warmup", 0, 0, G_OPTION_ARG_FILENAME, &warmups_text,
@@ -121,10 +128,13 @@ static int run(const struct command *command, char **argv)
         return EXIT_USAGE;
 
     g_autoptr(GArray) events = pmu_events_new();
-    int status = event_options_resolve(command, &backend, lists, DEFAULT_EVENTS, events);
+    int status = event_options_resolve(
+        command, &backend, lists, topdown ? MAIN_EVENTS SOFTWARE_EVENTS : DEFAULT_EVENTS, events);
     if (status)
         return target_arguments_status(&target, status);
     g_autoptr(GError) error = NULL;
+    if (topdown && !pmu_topdown_add(&backend.machine, target.all, events, &error))
+        return cli_usage_error(command, "%s", error->message);
     g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &(struct pmu_plan_request){events}, &error);
     options.plan = plan;
     options.runs = (unsigned)runs;
@@ -140,6 +150,7 @@ const struct command command_stat = {
     "Count events, without sampling.",
     "  truecycle stat -- ./solver input.txt\n"
     "  truecycle stat --warmup 1 -r 10 -o before.etl -- ./solver input.txt\n"
+    "  truecycle stat --topdown -- ./solver input.txt\n"
     "  truecycle stat -I 1s -e cycles,instructions -- make -j8\n",
     run,
 };

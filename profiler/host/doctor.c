@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/time_units.h"
+#include "pmu/periods.h"
 #include "pmu/probe.h"
 #include "pmu/resolve.h"
 #include "pmu/settings.h"
@@ -38,8 +39,7 @@ static const struct {
     [WORKS] = {"ok"},
     [MISSING] = {"missing"},
     [DEAD] = {"dead", "counter-dead", "runs and counts 0",
-              "Use a mode in which it works, such as `record --no-stacks` or `stat`. CPU time does "
-              "not depend on it. Attach `truecycle doctor --json` to a bug report."},
+              "CPU time does not depend on it. Attach `truecycle doctor --json` to a bug report."},
     [STARVED] = {"starved", "pmu-starved", "does not get a counter",
                  "Look for another profiler, a monitoring agent or a virtual machine that has the "
                  "PMU."},
@@ -74,12 +74,19 @@ static bool samples_are_off(uint64_t samples, double due)
     return fabs((double)samples - due) > due / 4 + 3;
 }
 
+/* An event on one type of core. */
+struct subject {
+    const char *event; /* NULL for the timer */
+    unsigned core;
+};
+
 struct test {
     const char *event;
     const struct mode *mode;
     double expected, observed, samples_due; /* negative where they do not apply */
     uint64_t samples;
     enum outcome outcome;
+    const char *core; /* NULL unless the CPU is hybrid */
 };
 
 static struct value figure_cell(double figure)
@@ -91,6 +98,7 @@ static void add_test(Checkup *checkup, struct test test, GString *failed_modes[O
 {
     const struct value cells[] = {
         text_value(test.event),
+        test.core ? text_value(test.core) : NULL_VALUE,
         text_value(test.mode ? test.mode->name : "any"),
         figure_cell(test.expected),
         figure_cell(test.observed),
@@ -152,11 +160,50 @@ static PmuPlan *plan_for(const Checkup *checkup, const char *event, const struct
     return pmu_plan_new(checkup->backend, &request, error);
 }
 
-static bool try_modes(Checkup *checkup, const char *event, GString *failed_modes[OUTCOME_COUNT],
-                      GError **error)
+static const char *core_name(const Checkup *checkup, struct subject subject)
 {
+    const struct pmu_machine *machine = &checkup->backend->machine;
+    return subject.event && pmu_machine_is_hybrid(machine) ? machine->cores[subject.core].name
+                                                           : NULL;
+}
+
+static const char *remedy_for_missing(const struct pmu_machine *machine)
+{
+    if (machine->core_count > 0)
+        return "Profiles by time do not need it.";
+    return *machine->cpu.hypervisor
+               ? "Profiles by time do not need it. The host of this virtual machine must pass the "
+                 "PMU through."
+               : "Profiles by time do not need it. `dmesg | grep -i 'perf'` says why the kernel "
+                 "has "
+                 "found no PMU.";
+}
+
+/* Events that are missing for one reason share a finding. */
+static void add_missing(Checkup *checkup, const char *event, const char *what)
+{
+    for (guint i = 0; i < checkup->assessment->findings->len; i++) {
+        struct finding *earlier = checkup->assessment->findings->pdata[i];
+        if (!g_str_has_suffix(earlier->message, what))
+            continue;
+        g_autofree char *others =
+            g_strndup(earlier->message, strlen(earlier->message) - strlen(what));
+        g_free(earlier->message);
+        earlier->message = g_strconcat(others, ", ", event, what, NULL);
+        return;
+    }
+    assessment_add(checkup->assessment, "counter-missing", NO_SHARE,
+                   remedy_for_missing(&checkup->backend->machine), "%s%s", event, what);
+}
+
+static bool try_modes(Checkup *checkup, struct subject subject, const char *name,
+                      GString *failed_modes[OUTCOME_COUNT], GError **error)
+{
+    const char *event = subject.event;
+    const char *core = core_name(checkup, subject);
     for (const struct mode *mode = modes + !event; mode < modes + G_N_ELEMENTS(modes); mode++) {
-        g_autoptr(PmuPlan) plan = plan_for(checkup, event, mode, error);
+        g_autofree char *bound = core ? g_strdup_printf("%s/%s/", core, event) : g_strdup(event);
+        g_autoptr(PmuPlan) plan = plan_for(checkup, bound, mode, error);
         if (!plan)
             return false;
         checkup->permitted = true;
@@ -164,43 +211,74 @@ static bool try_modes(Checkup *checkup, const char *event, GString *failed_modes
 
         const char *problem = event ? plan->events[0].problem : NULL;
         if (problem) {
-            add_test(checkup,
-                     (struct test){event, mode == modes ? NULL : mode, -1, -1, -1, 0, MISSING},
-                     failed_modes);
-            assessment_add(
-                checkup->assessment, "counter-missing", NO_SHARE,
-                "Profiles by time do not need it. In a virtual machine, the host must pass "
-                "the PMU through.",
-                "%s cannot be %s: %s.", event, mode->sampled ? "sampled" : "counted", problem);
+            add_test(
+                checkup,
+                (struct test){event, mode == modes ? NULL : mode, -1, -1, -1, 0, MISSING, core},
+                failed_modes);
+            g_autofree char *what = g_strdup_printf(" cannot be %s: %s.",
+                                                    mode->sampled ? "sampled" : "counted", problem);
+            add_missing(checkup, name, what);
             return true;
         }
+        struct probe_options options = {PROBE_LOOP, mode->switches, core ? 1U << subject.core : 0};
         struct probe_result result;
-        if (!pmu_probe(plan, PROBE_LOOP, mode->switches, &result, error))
+        if (!pmu_probe(plan, options, &result, error))
             return false;
         struct test test = event ? judge_counter(plan, &result) : judge_timer(&result);
         test.event = event ? event : "timer";
         test.mode = mode;
+        test.core = core;
         add_test(checkup, test, failed_modes);
     }
     return true;
 }
 
-static bool examine_source(Checkup *checkup, const char *event, GError **error)
+static char *remedy_for(enum outcome outcome, const GString *working_modes)
 {
+    if (outcome != DEAD)
+        return g_strdup(outcomes[outcome].remedy);
+    if (working_modes->len == 0)
+        return g_strconcat("It works in no mode, so leave it out with -e. ", outcomes[DEAD].remedy,
+                           NULL);
+    return g_strconcat("Use a mode in which it works: ", working_modes->str,
+                       ". `stat` only counts, and `record --no-stacks` only samples. ",
+                       outcomes[DEAD].remedy, NULL);
+}
+
+static bool examine_on_core(Checkup *checkup, struct subject subject, GError **error)
+{
+    const char *core = core_name(checkup, subject);
+    g_autofree char *name =
+        g_strconcat(subject.event ? subject.event : "The timer", core ? " on " : NULL, core, NULL);
     GString *failed_modes[OUTCOME_COUNT];
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         failed_modes[i] = g_string_new(NULL);
-    bool tried = try_modes(checkup, event, failed_modes, error);
+    bool tried = try_modes(checkup, subject, name, failed_modes, error);
 
-    for (size_t i = 0; i < OUTCOME_COUNT; i++) {
+    for (enum outcome i = 0; i < OUTCOME_COUNT; i++) {
+        g_autofree char *remedy = remedy_for(i, failed_modes[WORKS]);
         if (outcomes[i].code && failed_modes[i]->len)
-            assessment_add(checkup->assessment, outcomes[i].code, NO_SHARE, outcomes[i].remedy,
-                           "%s %s in these modes: %s.", event ? event : "The timer",
-                           outcomes[i].symptom, failed_modes[i]->str)
+            assessment_add(checkup->assessment, outcomes[i].code, NO_SHARE, remedy,
+                           "%s %s in these modes: %s.", name, outcomes[i].symptom,
+                           failed_modes[i]->str)
                 ->severity = i == SAMPLES_OFF ? VERDICT_GOOD : VERDICT_DEGRADED;
-        g_string_free(failed_modes[i], true);
     }
+    for (size_t i = 0; i < OUTCOME_COUNT; i++)
+        g_string_free(failed_modes[i], true);
     return tried;
+}
+
+/* On each type of core that we may use. */
+static bool examine_source(Checkup *checkup, const char *event, GError **error)
+{
+    const struct pmu_machine *machine = &checkup->backend->machine;
+    if (!event || !pmu_machine_is_hybrid(machine))
+        return examine_on_core(checkup, (struct subject){event}, error);
+    for (unsigned core = 0; core < machine->core_count; core++)
+        if (pmu_probe_may_run_on(machine, 1U << core) &&
+            !examine_on_core(checkup, (struct subject){event, core}, error))
+            return false;
+    return true;
 }
 
 static int64_t soft_limit(int resource, rlim_t unit)
@@ -227,10 +305,9 @@ static void add_notes(Checkup *checkup)
 Checkup *doctor_examine(const struct pmu_backend *backend)
 {
     static const struct column columns[] = {
-        {"event", UNIT_TEXT},        {"mode", UNIT_TEXT},
-        {"expected", UNIT_COUNT},    {"observed", UNIT_COUNT},
-        {"samples_due", UNIT_COUNT}, {"samples_taken", UNIT_COUNT},
-        {"result", UNIT_TEXT},       {0},
+        {"event", UNIT_TEXT},          {"core_type", UNIT_TEXT}, {"mode", UNIT_TEXT},
+        {"expected", UNIT_COUNT},      {"observed", UNIT_COUNT}, {"samples_due", UNIT_COUNT},
+        {"samples_taken", UNIT_COUNT}, {"result", UNIT_TEXT},    {0},
     };
     struct utsname system;
     uname(&system);

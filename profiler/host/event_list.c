@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "pmu/libpfm.h"
+#include "pmu/periods.h"
 #include "pmu/portable.h"
 #include "pmu/probe.h"
 #include "pmu/resolve.h"
@@ -81,15 +82,19 @@ static char *try_event(const PmuPlan *plan, bool may_run, struct value *counts, 
     *counts = integer_value(false);
     if (plan->events[0].problem)
         return g_strdup_printf("no: %s", plan->events[0].problem);
-    if (!may_run) {
+    unsigned core_types = plan->events[0].core_types;
+    if (!may_run || !pmu_probe_may_run_on(&plan->backend->machine, core_types)) {
         *counts = NULL_VALUE;
         return g_strdup("opens; not tried");
     }
-    if (!pmu_probe(plan, PROBE_MIXED, false, &result, error))
+    if (!pmu_probe(plan, (struct probe_options){PROBE_MIXED, false, core_types}, &result, error))
         return NULL;
     *counts = integer_value(result.totals.values[0] > 0);
     if (result.totals.running[0] == 0)
         return g_strdup("no: something else has the PMU");
+    if (counts->integer && plan->events[0].event.one_core_type)
+        return g_strdup_printf("counts, only on %s",
+                               plan->backend->machine.cores[g_bit_nth_lsf(core_types, -1)].name);
     return g_strdup(counts->integer ? "counts" : "opens, but counted nothing");
 }
 
@@ -111,9 +116,10 @@ static bool add_host_row(Table *table, const struct pmu_backend *backend, const 
 
     uint64_t config = event->encoding.config;
     const struct pmu_generation *generation = pmu_generation_of(&machine->cpu);
-    bool has_code = event->encoding.type == PERF_TYPE_RAW || event->one_core_type ||
-                    (event->encoding.type == PERF_TYPE_HARDWARE && generation &&
-                     pmu_generation_code(generation, event->role, &config));
+    bool has_code = event->encoding.type == PERF_TYPE_RAW ||
+                    (event->encoding.type == PERF_TYPE_HARDWARE &&
+                     (sysfs_event_of_role(machine, 0, event->role, &config) ||
+                      (generation && pmu_generation_code(generation, event->role, &config))));
     const struct value cells[] = {
         table_take_text(table, g_strdup(event->role == PMU_ROLE_CLOCK ? "timer" : name)),
         integer_value((int64_t)pmu_default_period(machine, event, PMU_USUAL_TIMER_PERIOD_NS)),

@@ -4,6 +4,7 @@
 #include "pmu/contention.h"
 
 #define READ_INTERVAL_NS (100 * MS)
+#define FIRST_INTERVAL_WITH_TURNS_NS (15 * MS)
 #define CONTENTION_INTERVAL_NS SECOND
 
 enum {
@@ -15,13 +16,22 @@ struct counter_readings {
     EtlWriter *writer;
     const PmuPlan *plan;
     EventSource *source;
-    bool has_counters;
+    bool has_counters, any_takes_turns;
+    uint64_t start;
     uint64_t read_due, contention_due;
     struct read_pace pace;
     struct pmu_contention contention_start, contention;
     struct pmu_totals totals;
+    struct pmu_totals written_by_core[PMU_MAX_CORE_TYPES];
     struct pmu_diagnosis diagnoses[PMU_MAX_EVENTS];
 };
+
+/* A scaled count's margin comes from the scatter of its readings, so a short run needs some too. */
+static void schedule(CounterReadings *readings, uint64_t now, uint64_t interval)
+{
+    uint64_t early = MAX((now - readings->start) / 4, FIRST_INTERVAL_WITH_TURNS_NS);
+    readings->read_due = now + (readings->any_takes_turns ? MIN(interval, early) : interval);
+}
 
 CounterReadings *counter_readings_start(EtlWriter *writer, const PmuPlan *plan, EventSource *source)
 {
@@ -29,16 +39,18 @@ CounterReadings *counter_readings_start(EtlWriter *writer, const PmuPlan *plan, 
     *readings =
         (CounterReadings){writer, plan, source, .contention_start = pmu_contention_read("")};
     uint64_t now = world_now(readings->source->facts.world);
-    readings->read_due = now + READ_INTERVAL_NS;
+    readings->start = now;
     readings->contention_due = now + CONTENTION_INTERVAL_NS;
 
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_event *event = &plan->events[i].event;
         readings->has_counters |= !plan->events[i].problem;
+        readings->any_takes_turns |= plan->events[i].takes_turns;
         readings->diagnoses[i] =
             (struct pmu_diagnosis){event->role, event->user, event->kernel,
                                    plan->events[i].takes_turns, event->one_core_type};
     }
+    schedule(readings, now, READ_INTERVAL_NS);
     meta_write(writer, now, &(struct meta){.kind = META_RUN});
     return readings;
 }
@@ -56,15 +68,45 @@ uint64_t counter_readings_pace(struct read_pace *pace, uint64_t cost_ns)
     return CLAMP(cost_ns * READ_COST_LIMIT, READ_INTERVAL_NS, 10 * READ_INTERVAL_NS);
 }
 
+/* Returns the growth, which is never negative. */
+static uint64_t advance(uint64_t *written, uint64_t now)
+{
+    uint64_t growth = now - MIN(*written, now);
+    *written += growth;
+    return growth;
+}
+
+static void write_core_type(CounterReadings *readings, unsigned core, uint64_t now)
+{
+    struct pmu_totals *written = &readings->written_by_core[core];
+    struct pmu_totals there;
+    size_t count = readings->plan->count;
+    readings->source->read_core_type(readings->source, core, &there);
+    for (size_t i = 0; i < count; i++) {
+        there.values[i] = advance(&written->values[i], there.values[i]);
+        there.running[i] = advance(&written->running[i], there.running[i]);
+    }
+    struct meta_core_counts counts = {
+        core,
+        readings->plan->backend->machine.cores[core].name,
+        advance(&written->cpu_time, readings->totals.core_times[core]),
+        {there.values, count},
+        {there.running, count}};
+    meta_write(readings->writer, now, &(struct meta){META_CORE_COUNTS, .core_counts = counts});
+}
+
 static void take_reading(CounterReadings *readings, uint64_t now, uint64_t samples,
                          bool ends_interval)
 {
     uint64_t before = world_now(readings->source->facts.world);
     readings->source->read_counters(readings->source, &readings->totals);
-    readings->read_due =
-        now +
-        counter_readings_pace(&readings->pace, world_now(readings->source->facts.world) - before);
+    schedule(
+        readings, now,
+        counter_readings_pace(&readings->pace, world_now(readings->source->facts.world) - before));
 
+    const struct pmu_machine *machine = &readings->plan->backend->machine;
+    for (unsigned core = 0; pmu_machine_is_hybrid(machine) && core < machine->core_count; core++)
+        write_core_type(readings, core, now);
     size_t count = readings->plan->count;
     pmu_diagnoses_feed(readings->diagnoses, count, now, &readings->totals,
                        readings->plan->kernel_permitted ? 0 : samples);
@@ -129,6 +171,7 @@ static bool has_wrong_rate(const CounterReadings *readings, size_t index)
     const struct pmu_planned *planned = &readings->plan->events[index];
     uint64_t time = readings->totals.cpu_time;
     return planned->event.role == PMU_ROLE_REF_CYCLES && !planned->problem && planned->event.user &&
+           !planned->event.one_core_type &&
            pmu_reference_rate_is_wrong((double)readings->totals.values[index],
                                        planned->event.kernel ? time : 0, time,
                                        readings->plan->backend->machine.cpu.nominal_hz);

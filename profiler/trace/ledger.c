@@ -241,6 +241,7 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_LOSS:
     case META_THROTTLE:
     case META_USAGE:
+    case META_CORE_COUNTS:
     case META_CONTENTION:
     case META_WAITS:
     case META_BLOCKED:

@@ -154,13 +154,22 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Source", counter.source),
         FIELD("TakesTurns", counter.takes_turns),
         FIELD("OneCoreType", counter.one_core_type),
-        FIELD("FixedCounter", counter.fixed_counter)}},
+        FIELD("FixedCounter", counter.fixed_counter),
+        FIELD("CoreTypes", counter.core_types),
+        FIELD("SlotPart", counter.slot_part),
+        FIELD("SlotsEach", counter.slots_each)}},
     [META_RUN] = {"Run", {{0}}},
     [META_COUNTS] = {"Counts", {
         FIELD("CpuTime", counts.cpu_time),
         ARRAY("Values", TL_U64, counts.values),
         ARRAY("Running", TL_U64, counts.running),
         FIELD("EndsInterval", counts.ends_interval)}},
+    [META_CORE_COUNTS] = {"CoreCounts", {
+        FIELD("CoreType", core_counts.core_type),
+        FIELD("Name", core_counts.name),
+        FIELD("CpuTime", core_counts.cpu_time),
+        ARRAY("Values", TL_U64, core_counts.values),
+        ARRAY("Running", TL_U64, core_counts.running)}},
     [META_CONTENTION] = {"Contention", {
         FIELD("Busy", contention.busy),
         FIELD("Steal", contention.steal),

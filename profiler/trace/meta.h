@@ -92,6 +92,16 @@ struct meta_counter {
     uint32_t source; /* of its samples; 0 if it is only counted */
     uint32_t takes_turns, one_core_type;
     int32_t fixed_counter;
+    uint32_t core_types;            /* with `one_core_type`: a bit for each, or 0 if not known */
+    uint32_t slot_part, slots_each; /* as in struct pmu_event */
+};
+
+/* What one type of core of a hybrid CPU has counted since the last such record. Counts follows. */
+struct meta_core_counts {
+    uint32_t core_type;
+    const char *name;
+    uint64_t cpu_time;
+    struct meta_array values, running; /* uint64_t */
 };
 
 /* A reading of all counters, each with its total and its running time so far. */
@@ -301,6 +311,7 @@ enum meta_kind {
     META_COUNTER,
     META_RUN, /* starts one; `stat -r` writes several, each with totals from 0 */
     META_COUNTS,
+    META_CORE_COUNTS,
     META_CONTENTION,
     META_SPINS,
     META_WAITS,
@@ -345,6 +356,7 @@ struct meta {
         struct meta_usage usage;
         struct meta_counter counter;
         struct meta_counts counts;
+        struct meta_core_counts core_counts;
         struct meta_contention contention;
         struct meta_spins spins;
         struct meta_waits waits;

@@ -3,6 +3,7 @@
 import json
 import time
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from measuring import WORKLOADS, Bench, print_figure, print_heading, print_ratio, run, take_size
@@ -109,7 +110,7 @@ def unwinding(bench: Bench) -> None:
 
 def starting(bench: Bench) -> None:
     def seconds(*record: str) -> list[float]:
-        return [run([*record, "-o", str(bench.scratch / "trace"), "true"]).seconds]
+        return [run([*record, "-o", str(bench.scratch / Path(record[0]).name), "true"]).seconds]
 
     (ours,), (theirs,) = bench.medians(
         partial(seconds, bench.truecycle, "record"),

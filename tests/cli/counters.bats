@@ -174,7 +174,7 @@ PENRYN=CPU_CLK_UNHALTED.CORE:sa=2830000,CPU_CLK_UNHALTED.REF:sa=2830000,INST_RET
     need_x86
     truecycle list --json --cpu penryn,nehalem,skylake,SapphireRapids,zen3 | holds '
         def column($event; key): [.rows[] | select(.event == $event) | key];
-        column("ref-cycles"; .encoding) == ["0x300", "0x300", "0x300", "0x300", null]
+        column("ref-cycles"; .encoding) == ["0x300", "0x300", "0x300", "0x13c", null]
         and column("cycles"; .fixed_counter) == [1, 1, 1, 1, null]
         and (column("bus-cycles"; .meaning) | unique | length) == 5'
     truecycle list --cpu penryn,skylake 'uops_issued.any' | grep -E '^UOPS_ISSUED:ANY +- +0x10e$'

@@ -16,6 +16,9 @@ for level in 1 2 3; do
 done
 truecycle record --user nobody -o root.etl busy 0.5
 truecycle record -o forker.etl taskset 1 forker
+ip link set lo up
+echo 2 >/sys/class/net/lo/queues/rx-0/rps_cpus
+taskset 1 truecycle record -a -o interrupts.etl -- ping -q -A -c 4000 -s 60000 127.0.0.1 >/dev/null
 END
 }
 
@@ -46,4 +49,11 @@ END
 
 @test "on this older kernel too, a command that keeps forking keeps its samples" {
     report_holds 'row("between_forks").total_share / row("steady").total_share > 0.6' forker.etl
+}
+
+@test "-a samples the work that an idle CPU does for interrupts, and not its idling" {
+    cp interrupts.etl trace.etl
+    share_of_stacks ';do_idle_\[k\];.*;net_rx_action' 5
+    truecycle export --format folded | grep -F ';do_idle_[k]' >idle.folded
+    run -1 grep -v softirq idle.folded
 }

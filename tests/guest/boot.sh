@@ -1,17 +1,25 @@
 #!/usr/bin/env bash
-# boot.sh BUILD-DIRECTORY [--arch arm64|amd64] [--cpu MODEL] [--shift N] [--files DIRECTORY] -- COMMAND...
+# boot.sh BUILD-DIRECTORY [OPTION...] -- COMMAND...
 #
-# Runs a command as root in a QEMU guest, with its output and exit status. Files that it leaves in
-# its working directory arrive in --files. The arm64 guest has an emulated PMU, on which every
-# instruction takes 2^shift cycles of 1 ns.
+# Runs a command as root in a QEMU guest, with its output and exit status.
+#   --arch ARCH        arm64, which has a PMU, or amd64, which has none
+#   --cpu MODEL        one of QEMU's, or an x86 CPU with a PMU from models.bash
+#   --pmu SETTINGS     more of those that models.bash gives, such as skid=50
+#   --cpus N           how many CPUs it has
+#   --shift N          with a PMU, an instruction takes 2^N ns: by default 1 on arm64, and 2 on x86
+#   --files DIRECTORY  where the files arrive that the command leaves in its working directory
 set -euo pipefail
+# shellcheck source=tests/guest/models.bash
+source "$(dirname "$0")/models.bash"
 
-build=$1 arch=arm64 cpu='' shift=0 files=''
+build=$1 arch=arm64 cpu='' cpus='' pmu='' shift='' files=''
 shift
-while (($# > 1)) && [[ $1 =~ ^--(arch|cpu|shift|files)$ ]]; do
+while (($# > 1)) && [[ $1 =~ ^--(arch|cpu|cpus|pmu|shift|files)$ ]]; do
     printf -v "${BASH_REMATCH[1]}" %s "$2"
     shift 2
 done
+more_settings=$pmu pmu=''
+! x86_model "$cpu" || arch=amd64
 [[ ${1:-} != -- ]] || shift
 (($# > 0)) || { echo "boot.sh: name a command" >&2 && exit 2; }
 
@@ -26,16 +34,22 @@ printf '\necho $? >/tmp/status\n' >>"$scratch/job"
 
 if [[ $arch == arm64 ]]; then
     # With a second CPU, each one's counters would take in the other's work.
-    qemu=(qemu-system-aarch64 -M virt -cpu "${cpu:-cortex-a57}" -smp 1 -icount "shift=$shift,sleep=off")
+    qemu=(qemu-system-aarch64 -M virt -cpu "${cpu:-cortex-a57}" -smp "${cpus:-1}" -icount "shift=${shift:-0},sleep=off")
     console=ttyAMA0
 else
-    qemu=(qemu-system-x86_64 -cpu "${cpu:-Penryn}" -smp 2)
+    qemu=("$build/guest/vpmu/qemu" -M pc -nodefaults -L /usr/share/seabios -L /usr/share/qemu
+        -cpu "${qemu_cpu:-${cpu:-Penryn}}" -smp "${cpus:-2}")
     console=ttyS0
+fi
+if [[ -n $pmu ]]; then
+    # The nominal clock rate is 1 GHz. The CPUs share that clock, and take turns.
+    qemu+=(-icount "shift=${shift:-1},sleep=off")
+    export VPMU=$pmu,ref_cpi=$((1000 << ${shift:-1}))${more_settings:+,$more_settings}
 fi
 # Without no_timer_check, an x86 kernel panics if a busy host delays its first ticks.
 timeout --foreground 600 "${qemu[@]}" -accel tcg -m 768 -display none -serial stdio -monitor none \
     -nic none -no-reboot -kernel "$build/guest/$arch/kernel" -initrd "$scratch/initrd" \
-    -append "console=$console no_timer_check loglevel=1 panic=-1" </dev/null 2>"$scratch/qemu" |
+    -append "console=$console no_timer_check cryptomgr.notests loglevel=1 panic=-1" </dev/null 2>"$scratch/qemu" |
     tr -d '\r' >"$scratch/console" || true
 
 # QEMU's own status says nothing about the command.

@@ -14,3 +14,8 @@ teardown() {
 guest() {
     "$BATS_TEST_DIRNAME/boot.sh" "$TRUECYCLE_BUILD" --files "$BATS_FILE_TMPDIR" "$@" -- sh -c "$(cat)"
 }
+
+# guest_in MODEL [BOOT OPTION...] <SCRIPT: its files arrive in a directory of that name.
+guest_in() {
+    guest --files "$BATS_FILE_TMPDIR/$1" --cpu "$@"
+}

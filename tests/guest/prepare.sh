@@ -15,6 +15,7 @@ amd64) triple=x86_64-linux-gnu ;;
 esac
 LIBRARIES=(libc6-dev libglib2.0-dev libelf-dev libdw-dev libunwind-dev libjansson-dev zlib1g-dev
     libiberty-dev libpfm4-dev liblzma-dev libdebuginfod-dev libxml2-dev libsqlite3-dev)
+[[ $arch != amd64 ]] || LIBRARIES+=(linux-perf)
 APT=(-qq "-oAPT::Architecture=$arch" "-oAPT::Architectures=$arch" "-oDir::State::Lists=$PWD/apt/lists"
     "-oDir::State::status=$PWD/apt/status" "-oDir::Cache=$PWD/apt/cache"
     "-oDir::Cache::Archives=$PWD/apt/archives" -oAPT::Sandbox::User=root -oDebug::NoLocking=1)
@@ -66,7 +67,14 @@ compile() {
     for name in busy odd_frames forker known_loop three_to_one rival run_as deadlock two_locks; do
         workload $name
     done
-    [[ $arch != arm64 ]] || workload three_to_one three_to_one_signed -mbranch-protection=standard
+    if [[ $arch == arm64 ]]; then
+        workload three_to_one three_to_one_signed -mbranch-protection=standard
+    else
+        for name in phases counter_census; do
+            workload $name
+        done
+        cp sysroot/usr/bin/perf root/bin/
+    fi
 }
 
 # copy_libraries FILE: and theirs in turn.

@@ -36,25 +36,16 @@ static const char *reason_to_skip(const char *suite)
 int main(void)
 {
     CU_SuiteInfo suites[] = {
-        {"ring", .pTests = ring_tests},
-        {"perf records", .pTests = perf_record_tests},
-        {"pmu", .pTests = pmu_tests},
-        {"events", .pTests = event_tests},
-        {"x86 events", .pTests = x86_event_tests},
-        {"counters", .pTests = counter_tests},
-        {"address space", .pTests = address_space_tests},
-        {"xpress", .pTests = xpress_tests},
-        {"round trip", .pTests = round_trip_tests},
-        {"tasks", .pTests = tasks_tests},
-        {"a made-up source", .pTests = source_tests},
-        {"namer", .pTests = namer_tests},
-        {"symbols", .pTests = symbol_tests},
-        {"findings", .pTests = findings_tests},
-        {"query", .pTests = query_tests},
-        {"filter", .pTests = filter_tests},
-        {"text", .pTests = text_tests},
-        {"windows", .pTests = windows_tests},
-        CU_SUITE_INFO_NULL,
+        {"ring", .pTests = ring_tests},         {"perf records", .pTests = perf_record_tests},
+        {"pmu", .pTests = pmu_tests},           {"events", .pTests = event_tests},
+        {"plan", .pTests = plan_tests},         {"x86 events", .pTests = x86_event_tests},
+        {"counters", .pTests = counter_tests},  {"address space", .pTests = address_space_tests},
+        {"xpress", .pTests = xpress_tests},     {"round trip", .pTests = round_trip_tests},
+        {"tasks", .pTests = tasks_tests},       {"a made-up source", .pTests = source_tests},
+        {"namer", .pTests = namer_tests},       {"symbols", .pTests = symbol_tests},
+        {"findings", .pTests = findings_tests}, {"query", .pTests = query_tests},
+        {"filter", .pTests = filter_tests},     {"text", .pTests = text_tests},
+        {"windows", .pTests = windows_tests},   CU_SUITE_INFO_NULL,
     };
     if (CU_initialize_registry() != CUE_SUCCESS || CU_register_suites(suites) != CUE_SUCCESS)
         return 1;

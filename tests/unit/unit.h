@@ -25,7 +25,7 @@
 extern CU_TestInfo ring_tests[], perf_record_tests[], pmu_tests[], address_space_tests[],
     xpress_tests[], round_trip_tests[], tasks_tests[], namer_tests[], symbol_tests[],
     findings_tests[], query_tests[], filter_tests[], text_tests[], windows_tests[], event_tests[],
-    x86_event_tests[], counter_tests[], source_tests[];
+    x86_event_tests[], plan_tests[], counter_tests[], source_tests[];
 
 /* A trace in a temporary file. Its clock starts at 0, and it has 4 CPUs. */
 typedef struct scratch_trace {

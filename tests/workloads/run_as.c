@@ -4,8 +4,10 @@
 
 int main(int argc, char **argv)
 {
-    uid_t id = argc > 2 ? (uid_t)strtoul(argv[1], NULL, 10) : 0;
-    if (id != 0 && setgid(id) == 0 && setuid(id) == 0)
+    if (argc < 3)
+        return 2;
+    uid_t id = (uid_t)strtoul(argv[1], NULL, 10);
+    if (setgid(id) == 0 && setuid(id) == 0)
         execvp(argv[2], argv + 2);
     return 126;
 }

@@ -2,6 +2,7 @@
 #include "profiler/analysis/compare/compare_steps.h"
 #include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
+#include "profiler/analysis/model/slot_shares.h"
 
 struct figure_of_run {
     bool known;
@@ -94,7 +95,7 @@ static void add_other_events(Comparison *comparison, const Profile *profile)
     for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct counter *counter = profile_counter(profile, i);
         if (pmu_role_always_counts(pmu_role_named(counter_key(profile, i))) ||
-            counter->role == PMU_ROLE_CLOCK)
+            counter->role == PMU_ROLE_CLOCK || counter->about.slot_part)
             continue;
         g_autofree char *name = g_strdelimit(g_strdup(counter_key(profile, i)), "-", '_');
         g_autofree char *lower = g_ascii_strdown(name, -1);
@@ -107,6 +108,14 @@ static void add_other_events(Comparison *comparison, const Profile *profile)
     }
 }
 
+static bool any_asked_for_slots(const Comparison *comparison)
+{
+    bool asked = false;
+    for (guint side = 0; side < comparison->sides->len; side++)
+        asked |= slot_shares_were_asked(comparison_side(comparison, side)->profiles->pdata[0]);
+    return asked;
+}
+
 void compare_metrics(Comparison *comparison)
 {
     add_metric(comparison, METRIC_ELAPSED, UNIT_SECONDS, PMU_ROLE_NONE);
@@ -116,6 +125,8 @@ void compare_metrics(Comparison *comparison)
     add_metric(comparison, METRIC_FREQUENCY, UNIT_RATIO, PMU_ROLE_CYCLES);
     add_metric(comparison, METRIC_CYCLES, UNIT_COUNT, PMU_ROLE_CYCLES);
     add_metric(comparison, METRIC_FREQUENCY_RATIO, UNIT_RATIO, PMU_ROLE_CYCLES);
+    for (size_t i = 0; any_asked_for_slots(comparison) && i < SLOT_SHARE_COUNT; i++)
+        add_metric(comparison, METRIC_RETIRING + i, UNIT_SHARE, PMU_ROLE_CYCLES);
 
     const Profile *first = comparison_side(comparison, 0)->profiles->pdata[0];
     if (first->tells.waits) {

@@ -8,6 +8,8 @@ Assessment *findings_assess(const Profile *profile, char *const *allowed_codes)
     findings_of_file(profile, assessment);
     findings_of_extent(profile, assessment);
     findings_of_counters(profile, assessment);
+    findings_of_placement(profile, assessment);
+    findings_of_contention(profile, assessment);
     findings_of_time(profile, assessment);
     findings_of_stacks(profile, assessment);
     findings_of_names(profile, assessment);

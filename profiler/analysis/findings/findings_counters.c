@@ -1,11 +1,9 @@
-/* Findings about counters, from their behaviour alone, and about a CPU that was withheld. */
+/* Findings about counters, from their behaviour alone. */
 #include <math.h>
 
-#include "pmu/contention.h"
 #include "profiler/analysis/findings/finding_rules.h"
 #include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
-#include "profiler/analysis/views/function_cpi.h"
 
 #define DOCTOR "Run `truecycle doctor` to see in which modes this counter works."
 
@@ -55,7 +53,16 @@ static bool has_stopped(const Profile *profile, const struct run *run, size_t co
 
 static bool is_multiplexed(const Profile *profile, const struct run *run, size_t counter)
 {
+    if (profile_counter(profile, counter)->about.one_core_type)
+        return counter_total(profile, run, counter).scaled;
     return pmu_diagnosis_health(&run->diagnoses[counter]) == PMU_MULTIPLEXED;
+}
+
+static bool leaves_cpi_in_doubt(const Profile *profile, const struct run *run, size_t counter)
+{
+    return is_multiplexed(profile, run, counter) &&
+           pmu_role_always_counts(profile_counter(profile, counter)->role) &&
+           counter_total(profile, run, counter).margin > TOLERATED_SHARE;
 }
 
 static bool is_silent(const Profile *profile, const struct run *run, size_t counter)
@@ -175,21 +182,28 @@ static void assess_faults(const Profile *profile, Assessment *assessment, GStrin
             (double)profile->machine.nominal_hz / 1e9);
 }
 
+static void assess_turns(const Profile *profile, Assessment *assessment, GString *names)
+{
+    bool is_grave = find_subjects(profile, leaves_cpi_in_doubt, names).count;
+    struct subjects found = find_subjects(profile, is_multiplexed, names);
+    if (!found.count)
+        return;
+    const struct counter *first = profile_counter(profile, found.first);
+    double coverage = first->about.one_core_type
+                          ? counter_total(profile, found.run, found.first).coverage
+                          : pmu_diagnosis_coverage(&found.run->diagnoses[found.first]);
+    assessment_add(assessment, "multiplexed", 1 - coverage,
+                   "Scaling assumes that the program behaved the same throughout, so each such "
+                   "total has a margin. For exact totals, count fewer events at once.",
+                   "%s took turns on the counters%s; the first ran for %s of the CPU time. Their "
+                   "totals are scaled.",
+                   names->str, first->about.takes_turns ? "" : " with someone else's events",
+                   readable_share(coverage).text)
+        ->severity = is_grave ? VERDICT_DEGRADED : VERDICT_GOOD;
+}
+
 static void assess_precision(const Profile *profile, Assessment *assessment, GString *names)
 {
-    struct subjects found = find_subjects(profile, is_multiplexed, names);
-    if (found.count) {
-        double coverage = pmu_diagnosis_coverage(&found.run->diagnoses[found.first]);
-        bool planned = profile_counter(profile, found.first)->about.takes_turns;
-        assessment_add(
-            assessment, "multiplexed", 1 - coverage,
-            "Scaling assumes that the program behaved the same throughout. For exact "
-            "totals, count fewer events at once.",
-            "%s took turns on the counters%s; the first ran for %s of the CPU time. Their "
-            "totals are scaled.",
-            names->str, planned ? "" : " with someone else's events",
-            readable_share(coverage).text);
-    }
     if (find_subjects(profile, is_silent, names).count)
         assessment_add(
             assessment, "counter-silent", NO_SHARE,
@@ -203,7 +217,7 @@ static void assess_precision(const Profile *profile, Assessment *assessment, GSt
                        "The kernel throttled the sampling of %s, which also stops the count.",
                        names->str);
 
-    found = find_subjects(profile, lacks_samples, names);
+    struct subjects found = find_subjects(profile, lacks_samples, names);
     if (found.count) {
         uint32_t source = profile_counter(profile, found.first)->source;
         assessment_add(
@@ -215,18 +229,6 @@ static void assess_precision(const Profile *profile, Assessment *assessment, GSt
             names->str, readable_count(profile_source(profile, source)->samples).text,
             readable_count((uint64_t)samples_due(profile, found.run, found.first)).text);
     }
-}
-
-static void assess_placement(const Profile *profile, Assessment *assessment)
-{
-    g_autofree char *function = function_cpi_find_impossible(profile);
-    if (function)
-        assessment_add(
-            assessment, "counter-samples-off", NO_SHARE,
-            "Totals are right. Rank by cycles or by time, or try instructions:pp.",
-            "Instruction samples arrive late and land elsewhere: %s has more than any CPU "
-            "could retire in its cycles. No function gets a CPI.",
-            function);
 }
 
 /* One finding for each reason. */
@@ -251,40 +253,6 @@ static void assess_missing(const Profile *profile, Assessment *assessment, GStri
     }
 }
 
-static void assess_steal(const Profile *profile, Assessment *assessment)
-{
-    const struct meta_contention *taken = &profile->charges.contention;
-    uint64_t stolen = profile->account.gaps[GAP_STOLEN];
-    if (!pmu_steal_is_notable(taken->steal, taken->busy) && stolen <= profile->account.total / 100)
-        return;
-    double share = share_of(taken->steal, taken->steal + taken->busy);
-    g_autofree char *effect =
-        stolen
-            ? g_strdup_printf("%s of the task clock is put down to that, and left out of the CPU "
-                              "time and the shares",
-                              readable_time(stolen).text)
-            : g_strdup("The CPU time includes whatever part of that hit the target");
-    assessment_add(
-        assessment, "steal-time", share,
-        "Times are longer and noisier than on a machine of your own. Compare "
-        "instructions, or repeat the run.",
-        "The hypervisor withheld %s, %s of the time that this machine wanted to run. %s.",
-        readable_time(taken->steal).text, readable_share(share).text, effect);
-}
-
-static void assess_quota(const Profile *profile, Assessment *assessment)
-{
-    const struct meta_contention *taken = &profile->charges.contention;
-    if (taken->throttled_periods)
-        assessment_add(
-            assessment, "cgroup-throttled", NO_SHARE,
-            "Elapsed time is longer than the work needs; CPU time is not. Raise the quota "
-            "(cpu.max, or docker's --cpus).",
-            "A cgroup's CPU quota held the command's group back %s time%s, for %s.",
-            readable_count(taken->throttled_periods).text, plural(taken->throttled_periods),
-            readable_time(taken->throttled).text);
-}
-
 void findings_of_counters(const Profile *profile, Assessment *assessment)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -293,9 +261,7 @@ void findings_of_counters(const Profile *profile, Assessment *assessment)
                        "The CPU and its counters are simulated by %s. Times and stacks are real.",
                        profile->recording.backend);
     assess_faults(profile, assessment, names);
+    assess_turns(profile, assessment, names);
     assess_precision(profile, assessment, names);
-    assess_placement(profile, assessment);
     assess_missing(profile, assessment, names);
-    assess_steal(profile, assessment);
-    assess_quota(profile, assessment);
 }

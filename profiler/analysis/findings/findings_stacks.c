@@ -4,6 +4,8 @@
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/analysis/model/stack_breaks.h"
 
+#define LEAST_STACKS_OF_A_SOURCE 100
+
 /* The module of the outermost frame that was reached. */
 static uint32_t last_module(const Profile *profile, uint32_t stack)
 {
@@ -60,22 +62,47 @@ static void add_break(const Profile *profile, Assessment *assessment, unsigned r
                    profile_module(profile, worst)->name);
 }
 
-void findings_of_stacks(const Profile *profile, Assessment *assessment)
+struct stack_counts {
+    uint64_t all, by_reason[STACK_BREAK_LIMIT];
+};
+
+static double whole_share(const struct stack_counts *counts)
 {
-    uint64_t by_reason[STACK_BREAK_LIMIT] = {0};
-    uint64_t stacks = 0;
+    return share_of(counts->by_reason[STACK_WHOLE], counts->all);
+}
+
+/* Those of all sources, unless one source's break far more often, which the others would hide. */
+static struct stack_counts count_stacks(const Profile *profile, uint64_t *of_all_sources)
+{
+    g_autofree struct stack_counts *by_source =
+        g_new0(struct stack_counts, profile->sampling.sources->len);
+    struct stack_counts worst = {0};
     for (guint i = 0; i < profile->sampling.samples->len; i++) {
         const struct sample *sample = profile_sample(profile, i);
-        stacks += sample->has_stack;
-        by_reason[sample->stack_break] += sample->has_stack;
+        worst.all += sample->has_stack;
+        worst.by_reason[sample->stack_break] += sample->has_stack;
+        by_source[sample->source].all += sample->has_stack;
+        by_source[sample->source].by_reason[sample->stack_break] += sample->has_stack;
     }
+    *of_all_sources = worst.all;
+    for (guint i = 0; i < profile->sampling.sources->len; i++)
+        if (by_source[i].all >= LEAST_STACKS_OF_A_SOURCE &&
+            whole_share(&by_source[i]) < whole_share(&worst) - NOTABLE_STACK_SHARE)
+            worst = by_source[i];
+    return worst;
+}
+
+void findings_of_stacks(const Profile *profile, Assessment *assessment)
+{
+    uint64_t stacks;
+    const struct stack_counts counts = count_stacks(profile, &stacks);
     assessment->complete_stacks =
-        stacks && profile->tells.stack_roots ? share_of(by_reason[STACK_WHOLE], stacks) : NO_SHARE;
+        stacks && profile->tells.stack_roots ? whole_share(&counts) : NO_SHARE;
 
     guint first = assessment->findings->len;
     for (unsigned reason = STACK_WHOLE + 1; reason < STACK_BREAK_LIMIT; reason++)
-        if (share_of(by_reason[reason], stacks) >= NOTABLE_STACK_SHARE)
-            add_break(profile, assessment, reason, share_of(by_reason[reason], stacks));
+        if (share_of(counts.by_reason[reason], counts.all) >= NOTABLE_STACK_SHARE)
+            add_break(profile, assessment, reason, share_of(counts.by_reason[reason], counts.all));
 
     double broken = assessment_total_share(assessment, first);
     for (guint i = first; broken > TOLERATED_SHARE && i < assessment->findings->len; i++)

@@ -197,10 +197,14 @@ uint32_t code_loader_break(CodeLoader *code, uint8_t stack_break)
 
 static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t start)
 {
-    g_autofree char *name = g_strdup_printf(
-        "%s+0x%" PRIx64, profile_module(code->profile, location->module)->name, start);
-    uint32_t function = function_like(code, (struct function){profile_keep(code->profile, name),
-                                                              location->module, FUNCTION_UNNAMED});
+    const struct profile_module *module = profile_module(code->profile, location->module);
+    /* A counter's interrupt comes late, and so may land in the kernel though that was left out. */
+    bool is_late = module->kind == FRAME_KERNEL && !code->profile->tells.kernel;
+    g_autofree char *name = is_late ? g_strdup("[entering the kernel]")
+                                    : g_strdup_printf("%s+0x%" PRIx64, module->name, start);
+    uint32_t function =
+        function_like(code, (struct function){profile_keep(code->profile, name), location->module,
+                                              is_late ? FUNCTION_MARKER : FUNCTION_UNNAMED});
     location->first_frame =
         PROFILE_ADD(code->profile->code.frames, (struct frame){function, 0, NULL});
     location->depth = 1;

@@ -30,6 +30,8 @@ static void load_counts(Profile *profile, struct run *run, const struct meta_cou
         totals.values[i] = ((const uint64_t *)counts->values.items)[i];
         totals.running[i] = ((const uint64_t *)counts->running.items)[i];
     }
+    for (unsigned core = 0; run->by_core && core < PMU_MAX_CORE_TYPES; core++)
+        totals.core_times[core] = run->by_core[core].cpu_time;
     uint64_t samples = profile_source(profile, TIMER_SOURCE)->samples;
     pmu_diagnoses_feed(run->diagnoses, count, time, &totals, profile->tells.kernel ? 0 : samples);
     run->end = time;
@@ -38,6 +40,23 @@ static void load_counts(Profile *profile, struct run *run, const struct meta_cou
         (void)PROFILE_ADD(
             profile->counting.intervals,
             (struct interval){profile->counting.runs->len - 1, time - run->start, totals});
+}
+
+static void load_core_counts(Profile *profile, struct run *run,
+                             const struct meta_core_counts *counts)
+{
+    if (counts->core_type >= PMU_MAX_CORE_TYPES)
+        return;
+    if (!run->by_core)
+        run->by_core = g_new0(struct pmu_totals, PMU_MAX_CORE_TYPES);
+    struct pmu_totals *totals = &run->by_core[counts->core_type];
+    profile->counting.core_types[counts->core_type] = counts->name;
+    totals->cpu_time += counts->cpu_time;
+    for (size_t i = 0; i < MIN(PMU_MAX_EVENTS, MIN(counts->values.count, counts->running.count));
+         i++) {
+        totals->values[i] += ((const uint64_t *)counts->values.items)[i];
+        totals->running[i] += ((const uint64_t *)counts->running.items)[i];
+    }
 }
 
 static void load_throttle(Profile *profile, const struct meta_throttle *throttle)
@@ -65,6 +84,8 @@ void load_counters_apply(Profile *profile, const struct meta *meta, uint64_t tim
         start_run(profile, time);
     } else if (meta->kind == META_COUNTS && run) {
         load_counts(profile, run, &meta->counts, time);
+    } else if (meta->kind == META_CORE_COUNTS && run) {
+        load_core_counts(profile, run, &meta->core_counts);
     } else if (meta->kind == META_USAGE && run) {
         run->usage = meta->usage;
     } else if (meta->kind == META_HIDDEN && run) {
@@ -85,6 +106,7 @@ static void drop_failed_run(Profile *profile)
     guint runs = profile->counting.runs->len;
     if (runs > 1 && profile_failure_status(profile) != 0) {
         g_free(profile_run(profile, runs - 1)->diagnoses);
+        g_free(profile_run(profile, runs - 1)->by_core);
         g_array_set_size(profile->counting.runs, runs - 1);
     }
 }

@@ -1,8 +1,13 @@
 #include "profiler/analysis/model/counter_totals.h"
 
+#include <math.h>
+
 #include "base/readable.h"
+#include "profiler/analysis/model/series.h"
 
 #define FULL_COVERAGE 0.999
+#define CORE_TYPE_COVERAGE 0.98
+#define LEAST_STEPS 4
 #define CUT_OFF "the kernel stopped it at a set-uid or unreadable program"
 
 static struct count unknown(const char *reason, double coverage)
@@ -10,20 +15,49 @@ static struct count unknown(const char *reason, double coverage)
     return (struct count){.coverage = coverage, .reason = reason};
 }
 
-static struct count judge(uint64_t value, uint64_t running, uint64_t cpu_time, bool is_software,
-                          bool one_core_type)
+/* `time` is what the command spent where the counter can run. */
+static struct count judge(uint64_t value, uint64_t running, uint64_t time,
+                          const struct meta_counter *about)
 {
-    double coverage = cpu_time ? MIN((double)running / (double)cpu_time, 1) : 1;
+    bool is_software = pmu_type_is_software(about->type);
+    double coverage = time ? MIN((double)running / (double)time, 1) : 1;
     /* A software event can be kept waiting only by the hardware events in its group. */
     if (is_software && coverage > 0.98)
         return (struct count){true, false, (double)value, 1, NULL};
     if (running == 0)
-        return unknown(cpu_time ? "it never got a counter" : "the command did not run", 0);
-    if (value == 0 && !is_software)
+        return unknown(time ? "it never got a counter" : "the command did not run", 0);
+    /* Of the slots, some may well never be wasted in one way. */
+    if (value == 0 && !is_software && about->slot_part <= PMU_SLOTS_ISSUED)
         return unknown("it ran but counted nothing", coverage);
 
-    bool scaled = coverage < FULL_COVERAGE && !one_core_type;
-    return (struct count){true, scaled, (double)value / (scaled ? coverage : 1), coverage, NULL};
+    /* The clocks of single CPUs start and stop a little apart from the counters. */
+    bool scaled = about->one_core_type ? about->core_types && coverage < CORE_TYPE_COVERAGE
+                                       : coverage < FULL_COVERAGE;
+    return (struct count){true, scaled, (double)value / (scaled ? coverage : 1), coverage,
+                          .margin = scaled ? 1 - coverage : 0};
+}
+
+static struct count judge_on_core_types(uint64_t value, uint64_t running, uint64_t time,
+                                        const struct meta_counter *about)
+{
+    if (time == 0 && running == 0)
+        return (struct count){.reason = "the command did not run on that type of core",
+                              .had_no_chance = true};
+    return judge(value, running, time, about);
+}
+
+/*
+ * The part that went uncounted is taken to be like the rest. That is as uncertain as the rate was
+ * unsteady. Where few readings show the rate, or one stretch is missing, all of that part is in
+ * doubt.
+ */
+static struct count with_margin(struct count count, const struct pmu_diagnosis *diagnosis)
+{
+    if (count.scaled && count.value > 0 && diagnosis->scatter.steps >= LEAST_STEPS &&
+        !diagnosis->starved.count)
+        count.margin = series_student_t(USUAL_CONFIDENCE, diagnosis->scatter.steps - 1) *
+                       pmu_diagnosis_rate_error(diagnosis) * sqrt(1 - count.coverage);
+    return count;
 }
 
 bool counter_totals_are_cut_off(uint64_t cpu_time, uint64_t hidden_time)
@@ -32,14 +66,22 @@ bool counter_totals_are_cut_off(uint64_t cpu_time, uint64_t hidden_time)
 }
 
 struct count counter_total_between(const struct pmu_totals *before, const struct pmu_totals *after,
-                                   size_t counter, bool is_software, bool one_core_type)
+                                   size_t counter, const struct meta_counter *about)
 {
+    uint64_t value = after->values[counter] - before->values[counter];
+    uint64_t running = after->running[counter] - before->running[counter];
     if (counter_totals_are_cut_off(after->cpu_time - before->cpu_time,
                                    after->hidden_time - before->hidden_time))
         return unknown(CUT_OFF, 0);
-    return judge(after->values[counter] - before->values[counter],
-                 after->running[counter] - before->running[counter],
-                 after->cpu_time - before->cpu_time, is_software, one_core_type);
+    if (!about->core_types)
+        return judge(value, running, after->cpu_time - before->cpu_time, about);
+
+    uint64_t time = 0;
+    for (unsigned core = 0; core < PMU_MAX_CORE_TYPES; core++)
+        if (about->core_types >> core & 1)
+            time +=
+                after->core_times[core] - MIN(before->core_times[core], after->core_times[core]);
+    return judge_on_core_types(value, running, time, about);
 }
 
 struct count counter_total(const Profile *profile, const struct run *run, size_t counter)
@@ -65,8 +107,34 @@ struct count counter_total(const Profile *profile, const struct run *run, size_t
     /* Throttling stops the count, but not the running time. */
     if (which->throttled_time > run->cpu_time / 100 && !which->is_software)
         return unknown("the kernel throttled it, which stops its count", coverage);
-    return judge(diagnosis->last.value, diagnosis->last.running, diagnosis->last.cpu_time,
-                 which->is_software, which->about.one_core_type);
+    const struct pmu_reading *last = &diagnosis->last;
+    if (!which->about.core_types || !run->by_core)
+        return with_margin(judge(last->value, last->running, last->cpu_time, &which->about),
+                           diagnosis);
+
+    uint64_t time = 0;
+    for (unsigned core = 0; core < PMU_MAX_CORE_TYPES; core++)
+        time += which->about.core_types >> core & 1 ? run->by_core[core].cpu_time : 0;
+    return with_margin(judge_on_core_types(last->value, last->running, time, &which->about),
+                       diagnosis);
+}
+
+struct count counter_total_on_core(const Profile *profile, const struct run *run, size_t counter,
+                                   unsigned core)
+{
+    struct count whole = counter_total(profile, run, counter);
+    struct meta_counter about = profile_counter(profile, counter)->about;
+    if (!whole.known)
+        return whole;
+    if (!run->by_core || pmu_type_is_software(about.type) ||
+        (about.core_types && !(about.core_types >> core & 1)))
+        return unknown("it is not counted on that type of core", 0);
+
+    const struct pmu_totals *there = &run->by_core[core];
+    about.one_core_type = true;
+    about.core_types = 1U << core;
+    return judge_on_core_types(there->values[counter], there->running[counter], there->cpu_time,
+                               &about);
 }
 
 int counter_with_role(const Profile *profile, enum pmu_role role)
@@ -76,7 +144,8 @@ int counter_with_role(const Profile *profile, enum pmu_role role)
     for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct meta_counter *about = &profile_counter(profile, i)->about;
         unsigned rank = *about->problem ? 1 : 1 + (about->user ? 2U : 0) + (about->kernel ? 1U : 0);
-        if (profile_counter(profile, i)->role == role && rank > best_rank) {
+        if (profile_counter(profile, i)->role == role && !about->one_core_type &&
+            rank > best_rank) {
             best = (int)i;
             best_rank = rank;
         }

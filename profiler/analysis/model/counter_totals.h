@@ -14,6 +14,8 @@ struct count {
     double value;
     double coverage;    /* the part of the CPU time during which it ran */
     const char *reason; /* why it is unknown; else NULL, or where it came from if not the counter */
+    double margin;      /* if scaled: half the width of its 95 % interval, as a part of the value */
+    bool had_no_chance; /* it is unknown because the command never ran where it counts */
 };
 
 struct count counter_total(const Profile *profile, const struct run *run, size_t counter);
@@ -21,11 +23,16 @@ struct count counter_total(const Profile *profile, const struct run *run, size_t
 /* Whether so much ran where no counter could see it that their totals would mislead. */
 bool counter_totals_are_cut_off(uint64_t cpu_time, uint64_t hidden_time);
 
+/* One type of core's part of that. */
+struct count counter_total_on_core(const Profile *profile, const struct run *run, size_t counter,
+                                   unsigned core);
+
 /* The same as counter_total() for the growth between two readings. */
 struct count counter_total_between(const struct pmu_totals *before, const struct pmu_totals *after,
-                                   size_t counter, bool is_software, bool one_core_type);
+                                   size_t counter, const struct meta_counter *about);
 
-/* Of the counters with the role, the one that opened with the widest scope. -1 if there is none. */
+/* Of the role's counters on all cores, the one that opened with the widest scope. -1 if there is
+ * none. */
 int counter_with_role(const Profile *profile, enum pmu_role role);
 
 /* What it goes by across traces: its role if it is that one, and else its name. */

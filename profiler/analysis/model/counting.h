@@ -20,6 +20,7 @@ struct run {
     uint64_t stolen_time;    /* in the task clock, but taken by a hypervisor; only for `stat` */
     struct meta_usage usage; /* all NO_TIME if unknown */
     struct pmu_diagnosis *diagnoses; /* by counter */
+    struct pmu_totals *by_core;      /* by type of core; NULL unless the CPU is hybrid */
 };
 
 /* The totals at the end of one interval of `stat -I`. */
@@ -31,4 +32,5 @@ struct interval {
 
 struct counting {
     GArray *counters, *runs, *intervals;
+    const char *core_types[PMU_MAX_CORE_TYPES]; /* their names; NULL unless the CPU is hybrid */
 };

@@ -1,16 +1,22 @@
 #include "profiler/analysis/model/metrics.h"
 
+#include <math.h>
+
 #include "base/readable.h"
 #include "base/time_units.h"
 #include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/series.h"
+#include "profiler/analysis/model/slot_shares.h"
 
 const char *metric_name(enum metric_id id)
 {
     static const char *const names[METRIC_COUNT] = {
-        "elapsed_s",   "cpu_time_s",      "cycles",        "ref_cycles",   "instructions",
-        "cpi",         "frequency_ratio", "frequency_ghz", "wait_time_s",  "inactive_time_s",
-        "spin_time_s", "major_faults",    "minor_faults",  "stolen_time_s"};
+        "elapsed_s",       "cpu_time_s",     "cycles",
+        "ref_cycles",      "instructions",   "cpi",
+        "frequency_ratio", "frequency_ghz",  "wait_time_s",
+        "inactive_time_s", "spin_time_s",    "major_faults",
+        "minor_faults",    "stolen_time_s",  "retiring",
+        "bad_speculation", "frontend_bound", "backend_bound"};
     return names[id];
 }
 
@@ -26,6 +32,12 @@ static G_GNUC_PRINTF(3, 4) struct metric metric(bool known, double value, const 
 
 #define KNOWN(value, ...) metric(true, value, __VA_ARGS__)
 #define UNKNOWN(...) metric(false, 0, __VA_ARGS__)
+
+static struct metric off_by(double share, struct metric figure)
+{
+    figure.margin = share > 0 ? share * figure.value : -1;
+    return figure;
+}
 
 static const char *clock_name(const Profile *profile)
 {
@@ -96,8 +108,10 @@ static struct metric total(const Profile *profile, const struct input *input)
                                    ? g_strdup_printf(", scaled from %s of the time",
                                                      readable_share(input->count.coverage).text)
                                    : g_strdup("");
-    return KNOWN(input->count.value, "%s%s, %s%s", profile->recording.simulated ? "simulated " : "",
-                 input->counter->about.name, counter_scope(input->counter), scaling);
+    return off_by(input->count.margin,
+                  KNOWN(input->count.value, "%s%s, %s%s",
+                        profile->recording.simulated ? "simulated " : "",
+                        input->counter->about.name, counter_scope(input->counter), scaling));
 }
 
 static struct metric quotient(const Profile *profile, const struct input *over,
@@ -114,9 +128,10 @@ static struct metric quotient(const Profile *profile, const struct input *over,
         over->count.scaled || under->count.scaled
             ? g_strdup_printf(", over %s of the time", readable_share(coverage).text)
             : g_strdup("");
-    return KNOWN(over->count.value / under->count.value, "%s%s / %s%s%s",
-                 profile->recording.simulated ? "simulated " : "", over->role, under->role,
-                 over->counter->about.kernel ? "" : ", user space only", scaling);
+    return off_by(hypot(over->count.margin, under->count.margin),
+                  KNOWN(over->count.value / under->count.value, "%s%s / %s%s%s",
+                        profile->recording.simulated ? "simulated " : "", over->role, under->role,
+                        over->counter->about.kernel ? "" : ", user space only", scaling));
 }
 
 static struct metric frequency(const Profile *profile, const struct run *run,
@@ -193,6 +208,18 @@ static void add_faults(const Profile *profile, struct metrics *metrics)
     }
 }
 
+static void add_slot_shares(const Profile *profile, const struct run *run, struct metrics *metrics)
+{
+    struct slot_shares shares = slot_shares_of(profile, run);
+    for (size_t i = 0; i < SLOT_SHARE_COUNT; i++) {
+        struct metric *share = &metrics->of[METRIC_RETIRING + i];
+        *share = shares.reason ? UNKNOWN("%s", shares.reason)
+                               : KNOWN(shares.of[i], "share of the slots, %s%s", shares.scope,
+                                       shares.scaled ? ", from scaled counts" : "");
+        share->margin = share->known && shares.scaled ? shares.margins[i] : -1;
+    }
+}
+
 size_t metrics_run_count(const Profile *profile)
 {
     return MAX(profile->counting.runs->len, 1);
@@ -227,6 +254,7 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
     metrics.of[METRIC_STOLEN_TIME] = stolen_time(profile, run);
     add_waits(profile, &metrics);
     add_faults(profile, &metrics);
+    add_slot_shares(profile, run, &metrics);
     return metrics;
 }
 
@@ -244,7 +272,8 @@ struct metrics metrics_compute(const Profile *profile)
     }
     for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
         mean.of[id].value = series[id].mean;
-        mean.of[id].margin = mean.of[id].known ? series_margin(&series[id]) : -1;
+        if (series[id].count > 1)
+            mean.of[id].margin = mean.of[id].known ? series_margin(&series[id]) : -1;
     }
     return mean;
 }

@@ -18,13 +18,18 @@ enum metric_id {
     METRIC_MAJOR_FAULTS,
     METRIC_MINOR_FAULTS,
     METRIC_STOLEN_TIME,
+    METRIC_RETIRING, /* and the other three, as in enum slot_share */
+    METRIC_BAD_SPECULATION,
+    METRIC_FRONTEND_BOUND,
+    METRIC_BACKEND_BOUND,
     METRIC_COUNT,
 };
 
 struct metric {
     bool known;
     double value;
-    double margin; /* half the width of a mean's 95 % interval; negative for a single run */
+    double
+        margin; /* half the width of the 95 % interval of a mean or a scaled count; else negative */
     char why[256]; /* the source, or the reason */
 };
 

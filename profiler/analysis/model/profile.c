@@ -66,8 +66,10 @@ void profile_free(Profile *profile)
         profile->paging.faults,      profile->marking.marks,       profile->tasks.images,
         profile->charges.shortfalls, profile->sampling.lost_spans, profile->waiting.busy_times,
         profile->account.thefts,     profile->sampling.periods};
-    for (guint i = 0; i < profile->counting.runs->len; i++)
+    for (guint i = 0; i < profile->counting.runs->len; i++) {
         g_free(profile_run(profile, i)->diagnoses);
+        g_free(profile_run(profile, i)->by_core);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_strfreev(profile->code.symbol_paths);

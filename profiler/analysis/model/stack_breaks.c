@@ -49,6 +49,11 @@ static const struct stack_break_words words[STACK_BREAK_COUNT] = {
         {"[broken: unwind rules past the recorder's limit]", "recorder-limit",
          "end in code whose unwind rules take more memory than the recorder allows",
          "Self shares are right. Build that code with frame pointers."},
+    [STACK_KERNEL_DOOR] = {"[broken: entering or leaving the kernel]", "stacks-broken",
+                           "were taken while a thread entered or left the kernel, where its "
+                           "registers or its stack cannot be read",
+                           "Self shares are right; the totals of the callers of system calls are "
+                           "too low. The timer's stacks are not affected."},
     [STACK_32_BIT] = {"[broken: 32-bit process]", "stacks-32-bit",
                       "belong to 32-bit processes, which are not unwound",
                       "Self shares are right. For callers, build the program for 64 bits."},

@@ -19,11 +19,16 @@ static struct mean_count mean_of(const Profile *profile, size_t counter)
     for (guint run = 0; run < profile->counting.runs->len; run++) {
         struct count count = counter_total(profile, profile_run(profile, run), counter);
         series_add(&series, count.value);
-        if (run == 0 || (worst.known && (!count.known || count.coverage < worst.coverage)))
+        if (run > 0 && count.had_no_chance)
+            continue;
+        if (run == 0 || worst.had_no_chance ||
+            (worst.known && (!count.known || count.coverage < worst.coverage)))
             worst = count;
     }
     worst.value = series.mean;
-    return (struct mean_count){worst, worst.known ? series_margin(&series) : -1};
+    double margin =
+        series.count == 1 && worst.scaled ? worst.margin * worst.value : series_margin(&series);
+    return (struct mean_count){worst, worst.known ? margin : -1};
 }
 
 /* 0 unless the role has a count in the same scope. */
@@ -31,7 +36,7 @@ static double partner_total(const Profile *profile, const struct counter *counte
                             enum pmu_role role)
 {
     int index = counter_with_role(profile, role);
-    if (index < 0 ||
+    if (index < 0 || counter->about.one_core_type ||
         counter_scope(profile_counter(profile, (size_t)index)) != counter_scope(counter))
         return 0;
     struct count count = mean_of(profile, (size_t)index).count;
@@ -93,7 +98,8 @@ Table *table_of_counters(const Profile *profile, const struct selection *selecti
 {
     static const struct column columns[] = {
         {"count", UNIT_COUNT, .meaning = "its total, or the mean of several runs"},
-        {"margin_share", UNIT_SHARE, .meaning = "half the width of that mean's 95 % interval"},
+        {"margin_share", UNIT_SHARE,
+         .meaning = "half the width of the 95 % interval of a mean or a scaled count"},
         {"event", UNIT_TEXT, .meaning = "its name"},
         {"note", UNIT_TEXT, .meaning = "the total as a rate, or why there is none"},
         {"scaled", UNIT_FLAG, .meaning = "whether it ran for only a part of the time"},

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/time_units.h"
+#include "profiler/analysis/model/core_types.h"
 #include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
 
@@ -134,9 +135,7 @@ static json_t *json_interval(const Profile *profile, const struct interval *befo
     json_t *counts = json_array();
     for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct meta_counter *about = &profile_counter(profile, i)->about;
-        struct count count =
-            counter_total_between(&before->totals, &now->totals, i,
-                                  profile_counter(profile, i)->is_software, about->one_core_type);
+        struct count count = counter_total_between(&before->totals, &now->totals, i, about);
         if (!*about->problem)
             json_array_append_new(
                 counts, json_pack("{s:o, s:o, s:b}", "event", json_text(about->name), "count",
@@ -161,6 +160,31 @@ static json_t *json_intervals(const Profile *profile)
             json_interval(profile, i > 0 && now[-1].run == now->run ? now - 1 : &start, now));
     }
     return intervals;
+}
+
+static json_t *json_core_type(const Profile *profile, unsigned core)
+{
+    struct core_type_totals totals = core_type_totals(profile, core);
+    json_t *counts = json_array();
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
+        struct count count = core_type_count(profile, core, i);
+        if (count.known)
+            json_array_append_new(
+                counts, json_pack("{s:o, s:I, s:b}", "event",
+                                  json_text(profile_counter(profile, i)->about.name), "count",
+                                  (json_int_t)count.value, "scaled", count.scaled));
+    }
+    return json_pack("{s:o, s:f, s:o, s:o}", "name", json_text(profile->counting.core_types[core]),
+                     "cpu_time_s", totals.seconds, "cpi", json_unless_negative(totals.cpi),
+                     "counts", counts);
+}
+
+static json_t *json_core_types(const Profile *profile)
+{
+    json_t *types = json_array();
+    for (unsigned core = 0; core < core_types_in(profile); core++)
+        json_array_append_new(types, json_core_type(profile, core));
+    return types;
 }
 
 static json_t *json_busy_cpus(const Profile *profile)
@@ -190,6 +214,8 @@ json_t *json_summary(const Profile *profile, const Assessment *assessment)
     json_object_set_new(report, "sources", json_sources(profile));
     json_object_set_new(report, "runs", json_integer((json_int_t)metrics_run_count(profile)));
     json_object_set_new(report, "metrics", json_metrics(profile));
+    if (core_types_in(profile))
+        json_object_set_new(report, "core_types", json_core_types(profile));
     if (profile->tells.waits)
         json_object_set_new(report, "busy_cpus", json_busy_cpus(profile));
     json_object_set_new(report, "named_time", json_unless_negative(assessment->named_time));

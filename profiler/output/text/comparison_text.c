@@ -11,6 +11,8 @@ static char *title_of(const char *metric)
     static const char *const titles[][2] = {{"elapsed_s", "elapsed"},
                                             {"cpu_time_s", "CPU time"},
                                             {"cpi", "CPI"},
+                                            {"frontend_bound", "front end"},
+                                            {"backend_bound", "back end"},
                                             {"frequency_ghz", "frequency, GHz"}};
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         if (g_str_equal(titles[i][0], metric))
@@ -29,6 +31,8 @@ static char *describe_value(const struct compared_value *value, enum unit unit, 
                                                       : readable_large(mean).text);
     if (unit == UNIT_RATIO)
         g_string_printf(text, "%.3f", mean);
+    else if (unit == UNIT_SHARE)
+        g_string_assign(text, readable_share(mean).text);
     if (value->runs.count > 1 && mean > 0)
         g_string_append_printf(text, " %s%.1f %%", unicode ? "±" : "+-",
                                series_margin(&value->runs) / mean * 100);
@@ -103,6 +107,15 @@ static void print_split(const struct terminal *terminal, const Comparison *compa
                     instructions * cpi / frequency->ratio, instructions, cpi, frequency->ratio);
 }
 
+static void print_why_no_slots(const struct terminal *terminal, const Comparison *comparison,
+                               guint side)
+{
+    const struct compared_row *row = comparison_metric(comparison, "retiring");
+    g_autofree char *label = g_strdup_printf("Side %u", side + 1);
+    if (row && !row->values[side].runs.count)
+        text_line_print(terminal, label, "has no top-down shares: %s", row->values[side].reason);
+}
+
 void comparison_text_print(const struct terminal *terminal, const Comparison *comparison,
                            size_t function_limit)
 {
@@ -121,6 +134,8 @@ void comparison_text_print(const struct terminal *terminal, const Comparison *co
         fputc('\n', terminal->stream);
     for (guint side = 1; side < comparison->sides->len; side++)
         print_split(terminal, comparison, side);
+    for (guint side = 0; side < comparison->sides->len; side++)
+        print_why_no_slots(terminal, comparison, side);
 
     g_autoptr(Table) functions =
         comparison_text_table(comparison, comparison->functions, terminal->unicode);

@@ -41,9 +41,12 @@ void text_interval_print(FILE *stream, const PmuPlan *plan, uint64_t elapsed_ns,
     g_string_printf(line, "%9.3f", time_in_seconds(elapsed_ns));
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_planned *planned = &plan->events[i];
-        struct count count = counter_total_between(
-            before, after, i, pmu_type_is_software(planned->event.encoding.type),
-            planned->event.one_core_type);
+        bool one_core_type = planned->event.one_core_type;
+        struct meta_counter about = {.type = planned->event.encoding.type,
+                                     .one_core_type = one_core_type,
+                                     .core_types = one_core_type ? planned->core_types : 0,
+                                     .slot_part = planned->event.slot_part};
+        struct count count = counter_total_between(before, after, i, &about);
         if (!planned->problem)
             g_string_append_printf(line, "  %*s%c", width_of(planned),
                                    count.known ? readable_count((uint64_t)llround(count.value)).text

@@ -2,8 +2,10 @@
 
 #include "base/readable.h"
 #include "base/safe_text.h"
+#include "profiler/analysis/model/core_types.h"
 #include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
+#include "profiler/analysis/model/slot_shares.h"
 #include "profiler/output/text/text_charts.h"
 #include "profiler/output/text/text_line.h"
 
@@ -35,7 +37,7 @@ static void print_origin(const struct terminal *terminal, const Profile *profile
                         *machine->hypervisor ? ", virtual" : "", machine->kernel);
 }
 
-/* " +- 1.2 %", or nothing for a single run. */
+/* " +- 1.2 %", or nothing for an exact figure. */
 static struct readable margin_of(const struct terminal *terminal, const struct metric *metric)
 {
     struct readable figure = {""};
@@ -115,6 +117,36 @@ static void print_ratios(const struct terminal *terminal, const Profile *profile
     print_ratio(terminal, "Clock", "frequency ratio ", &metrics->of[METRIC_FREQUENCY_RATIO]);
 }
 
+static void print_core_types(const struct terminal *terminal, const Profile *profile)
+{
+    for (unsigned core = 0; core < core_types_in(profile); core++) {
+        struct core_type_totals totals = core_type_totals(profile, core);
+        g_autofree char *cpi = totals.cpi < 0 ? NULL : g_strdup_printf(", CPI %.3f", totals.cpi);
+        text_line_print(terminal, core ? "" : "Cores", "%s: %s%s",
+                        profile->counting.core_types[core],
+                        totals.seconds > 0 ? readable_seconds(totals.seconds).text : "not used",
+                        cpi ? cpi : "");
+    }
+}
+
+static void print_slots(const struct terminal *terminal, const struct metrics *metrics)
+{
+    static const char *const words[SLOT_SHARE_COUNT] = {
+        "retiring (useful work)", "bad speculation (work that was thrown away)",
+        "front end (waiting for instructions)", "back end (waiting for data or execution units)"};
+    if (!metrics->of[METRIC_RETIRING].known) {
+        text_line_print(terminal, "Top-down", "unknown: %s", metrics->of[METRIC_RETIRING].why);
+        return;
+    }
+    for (size_t i = 0; i < SLOT_SHARE_COUNT; i++) {
+        const struct metric *share = &metrics->of[METRIC_RETIRING + i];
+        g_autofree char *margin =
+            g_strdup_printf(" %s %.1f", terminal->unicode ? "±" : "+-", share->margin * 100);
+        text_line_print(terminal, i ? "" : "Top-down", "%4.1f%s %% %s", share->value * 100,
+                        share->margin >= 0 ? margin : "", words[i]);
+    }
+}
+
 static void print_sources(const struct terminal *terminal, const Profile *profile)
 {
     const struct source *timer = profile_source(profile, TIMER_SOURCE);
@@ -182,6 +214,9 @@ void text_summary_print(const struct terminal *terminal, const Profile *profile,
     print_times(terminal, &metrics);
     print_waits(terminal, profile, &metrics);
     print_ratios(terminal, profile, &metrics);
+    print_core_types(terminal, profile);
+    if (slot_shares_were_asked(profile))
+        print_slots(terminal, &metrics);
     print_sources(terminal, profile);
     print_stacks(terminal, profile, assessment);
     text_summary_verdict(terminal, assessment);

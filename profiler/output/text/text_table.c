@@ -69,6 +69,7 @@ static const struct heading headings[] = {
     {"encoding", "Code", 3, true, true},
     {"counts", NULL},
     {"status", "Status"},
+    {"core_type", "Core", 0, false, true},
     {"mode", "Mode"},
     {"expected", "Expected", 0, false, true},
     {"observed", "Observed", 0, false, true},

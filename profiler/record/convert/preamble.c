@@ -55,6 +55,9 @@ static void write_counter(EtlWriter *writer, const struct pmu_planned *planned, 
         .takes_turns = planned->takes_turns,
         .one_core_type = event->one_core_type,
         .fixed_counter = planned->fixed_counter,
+        .core_types = event->one_core_type ? planned->core_types : 0,
+        .slot_part = event->slot_part,
+        .slots_each = event->slots_each,
     };
     meta_write(writer, 0, &(struct meta){META_COUNTER, .counter = counter});
 }

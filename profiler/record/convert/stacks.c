@@ -8,7 +8,8 @@
 #include "unwind/blind_walk.h"
 
 enum {
-    TOUCH_INTERVAL_NS = 10 * MS
+    TOUCH_INTERVAL_NS = 10 * MS,
+    MOST_DOOR_FRAMES = 2,
 };
 
 struct stacks {
@@ -63,7 +64,7 @@ static void add_kernel_frames(Stacks *stacks, const struct event_sample *sample)
 {
     const struct module *kernel = modules_get(stacks->modules, KERNEL_MODULE_ID);
     const uint64_t *frames = sample->kernel_depth ? sample->kernel_frames : &sample->address;
-    size_t depth = CLAMP(sample->kernel_depth, 1, ETL_MAX_FRAMES / 4);
+    size_t depth = CLAMP(sample->kernel_depth, 1, sample->has_stacks ? ETL_MAX_FRAMES / 4 : 1);
 
     for (size_t i = 0; i < depth && frames[i] > KERNEL_BASE; i++) {
         namer_want(stacks->namer, kernel, frames[i] - (i > 0) - KERNEL_BASE);
@@ -92,6 +93,17 @@ static bool is_between_programs(const struct process *process, const struct even
     if (sample->stack_size == 0 && pmu_arch_is_leaving(sample->registers))
         return true;
     return process->loading && !address_space_find(process->space, sample->registers[ARCH_PC]);
+}
+
+/*
+ * A counter can interrupt the kernel's entry code, before that has saved the user's registers or
+ * switched to its own page tables. An exit, which also has no user state, is many calls deep.
+ */
+static bool is_in_kernel_door(const struct process *process, const struct task_event *event)
+{
+    const struct event_sample *sample = &event->sample;
+    return event->source != 0 && sample->in_kernel && sample->stack_size == 0 &&
+           sample->kernel_depth <= MOST_DOOR_FRAMES && address_space_at(process->space, 0);
 }
 
 static enum stack_break break_of(enum unwind_end end, bool copy_was_filled)
@@ -133,6 +145,8 @@ static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
 {
     const struct event_sample *sample = &event->sample;
     struct process *process = thread->process;
+    if (is_in_kernel_door(process, event))
+        return STACK_KERNEL_DOOR;
     if (sample->user == EVENT_USER_NONE || (stacks->depth && is_between_programs(process, sample)))
         return STACK_WHOLE;
     process->loading = false;
@@ -187,7 +201,9 @@ struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
     if (sample->has_stacks)
         end = add_user_frames(stacks, thread, event);
     if (stacks->depth == 0)
-        add_leaf(stacks, sample->address);
+        add_leaf(stacks, sample->in_kernel && sample->user != EVENT_USER_NONE
+                             ? sample->registers[ARCH_PC]
+                             : sample->address);
     return conclude(stacks, event->pid, event->tid, end);
 }
 

@@ -57,6 +57,8 @@ struct event_source {
     uint64_t (*cpu_time)(EventSource *source, bool since_launch);
     void (*read_counters)(EventSource *source, struct pmu_totals *totals);
     struct meta_faults (*read_faults)(EventSource *source); /* only if it can tell faults */
+    /* Only on a hybrid CPU: one type of core's part of the last reading. */
+    void (*read_core_type)(EventSource *source, unsigned core, struct pmu_totals *totals);
 };
 
 static inline void event_source_free(EventSource *source)

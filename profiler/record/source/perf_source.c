@@ -5,10 +5,14 @@
 
 #include "pmu/generation.h"
 #include "pmu/refusal.h"
+#include "profiler/record/source/idle_work.h"
 
 struct perf_source {
     EventSource source;
     PmuSampler *sampler;
+    IdleWork *idle_work; /* NULL unless idle CPUs are sampled */
+    task_event_handler *handler;
+    void *context;
 };
 
 static PmuSampler *sampler_of(EventSource *source)
@@ -31,14 +35,30 @@ static void start(EventSource *source, GArray *newcomers)
     pmu_sampler_start(sampler_of(source), newcomers);
 }
 
+static void pass_on(void *context, const struct task_event *event)
+{
+    const struct perf_source *perf = context;
+    if (!perf->idle_work || !idle_work_is_mere_idling(perf->idle_work, event))
+        perf->handler(perf->context, event);
+}
+
+static struct perf_source *delivering_to(EventSource *source, task_event_handler *handler,
+                                         void *context)
+{
+    struct perf_source *perf = (struct perf_source *)source;
+    perf->handler = handler;
+    perf->context = context;
+    return perf;
+}
+
 static uint64_t drain(EventSource *source, task_event_handler *handler, void *context)
 {
-    return pmu_sampler_drain(sampler_of(source), handler, context);
+    return pmu_sampler_drain(sampler_of(source), pass_on, delivering_to(source, handler, context));
 }
 
 static uint64_t finish(EventSource *source, task_event_handler *handler, void *context)
 {
-    return pmu_sampler_finish(sampler_of(source), handler, context);
+    return pmu_sampler_finish(sampler_of(source), pass_on, delivering_to(source, handler, context));
 }
 
 static void grant(EventSource *source, enum event_source_request request)
@@ -56,6 +76,7 @@ static void grant(EventSource *source, enum event_source_request request)
 static void close_source(EventSource *source)
 {
     pmu_sampler_free(sampler_of(source));
+    g_clear_pointer(&((struct perf_source *)source)->idle_work, idle_work_free);
     g_free(source);
 }
 
@@ -67,6 +88,11 @@ static uint64_t cpu_time(EventSource *source, bool since_launch)
 static void read_counters(EventSource *source, struct pmu_totals *totals)
 {
     pmu_tally_read(tally_of(source), totals);
+}
+
+static void read_core_type(EventSource *source, unsigned core, struct pmu_totals *totals)
+{
+    pmu_tally_read_core_type(tally_of(source), core, totals);
 }
 
 static struct meta_faults read_faults(EventSource *source)
@@ -117,9 +143,16 @@ struct event_source_facts perf_source_facts(const PmuPlan *plan)
 
 EventSource *perf_source_open(const struct pmu_sampler_options *options, GError **error)
 {
-    PmuSampler *sampler = pmu_sampler_open(options, error);
-    if (!sampler)
+    bool samples_system =
+        options->target.kind == PMU_TARGET_SYSTEM && options->plan->timer_period_ns;
+    IdleWork *idle_work = samples_system ? idle_work_new() : NULL;
+    struct pmu_sampler_options with_idle = *options;
+    with_idle.samples_idle = idle_work;
+    PmuSampler *sampler = pmu_sampler_open(&with_idle, error);
+    if (!sampler) {
+        g_clear_pointer(&idle_work, idle_work_free);
         return NULL;
+    }
 
     const struct pmu_sampler_facts *granted = pmu_sampler_facts(sampler);
     struct event_source_facts facts = perf_source_facts(options->plan);
@@ -133,7 +166,8 @@ EventSource *perf_source_open(const struct pmu_sampler_options *options, GError 
 
     struct perf_source *perf = g_new(struct perf_source, 1);
     *perf = (struct perf_source){{facts, watch, start, drain, finish, grant, close_source, cpu_time,
-                                  read_counters, read_faults},
-                                 sampler};
+                                  read_counters, read_faults, read_core_type},
+                                 sampler,
+                                 idle_work};
     return &perf->source;
 }

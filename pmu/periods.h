@@ -1,0 +1,14 @@
+/* How often each event is sampled, unless the user says. */
+#pragma once
+
+#include "pmu/machine.h"
+
+/* That of `record` by default: 997 Hz, in whole ETL ticks. */
+#define PMU_USUAL_TIMER_PERIOD_NS 1003000
+
+/* A prime, so that it keeps out of step with programs. It is 997 unless that would be throttled. */
+uint64_t pmu_default_timer_hz(const struct pmu_machine *machine);
+
+/* A prime, and for the clocks at least 10 % away from the timer's rate and from each other. */
+uint64_t pmu_default_period(const struct pmu_machine *machine, const struct pmu_event *event,
+                            uint64_t timer_period_ns);
