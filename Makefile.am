@@ -2,7 +2,7 @@ AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION
 	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 $(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS)) \
 	$(ELF_CFLAGS) $(DW_CFLAGS) $(UNWIND_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
-	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers \
+	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers -pthread \
 	$(WERROR) $(SANITIZERS)
 LDADD = libtruecycle.a $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) $(UNWIND_LIBS) $(JANSSON_LIBS) \
 	$(ZLIB_LIBS) $(LZMA_LIBS) $(XML_LIBS) $(SQLITE_LIBS) -lpfm -liberty -lm
@@ -40,6 +40,7 @@ pkginclude_HEADERS = include/truecycle/mark.h
 noinst_LIBRARIES = libtruecycle.a
 libtruecycle_a_SOURCES = \
 	base/bisect.h \
+	base/cpu_set.h \
 	base/globs.c base/globs.h \
 	base/pair_map.c base/pair_map.h \
 	base/readable.c base/readable.h \
@@ -71,10 +72,12 @@ libtruecycle_a_SOURCES = \
 	pmu/probe.c pmu/probe.h \
 	pmu/record.c pmu/record.h \
 	pmu/refusal.c pmu/refusal.h \
+	pmu/relay.c pmu/relay.h \
 	pmu/resolve.c pmu/resolve.h \
 	pmu/ring.c pmu/ring.h \
 	pmu/sampler.c pmu/sampler.h \
 	pmu/sampler_events.c \
+	pmu/sampler_inheritance.c \
 	pmu/sampler_parts.h \
 	pmu/sampler_rings.c \
 	pmu/settings.c pmu/settings.h \
@@ -84,6 +87,7 @@ libtruecycle_a_SOURCES = \
 	pmu/target.h \
 	pmu/topdown.c pmu/topdown.h \
 	pmu/tracepoint.c pmu/tracepoint.h \
+	pmu/unit_costs.c pmu/unit_costs.h \
 	profiler/analysis/compare/compare.c profiler/analysis/compare/compare.h \
 	profiler/analysis/compare/compare_functions.c \
 	profiler/analysis/compare/compare_metrics.c \
@@ -95,6 +99,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings/finding_rules.h \
 	profiler/analysis/findings/findings.c profiler/analysis/findings/findings.h \
 	profiler/analysis/findings/findings_contention.c \
+	profiler/analysis/findings/findings_cost.c \
 	profiler/analysis/findings/findings_counters.c \
 	profiler/analysis/findings/findings_extent.c \
 	profiler/analysis/findings/findings_file.c \
@@ -105,6 +110,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings/findings_waits.c \
 	profiler/analysis/load/code_loader.c profiler/analysis/load/code_loader.h \
 	profiler/analysis/load/derive/off_cpu.c profiler/analysis/load/derive/off_cpu.h \
+	profiler/analysis/load/derive/profiling_work.c profiler/analysis/load/derive/profiling_work.h \
 	profiler/analysis/load/derive/time_balance.c profiler/analysis/load/derive/time_balance.h \
 	profiler/analysis/load/derive/wait_estimates.c profiler/analysis/load/derive/wait_estimates.h \
 	profiler/analysis/load/derive/wait_kinds.c profiler/analysis/load/derive/wait_kinds.h \
@@ -169,6 +175,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/tables/tables.h \
 	profiler/analysis/tables/wpa_cells.c profiler/analysis/tables/wpa_cells.h \
 	profiler/analysis/views/annotate.c profiler/analysis/views/annotate.h \
+	profiler/analysis/views/call_sums.c profiler/analysis/views/call_sums.h \
 	profiler/analysis/views/call_tree.c profiler/analysis/views/call_tree.h \
 	profiler/analysis/views/choice.c profiler/analysis/views/choice.h \
 	profiler/analysis/views/function_cpi.c profiler/analysis/views/function_cpi.h \
@@ -242,9 +249,11 @@ libtruecycle_a_SOURCES = \
 	profiler/record/file/backups.c profiler/record/file/backups.h \
 	profiler/record/file/flight_copy.c profiler/record/file/flight_copy.h \
 	profiler/record/file/trace_file.c profiler/record/file/trace_file.h \
+	profiler/record/kernel_work.c profiler/record/kernel_work.h \
 	profiler/record/progress.h \
 	profiler/record/record_error.h \
 	profiler/record/recording.c profiler/record/recording.h \
+	profiler/record/short_tasks.c profiler/record/short_tasks.h \
 	profiler/record/snapshot.c profiler/record/snapshot.h \
 	profiler/record/source/event_source.h \
 	profiler/record/source/idle_work.c profiler/record/source/idle_work.h \

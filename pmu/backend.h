@@ -33,8 +33,7 @@ struct pmu_count {
 struct pmu_counter {
     const struct pmu_backend *backend; /* NULL unless it is open */
     int fd;
-    pid_t pid;           /* of its scope */
-    unsigned read_words; /* that PERF_SAMPLE_READ puts in each sample, if it was granted */
+    pid_t pid; /* of its scope */
     bool is_simulated;
     double events_per_ns; /* of a simulated one */
 };

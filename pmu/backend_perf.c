@@ -27,10 +27,6 @@ static int perf_open(struct pmu_counter *counter, const struct perf_event_attr *
         PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | FORMAT_LOST;
 
     int failure = try_open(counter, &attr, scope);
-    if (failure == EINVAL && attr.sample_type & PERF_SAMPLE_READ) {
-        attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
-        failure = try_open(counter, &attr, scope);
-    }
     if (failure == EINVAL) {
         attr.read_format &= ~FORMAT_LOST;
         failure = try_open(counter, &attr, scope);
@@ -39,8 +35,6 @@ static int perf_open(struct pmu_counter *counter, const struct perf_event_attr *
         attr.build_id = 0;
         failure = try_open(counter, &attr, scope);
     }
-    if (attr.sample_type & PERF_SAMPLE_READ)
-        counter->read_words = attr.read_format & FORMAT_LOST ? 4 : 3;
     return failure;
 }
 

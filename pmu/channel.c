@@ -9,6 +9,7 @@ struct member {
     uint64_t id;
     uint32_t source, attachment;
     struct pmu_layout layout;
+    uint32_t own_period;
 };
 
 static struct member *member_at(const struct channel *channel, guint index)
@@ -40,10 +41,10 @@ int channel_open(struct channel *channel, struct pmu_counter *counter,
                             0,
                             source.number,
                             (uint32_t)scope.pid,
-                            {counter->read_words, attr.sample_type & PERF_SAMPLE_STACK_USER,
-                             source.kind, source.woken_offset,
-                             attr.sample_type & PERF_SAMPLE_CALLCHAIN,
-                             attr.sample_type & PERF_SAMPLE_REGS_USER}};
+                            {attr.sample_type & PERF_SAMPLE_STACK_USER, source.kind,
+                             source.woken_offset, attr.sample_type & PERF_SAMPLE_CALLCHAIN,
+                             attr.sample_type & PERF_SAMPLE_REGS_USER},
+                            source.own_period};
     ioctl(counter->fd, PERF_EVENT_IOC_ID, &member.id);
     g_hash_table_insert(channel->member_ids, GSIZE_TO_POINTER(member.id),
                         GUINT_TO_POINTER(channel->members->len));
@@ -61,6 +62,7 @@ int channel_open(struct channel *channel, struct pmu_counter *counter,
 void channel_close(struct channel *channel)
 {
     ring_unmap(&channel->ring);
+    ring_unmap(&channel->spill);
     for (guint i = 0; channel->members && i < channel->members->len; i++)
         pmu_counter_close(member_at(channel, i)->counter);
     g_clear_pointer(&channel->members, g_array_unref);
@@ -77,7 +79,8 @@ void channel_watch(const struct channel *channel, int epoll_fd)
 void channel_enable(struct channel *channel)
 {
     for (guint i = 0; i < channel->members->len; i++)
-        pmu_counter_enable(member_at(channel, i)->counter);
+        if (!member_at(channel, i)->own_period)
+            pmu_counter_enable(member_at(channel, i)->counter);
 }
 
 void channel_disable(struct channel *channel)
@@ -119,7 +122,12 @@ static const struct member *member_with_id(const struct channel *channel, uint64
         channel, GPOINTER_TO_UINT(g_hash_table_lookup(channel->member_ids, GSIZE_TO_POINTER(id))));
 }
 
-static void deliver(struct channel *channel, task_event_handler *handler, void *context)
+static struct ring *ring_to_read(struct channel *channel)
+{
+    return channel->spill.control ? &channel->spill : &channel->ring;
+}
+
+static void deliver(struct channel *channel, channel_handler *handler, void *context)
 {
     const struct member *member = member_with_id(channel, pmu_record_event_id(channel->next));
     struct task_event record;
@@ -130,27 +138,29 @@ static void deliver(struct channel *channel, task_event_handler *handler, void *
         record.attachment = member->attachment;
         if (record.kind == EVENT_LOST)
             complete_loss(channel, &record);
+        else if (record.kind == EVENT_SAMPLE)
+            record.sample.period = member->own_period;
         channel->last_time = record.time;
-        handler(context, &record);
+        handler(context, channel, &record);
     }
-    ring_consume(&channel->ring, channel->next);
+    ring_consume(ring_to_read(channel), channel->next);
 }
 
 static bool has_record_until(struct channel *channel, uint64_t until)
 {
-    channel->next = ring_peek(&channel->ring);
+    channel->next = ring_peek(ring_to_read(channel));
     if (channel->next)
         channel->next_time = pmu_record_time(channel->next);
     return channel->next && channel->next_time <= until;
 }
 
 void channels_drain(struct channel *channels, size_t count, uint64_t until,
-                    task_event_handler *handler, void *context)
+                    channel_handler *handler, void *context)
 {
     g_autofree struct channel **ready = g_new(struct channel *, count);
     size_t ready_count = 0;
     for (size_t i = 0; i < count; i++) {
-        ring_refresh(&channels[i].ring);
+        ring_refresh(ring_to_read(&channels[i]));
         if (has_record_until(&channels[i], until))
             ready[ready_count++] = &channels[i];
     }

@@ -18,6 +18,7 @@ struct channel_source {
     uint32_t number; /* as in struct task_event */
     enum task_event_kind kind;
     uint16_t woken_offset;
+    uint32_t own_period; /* 0: the one that the plan gives it */
 };
 
 struct channel {
@@ -26,6 +27,7 @@ struct channel {
     enum channel_role role;
     bool map_failed;
     struct ring ring;
+    struct ring spill;      /* unused unless a relay fills it, and then read in place of `ring` */
     GArray *members;        /* the first owns the ring */
     GHashTable *member_ids; /* index by the kernel's event id */
     uint64_t last_time;
@@ -47,7 +49,10 @@ int channel_open(struct channel *channel, struct pmu_counter *counter,
 /* Closes its events too. */
 void channel_close(struct channel *channel);
 
+/* Makes the epoll instance wake up when the ring is a quarter full. */
 void channel_watch(const struct channel *channel, int epoll_fd);
+
+/* All but the events with a period of their own. */
 void channel_enable(struct channel *channel);
 void channel_disable(struct channel *channel);
 
@@ -55,6 +60,9 @@ void channel_disable(struct channel *channel);
 void channel_report_silent_loss(struct channel *channel, uint64_t now, task_event_handler *handler,
                                 void *context);
 
+typedef void channel_handler(void *context, const struct channel *from,
+                             const struct task_event *record);
+
 /* Delivers the records up to `until`, oldest first. */
 void channels_drain(struct channel *channels, size_t count, uint64_t until,
-                    task_event_handler *handler, void *context);
+                    channel_handler *handler, void *context);

@@ -28,6 +28,12 @@ static double usable_rate(const struct pmu_machine *machine)
                                     : INFINITY;
 }
 
+bool pmu_brisk_timer_helps(const struct pmu_machine *machine, uint64_t timer_period_ns)
+{
+    return timer_period_ns > 2 * PMU_BRISK_PERIOD_NS &&
+           usable_rate(machine) >= 1e9 / PMU_BRISK_PERIOD_NS;
+}
+
 uint64_t pmu_default_timer_hz(const struct pmu_machine *machine)
 {
     double usable = usable_rate(machine);

@@ -150,6 +150,8 @@ PmuPlan *pmu_plan_new(const struct pmu_backend *backend, const struct pmu_plan_r
     plan->timer_stacks = plan->any_stacks = request->timer_stacks;
     if (!find_permission(plan, error))
         return NULL;
+    plan->may_be_brisk =
+        !request->fixed_rate && pmu_brisk_timer_helps(&backend->machine, plan->timer_period_ns);
     plan->waits = request->waits;
     plan->faults = request->faults;
     if (plan->waits)

@@ -27,12 +27,14 @@ struct pmu_plan_request {
     bool timer_stacks;
     bool event_stacks; /* for events that do not say */
     bool waits, faults;
+    bool fixed_rate; /* the timer is never sped up for short tasks */
 };
 
 typedef struct pmu_plan {
     const struct pmu_backend *backend;
     uint64_t timer_period_ns;
     bool timer_stacks, any_stacks;
+    bool may_be_brisk;
     bool kernel_permitted;
     bool waits, faults;
     struct pmu_waking waking; /* with `waits` */

@@ -128,7 +128,6 @@ static bool decode_sample(const struct perf_event_header *raw, struct pmu_layout
     record->time = word(&in);
     if (layout.kind == EVENT_FAULT)
         record->sample.fault_address = word(&in);
-    take(&in, layout.read_words);
     if (layout.has_stacks || layout.has_kernel_frames)
         decode_kernel_frames(&in, &record->sample);
     if (layout.kind == EVENT_WAKE)

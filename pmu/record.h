@@ -16,7 +16,6 @@
 
 /* What an event's samples hold beside the basics. */
 struct pmu_layout {
-    unsigned read_words;
     bool has_stacks;
     enum task_event_kind kind;             /* of its samples */
     uint16_t woken_offset;                 /* EVENT_WAKE */

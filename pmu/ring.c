@@ -6,14 +6,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-int ring_map(struct ring *ring, int fd, size_t size)
+static int map(struct ring *ring, int fd, size_t size, int flags)
 {
     size_t page = (size_t)getpagesize();
-    uint8_t *pages = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    uint8_t *pages = mmap(NULL, page + size, PROT_READ | PROT_WRITE, flags, fd, 0);
     if (pages == MAP_FAILED)
         return errno;
     *ring = (struct ring){.control = (void *)pages, .data = pages + page, .size = size};
     return 0;
+}
+
+int ring_map(struct ring *ring, int fd, size_t size)
+{
+    return map(ring, fd, size, MAP_SHARED);
+}
+
+int ring_map_private(struct ring *ring, size_t size)
+{
+    int failure = map(ring, -1, size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+    if (!failure) /* a helper that is forked has no use for it */
+        madvise(ring->control, (size_t)getpagesize() + size, MADV_DONTFORK);
+    return failure;
 }
 
 void ring_unmap(struct ring *ring)
@@ -62,4 +75,43 @@ const struct perf_event_header *ring_peek(struct ring *ring)
 void ring_consume(struct ring *ring, const struct perf_event_header *record)
 {
     release_up_to(ring, ring->tail + record->size);
+}
+
+/* The size of the record at that position, or 0 if none can be there. */
+static size_t size_at(const struct ring *ring, uint64_t position)
+{
+    const struct perf_event_header *record =
+        (const void *)(ring->data + (position & (ring->size - 1)));
+    return record->size % 8 || record->size > ring->head - position ? 0 : record->size;
+}
+
+size_t ring_move(struct ring *from, struct ring *to)
+{
+    uint64_t head = to->control->data_head;
+    uint64_t tail = __atomic_load_n(&to->control->data_tail, __ATOMIC_ACQUIRE);
+    ring_refresh(from);
+    while (from->tail != from->head) {
+        size_t left = size_at(from, from->tail);
+        if (head + left - tail > to->size)
+            break;
+        uint64_t position = left ? from->tail : from->head;
+        while (left > 0) {
+            size_t source = position & (from->size - 1);
+            size_t target = head & (to->size - 1);
+            size_t piece = MIN(left, MIN(from->size - source, to->size - target));
+            memcpy((uint8_t *)to->data + target, from->data + source, piece);
+            position += piece;
+            head += piece;
+            left -= piece;
+        }
+        release_up_to(from, position);
+    }
+    __atomic_store_n(&to->control->data_head, head, __ATOMIC_RELEASE);
+    return head - tail;
+}
+
+void ring_rewind(struct ring *ring)
+{
+    if (ring->control->data_head == ring->tail)
+        ring->control->data_head = ring->control->data_tail = ring->head = ring->tail = 0;
 }

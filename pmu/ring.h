@@ -21,6 +21,9 @@ struct ring {
 
 /* Returns 0 or an errno. */
 int ring_map(struct ring *ring, int fd, size_t size);
+
+/* The same over memory of our own, which ring_move() fills. */
+int ring_map_private(struct ring *ring, size_t size);
 void ring_unmap(struct ring *ring);
 
 /* Takes note of what the kernel has written so far. */
@@ -31,3 +34,11 @@ const struct perf_event_header *ring_peek(struct ring *ring);
 
 /* Gives the space of the record from ring_peek() back to the kernel. */
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
+
+/* Moves as many records as fit, while another thread may read `to`. Returns the bytes in that now.
+ */
+size_t ring_move(struct ring *from, struct ring *to);
+
+/* An empty private ring starts at its front again, so that the rest of its memory stays untouched.
+ */
+void ring_rewind(struct ring *ring);

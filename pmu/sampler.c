@@ -19,6 +19,8 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->counters = g_ptr_array_new_with_free_func(counter_free);
     sampler->switches = g_ptr_array_new();
     sampler->wait_stacks = g_ptr_array_new();
+    sampler->task_events = g_ptr_array_new();
+    sampler->brisk_timers = g_ptr_array_new();
     sampler->minor_faults = g_ptr_array_new();
     sampler->major_faults = g_ptr_array_new();
     bool has_extras =
@@ -31,6 +33,7 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->facts.cpu_count = sampler->online->len;
     sampler->facts.cpu_limit = (uint32_t)g_array_index(sampler->cpus, int, count - 1) + 1;
 
+    pmu_sampler_plan_inheritance(sampler);
     if (!pmu_sampler_open_rings(sampler, error) || !pmu_sampler_open_target(sampler, error))
         return NULL;
     if (options->follows_tasks)
@@ -45,6 +48,8 @@ void pmu_sampler_free(PmuSampler *sampler)
     g_clear_pointer(&sampler->attachments, attachments_free);
     g_ptr_array_unref(sampler->switches);
     g_ptr_array_unref(sampler->wait_stacks);
+    g_ptr_array_unref(sampler->task_events);
+    g_ptr_array_unref(sampler->brisk_timers);
     g_ptr_array_unref(sampler->minor_faults);
     g_ptr_array_unref(sampler->major_faults);
     g_ptr_array_unref(sampler->counters);
@@ -91,39 +96,59 @@ void pmu_sampler_start(PmuSampler *sampler, GArray *newcomers)
 
 void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd)
 {
-    for (size_t i = 0; i < sampler_channel_count(sampler); i++)
+    if (sampler->relay)
+        relay_watch(sampler->relay, epoll_fd);
+    for (size_t i = 0; !sampler->relay && i < sampler_channel_count(sampler); i++)
         channel_watch(&sampler->channels[i], epoll_fd);
 }
 
-struct filter {
-    Attachments *attachments;
+struct delivery {
+    const PmuSampler *sampler;
     task_event_handler *handler;
     void *context;
 };
 
-static void admit(void *context, const struct task_event *record)
+static void pass_on(void *context, const struct task_event *record)
 {
-    const struct filter *filter = context;
-    if (attachments_admit(filter->attachments, record))
-        filter->handler(filter->context, record);
+    const struct delivery *to = context;
+    to->handler(to->context, record);
+    /* Where the timer tells of tasks, one of the lost samples may have been such a record. */
+    if (record->kind == EVENT_LOST && record->lost.samples &&
+        record->time >= to->sampler->timer_tells_tasks_from) {
+        struct task_event doubt = *record;
+        doubt.lost = (struct event_loss){1, record->lost.since, false};
+        to->handler(to->context, &doubt);
+    }
+}
+
+static void admit(void *context, const struct channel *from, const struct task_event *record)
+{
+    const PmuSampler *sampler = ((const struct delivery *)context)->sampler;
+    if (pmu_sampler_choose(sampler, from, record) &&
+        (!sampler->attachments || attachments_admit(sampler->attachments, record)))
+        pass_on(context, record);
 }
 
 uint64_t pmu_sampler_drain(PmuSampler *sampler, task_event_handler *handler, void *context)
 {
     uint64_t now = pmu_now();
     pmu_sampler_follow_cpus(sampler, now);
-    struct filter filter = {sampler->attachments, handler, context};
-    channels_drain(sampler->channels, sampler_channel_count(sampler), now,
-                   filter.attachments ? admit : handler, filter.attachments ? &filter : context);
+    if (sampler->relay)
+        relay_catch_up(sampler->relay);
+    channels_drain(sampler->channels, sampler_channel_count(sampler), now, admit,
+                   &(struct delivery){sampler, handler, context});
     return now;
 }
 
 uint64_t pmu_sampler_finish(PmuSampler *sampler, task_event_handler *handler, void *context)
 {
     pmu_tally_stop(sampler->tally);
+    if (sampler->relay) /* a full spill has left records in its ring */
+        pmu_sampler_drain(sampler, handler, context);
     uint64_t now = pmu_sampler_drain(sampler, handler, context);
     for (size_t i = 0; i < sampler_channel_count(sampler); i++)
-        channel_report_silent_loss(&sampler->channels[i], now, handler, context);
+        channel_report_silent_loss(&sampler->channels[i], now, pass_on,
+                                   &(struct delivery){sampler, handler, context});
     for (size_t i = 0; i < sampler_channel_count(sampler); i++)
         channel_disable(&sampler->channels[i]);
     return now;

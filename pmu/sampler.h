@@ -4,6 +4,12 @@
  * Each CPU has two rings: a large one for samples, and a small one for everything
  * else, so that stacks never push out a mapping, an exit or a switch. Stacks of waits and faults
  * get a third. Totals are kept by a tally.
+ *
+ * A task's timer first fires after a whole period, and so does that of each CPU that it moves to.
+ * A second, brisk timer can be turned on for tasks that are too short for that.
+ *
+ * Every new task inherits a copy of each event on each CPU. With many CPUs that is slow, so all but
+ * the timer can be given up.
  */
 #pragma once
 
@@ -20,10 +26,19 @@ struct pmu_sampler_options {
     bool samples_idle;  /* the timer also samples idle CPUs, with kernel frames in any case */
 };
 
+/* The events that each new task inherits, over all CPUs. */
+struct pmu_inheritance {
+    uint32_t all;
+    uint32_t brisk;   /* of those, the brisk timer's */
+    uint32_t details; /* and those that pmu_sampler_drop_details() would close */
+    bool may_drop;    /* only with many CPUs */
+    bool is_crowded;  /* by so many threads that the default counters are not sampled at all */
+};
+
 /* What the kernel granted. */
 struct pmu_sampler_facts {
-    bool keeps_period_at_fork; /* a process that forks cannot lose its part-used period */
-    uint32_t cpu_limit;        /* the highest CPU number + 1 */
+    struct pmu_inheritance inheritance;
+    uint32_t cpu_limit; /* the highest CPU number + 1 */
     uint32_t cpu_count;
     size_t ring_bytes, wanted_ring_bytes; /* of one large ring */
     GArray *attached, *refused; /* of pid_t: running processes, and descendants closed to us */
@@ -54,6 +69,17 @@ uint64_t pmu_sampler_drain(PmuSampler *sampler, task_event_handler *handler, voi
 uint64_t pmu_sampler_finish(PmuSampler *sampler, task_event_handler *handler, void *context);
 
 void pmu_sampler_stop_switches(PmuSampler *sampler);
+
+/* While it is on, the brisk timer's samples come in place of the usual ones. Repeating it is safe.
+ */
+void pmu_sampler_set_brisk(PmuSampler *sampler, bool on);
+
+/*
+ * For good. The details are the samples of the default counters, the ring for tasks, and the switch
+ * records unless there are waits.
+ */
+void pmu_sampler_drop_details(PmuSampler *sampler);
+void pmu_sampler_drop_brisk(PmuSampler *sampler);
 
 /* Turns the stacks of switches and wake-ups on or off. Their times are recorded either way. */
 void pmu_sampler_set_wait_stacks(PmuSampler *sampler, bool on);

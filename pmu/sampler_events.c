@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/time_units.h"
+#include "pmu/periods.h"
 #include "pmu/refusal.h"
 #include "pmu/sampler_parts.h"
 
@@ -12,6 +13,10 @@ static struct perf_event_attr software_event(const PmuSampler *sampler, uint64_t
     return pmu_plan_software_attr(sampler->options.plan, config, sampler->options.start);
 }
 
+/*
+ * Nothing here may keep the kernel from swapping the events of two related tasks when it switches
+ * between them. Stopping one's timer and starting the other's would double the cost of a switch.
+ */
 static struct perf_event_attr timer_event(const PmuSampler *sampler)
 {
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_CPU_CLOCK);
@@ -19,14 +24,27 @@ static struct perf_event_attr timer_event(const PmuSampler *sampler)
     attr.sample_type |= sampler->options.samples_idle ? PERF_SAMPLE_CALLCHAIN : 0;
     attr.exclude_callchain_user = 1;
     attr.sample_period = sampler->options.plan->timer_period_ns;
-    /*
-     * When it switches between a parent and its child, the kernel swaps their events to save work,
-     * and the parent's part-used period then dies with the child. This flag, which Linux 6.12 and
-     * later accept here, forbids the swap. The values themselves are not used.
-     */
-    attr.sample_type |= PERF_SAMPLE_READ;
     if (sampler->options.plan->timer_stacks)
         pmu_attr_add_stacks(&attr);
+    return attr;
+}
+
+static struct perf_event_attr brisk_event(const PmuSampler *sampler)
+{
+    struct perf_event_attr attr = timer_event(sampler);
+    attr.sample_period = PMU_BRISK_PERIOD_NS;
+    attr.disabled = 1;
+    attr.enable_on_exec = 0;
+    return attr;
+}
+
+static struct perf_event_attr telling_of_tasks(const PmuSampler *sampler,
+                                               struct perf_event_attr attr)
+{
+    attr.mmap = attr.mmap2 = 1;
+    attr.build_id = sampler->options.plan->timer_period_ns != 0;
+    attr.comm = attr.comm_exec = attr.task = 1;
+    attr.mmap_data = sampler->options.plan->faults;
     return attr;
 }
 
@@ -34,11 +52,7 @@ static struct perf_event_attr tasks_event(const PmuSampler *sampler)
 {
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_DUMMY);
     attr.disabled &= !sampler->options.follows_tasks && !sampler->attachments;
-    attr.mmap = attr.mmap2 = 1;
-    attr.build_id = sampler->options.plan->timer_period_ns != 0;
-    attr.comm = attr.comm_exec = attr.task = 1;
-    attr.mmap_data = sampler->options.plan->faults;
-    return attr;
+    return telling_of_tasks(sampler, attr);
 }
 
 struct destination {
@@ -54,24 +68,21 @@ static int open_planned(void *context, struct pmu_counter *counter, struct perf_
                         (struct channel_source){(uint32_t)index + 1});
 }
 
-static struct pmu_counter *new_counter(PmuSampler *sampler)
+int pmu_sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
+                        struct pmu_scope scope, struct channel_source source, GPtrArray *list)
 {
     struct pmu_counter *counter = g_new0(struct pmu_counter, 1);
     g_ptr_array_add(sampler->counters, counter);
-    return counter;
+    if (list)
+        g_ptr_array_add(list, counter);
+    scope.cpu = (int)channel->cpu;
+    return channel_open(channel, counter, sampler->options.plan->backend, attr, scope, source);
 }
 
-int pmu_sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
-                        struct pmu_scope scope)
+static int open_plain(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
+                      struct pmu_scope scope, GPtrArray *list)
 {
-    struct pmu_counter *counter = new_counter(sampler);
-    scope.cpu = (int)channel->cpu;
-    int failure = channel_open(channel, counter, sampler->options.plan->backend, attr, scope,
-                               (struct channel_source){0});
-    if (!failure && attr.context_switch)
-        g_ptr_array_add(sampler->switches, counter);
-    sampler->facts.keeps_period_at_fork |= counter->read_words > 0;
-    return failure;
+    return pmu_sampler_open_on(sampler, channel, attr, scope, (struct channel_source){0}, list);
 }
 
 /* Samples every occurrence, and adds the counter to `list` unless that is NULL. */
@@ -91,11 +102,8 @@ static int open_traced(PmuSampler *sampler, struct channel *channel, struct pmu_
     }
     if (channel->role == CHANNEL_EXTRAS)
         pmu_attr_add_stacks(&attr);
-    struct pmu_counter *counter = new_counter(sampler);
-    if (list)
-        g_ptr_array_add(list, counter);
-    return channel_open(channel, counter, plan->backend, attr, scope,
-                        (struct channel_source){0, kind, plan->waking.tid_offset});
+    return pmu_sampler_open_on(sampler, channel, attr, scope,
+                               (struct channel_source){0, kind, plan->waking.tid_offset}, list);
 }
 
 static int open_extras(PmuSampler *sampler, struct channel *rings, struct pmu_scope scope)
@@ -115,10 +123,7 @@ static int open_extras(PmuSampler *sampler, struct channel *rings, struct pmu_sc
         return failure;
 
     struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_PAGE_FAULTS_MIN);
-    struct pmu_counter *minor = new_counter(sampler);
-    g_ptr_array_add(sampler->minor_faults, minor);
-    failure = channel_open(rings + CHANNEL_EXTRAS, minor, plan->backend, attr, scope,
-                           (struct channel_source){0});
+    failure = open_plain(sampler, rings + CHANNEL_EXTRAS, attr, scope, sampler->minor_faults);
     return failure ? failure
                    : open_traced(sampler, rings + CHANNEL_EXTRAS, scope, EVENT_FAULT,
                                  sampler->major_faults);
@@ -127,7 +132,15 @@ static int open_extras(PmuSampler *sampler, struct channel *rings, struct pmu_sc
 static int open_sampled(PmuSampler *sampler, struct channel *large, struct pmu_scope scope)
 {
     scope.cpu = (int)large->cpu;
-    int failure = pmu_sampler_open_on(sampler, large, timer_event(sampler), scope);
+    const struct pmu_inheritance *inheritance = &sampler->facts.inheritance;
+    struct perf_event_attr timer = timer_event(sampler);
+    int failure =
+        open_plain(sampler, large, inheritance->may_drop ? telling_of_tasks(sampler, timer) : timer,
+                   scope, NULL);
+    if (!failure && inheritance->brisk)
+        failure = pmu_sampler_open_on(sampler, large, brisk_event(sampler), scope,
+                                      (struct channel_source){.own_period = PMU_BRISK_PERIOD_NS},
+                                      sampler->brisk_timers);
     if (!failure)
         failure = open_extras(sampler, large, scope);
     if (!failure)
@@ -137,21 +150,13 @@ static int open_sampled(PmuSampler *sampler, struct channel *large, struct pmu_s
     return failure == ENOENT && !pmu_cpu_list_has(sampler->online, scope.cpu) ? 0 : failure;
 }
 
-/* On older kernels, an event that is not inherited keeps a thread's events from being swapped. */
-static void anchor(PmuSampler *sampler, struct pmu_scope scope)
-{
-    struct perf_event_attr attr = software_event(sampler, PERF_COUNT_SW_DUMMY);
-    attr.inherit = 0;
-    pmu_counter_open(new_counter(sampler), sampler->options.plan->backend, &attr, scope);
-}
-
 static int open_on_task_rings(PmuSampler *sampler, struct perf_event_attr attr,
-                              struct pmu_scope scope)
+                              struct pmu_scope scope, GPtrArray *list)
 {
     int failure = 0;
     for (size_t i = CHANNEL_TASKS; i < sampler_channel_count(sampler) && !failure;
          i += sampler->rings_per_cpu)
-        failure = pmu_sampler_open_on(sampler, &sampler->channels[i], attr, scope);
+        failure = open_plain(sampler, &sampler->channels[i], attr, scope, list);
     return failure;
 }
 
@@ -168,19 +173,21 @@ static int open_thread(void *context, pid_t tid)
 {
     PmuSampler *sampler = context;
     const struct pmu_scope scope = {tid, -1};
+    const struct pmu_inheritance *inheritance = &sampler->facts.inheritance;
     bool samples = sampler->options.plan->timer_period_ns;
-    int failure = open_on_task_rings(sampler, tasks_event(sampler), scope);
+    int failure = open_on_task_rings(sampler, tasks_event(sampler), scope, sampler->task_events);
     for (size_t i = 0; samples && i < sampler_channel_count(sampler) && !failure;
          i += sampler->rings_per_cpu)
         failure = open_sampled(sampler, &sampler->channels[i], scope);
-    if (!failure && samples && !sampler->facts.keeps_period_at_fork)
-        anchor(sampler, scope);
+    if (!failure && samples && (inheritance->may_drop || inheritance->is_crowded))
+        failure = pmu_tally_add_spares(sampler->tally, scope);
     if (!failure)
         failure = (samples ? pmu_tally_add_clock : pmu_tally_count)(sampler->tally, scope);
 
     bool needs_switches = sampler->options.switches || sampler->attachments;
-    return failure || !needs_switches ? failure
-                                      : open_on_task_rings(sampler, switches_event(sampler), scope);
+    return failure || !needs_switches
+               ? failure
+               : open_on_task_rings(sampler, switches_event(sampler), scope, sampler->switches);
 }
 
 /* For a cgroup or the whole system. */
@@ -193,15 +200,15 @@ static int open_cpu(PmuSampler *sampler, struct channel *rings)
     if (!sampler->options.plan->timer_period_ns)
         return pmu_tally_count(sampler->tally, scope);
 
-    int failure = pmu_sampler_open_on(sampler, rings + CHANNEL_TASKS, tasks_event(sampler), scope);
+    int failure = open_plain(sampler, rings + CHANNEL_TASKS, tasks_event(sampler), scope, NULL);
     if (!failure)
         failure = open_sampled(sampler, rings, scope);
     if (!failure)
         failure = pmu_tally_add_clock(sampler->tally, scope);
     return failure || !sampler->options.switches
                ? failure
-               : pmu_sampler_open_on(sampler, rings + CHANNEL_TASKS, switches_event(sampler),
-                                     scope);
+               : open_plain(sampler, rings + CHANNEL_TASKS, switches_event(sampler), scope,
+                            sampler->switches);
 }
 
 /* Those that are online, and not in `before`, which may be NULL. */

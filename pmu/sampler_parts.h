@@ -3,6 +3,7 @@
 
 #include "pmu/attach.h"
 #include "pmu/channel.h"
+#include "pmu/relay.h"
 #include "pmu/sampler.h"
 
 struct pmu_sampler {
@@ -14,6 +15,11 @@ struct pmu_sampler {
     uint64_t cpus_checked;
     GPtrArray *counters;                                             /* all but the tally's */
     GPtrArray *switches, *wait_stacks, *minor_faults, *major_faults; /* some of those */
+    GPtrArray *task_events, *brisk_timers;                           /* likewise */
+    Relay *relay; /* NULL unless the rings are small */
+    bool is_brisk, was_brisk;
+    uint64_t brisk_changed;
+    uint64_t timer_tells_tasks_from; /* UINT64_MAX while they have events of their own */
     size_t rings_per_cpu;
     struct channel *channels; /* for each CPU, one of each role */
 };
@@ -33,6 +39,14 @@ bool pmu_sampler_open_target(PmuSampler *sampler, GError **error);
 /* Opens them on each CPU that has come online, unless they follow a task anyway. */
 void pmu_sampler_follow_cpus(PmuSampler *sampler, uint64_t now);
 
-/* Opens one event on the channel's CPU. Returns 0 or an errno. */
+/* Opens one event on the channel's CPU, and adds it to `list` unless NULL. Returns 0 or an errno.
+ */
 int pmu_sampler_open_on(PmuSampler *sampler, struct channel *channel, struct perf_event_attr attr,
-                        struct pmu_scope scope);
+                        struct pmu_scope scope, struct channel_source source, GPtrArray *list);
+
+/* Decides which events each task gets, before any is opened. */
+void pmu_sampler_plan_inheritance(PmuSampler *sampler);
+
+/* False for a record that another event delivers in its place. */
+bool pmu_sampler_choose(const PmuSampler *sampler, const struct channel *from,
+                        const struct task_event *record);

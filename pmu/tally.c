@@ -10,6 +10,7 @@ struct part {
     size_t index;
     unsigned core; /* its type of core, or ANY_CORE */
     bool pinned;
+    bool is_spare;
     struct pmu_count base; /* what it had counted when all had started */
     struct pmu_count last; /* stands if the counter stops answering */
 };
@@ -21,6 +22,7 @@ struct pmu_tally {
     GPtrArray *core_clocks; /* a task's time on each CPU, where an event is on only some */
 
     bool is_system, is_stopped;
+    bool uses_spares;
     struct pmu_busy_time busy;
 };
 
@@ -82,6 +84,18 @@ int pmu_tally_add_clock(PmuTally *tally, struct pmu_scope scope)
     return failure;
 }
 
+/* A plan that samples has an event on all CPUs at once only as a spare. */
+static bool is_spare(const PmuTally *tally, struct pmu_scope scope)
+{
+    return tally->plan->timer_period_ns && scope.cpu < 0;
+}
+
+static bool is_wanted(const PmuTally *tally, struct pmu_scope scope, size_t index)
+{
+    bool is_default = tally->plan->events[index].event.optional;
+    return is_spare(tally, scope) ? is_default : !(is_default && tally->uses_spares);
+}
+
 static int open_events(PmuTally *tally, struct pmu_scope scope, unsigned core, pmu_opener *open,
                        void *context)
 {
@@ -91,9 +105,13 @@ static int open_events(PmuTally *tally, struct pmu_scope scope, unsigned core, p
     for (size_t i = 0; i < plan->count; i++) {
         struct perf_event_attr attr;
         bool is_anywhere = scope.cpu < 0 && !pmu_plan_is_per_core(plan, i);
-        if (!pmu_plan_attr(plan, i, core, tally->start, &attr) || (is_anywhere && core > 0))
+        bool waits = is_spare(tally, scope) && !tally->uses_spares;
+        if (!pmu_plan_attr(plan, i, core, waits ? PMU_START_WHEN_TOLD : tally->start, &attr) ||
+            (is_anywhere && core > 0) || !is_wanted(tally, scope, i))
             continue;
 
+        if (is_spare(tally, scope))
+            attr.sample_period = 0;
         if (scope.cpu >= 0 && plan->events[i].event.role == PMU_ROLE_CLOCK)
             attr.config = PERF_COUNT_SW_CPU_CLOCK; /* a CPU has no task clock */
         scope.leader = opened[pmu_plan_leader(plan, i, core)];
@@ -101,8 +119,10 @@ static int open_events(PmuTally *tally, struct pmu_scope scope, unsigned core, p
         if (scope.leader) /* a member goes with its leader */
             attr.disabled = attr.enable_on_exec = 0;
         struct part *part = g_new(struct part, 1);
-        *part =
-            (struct part){.index = i, .core = is_anywhere ? ANY_CORE : core, .pinned = attr.pinned};
+        *part = (struct part){.index = i,
+                              .core = is_anywhere ? ANY_CORE : core,
+                              .pinned = attr.pinned,
+                              .is_spare = is_spare(tally, scope)};
         g_ptr_array_add(tally->parts, part);
 
         int failure = open(context, &part->counter, attr, scope, i);
@@ -125,14 +145,25 @@ static int open_plainly(void *backend, struct pmu_counter *counter, struct perf_
     return pmu_counter_open(counter, backend, &attr, scope);
 }
 
-int pmu_tally_count(PmuTally *tally, struct pmu_scope scope)
+static int open_on_all_cpus(PmuTally *tally, struct pmu_scope scope)
 {
     const struct pmu_backend *backend = tally->plan->backend;
-    int failure =
-        scope.cpu < 0 ? 0 : pmu_tally_open_cpu(tally, scope, open_plainly, (void *)backend);
-    for (unsigned core = 0; scope.cpu < 0 && core < MAX(backend->machine.core_count, 1) && !failure;
-         core++)
+    int failure = 0;
+    for (unsigned core = 0; core < MAX(backend->machine.core_count, 1) && !failure; core++)
         failure = open_events(tally, scope, core, open_plainly, (void *)backend);
+    return failure;
+}
+
+int pmu_tally_add_spares(PmuTally *tally, struct pmu_scope scope)
+{
+    return open_on_all_cpus(tally, scope);
+}
+
+int pmu_tally_count(PmuTally *tally, struct pmu_scope scope)
+{
+    int failure = scope.cpu < 0 ? open_on_all_cpus(tally, scope)
+                                : pmu_tally_open_cpu(tally, scope, open_plainly,
+                                                     (void *)tally->plan->backend);
     return failure ? failure : pmu_tally_add_clock(tally, scope);
 }
 
@@ -170,7 +201,11 @@ void pmu_tally_enable_clocks(PmuTally *tally)
 void pmu_tally_enable(PmuTally *tally)
 {
     tally->start = PMU_START_NOW; /* for a CPU that comes later */
-    switch_all(tally->parts, pmu_counter_enable);
+    for (guint i = 0; i < tally->parts->len; i++) {
+        struct part *part = tally->parts->pdata[i];
+        if (!part->is_spare || tally->uses_spares)
+            pmu_counter_enable(&part->counter);
+    }
     switch_all(tally->core_clocks, pmu_counter_enable);
     pmu_tally_enable_clocks(tally);
 }
@@ -217,6 +252,22 @@ static const struct pmu_count *read_part(struct part *part)
             (struct pmu_count){.value = count.value - part->base.value,
                                .time_running = count.time_running - part->base.time_running};
     return &part->last;
+}
+
+void pmu_tally_stop_sampling(PmuTally *tally)
+{
+    tally->uses_spares = true;
+    for (guint i = 0; i < tally->parts->len; i++) {
+        struct part *part = tally->parts->pdata[i];
+        if (!part->is_spare && tally->plan->events[part->index].event.optional) {
+            read_part(part);
+            pmu_counter_close(&part->counter);
+        }
+    }
+    if (tally->parts->len > 0) {
+        pmu_tally_enable(tally);
+        pmu_tally_enable(tally); /* for a copy that was just being inherited */
+    }
 }
 
 static uint64_t sum_clocks(PmuTally *tally)

@@ -23,11 +23,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuTally, pmu_tally_free)
 typedef int pmu_opener(void *context, struct pmu_counter *counter, struct perf_event_attr attr,
                        struct pmu_scope scope, size_t index);
 
-/* Each of these three returns 0 or an errno. The task clock is never in a hardware group. */
+/* Each of these returns 0 or an errno. The task clock is never in a hardware group. */
 int pmu_tally_add_clock(PmuTally *tally, struct pmu_scope scope);
 
 /* Opens the plan's events in their groups on the scope's CPU. */
 int pmu_tally_open_cpu(PmuTally *tally, struct pmu_scope scope, pmu_opener *open, void *context);
+
+/* Opens the default events once more on a task, to count them after pmu_tally_stop_sampling(). */
+int pmu_tally_add_spares(PmuTally *tally, struct pmu_scope scope);
+
+/* Closes the default events on each CPU, and opens no more. Their totals go on in the spares. */
+void pmu_tally_stop_sampling(PmuTally *tally);
 
 /* Opens them for counting, and the task clock with them. */
 int pmu_tally_count(PmuTally *tally, struct pmu_scope scope);

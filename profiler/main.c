@@ -32,9 +32,20 @@ static void occupy_closed_streams(void)
             (void)open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
+/* GLib would abort with a line of its own source. */
+static void end_without_memory(const char *domain, GLogLevelFlags level, const char *message,
+                               void *context)
+{
+    if (strstr(message, "failed to allocate"))
+        cli_out_of_memory();
+    g_log_default_handler(domain, level, message, context);
+}
+
 int main(int argc, char **argv)
 {
     occupy_closed_streams();
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
+                      end_without_memory, NULL);
     (void)setlocale(LC_CTYPE, ""); /* and no more: numbers must not follow the locale */
     if (argc < 2) {
         print_usage(stderr);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/readable.h"
 #include "base/safe_text.h"
@@ -203,4 +205,19 @@ bool cli_backend(const struct command *command, const char *name, struct pmu_bac
     if (!pmu_backend_init(backend, name, &error))
         cli_usage_error(command, "%s", error->message);
     return !error;
+}
+
+void cli_out_of_memory(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    if (limit.rlim_cur == RLIM_INFINITY)
+        fputs("truecycle: out of memory. Free some, or record less with --duration or -F.\n",
+              stderr);
+    else
+        fprintf(stderr,
+                "truecycle: out of memory: `ulimit -v` allows %ju MB. Raise that, or record less "
+                "with --duration or -F.\n",
+                (uintmax_t)limit.rlim_cur >> 20);
+    _exit(EXIT_FAILED);
 }

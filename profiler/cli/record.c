@@ -86,7 +86,8 @@ static int run(const struct command *command, char **argv)
     struct pmu_plan_request request = {.timer_stacks = !given.no_stacks,
                                        .event_stacks = !given.no_stacks,
                                        .waits = given.waits,
-                                       .faults = given.faults};
+                                       .faults = given.faults,
+                                       .fixed_rate = given.fixed_rate};
     struct recording_options options = {given.target.options, NULL,
                                         given.output ? given.output : DEFAULT_TRACE, !given.plain};
     guint64 event_period = 0;

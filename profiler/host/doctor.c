@@ -156,7 +156,7 @@ static PmuPlan *plan_for(const Checkup *checkup, const char *event, const struct
     if (event)
         pmu_resolve_defaults(&checkup->backend->machine, list, events);
     struct pmu_plan_request request = {events, mode->sampled ? PMU_USUAL_TIMER_PERIOD_NS : 0,
-                                       mode->stacks};
+                                       mode->stacks, .fixed_rate = true};
     return pmu_plan_new(checkup->backend, &request, error);
 }
 

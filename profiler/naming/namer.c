@@ -1,8 +1,10 @@
 #include "profiler/naming/namer.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +14,9 @@
 
 /* Offsets are gathered for this long, since a few large records compress better than many. */
 #define GATHER_NS (200 * MS)
+
+/* For so long, names may wait for a CPU that has nothing else to do. */
+#define LEISURE_NS (3 * SECOND)
 
 #define OVERWRITTEN "the file was overwritten before it had been named"
 
@@ -34,6 +39,9 @@ struct namer {
     GQueue queue;
     struct job *current;
     bool in_a_hurry, has_skipped;
+    bool holds_a_file; /* that the target has let go of */
+    bool is_at_leisure;
+    uint64_t last_caught_up;
     int64_t downloaded;
     uint64_t last_heard;
     pid_t helper; /* 0 if none runs */
@@ -172,8 +180,10 @@ bool namer_release(Namer *namer, const struct module *module)
         g_queue_push_head(&namer->queue, job);
         job->due = 0;
     }
-    if (job->queued || job == namer->current)
+    if (job->queued || job == namer->current) {
+        namer->holds_a_file = true;
         return false;
+    }
     if (job->was_sent)
         g_array_append_val(namer->released, module->id);
     return g_hash_table_remove(namer->jobs, GUINT_TO_POINTER(module->id));
@@ -219,6 +229,7 @@ static bool start_helper(Namer *namer)
         return false;
     }
     namer->helper = pid;
+    namer->is_at_leisure = false;
     namer->socket = sockets[0];
     namer->helpers_started++;
     epoll_ctl(namer->epoll_fd, EPOLL_CTL_ADD, namer->socket,
@@ -280,6 +291,17 @@ static void receive_answers(Namer *namer, uint64_t now)
     }
 }
 
+/* Only a recorder that was allowed to raise its own priority can get the helper back from there. */
+static void set_leisure(Namer *namer, uint64_t now)
+{
+    bool is_wanted =
+        !namer->in_a_hurry && !namer->holds_a_file && now < namer->last_caught_up + LEISURE_NS;
+    if (namer->helper && is_wanted != namer->is_at_leisure && getpriority(PRIO_PROCESS, 0) < 0)
+        sched_setscheduler(namer->helper, is_wanted ? SCHED_IDLE : SCHED_OTHER,
+                           &(struct sched_param){0});
+    namer->is_at_leisure = is_wanted;
+}
+
 void namer_pump(Namer *namer, uint64_t now)
 {
     receive_answers(namer, now);
@@ -296,6 +318,11 @@ void namer_pump(Namer *namer, uint64_t now)
         else if (!job->failed)
             enqueue(namer, job);
     }
+    if (!namer->current || !namer->last_caught_up) {
+        namer->last_caught_up = now;
+        namer->holds_a_file = false;
+    }
+    set_leisure(namer, now);
 }
 
 bool namer_skip_downloads(Namer *namer)

@@ -13,7 +13,7 @@ struct event_pump {
     Converter *converter;
     CounterReadings *counters;
     BlindSpots *blind_spots;
-    struct cost_limits limits;
+    CostLimits *limits;
     uint64_t start_time, end_time;
     uint64_t hidden_time;
     unsigned survivors;
@@ -59,13 +59,13 @@ EventPump *event_pump_new(const struct event_pump_options *options, EtlWriter *w
     const PmuPlan *plan = options->preamble.plan;
     EventPump *pump = g_new(EventPump, 1);
     *pump = (EventPump){*options, source, writer, .start_time = world_now(source->facts.world)};
-    pump->limits.window_start = plan->waits ? 0 : pump->start_time;
     pump->converter = converter_new(writer, plan, &source->facts, options->uid, options->epoll_fd);
 
     const GArray *running = options->delayed_pids ? options->delayed_pids : source->facts.attached;
     start_target(pump, running);
     pump->blind_spots = blind_spots_new(writer, source, &options->preamble.target, running);
     converter_begin(pump->converter);
+    pump->limits = cost_limits_new(writer, source, plan, pump->converter);
     pump->counters = counter_readings_start(writer, plan, source);
     source->watch(source, options->epoll_fd);
     return pump;
@@ -76,6 +76,7 @@ void event_pump_free(EventPump *pump)
     converter_free(pump->converter);
     counter_readings_free(pump->counters);
     blind_spots_free(pump->blind_spots);
+    cost_limits_free(pump->limits);
     g_free(pump);
 }
 
@@ -95,7 +96,7 @@ static void take(void *context, const struct task_event *event)
     pass_marks(pump, event->time, event->kind == EVENT_EXIT || event->kind == EVENT_EXEC);
     converter_take(pump->converter, event);
     blind_spots_apply(pump->blind_spots, event);
-    cost_limits_take(&pump->limits, event);
+    cost_limits_take(pump->limits, event);
 }
 
 uint64_t event_pump_drain(EventPump *pump)
@@ -103,7 +104,7 @@ uint64_t event_pump_drain(EventPump *pump)
     pass_marks(pump, 0, true);
     uint64_t now = pump->source->drain(pump->source, take, pump);
     pass_marks(pump, now, false);
-    cost_limits_enforce(&pump->limits, pump->source, pump->converter, now);
+    cost_limits_enforce(pump->limits, now);
     blind_spots_poll(pump->blind_spots, now);
     counter_readings_poll(pump->counters, now, samples_of(pump));
     converter_caught_up(pump->converter, now);
@@ -150,6 +151,7 @@ uint64_t event_pump_stop(EventPump *pump, const struct command_exit *exit)
                                                                 source->cpu_time(source, true)}});
     counter_readings_finish(pump->counters, now, samples_of(pump), is_delayed ? NULL : exit);
     converter_finish(pump->converter, now, exit ? exit->status : ETL_NO_EXIT_STATUS);
+    cost_limits_write_cost(pump->limits, now, source->cpu_time(source, false));
     return now;
 }
 

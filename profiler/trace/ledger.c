@@ -192,6 +192,7 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_COUNTER:
     case META_RUN:
     case META_SWITCHES_OFF:
+    case META_DROPPED:
         keep(ledger, OWNER_TRACE, 0, ANOTHER_SLOT, record);
         return;
     case META_MAPPING:
@@ -238,6 +239,7 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
         take_totals(ledger, meta);
         return;
     /* These tell of a moment or of the time since the last, and go with it. */
+    case META_COST:
     case META_LOSS:
     case META_THROTTLE:
     case META_USAGE:

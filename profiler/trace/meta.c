@@ -58,7 +58,6 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("StackBytes", recording.stack_bytes),
         FIELD("RingBytes", recording.ring_bytes),
         FIELD("WantedRingBytes", recording.wanted_ring_bytes),
-        FIELD("OwnPeriods", recording.keeps_period_at_fork),
         FIELD("CountingOnly", recording.counting_only),
         FIELD("Attached", recording.attached),
         FIELD("SystemWide", recording.system_wide),
@@ -127,9 +126,19 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("FramePointerStacks", cpu_time.frame_pointer_stacks)}},
     [META_THREAD_TIMES] = {"ThreadTimes", {
         ARRAY("Tids", TL_U32, thread_times.tids),
-        ARRAY("Times", TL_U64, thread_times.times)}},
+        ARRAY("Times", TL_U64, thread_times.times),
+        ARRAY("Cpus", TL_U32, thread_times.cpus)}},
     [META_SWITCHES_OFF] = {"SwitchesOff", {
         FIELD("Rate", switches_off.rate)}},
+    [META_DROPPED] = {"Dropped", {
+        FIELD("Details", dropped.details),
+        FIELD("Brisk", dropped.brisk),
+        FIELD("Inherited", dropped.inherited)}},
+    [META_COST] = {"Cost", {
+        FIELD("CpuTime", cost.cpu_time),
+        FIELD("Samples", cost.samples),
+        FIELD("Switches", cost.switches),
+        FIELD("Tasks", cost.tasks)}},
     [META_LOSS] = {"Loss", {
         FIELD("Samples", loss.samples),
         FIELD("Count", loss.count),

@@ -10,7 +10,7 @@
 #include "profiler/trace/etl.h"
 #include "profiler/trace/stack_words.h"
 
-/* A trace states the oldest format whose readers understand it. */
+/* A trace states the oldest format whose readers understand it, and may raise that as it goes. */
 enum meta_format_version {
     META_FORMAT_FIRST = 1,
     META_FORMAT_PERIODS_AND_INTERPRETERS, /* samples with their own period; interpreted frames */
@@ -67,8 +67,7 @@ struct meta_recording {
     int32_t paranoid;
     uint32_t stack_bytes; /* 0: no stacks */
     uint32_t ring_bytes, wanted_ring_bytes;
-    uint32_t keeps_period_at_fork; /* as in struct pmu_sampler_facts */
-    uint32_t counting_only;        /* written by `stat` */
+    uint32_t counting_only; /* written by `stat` */
     uint32_t attached; /* to processes, a cgroup or the system, which `command` then describes */
     uint32_t system_wide;
     uint32_t waits, faults;
@@ -182,11 +181,24 @@ struct meta_cpu_time {
 struct meta_thread_times {
     struct meta_array tids;  /* uint32_t */
     struct meta_array times; /* uint64_t */
+    struct meta_array cpus;  /* uint32_t: on how many it has run */
 };
 
 /* Switch records were turned off at this rate a second, so thread times stop here. */
 struct meta_switches_off {
     uint32_t rate;
+};
+
+/* Events were given up, because each of `inherited` made every new task slower to start. */
+struct meta_dropped {
+    uint32_t details, brisk; /* which, as in sampler.h */
+    uint32_t inherited;
+};
+
+/* What the kernel's work for us is estimated to have taken of `cpu_time`, by its cause. */
+struct meta_cost {
+    uint64_t cpu_time;
+    uint64_t samples, switches, tasks;
 };
 
 /* A ring was full. `samples` tells timer samples from all other records. */
@@ -305,6 +317,8 @@ enum meta_kind {
     META_CPU_TIME,
     META_THREAD_TIMES,
     META_SWITCHES_OFF,
+    META_DROPPED,
+    META_COST,
     META_LOSS,
     META_THROTTLE,
     META_USAGE,
@@ -351,6 +365,8 @@ struct meta {
         struct meta_cpu_time cpu_time;
         struct meta_thread_times thread_times;
         struct meta_switches_off switches_off;
+        struct meta_dropped dropped;
+        struct meta_cost cost;
         struct meta_loss loss;
         struct meta_throttle throttle;
         struct meta_usage usage;

@@ -21,11 +21,14 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="the build directory")
     parser.add_argument("--runs", type=int, default=3, help="of which the median counts")
     parser.add_argument("--only", choices=PARTS, action="append", help="one part (default: all)")
+    parser.add_argument("--workload", action="append", default=[],
+                        help="one workload of the slowdown, such as Redis (default: all)")
     arguments = parser.parse_args()
 
     print(f"{run(['perf', '--version']).output.strip()}; medians of {arguments.runs} runs.")
     with tempfile.TemporaryDirectory() as directory:
-        bench = Bench(arguments.build.resolve(), Path(directory), arguments.runs)
+        bench = Bench(arguments.build.resolve(), Path(directory), arguments.runs,
+                      arguments.workload)
         for name in arguments.only or PARTS:
             PARTS[name](bench)
 

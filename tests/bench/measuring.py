@@ -17,6 +17,7 @@ class Bench:
     build: Path
     scratch: Path
     runs: int
+    workloads: list[str]  # of the slowdown; empty for all
 
     @property
     def truecycle(self) -> str:
@@ -36,6 +37,13 @@ class Bench:
         """Takes the measures in turn, so that a slow minute hits them all."""
         rounds = [[list(measure()) for measure in measures] for _ in range(self.runs)]
         return [[statistics.median(runs) for runs in zip(*one)] for one in zip(*rounds)]
+
+
+@dataclass
+class Workload:
+    command: list[str]
+    server: int = 0  # the process to attach to, if the command is only its client
+    cost: Callable[[str], float] = float  # from the command's output
 
 
 @dataclass
@@ -67,13 +75,15 @@ def take_size(path: Path) -> int:
     return size
 
 
-def time_inside(bench: Bench, recorder: list[str], program: list[str]) -> tuple[float, float]:
-    """The program's own elapsed time and the trace's size."""
-    trace = bench.scratch / "trace"
-    timed = ["bash", "-c", 'a=$EPOCHREALTIME; "$@" >/dev/null && echo $a $EPOCHREALTIME', "-"]
-    output = ["-o", str(trace), "--"] if recorder else []
-    start, end = run([*recorder, *output, *timed, *program]).output.split()
-    return float(end) - float(start), take_size(trace) if recorder else 0
+def timed(program: list[str]) -> Workload:
+    """It tells its own elapsed time, which leaves out a recorder's start and end."""
+    script = 'a=${EPOCHREALTIME/./}; "$@" >/dev/null 2>&1 && echo $((${EPOCHREALTIME/./} - a))e-6'
+    return Workload(["bash", "-c", script, "-", *program])
+
+
+def with_tracefs(command: list[str]) -> list[str]:
+    script = 'mount -t tracefs tracefs /sys/kernel/tracing 2>/dev/null; exec "$@"'
+    return ["unshare", "-m", "sh", "-c", script, "-", *command]
 
 
 def print_heading(title: str, other: str) -> None:

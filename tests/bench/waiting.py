@@ -1,25 +1,27 @@
-"""The cost of --waits, and the recorder's memory over many short processes."""
+"""The size of a trace with waits, and the recorder's memory over many short processes."""
 
 from functools import partial
 
-from measuring import Bench, print_figure, print_heading, print_ratio, run, time_inside
+from measuring import (Bench, print_figure, print_heading, print_ratio, run, take_size,
+                       with_tracefs)
 
-MOUNT_TRACEFS = 'mount -t tracefs tracefs /sys/kernel/tracing; exec "$@"'
 PROCESSES = 50_000
 
 
 def waits(bench: Bench) -> None:
-    program = [bench.compile("two_locks"), "400000", "0"]
-    ours = ["unshare", "-m", "sh", "-c", MOUNT_TRACEFS, "-", bench.truecycle, "record", "--waits"]
+    program = [bench.compile("two_locks"), "100000", "0"]
+    trace = bench.scratch / "trace"
+
+    def kilobytes(recorder: list[str]) -> list[float]:
+        run([*recorder, "-o", str(trace), "--", *program])
+        return [take_size(trace) / 1024]
+
     perf = [*bench.perf, "record", "--no-bpf-event", "-e", "context-switches", "-c", "1"]
-    recorders = [[], [bench.truecycle, "record"], ours, [*perf, "--call-graph", "dwarf"]]
-    alone, sampled, mine, theirs = bench.medians(
-        *(partial(time_inside, bench, recorder, program) for recorder in recorders))
+    (ours,), (theirs,) = bench.medians(
+        partial(kilobytes, with_tracefs([bench.truecycle, "record", "--waits"])),
+        partial(kilobytes, [*perf, "--call-graph", "dwarf"]))
     print_heading("--waits on a lock-heavy program", "perf")
-    print_figure("elapsed, unrecorded", alone[0] * 1000, "ms", None)
-    print_figure("elapsed, without --waits", sampled[0] * 1000, "ms", None)
-    print_ratio("elapsed", mine[0] * 1000, theirs[0] * 1000, "ms", 1)
-    print_ratio("trace size", mine[1] / 1024, theirs[1] / 1024, "KB", 50)
+    print_ratio("trace size", ours, theirs, "KB", 50)
 
 
 def memory(bench: Bench) -> None:

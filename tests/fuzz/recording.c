@@ -17,7 +17,8 @@ void fuzz_perf(const uint8_t *data, size_t size)
     if (size == 0)
         return;
     g_autofree struct perf_event_header *raw = g_memdup2(data, size);
-    struct pmu_layout layout = {data[6] & 3, data[6] & 4, kinds[data[6] >> 3 & 3], data[7]};
+    struct pmu_layout layout = {data[6] & 4, kinds[data[6] >> 3 & 3], data[7], data[6] & 1,
+                                data[6] & 2};
     raw->size = (uint16_t)size;
     struct task_event record = {.time = pmu_record_time(raw) + pmu_record_event_id(raw)};
     if (!pmu_record_decode(raw, layout, &record))

@@ -47,7 +47,7 @@ if [[ -n $pmu ]]; then
     export VPMU=$pmu,ref_cpi=$((1000 << ${shift:-1}))${more_settings:+,$more_settings}
 fi
 # Without no_timer_check, an x86 kernel panics if a busy host delays its first ticks.
-timeout --foreground 600 "${qemu[@]}" -accel tcg -m 768 -display none -serial stdio -monitor none \
+timeout --foreground 600 "${qemu[@]}" -accel tcg -m $((768 + 8 * ${cpus:-0})) -display none -serial stdio -monitor none \
     -nic none -no-reboot -kernel "$build/guest/$arch/kernel" -initrd "$scratch/initrd" \
     -append "console=$console no_timer_check cryptomgr.notests loglevel=1 panic=-1" </dev/null 2>"$scratch/qemu" |
     tr -d '\r' >"$scratch/console" || true

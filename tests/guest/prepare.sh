@@ -70,7 +70,7 @@ compile() {
     if [[ $arch == arm64 ]]; then
         workload three_to_one three_to_one_signed -mbranch-protection=standard
     else
-        for name in phases counter_census; do
+        for name in phases counter_census wanderer spawner idlers; do
             workload $name
         done
         cp sysroot/usr/bin/perf root/bin/

@@ -39,7 +39,7 @@ static void a_sample_gives_its_frames_registers_and_stack(void)
         with_header(words, count, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL);
     struct task_event record;
 
-    REQUIRE(pmu_record_decode(raw, (struct pmu_layout){0, true}, &record));
+    REQUIRE(pmu_record_decode(raw, (struct pmu_layout){true}, &record));
     CU_ASSERT(pmu_record_time(raw) == 5000 && pmu_record_event_id(raw) == 77);
     CU_ASSERT(record.pid == 10 && record.tid == 11 && record.sample.in_kernel);
     CU_ASSERT(record.sample.kernel_depth == 2 &&
@@ -55,7 +55,7 @@ static void a_sample_cut_anywhere_is_rejected(void)
     for (size_t count = fill_sample(words) - 1; count > 0; count--) {
         struct task_event record;
         CU_ASSERT_FALSE(pmu_record_decode(with_header(words, count, PERF_RECORD_SAMPLE, 0),
-                                          (struct pmu_layout){0, true}, &record));
+                                          (struct pmu_layout){true}, &record));
     }
 }
 

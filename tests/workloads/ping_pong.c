@@ -1,12 +1,14 @@
-/* Two processes hand a byte back and forth on one CPU for a second: a storm of switches. */
+/* ping_pong [ROUNDS]: two processes hand a byte back and forth on one CPU, by default for a second.
+ */
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "spin.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -19,7 +21,8 @@ int main(void)
     int side = fork() == 0;
     close(ends[!side]);
     char ball = 0;
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.5)
+    long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+    while (argc > 1 ? rounds-- > 0 : seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.5)
         if (send(ends[side], &ball, 1, MSG_NOSIGNAL) != 1 || read(ends[side], &ball, 1) != 1)
             break;
     close(ends[side]);

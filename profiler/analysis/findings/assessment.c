@@ -58,6 +58,9 @@ const char *const assessment_codes[] = {
     "script-unnamed",
     "recorder-limit",
     "sources-disagree",
+    "partial-periods",
+    "slowdown",
+    "detail-dropped",
     NULL,
 };
 

@@ -33,6 +33,7 @@ void findings_of_extent(const Profile *profile, Assessment *assessment);
 void findings_of_counters(const Profile *profile, Assessment *assessment);
 void findings_of_placement(const Profile *profile, Assessment *assessment);
 void findings_of_contention(const Profile *profile, Assessment *assessment);
+void findings_of_cost(const Profile *profile, Assessment *assessment);
 void findings_of_time(const Profile *profile, Assessment *assessment);
 void findings_of_stacks(const Profile *profile, Assessment *assessment);
 void findings_of_names(const Profile *profile, Assessment *assessment);

@@ -11,6 +11,7 @@ Assessment *findings_assess(const Profile *profile, char *const *allowed_codes)
     findings_of_placement(profile, assessment);
     findings_of_contention(profile, assessment);
     findings_of_time(profile, assessment);
+    findings_of_cost(profile, assessment);
     findings_of_stacks(profile, assessment);
     findings_of_names(profile, assessment);
     findings_of_waits(profile, assessment);

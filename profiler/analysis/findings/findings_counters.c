@@ -92,7 +92,12 @@ static bool lacks_samples(const Profile *profile, const struct run *run, size_t 
     const struct source *source =
         profile_source(profile, profile_counter(profile, counter)->source);
     double got = source_periods(source, source->sampled);
-    return profile->file.finished && due >= 50 && fabs(got - due) > due / 10;
+    /* Each thread leaves up to a period on every CPU that it has run on. */
+    double left = 0;
+    for (guint i = 1; got < due && i < profile->tasks.threads->len; i++)
+        left += MAX(profile_thread(profile, i)->cpus, 1);
+    return profile->file.finished && !profile->extent.dropped.details && due >= 50 &&
+           fabs(got - due) > due / 10 + left;
 }
 
 static void add_dead(const Profile *profile, Assessment *assessment, struct subjects dead)

@@ -15,28 +15,25 @@ static const struct function *function_of(const Profile *profile, uint32_t stack
     return profile_function(profile, profile_leaf(profile, stack)->function);
 }
 
-/* The number of all that have a stack, or else the time of the timer's. */
-static uint64_t *count_samples_by_stack(const Profile *profile, bool of_any_source)
+/* 1 for each that has a stack, or else the time of the timer's. 0 for one that does not count. */
+static uint64_t weight_of(const Profile *profile, size_t index, bool of_any_source)
 {
-    uint64_t *samples = g_new0(uint64_t, profile->code.stacks->len);
-    for (guint i = 0; i < profile->sampling.samples->len; i++) {
-        const struct sample *sample = profile_sample(profile, i);
-        if (!sample->is_idle &&
-            (sample->source == TIMER_SOURCE || (of_any_source && sample->has_stack)))
-            samples[sample->stack] += of_any_source ? 1 : profile_sample_period(profile, i);
-    }
-    return samples;
+    const struct sample *sample = profile_sample(profile, index);
+    if (sample->is_idle ||
+        (sample->source != TIMER_SOURCE && !(of_any_source && sample->has_stack)))
+        return 0;
+    return of_any_source ? 1 : profile_sample_period(profile, index);
 }
 
 /* The share of all samples whose own function is of this kind. */
-static double share_of_kind(const Profile *profile, const uint64_t *samples,
-                            enum function_kind kind)
+static double share_of_kind(const Profile *profile, bool of_any_source, enum function_kind kind)
 {
     uint64_t all = 0;
     uint64_t found = 0;
-    for (guint node = 0; node < profile->code.stacks->len; node++) {
-        all += samples[node];
-        found += function_of(profile, node)->kind == kind ? samples[node] : 0;
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
+        uint64_t weight = weight_of(profile, i, of_any_source);
+        all += weight;
+        found += function_of(profile, profile_sample(profile, i)->stack)->kind == kind ? weight : 0;
     }
     return share_of(found, all);
 }
@@ -115,8 +112,10 @@ static void describe_worst_modules(const Profile *profile, uint64_t *unnamed, ui
 
 static void assess_symbols(const Profile *profile, Assessment *assessment, bool spoils_answer)
 {
-    g_autofree uint64_t *passes = count_samples_by_stack(profile, true);
-    double self_share = share_of_kind(profile, passes, FUNCTION_UNNAMED);
+    double self_share = share_of_kind(profile, true, FUNCTION_UNNAMED);
+    g_autofree uint32_t *passes = g_new0(uint32_t, profile->code.stacks->len);
+    for (guint i = 0; i < profile->sampling.samples->len; i++)
+        passes[profile_sample(profile, i)->stack] += (uint32_t)weight_of(profile, i, true);
     for (guint node = profile->code.stacks->len; node-- > 1;)
         passes[profile_stack(profile, node)->caller] += passes[node];
 
@@ -143,23 +142,19 @@ static void assess_symbols(const Profile *profile, Assessment *assessment, bool 
         ->severity = spoils_answer ? VERDICT_DEGRADED : VERDICT_GOOD;
 }
 
-static void assess_scripts(const Profile *profile, Assessment *assessment, const uint64_t *samples)
+static void assess_scripts(const Profile *profile, Assessment *assessment)
 {
-    g_autofree const struct runtime **runtimes = runtimes_of_unnamed_script(profile);
-    g_autoptr(GHashTable) by_runtime = g_hash_table_new(NULL, NULL);
-    const struct runtime *worst = NULL;
-    size_t all = 0;
-    size_t most = 0;
-    for (guint node = 1; node < profile->code.stacks->len; node++) {
-        if (!runtimes[node] || samples[node] == 0)
-            continue;
-        size_t sum =
-            GPOINTER_TO_SIZE(g_hash_table_lookup(by_runtime, runtimes[node])) + samples[node];
-        g_hash_table_insert(by_runtime, (void *)runtimes[node], GSIZE_TO_POINTER(sum));
-        worst = sum > most ? runtimes[node] : worst;
-        most = MAX(most, sum);
-        all += samples[node];
-    }
+    g_autofree uint8_t *runtimes = runtimes_of_unnamed_script(profile);
+    uint64_t times[UINT8_MAX + 1] = {0};
+    for (guint i = 0; runtimes && i < profile->sampling.samples->len; i++)
+        times[runtimes[profile_sample(profile, i)->stack]] += weight_of(profile, i, false);
+    times[0] = 0;
+    uint64_t all = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        all += times[i];
+    uint32_t number = index_of_largest(times, G_N_ELEMENTS(times));
+    const struct runtime *worst = runtime_numbered((uint8_t)number);
+    uint64_t most = times[number];
     double share = share_of(all, profile->account.total);
     if (worst && share >= TOLERATED_SHARE)
         assessment_add(
@@ -172,13 +167,12 @@ static void assess_scripts(const Profile *profile, Assessment *assessment, const
 
 void findings_of_names(const Profile *profile, Assessment *assessment)
 {
-    g_autofree uint64_t *samples = count_samples_by_stack(profile, false);
     double sampled = share_of(profile->account.sampled, profile->account.total);
-    double named = sampled * share_of_kind(profile, samples, FUNCTION_NAMED);
+    double named = sampled * share_of_kind(profile, false, FUNCTION_NAMED);
     assessment->named_time = sampled > 0 ? named : NO_SHARE;
 
     /* Where most time has no samples at all, other findings tell the cause. */
     assess_symbols(profile, assessment,
                    1 - named > MOST_UNNAMED_TIME && 1 - sampled <= MOST_UNNAMED_TIME);
-    assess_scripts(profile, assessment, samples);
+    assess_scripts(profile, assessment);
 }

@@ -49,22 +49,25 @@ static void add_unexplained(const Profile *profile, Assessment *assessment)
             assessment, "short-processes", gap_share(profile, GAP_SHORT_TASKS),
             "Sample faster with -F. `report --view processes` has their exact CPU time.",
             "%s of the CPU time (%s) went to processes and threads that ended before their "
-            "next sample, which comes every %s.",
+            "next sample.",
             readable_share(gap_share(profile, GAP_SHORT_TASKS)).text,
-            readable_time(gaps[GAP_SHORT_TASKS]).text,
-            readable_time(profile_source(profile, TIMER_SOURCE)->period).text);
-    if (is_notable(profile, GAP_UNEXPLAINED))
+            readable_time(gaps[GAP_SHORT_TASKS]).text);
+    if (is_notable(profile, GAP_PARTIAL_PERIODS))
         assessment_add(
-            assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
-            profile->recording.keeps_period_at_fork || profile->tasks.processes->len <= 2
-                ? "The timer skips a sample when interrupts are off or a hypervisor takes "
-                  "the CPU. Record on a quieter machine, or more slowly with -F."
-                : "Before Linux 6.12, a process that forks can lose samples to its "
-                  "children; sample faster with -F. The timer also skips one when a "
-                  "hypervisor takes the CPU.",
-            "%s of the CPU time (%s) has no samples, and no record says why.",
-            readable_share(gap_share(profile, GAP_UNEXPLAINED)).text,
-            readable_time(gaps[GAP_UNEXPLAINED]).text);
+            assessment, "partial-periods", gap_share(profile, GAP_PARTIAL_PERIODS),
+            "Sample faster with -F, or keep the threads on fewer CPUs with taskset.",
+            "%s of the CPU time (%s) is what threads ran after their last sample on each "
+            "CPU.",
+            readable_share(gap_share(profile, GAP_PARTIAL_PERIODS)).text,
+            readable_time(gaps[GAP_PARTIAL_PERIODS]).text);
+    if (is_notable(profile, GAP_UNEXPLAINED))
+        assessment_add(assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
+                       "The timer skips a sample when interrupts are off or a hypervisor takes the "
+                       "CPU. Record "
+                       "on a quieter machine, or more slowly with -F.",
+                       "%s of the CPU time (%s) has no samples, and no record says why.",
+                       readable_share(gap_share(profile, GAP_UNEXPLAINED)).text,
+                       readable_time(gaps[GAP_UNEXPLAINED]).text);
 }
 
 /* The causes count together: four times 4 % is no better than once 16 %. */
@@ -131,7 +134,7 @@ static void assess_bookkeeping(const Profile *profile, Assessment *assessment)
         assessment_add(assessment, "records-lost", NO_SHARE, "Record with more or larger buffers.",
                        "Windows lost %s record%s.", readable_count(lost).text, plural(lost));
 
-    if (profile->charges.switches_off_time != NO_TIME)
+    if (profile->charges.switches_off_time != NO_TIME && profile->charges.switch_rate)
         assessment_add(
             assessment, "thread-times-estimated", NO_SHARE,
             "The total CPU time and the shares are not affected.",

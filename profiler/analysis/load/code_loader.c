@@ -170,6 +170,26 @@ uint64_t code_loader_instruction(const CodeLoader *code, const AddressSpace *spa
     return words[index] - stack_words_is_return(words, index);
 }
 
+/*
+ * Once a stack leaves the known ones, each of its nodes comes right after its caller. Those are
+ * found there, so the map needs only one entry for a new stack, and not one for each frame.
+ */
+static uint32_t node_under(CodeLoader *code, uint32_t caller, uint32_t location)
+{
+    GArray *nodes = code->profile->code.stacks;
+    const struct stack_node node = {caller, location};
+    if (caller && caller + 1 == nodes->len)
+        return PROFILE_ADD(nodes, node);
+    const struct stack_node *next = profile_stack(code->profile, caller + 1);
+    if (caller && next->caller == caller && next->location == location)
+        return caller + 1;
+
+    uint32_t *index = pair_map_slot(&code->stacks, caller, location);
+    if (!*index)
+        *index = PROFILE_ADD(nodes, node);
+    return *index;
+}
+
 uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace *space,
                           uint64_t address, uint64_t time)
 {
@@ -181,10 +201,7 @@ uint32_t code_loader_push(CodeLoader *code, uint32_t caller, const AddressSpace 
             ? location_in_time(code, mapping->module, mapping_file_offset(mapping, address), time)
             : 0;
 
-    uint32_t *index = pair_map_slot(&code->stacks, caller, location);
-    if (!*index)
-        *index = PROFILE_ADD(code->profile->code.stacks, (struct stack_node){caller, location});
-    return *index;
+    return node_under(code, caller, location);
 }
 
 uint32_t code_loader_break(CodeLoader *code, uint8_t stack_break)

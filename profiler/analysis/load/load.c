@@ -2,6 +2,7 @@
 #include "profiler/analysis/load/load.h"
 
 #include "profiler/analysis/load/derive/off_cpu.h"
+#include "profiler/analysis/load/derive/profiling_work.h"
 #include "profiler/analysis/load/derive/time_balance.h"
 #include "profiler/analysis/load/from_windows/windows_trace.h"
 #include "profiler/analysis/load/late_names.h"
@@ -66,6 +67,7 @@ static const struct pass {
 } passes[] = {
     {0, FILE_FACTS | STACKS, .on_loader = finish_windows_forms},
     {STACKS, NAMES, .on_loader = finish_names},
+    {STACKS | NAMES, STACKS, profiling_work_mark},
     {FILE_FACTS, EXTENT, load_counters_finish},
     {EXTENT | STACKS, STINTS, .on_loader = finish_stints},
     {STINTS, TASKS, .on_loader = finish_tasks},

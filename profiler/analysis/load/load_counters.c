@@ -139,7 +139,8 @@ void load_counters_finish(Profile *profile)
                 continue;
             counter->source = i;
             struct count total = counter_total(profile, profile_run(profile, 0), k);
-            if (total.known && source->samples > 0 && profile->file.finished)
+            if (total.known && source->samples > 0 && profile->file.finished &&
+                !profile->extent.dropped.details)
                 source->weight = total.value * sampled_part(profile_run(profile, 0), k) /
                                  source_periods(source, source->sampled);
         }

@@ -10,6 +10,16 @@ static void load_loss(Profile *profile, const struct meta_loss *loss, uint64_t t
     (void)PROFILE_ADD(profile->sampling.lost_spans, (struct span){since, time});
 }
 
+static void load_dropped(struct extent *extent, const struct meta_dropped *dropped, uint64_t time)
+{
+    if (!extent->dropped.inherited) {
+        extent->dropped.inherited = dropped->inherited;
+        extent->dropped_at = time;
+    }
+    extent->dropped.details |= dropped->details;
+    extent->dropped.brisk |= dropped->brisk;
+}
+
 void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
 {
     struct charges *charges = &profile->charges;
@@ -32,6 +42,12 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
     case META_SWITCHES_OFF:
         charges->switches_off_time = time;
         charges->switch_rate = meta->switches_off.rate;
+        break;
+    case META_DROPPED:
+        load_dropped(&profile->extent, &meta->dropped, time);
+        break;
+    case META_COST:
+        charges->cost = meta->cost;
         break;
     case META_LOSS:
         load_loss(profile, &meta->loss, time);

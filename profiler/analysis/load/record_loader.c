@@ -54,6 +54,8 @@ static void add_sample(Profile *profile, const struct sample *sample, uint64_t o
     if (sample->source == TIMER_SOURCE) {
         struct profile_thread *thread = profile_thread(profile, sample->thread);
         thread->samples++;
+        cpu_set_add(&thread->sampled_on, sample->cpu);
+        thread->cpus = MAX(thread->cpus, thread->sampled_on.count);
         period_sum_add(&thread->sampled, own_period);
         period_sum_add(&thread->untimed, own_period);
         period_sum_add(&profile->charges.untimed, own_period);

@@ -248,6 +248,8 @@ static void load_thread_times(TaskLoader *tasks, const struct meta_thread_times 
             (void)PROFILE_ADD(tasks->profile->charges.shortfalls,
                               (struct shortfall){MIN(from, time), time, total - covered, index});
         thread->switched_time = total;
+        if (i < record->cpus.count)
+            thread->cpus = MAX(thread->cpus, ((const uint32_t *)record->cpus.items)[i]);
         thread->untimed = (struct period_sum){0};
     }
 }

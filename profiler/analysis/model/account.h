@@ -23,7 +23,8 @@ enum gap_kind {
     GAP_SHORT_TASKS,
     GAP_LOST,
     GAP_THROTTLED,
-    GAP_STOLEN, /* by a hypervisor: the task clock counts it, but it is no CPU time */
+    GAP_PARTIAL_PERIODS, /* each thread leaves one on every CPU that it has run on */
+    GAP_STOLEN,          /* by a hypervisor: the task clock counts it, but it is no CPU time */
     GAP_KERNEL,
     GAP_SWITCHING, /* the timer is off while the kernel switches threads and records that */
     GAP_UNREAD,    /* the file is unfinished or damaged */
@@ -46,6 +47,7 @@ struct charges {
     uint64_t user_time, system_time; /* the command's resource usage, or NO_TIME */
     uint64_t switches_off_time;      /* NO_TIME if they stayed on */
     uint32_t switch_rate;
+    struct meta_cost cost; /* zeroed if it was not measured */
     struct meta_whole_run whole_run;
     struct meta_hidden hidden; /* over all runs */
     struct meta_contention contention;
@@ -64,3 +66,11 @@ struct account {
     const char *why_steal_is_unknown; /* NULL if stolen time can be told from CPU time */
     uint64_t spin_time;
 };
+
+/* The estimated part of the CPU time that is the kernel's work for the recording. Below 1. */
+static inline double account_profiling_share(const struct charges *charges)
+{
+    const struct meta_cost *cost = &charges->cost;
+    double time = (double)cost->samples + (double)cost->switches + (double)cost->tasks;
+    return cost->cpu_time ? MIN(time / (double)cost->cpu_time, 0.9) : 0;
+}

@@ -38,7 +38,9 @@ struct extent {
     bool is_cut_short;
     struct meta_left_out left_out; /* over all runs, like the next */
     struct meta_outlived outlived;
-    int32_t pacer_status; /* as in struct meta_pacer, of the last run; 0 without one */
+    struct meta_dropped dropped; /* all of them, with the events that were inherited at first */
+    uint64_t dropped_at;         /* the first */
+    int32_t pacer_status;        /* as in struct meta_pacer, of the last run; 0 without one */
 };
 
 typedef struct profile {

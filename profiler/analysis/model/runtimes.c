@@ -82,8 +82,8 @@ const struct runtime *runtime_of_generated(const Profile *profile, uint32_t modu
 
 /* What a stack knows of the script's function that is nearest to its leaf. */
 struct script {
-    const struct runtime *unnamed; /* NULL if that has a name, or there is none */
-    bool is_named_just_now;        /* by a trampoline, whose callee is the interpreter's loop */
+    uint8_t unnamed;        /* its runtime's number; 0 if it has a name, or there is none */
+    bool is_named_just_now; /* by a trampoline, whose callee is the interpreter's loop */
 };
 
 static bool is_loop(const Profile *profile, const struct runtime *runtime, uint32_t stack)
@@ -96,11 +96,31 @@ static bool is_loop(const Profile *profile, const struct runtime *runtime, uint3
            globs_match(profile_function(profile, outermost->function)->name, runtime->loops);
 }
 
-const struct runtime **runtimes_of_unnamed_script(const Profile *profile)
+static uint8_t number_of(const struct runtime *runtime)
+{
+    if (runtime == &unknown_runtime)
+        return G_N_ELEMENTS(runtimes) + 1;
+    return runtime ? (uint8_t)(runtime - runtimes + 1) : 0;
+}
+
+const struct runtime *runtime_numbered(uint8_t number)
+{
+    if (number > G_N_ELEMENTS(runtimes))
+        return &unknown_runtime;
+    return number ? &runtimes[number - 1] : NULL;
+}
+
+uint8_t *runtimes_of_unnamed_script(const Profile *profile)
 {
     static const char *const c_library[] = {"libc.so*", "libm.so*", "ld-musl*", NULL};
-    const struct runtime **of_stack = g_new0(const struct runtime *, profile->code.stacks->len);
     g_autofree const struct runtime **of_module = runtimes_by_module(profile);
+    bool has_any = false;
+    for (guint i = 0; i < profile->code.modules->len; i++)
+        has_any |= of_module[i] != NULL;
+    if (!has_any)
+        return NULL;
+
+    uint8_t *of_stack = g_new0(uint8_t, profile->code.stacks->len);
     g_autofree struct script *scripts = g_new0(struct script, profile->code.stacks->len);
 
     /* A caller always comes before its callees. */
@@ -112,10 +132,10 @@ const struct runtime **runtimes_of_unnamed_script(const Profile *profile)
         bool is_in_loop = is_loop(profile, runtime, i);
         if (runtime && profile_module(profile, function->module)->kind == FRAME_GENERATED &&
             !is_in_loop)
-            scripts[i] = function->kind == FUNCTION_NAMED ? (struct script){NULL, true}
-                                                          : (struct script){runtime};
+            scripts[i] = function->kind == FUNCTION_NAMED ? (struct script){0, true}
+                                                          : (struct script){number_of(runtime)};
         else if (is_in_loop)
-            scripts[i].unnamed = scripts[caller].is_named_just_now ? NULL : runtime;
+            scripts[i].unnamed = scripts[caller].is_named_just_now ? 0 : number_of(runtime);
         else
             scripts[i].unnamed = scripts[caller].unnamed;
 

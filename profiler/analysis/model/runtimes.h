@@ -18,7 +18,11 @@ const struct runtime *runtime_of_module(const struct profile_module *module);
 const struct runtime *runtime_of_generated(const Profile *profile, uint32_t module);
 
 /*
- * For each stack, the runtime if the time there belongs to a function of the program's that has no
- * name: in generated code, or in the runtime's own work for it. Else NULL. The caller frees it.
+ * For each stack, the runtime's number if the time there belongs to a function of the program's
+ * that has no name: in generated code, or in the runtime's own work for it. Else 0. The caller
+ * frees it. NULL if the trace has no runtime.
  */
-const struct runtime **runtimes_of_unnamed_script(const Profile *profile);
+uint8_t *runtimes_of_unnamed_script(const Profile *profile);
+
+/* NULL for 0. */
+const struct runtime *runtime_numbered(uint8_t number);

@@ -1,6 +1,7 @@
 /* Who ran: processes, their threads, and the modules that they had mapped. */
 #pragma once
 
+#include "base/cpu_set.h"
 #include "profiler/analysis/model/sampling.h"
 
 struct profile_process {
@@ -23,8 +24,10 @@ struct profile_thread {
     uint64_t cpu_time;
     uint64_t samples;
     struct period_sum sampled;
-    uint64_t switched_time;            /* its last total from switch records */
-    struct period_sum untimed;         /* the samples after that total */
+    uint64_t switched_time;    /* its last total from switch records */
+    struct period_sum untimed; /* the samples after that total */
+    struct cpu_set sampled_on;
+    uint32_t cpus;                     /* on how many it ran, as far as is known */
     uint64_t wait_time, inactive_time; /* blocked; runnable but not running */
     uint64_t stolen_time;              /* in its task clock, but not in `cpu_time` */
 };

@@ -5,12 +5,9 @@
 struct call {
     uint32_t caller, function;
     uint32_t first_callee, next_sibling;
-    uint32_t outer_call; /* the nearest of the same function towards the root, or 0 */
     uint32_t depth;
     bool inlined;
-    bool repeats_call; /* an outer row has the same caller and function */
     double self, total;
-    int64_t samples;
 };
 
 /* Call 0 is the root above all stacks, and has no row. */
@@ -70,7 +67,6 @@ static void grow(struct tree *tree, const Table *stacks, const char *root)
     for (size_t row = 0; row < stacks->row_count; row++) {
         struct call *call = call_at(tree, call_of[table_cell(stacks, row, 0).integer]);
         call->total = call->self += table_value_number(table_cell(stacks, row, 1));
-        call->samples += table_cell(stacks, row, 2).integer;
     }
     for (guint index = tree->calls->len; index-- > 1;)
         call_at(tree, call_at(tree, index)->caller)->total += call_at(tree, index)->total;
@@ -99,30 +95,13 @@ static void link_callees(struct tree *tree)
     }
 }
 
-static bool have_same_caller(const struct tree *tree, const struct call *a, const struct call *b)
-{
-    return a->caller && b->caller &&
-           call_at(tree, a->caller)->function == call_at(tree, b->caller)->function;
-}
-
 static void walk_depth_first(struct tree *tree)
 {
-    g_autofree uint32_t *innermost = g_new0(uint32_t, tree->profile->code.functions->len);
-
     for (uint32_t index = call_at(tree, 0)->first_callee; index;) {
-        struct call *call = call_at(tree, index);
         g_array_append_val(tree->order, index);
-        call->outer_call = innermost[call->function];
-        innermost[call->function] = index;
-        for (uint32_t outer = call->outer_call; outer && !call->repeats_call;
-             outer = call_at(tree, outer)->outer_call)
-            call->repeats_call = have_same_caller(tree, call, call_at(tree, outer));
-
-        uint32_t next = call->first_callee;
-        for (; !next && index; index = call_at(tree, index)->caller) {
-            innermost[call_at(tree, index)->function] = call_at(tree, index)->outer_call;
+        uint32_t next = call_at(tree, index)->first_callee;
+        for (; !next && index; index = call_at(tree, index)->caller)
             next = call_at(tree, index)->next_sibling;
-        }
         index = next;
     }
 }
@@ -155,18 +134,6 @@ static struct value get_module(const void *tree, size_t row)
     return module_of(tree, call_in(tree, row));
 }
 
-static struct value get_caller(const void *tree, size_t row)
-{
-    uint32_t caller = call_in(tree, row)->caller;
-    return caller ? name_of(tree, call_at(tree, caller)) : text_value("[root]");
-}
-
-static struct value get_caller_module(const void *tree, size_t row)
-{
-    uint32_t caller = call_in(tree, row)->caller;
-    return caller ? module_of(tree, call_at(tree, caller)) : NULL_VALUE;
-}
-
 static struct value get_depth(const void *tree, size_t row)
 {
     return integer_value(call_in(tree, row)->depth - 1);
@@ -177,11 +144,6 @@ static struct value get_inlined(const void *tree, size_t row)
     return integer_value(call_in(tree, row)->inlined);
 }
 
-static struct value get_samples(const void *tree, size_t row)
-{
-    return integer_value(call_in(tree, row)->samples);
-}
-
 static struct value get_self(const void *tree, size_t row)
 {
     return real_value(call_in(tree, row)->self);
@@ -190,16 +152,6 @@ static struct value get_self(const void *tree, size_t row)
 static struct value get_total(const void *tree, size_t row)
 {
     return real_value(call_in(tree, row)->total);
-}
-
-static struct value get_function_total(const void *tree, size_t row)
-{
-    return call_in(tree, row)->outer_call ? real_value(0) : get_total(tree, row);
-}
-
-static struct value get_call_total(const void *tree, size_t row)
-{
-    return call_in(tree, row)->repeats_call ? real_value(0) : get_total(tree, row);
 }
 
 static void tree_free(void *data)
@@ -215,15 +167,10 @@ Table *call_tree_table(const Profile *profile, const Table *stacks, const char *
     static const struct column columns[] = {
         {"function", UNIT_TEXT, get_function},
         {"module", UNIT_TEXT, get_module},
-        {"caller", UNIT_TEXT, get_caller},
-        {"caller_module", UNIT_TEXT, get_caller_module},
         {"depth", UNIT_ID, get_depth},
         {"inlined", UNIT_FLAG, get_inlined},
-        {"samples", UNIT_COUNT, get_samples},
         {"self", UNIT_SECONDS, get_self},
         {"total", UNIT_SECONDS, get_total},
-        {"function_total", UNIT_SECONDS, get_function_total},
-        {"call_total", UNIT_SECONDS, get_call_total},
         {0},
     };
     struct tree *tree = g_new(struct tree, 1);

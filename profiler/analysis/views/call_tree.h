@@ -1,10 +1,7 @@
 /*
  * The call tree as a table: a row for each distinct path of functions, inlined ones included,
  * callers before their callees and the heaviest branch first.
- *
- * `total` is the weight below a row. Summing it by function would count a recursive call many
- * times, so `function_total` has it only at the outermost row of each function, and `call_total`
- * at the outermost row of each pair of caller and function.
+ * `total` is the weight below a row.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 #include "profiler/analysis/views/view.h"
 
 #include "profiler/analysis/views/annotate.h"
+#include "profiler/analysis/views/call_sums.h"
 #include "profiler/analysis/views/call_tree.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/function_cpi.h"
@@ -48,40 +49,40 @@ static Table *view_query_samples(const Profile *profile, struct query *query,
     return selected_samples_query(profile, selection, query, error);
 }
 
-static Table *selected_calls(const Profile *profile, const struct selection *selection,
-                             const char *root, GError **error)
+static Table *selected_stacks(const Profile *profile, const struct selection *selection,
+                              GError **error)
 {
     struct query query = {.columns = {PLAIN("stack_id"), SUM("weight", NULL), SUM("count", NULL)}};
-    g_autoptr(Table) stacks = view_query_samples(profile, &query, selection, error);
-    return stacks ? call_tree_table(profile, stacks, root) : NULL;
+    return view_query_samples(profile, &query, selection, error);
 }
 
 static Table *functions(const Profile *profile, const struct view_request *request, GError **error)
 {
     struct query query = {
-        .columns = {SUM_SHARE("self", "self_share"), SUM_SHARE("function_total", "total_share"),
-                    SUM("self", "self_s"), SUM("function_total", "total_s"), SUM("samples", NULL),
+        .columns = {SUM_SHARE("self", "self_share"), SUM_SHARE("total", "total_share"),
+                    SUM("self", "self_s"), SUM("total", "total_s"), SUM("samples", NULL),
                     PLAIN("function"), PLAIN("module")},
         .sort = {"self_s", "total_s", "function"},
         .limit = request->limit,
     };
     select_function(&query, request->function);
+    g_autoptr(Table) stacks = selected_stacks(profile, &request->selection, error);
     Table *rows = run(profile, &query, &request->selection,
-                      selected_calls(profile, &request->selection, NULL, error), error);
+                      stacks ? call_sums_by_function(profile, stacks) : NULL, error);
     return rows ? function_cpi_add(profile, &request->selection, rows) : NULL;
 }
 
 static Table *callers(const Profile *profile, const struct view_request *request, GError **error)
 {
     struct query query = {
-        .columns = {SUM_SHARE("call_total", "total_share"), SUM("call_total", "total_s"),
-                    RENAMED("caller", "function"), RENAMED("caller_module", "module")},
+        .columns = {SUM_SHARE("total", "total_share"), SUM("total", "total_s"), PLAIN("function"),
+                    PLAIN("module")},
         .sort = {"total_s", "function"},
         .limit = request->limit,
     };
-    select_function(&query, request->function);
+    g_autoptr(Table) stacks = selected_stacks(profile, &request->selection, error);
     return run(profile, &query, &request->selection,
-               selected_calls(profile, &request->selection, NULL, error), error);
+               stacks ? call_sums_by_caller(profile, stacks, request->function) : NULL, error);
 }
 
 /* The weight that a row of the tree must exceed. A callee is never heavier than its caller. */
@@ -100,9 +101,10 @@ static double tree_threshold(const Table *calls, size_t limit)
 
 static Table *tree(const Profile *profile, const struct view_request *request, GError **error)
 {
-    Table *calls = selected_calls(profile, &request->selection, request->function, error);
-    if (!calls)
+    g_autoptr(Table) stacks = selected_stacks(profile, &request->selection, error);
+    if (!stacks)
         return NULL;
+    Table *calls = call_tree_table(profile, stacks, request->function);
 
     struct query query = {
         .columns = {SHARE("total", "total_share"), SHARE("self", "self_share"),

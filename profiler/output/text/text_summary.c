@@ -151,9 +151,14 @@ static void print_sources(const struct terminal *terminal, const Profile *profil
 {
     const struct source *timer = profile_source(profile, TIMER_SOURCE);
     const char *scope = profile->tells.kernel ? ", user and kernel" : ", user space only";
+    uint64_t faster = timer->samples - timer->sampled.usual;
+    g_autofree char *others =
+        faster ? g_strdup_printf(" (%s of them at %.0f Hz)", readable_count(faster).text,
+                                 1e9 * (double)faster / (double)timer->sampled.own)
+               : g_strdup("");
     if (timer->period)
-        text_line_print(terminal, "Samples", "%s from the timer at %.0f Hz%s",
-                        readable_count(timer->samples).text, 1e9 / (double)timer->period,
+        text_line_print(terminal, "Samples", "%s from the timer at %.0f Hz%s%s",
+                        readable_count(timer->samples).text, 1e9 / (double)timer->period, others,
                         profile->tells.system == SYSTEM_LINUX ? scope : ", idle ones left out");
     for (guint i = TIMER_SOURCE + 1;
          i < profile->sampling.sources->len && profile_source(profile, i)->kind == SOURCE_SAMPLED;

@@ -2,6 +2,7 @@
 
 #include "base/time_units.h"
 #include "profiler/record/convert/faults.h"
+#include "profiler/record/convert/preamble.h"
 #include "profiler/record/convert/throttles.h"
 #include "profiler/record/convert/waits.h"
 
@@ -28,6 +29,7 @@ struct converter {
     struct converter_totals totals;
     uint64_t start_time, last_exec_time, review_time;
     bool kernel_names_due;
+    bool has_own_periods;
 };
 
 static void write_collections(Converter *converter, enum etl_hook hook, uint64_t time)
@@ -115,6 +117,9 @@ static void take_sample(Converter *converter, const struct task_event *event)
 {
     struct thread *thread = tasks_thread_of(converter->tasks, event);
     struct etl_frames stack = stacks_of_sample(converter->stacks, thread, event);
+    if (event->sample.period && !converter->has_own_periods)
+        preamble_write_format(converter->writer, META_FORMAT_PERIODS_AND_INTERPRETERS);
+    converter->has_own_periods |= event->sample.period != 0;
     struct etl_sample sample = {stack.frames[0], event->tid, meta_source_number(event->source),
                                 .period = event->sample.period};
     etl_write_sample(converter->writer, event->cpu, event->time, event->pid, &sample, stack.frames,
@@ -153,6 +158,17 @@ static void take_mark(Converter *converter, const struct task_event *event)
                                                   {stack.frames, stack.depth}}});
 }
 
+/* A new thread's first CPU is counted at its fork, which is seen even without switches. */
+static void count_fresh_timers(Converter *converter, const struct task_event *event)
+{
+    struct thread *thread = event->kind == EVENT_SWITCH_IN || event->kind == EVENT_SAMPLE
+                                ? tasks_find_thread(converter->tasks, event->tid)
+                                : NULL;
+    converter->totals.fresh_timers +=
+        event->kind == EVENT_FORK ||
+        (thread && cpu_set_add(&thread->cpus, event->cpu) && thread->cpus.count > 1);
+}
+
 void converter_take(void *context, const struct task_event *event)
 {
     Converter *converter = context;
@@ -175,6 +191,7 @@ void converter_take(void *context, const struct task_event *event)
 
     if (converter->waits && event->kind != EVENT_EXIT)
         waits_apply(converter->waits, event);
+    count_fresh_timers(converter, event);
     converter->totals.throttles += event->kind == EVENT_THROTTLE;
     if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC)
         converter->last_exec_time = event->time;

@@ -15,6 +15,7 @@
 struct converter_totals {
     uint64_t samples, broken_stacks;
     uint64_t lost_samples, lost_records, throttles;
+    uint64_t fresh_timers; /* new threads, and their first visits to other CPUs */
 };
 
 typedef struct converter Converter;
@@ -41,7 +42,8 @@ void converter_caught_up(Converter *converter, uint64_t now);
 /* How long that call may be put off. */
 int converter_patience_ms(const Converter *converter);
 
-/* No more switches will come, since there were `rate` a second. */
+/* No more switches will come, since there were `rate` a second, or with 0 since they were dropped.
+ */
 void converter_stop_timing(Converter *converter, uint64_t now, uint32_t rate);
 
 /*

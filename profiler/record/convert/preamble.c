@@ -28,7 +28,6 @@ static void write_recording(EtlWriter *writer, const struct preamble *preamble,
         .stack_bytes = plan->any_stacks ? EVENT_MOST_STACK_BYTES : 0,
         .ring_bytes = (uint32_t)facts->ring_bytes,
         .wanted_ring_bytes = (uint32_t)facts->wanted_ring_bytes,
-        .keeps_period_at_fork = facts->keeps_period_at_fork,
         .counting_only = plan->timer_period_ns == 0,
         .waits = plan->waits,
         .faults = plan->faults,
@@ -62,11 +61,15 @@ static void write_counter(EtlWriter *writer, const struct pmu_planned *planned, 
     meta_write(writer, 0, &(struct meta){META_COUNTER, .counter = counter});
 }
 
+void preamble_write_format(EtlWriter *writer, enum meta_format_version version)
+{
+    meta_write(writer, 0, &(struct meta){META_FORMAT, .format = {version, PACKAGE_STRING}});
+}
+
 void preamble_write(EtlWriter *writer, const struct preamble *preamble,
                     const struct event_source_facts *facts)
 {
-    uint32_t version = facts->needs_newest_format ? META_FORMAT_NEWEST : META_FORMAT_FIRST;
-    meta_write(writer, 0, &(struct meta){META_FORMAT, .format = {version, PACKAGE_STRING}});
+    preamble_write_format(writer, META_FORMAT_FIRST);
     write_machine(writer, facts);
     write_recording(writer, preamble, facts);
     meta_write(writer, 0, &(struct meta){META_ABILITIES, .abilities = facts->abilities});

@@ -20,3 +20,7 @@ static inline uint32_t preamble_megahertz(const struct event_source_facts *facts
 {
     return (uint32_t)((facts->machine.nominal_hz + 500000) / 1000000);
 }
+
+/* A trace begins in the first format, and raises that before the first record that needs another.
+ */
+void preamble_write_format(EtlWriter *writer, enum meta_format_version version);

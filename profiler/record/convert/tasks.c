@@ -3,7 +3,7 @@
 #include "base/time_units.h"
 
 enum {
-    TIMES_PER_RECORD = META_MAX_ARRAY_BYTES / (sizeof(uint32_t) + sizeof(uint64_t)),
+    TIMES_PER_RECORD = META_MAX_ARRAY_BYTES / (2 * sizeof(uint32_t) + sizeof(uint64_t)),
     SEARCH_INTERVAL_NS = 300 * MS,
 };
 
@@ -89,6 +89,7 @@ static void write_times(Tasks *tasks, struct thread *const *threads, size_t coun
 {
     uint32_t tids[TIMES_PER_RECORD];
     uint64_t times[TIMES_PER_RECORD];
+    uint32_t cpus[TIMES_PER_RECORD];
     size_t filled = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -96,12 +97,14 @@ static void write_times(Tasks *tasks, struct thread *const *threads, size_t coun
         charge(thread, time);
         if (thread->cpu_time != thread->cpu_time_written) {
             tids[filled] = thread->tid;
+            cpus[filled] = thread->cpus.count;
             times[filled++] = thread->cpu_time_written = thread->cpu_time;
         }
         if (filled == TIMES_PER_RECORD || (filled > 0 && i + 1 == count)) {
-            meta_write(tasks->context.writer, time,
-                       &(struct meta){META_THREAD_TIMES,
-                                      .thread_times = {{tids, filled}, {times, filled}}});
+            meta_write(
+                tasks->context.writer, time,
+                &(struct meta){META_THREAD_TIMES,
+                               .thread_times = {{tids, filled}, {times, filled}, {cpus, filled}}});
             filled = 0;
         }
     }

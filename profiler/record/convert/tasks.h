@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/cpu_set.h"
 #include "profiler/record/convert/process.h"
 
 /* What is known of a thread's time off the CPU; see waits.h. */
@@ -31,6 +32,7 @@ struct thread {
     uint64_t cpu_time, cpu_time_written;
     uint64_t stack_touched; /* when the holes in its stack were last filled */
     uint64_t blocked_at;    /* its last switch-out that was no preemption, or 0 */
+    struct cpu_set cpus;
     struct wait wait;
 };
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/task_event.h"
-#include "pmu/diagnosis.h"
+#include "pmu/sampler.h"
 #include "profiler/system/world.h"
 #include "profiler/trace/meta.h"
 
@@ -20,10 +20,9 @@ struct event_source_facts {
     uint32_t cpu_limit; /* the highest CPU number + 1 */
     uint32_t page_size;
     uint64_t memory_bytes;
-    bool needs_newest_format; /* its samples have periods of their own, or interpreted frames */
+    struct pmu_inheritance inheritance; /* zeroed unless tasks inherit events */
     /* As in struct meta_recording. */
     int32_t paranoid;
-    bool keeps_period_at_fork;
     size_t ring_bytes, wanted_ring_bytes;
     const GArray *attached,
         *refused; /* of pid_t: running processes, and descendants closed to it */
@@ -35,6 +34,11 @@ enum event_source_request {
     EVENT_SOURCE_STOP_SWITCHES,
     EVENT_SOURCE_WAIT_STACKS_OFF, /* the times of switches and wake-ups still come */
     EVENT_SOURCE_WAIT_STACKS_ON,
+    /* These are as in sampler.h. */
+    EVENT_SOURCE_BRISK_ON,
+    EVENT_SOURCE_BRISK_OFF,
+    EVENT_SOURCE_DROP_DETAILS,
+    EVENT_SOURCE_DROP_BRISK,
 };
 
 typedef struct event_source EventSource;

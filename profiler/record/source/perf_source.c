@@ -69,6 +69,12 @@ static void grant(EventSource *source, enum event_source_request request)
         pmu_tally_stop(tally_of(source));
     else if (request == EVENT_SOURCE_STOP_SWITCHES)
         pmu_sampler_stop_switches(sampler_of(source));
+    else if (request == EVENT_SOURCE_BRISK_ON || request == EVENT_SOURCE_BRISK_OFF)
+        pmu_sampler_set_brisk(sampler_of(source), request == EVENT_SOURCE_BRISK_ON);
+    else if (request == EVENT_SOURCE_DROP_DETAILS)
+        pmu_sampler_drop_details(sampler_of(source));
+    else if (request == EVENT_SOURCE_DROP_BRISK)
+        pmu_sampler_drop_brisk(sampler_of(source));
     else
         pmu_sampler_set_wait_stacks(sampler_of(source), request == EVENT_SOURCE_WAIT_STACKS_ON);
 }
@@ -158,7 +164,7 @@ EventSource *perf_source_open(const struct pmu_sampler_options *options, GError 
     struct event_source_facts facts = perf_source_facts(options->plan);
     facts.machine.cpu_count = granted->cpu_count;
     facts.cpu_limit = granted->cpu_limit;
-    facts.keeps_period_at_fork = granted->keeps_period_at_fork;
+    facts.inheritance = granted->inheritance;
     facts.ring_bytes = granted->ring_bytes;
     facts.wanted_ring_bytes = granted->wanted_ring_bytes;
     facts.attached = granted->attached;

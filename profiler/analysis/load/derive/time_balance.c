@@ -10,15 +10,11 @@ enum {
 };
 
 static const char *const gap_names[GAP_KIND_COUNT] = {
-    [GAP_SHORT_TASKS] = "[short processes]",
-    [GAP_LOST] = "[samples lost]",
-    [GAP_THROTTLED] = "[throttled]",
-    [GAP_KERNEL] = "[kernel: not sampled]",
-    [GAP_SWITCHING] = "[switching threads]",
-    [GAP_UNREAD] = "[missing from the file]",
-    [GAP_STOLEN] = "[stolen by the hypervisor]",
-    [GAP_UNEXPLAINED] = "[not sampled]",
-    [GAP_HIDDEN] = "[set-uid or unreadable program]",
+    [GAP_SHORT_TASKS] = "[short processes]",  [GAP_LOST] = "[samples lost]",
+    [GAP_THROTTLED] = "[throttled]",          [GAP_PARTIAL_PERIODS] = "[ends of threads]",
+    [GAP_KERNEL] = "[kernel: not sampled]",   [GAP_SWITCHING] = "[switching threads]",
+    [GAP_UNREAD] = "[missing from the file]", [GAP_STOLEN] = "[stolen by the hypervisor]",
+    [GAP_UNEXPLAINED] = "[not sampled]",      [GAP_HIDDEN] = "[set-uid or unreadable program]",
 };
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -82,16 +78,54 @@ static uint64_t unsampled_time(const Profile *profile, const struct profile_thre
                : excess(thread->cpu_time, profile_timer_time(profile, thread->sampled));
 }
 
+static bool has_other_causes(const Profile *profile)
+{
+    return !profile->tells.kernel || !profile->tells.cpu_time || profile->sampling.losses.samples ||
+           profile->sampling.losses.throttles;
+}
+
+static bool is_short(const Profile *profile, const struct profile_thread *thread)
+{
+    return thread->cpu_time < SHORT_TASK_PERIODS * period_of(profile);
+}
+
+/* The most that a thread leaves unsampled: a period on each CPU. On average it is half of that. */
+static uint64_t periods_left_by(const Profile *profile, const struct profile_thread *thread)
+{
+    const struct source *timer = profile_source(profile, TIMER_SOURCE);
+    uint64_t period = timer->samples ? profile_timer_time(profile, timer->sampled) / timer->samples
+                                     : timer->period;
+    if (thread->samples)
+        period = profile_timer_time(profile, thread->sampled) / thread->samples;
+
+    return MAX(thread->cpus, 1) * period;
+}
+
 /* The part of a thread's unsampled time that it was simply too short-lived for. */
 static uint64_t short_time(const Profile *profile, const struct profile_thread *thread)
 {
-    uint64_t period = period_of(profile);
     uint64_t unsampled = unsampled_time(profile, thread);
-    if (unsampled == 0 || thread->cpu_time >= SHORT_TASK_PERIODS * period)
+    if (unsampled == 0 || !is_short(profile, thread))
         return 0;
-    bool has_other_causes = !profile->tells.kernel || !profile->tells.cpu_time ||
-                            profile->sampling.losses.samples || profile->sampling.losses.throttles;
-    return has_other_causes ? MIN(unsampled, thread->cpu_time % period) : unsampled;
+    if (!has_other_causes(profile))
+        return unsampled;
+    bool is_plain = thread->cpus <= 1 && thread->sampled.own == 0;
+    return MIN(unsampled, is_plain ? thread->cpu_time % period_of(profile)
+                                   : periods_left_by(profile, thread) / 2);
+}
+
+/* What all the short threads, or all the others, are taken to have left in that way. */
+static uint64_t periods_left(const Profile *profile, bool by_short_ones)
+{
+    uint64_t most = 0;
+    for (guint i = 1; profile->tells.cpu_time && i < profile->tasks.threads->len; i++) {
+        const struct profile_thread *thread = profile_thread(profile, i);
+        if ((thread->cpu_time == NO_TIME || is_short(profile, thread)) == by_short_ones)
+            most += periods_left_by(profile, thread);
+    }
+    if (profile->recording.system_wide || most <= PERIODS_MISSED_AT_THE_ENDS * period_of(profile))
+        return 0;
+    return has_other_causes(profile) ? most / 2 : most;
 }
 
 /* The kernel splits user from system time by its tick, so this is only a generous bound. */
@@ -181,6 +215,7 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
         [GAP_SHORT_TASKS] = short_tasks,
         [GAP_LOST] = profile->sampling.losses.samples * period_of(profile),
         [GAP_THROTTLED] = profile->sampling.losses.throttled_time,
+        [GAP_PARTIAL_PERIODS] = periods_left(profile, false),
         [GAP_KERNEL] = most_kernel_time(profile),
         [GAP_SWITCHING] = switching_time(profile),
         [GAP_UNREAD] = is_partly_unread(profile) ? UINT64_MAX : 0,
@@ -191,6 +226,13 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
             kind == GAP_STOLEN ? stolen_part(profile, unsampled) : MIN(unsampled, evidence[kind]);
         unsampled -= profile->account.gaps[kind];
     }
+    /* A short task can swap timers with its parent, and take the parent's part-used period along.
+     */
+    uint64_t *gaps = profile->account.gaps;
+    uint64_t taken_along =
+        MIN(gaps[GAP_UNEXPLAINED], excess(periods_left(profile, true), gaps[GAP_SHORT_TASKS]));
+    gaps[GAP_UNEXPLAINED] -= taken_along;
+    gaps[GAP_SHORT_TASKS] += taken_along;
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -390,7 +432,9 @@ void time_balance_settle(Profile *profile)
         brief += short_time(profile, profile_thread(profile, i));
     }
     uint64_t unsampled = account->total - account->sampled;
-    assign_causes(profile, unsampled, portion(brief, MIN(unsampled, lacking), lacking));
+    assign_causes(profile, unsampled,
+                  has_other_causes(profile) ? portion(brief, MIN(unsampled, lacking), lacking)
+                                            : brief);
     merge_lost_spans(profile);
     g_autofree uint64_t *shortfalls = sum_shortfalls(profile);
     for (enum gap_kind kind = 0; kind < GAP_KIND_COUNT; kind++)

@@ -1,0 +1,56 @@
+#include "profiler/record/short_tasks.h"
+
+#include "base/time_units.h"
+
+enum {
+    /* Brisk sampling pays where over 3 % of the time would be missed. */
+    PERIODS_FOR_A_FRESH_TIMER = 16,
+    /* In fresh timers. A few helpers at a program's start are not worth it. */
+    CREDIT_TO_BEGIN = 8,
+    MOST_CREDIT = 10,
+    MOST_BUSY_CPUS = 4,
+    WINDOW_NS = 20 * MS,
+    SHORTEST_REST_NS = 100 * MS,
+};
+
+static void judge_load(struct short_tasks *tasks, uint64_t work, uint64_t now)
+{
+    tasks->window_work += work;
+    if (now - tasks->window_start < WINDOW_NS)
+        return;
+    tasks->is_too_busy = tasks->window_work > MOST_BUSY_CPUS * (now - tasks->window_start);
+    tasks->window_start = now;
+    tasks->window_work = 0;
+}
+
+static void rest_after_loss(struct short_tasks *tasks, uint64_t lost_samples, uint64_t now)
+{
+    if (tasks->is_on && lost_samples > tasks->lost_samples) {
+        tasks->rest_until = now + tasks->rest;
+        tasks->rest = MAX(tasks->rest * 2, SHORTEST_REST_NS);
+    }
+    tasks->lost_samples = lost_samples;
+}
+
+void short_tasks_mind(struct short_tasks *tasks, EventSource *source,
+                      const struct kernel_work *work, const struct converter_totals *totals,
+                      uint64_t now)
+{
+    uint64_t each = PERIODS_FOR_A_FRESH_TIMER * work->timer_period;
+    uint64_t fresh = totals->fresh_timers - tasks->fresh_timers;
+    uint64_t sampled = work->sampled_time - tasks->sampled_time;
+    uint64_t credit = tasks->credit + fresh * each;
+    tasks->credit = MIN(credit - MIN(sampled, credit), MOST_CREDIT * each);
+    tasks->fresh_timers = totals->fresh_timers;
+    tasks->sampled_time = work->sampled_time;
+    judge_load(tasks, sampled + (tasks->is_on ? 0 : fresh * MIN(work->timer_period, MS) / 4), now);
+    rest_after_loss(tasks, totals->lost_samples, now);
+
+    bool is_wanted = tasks->credit > (tasks->is_on ? 0 : CREDIT_TO_BEGIN * each) &&
+                     !tasks->is_too_busy && now >= tasks->rest_until;
+    /* The kernel misses a copy that is being inherited just then, so each change is made twice. */
+    if (is_wanted != tasks->is_on || tasks->needs_repeat)
+        source->request(source, is_wanted ? EVENT_SOURCE_BRISK_ON : EVENT_SOURCE_BRISK_OFF);
+    tasks->needs_repeat = is_wanted != tasks->is_on;
+    tasks->is_on = is_wanted;
+}
