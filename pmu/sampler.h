@@ -31,6 +31,7 @@ struct pmu_inheritance {
     uint32_t all;
     uint32_t brisk;   /* of those, the brisk timer's */
     uint32_t details; /* and those that pmu_sampler_drop_details() would close */
+    uint64_t each_ns; /* with `may_drop`: what one costs a new task */
     bool may_drop;    /* only with many CPUs */
     bool is_crowded;  /* by so many threads that the default counters are not sampled at all */
 };

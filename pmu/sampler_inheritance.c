@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "pmu/sampler_parts.h"
+#include "pmu/unit_costs.h"
 
 enum {
     /* Up to here, all events together cost a new task a tenth of a millisecond. */
@@ -69,8 +70,12 @@ void pmu_sampler_plan_inheritance(PmuSampler *sampler)
     else
         details += count_sampled(plan, true);
     sampler->facts.inheritance =
-        (struct pmu_inheritance){(needed + details + brisk) * cpus, brisk * cpus, details * cpus,
-                                 cpus > FEW_CPUS, is_crowded};
+        (struct pmu_inheritance){(needed + details + brisk) * cpus,
+                                 brisk * cpus,
+                                 details * cpus,
+                                 cpus > FEW_CPUS ? pmu_unit_cost_of_inheriting(plan) : 0,
+                                 cpus > FEW_CPUS,
+                                 is_crowded};
 }
 
 static void for_all(const GPtrArray *counters, void (*act)(struct pmu_counter *))

@@ -11,6 +11,7 @@ struct part {
     unsigned core; /* its type of core, or ANY_CORE */
     bool pinned;
     bool is_spare;
+    bool times_counters;   /* its enabled time is that of all the counters on its thread */
     struct pmu_count base; /* what it had counted when all had started */
     struct pmu_count last; /* stands if the counter stops answering */
 };
@@ -23,7 +24,9 @@ struct pmu_tally {
 
     bool is_system, is_stopped;
     bool uses_spares;
+    pid_t last_timed[2]; /* the last thread that has such a part, among the others and the spares */
     struct pmu_busy_time busy;
+    uint64_t task_clock; /* at the last reading of the counters */
 };
 
 static void part_free(void *data)
@@ -96,6 +99,20 @@ static bool is_wanted(const PmuTally *tally, struct pmu_scope scope, size_t inde
     return is_spare(tally, scope) ? is_default : !(is_default && tally->uses_spares);
 }
 
+/* A pinned event's time stops with it, so it cannot. */
+static bool takes_on_timing(PmuTally *tally, const struct part *part, struct pmu_scope scope)
+{
+    const struct pmu_backend *backend = tally->plan->backend;
+    const struct pmu_planned *planned = &tally->plan->events[part->index];
+    pid_t *last = &tally->last_timed[part->is_spare];
+    if (scope.pid <= 0 || scope.is_cgroup || scope.pid == *last || planned->pinned ||
+        backend->simulated ||
+        !pmu_machine_is_core_event(&backend->machine, &planned->event.encoding))
+        return false;
+    *last = scope.pid;
+    return true;
+}
+
 static int open_events(PmuTally *tally, struct pmu_scope scope, unsigned core, pmu_opener *open,
                        void *context)
 {
@@ -123,6 +140,7 @@ static int open_events(PmuTally *tally, struct pmu_scope scope, unsigned core, p
                               .core = is_anywhere ? ANY_CORE : core,
                               .pinned = attr.pinned,
                               .is_spare = is_spare(tally, scope)};
+        part->times_counters = takes_on_timing(tally, part, scope);
         g_ptr_array_add(tally->parts, part);
 
         int failure = open(context, &part->counter, attr, scope, i);
@@ -182,6 +200,7 @@ static void close_parts(const GPtrArray *parts, pid_t tid)
 
 void pmu_tally_close_thread(PmuTally *tally, pid_t tid)
 {
+    tally->last_timed[0] = tally->last_timed[1] = 0;
     close_parts(tally->parts, tid);
     close_parts(tally->clocks, tid);
     close_parts(tally->core_clocks, tid);
@@ -250,6 +269,7 @@ static const struct pmu_count *read_part(struct part *part)
     if (pmu_counter_read(&part->counter, &count))
         part->last =
             (struct pmu_count){.value = count.value - part->base.value,
+                               .time_enabled = count.time_enabled - part->base.time_enabled,
                                .time_running = count.time_running - part->base.time_running};
     return &part->last;
 }
@@ -307,6 +327,23 @@ static void leave_out_idle_time(const PmuTally *tally, struct pmu_totals *totals
     }
 }
 
+/*
+ * Before Linux 6.2, a task that ends loses its counters a little before its clock. With short
+ * tasks, that would look like a rival for the PMU.
+ */
+static void leave_out_endings(const PmuTally *tally, struct pmu_totals *totals)
+{
+    uint64_t enabled = 0;
+    for (guint i = 0; i < tally->parts->len; i++) {
+        const struct part *part = tally->parts->pdata[i];
+        enabled += part->times_counters ? part->last.time_enabled : 0;
+    }
+    for (size_t i = 0; enabled > 0 && enabled < tally->task_clock && i < tally->plan->count; i++)
+        if (pmu_plan_is_per_core(tally->plan, i))
+            totals->running[i] = (uint64_t)((double)totals->running[i] / (double)enabled *
+                                            (double)tally->task_clock);
+}
+
 static void sum_parts(const PmuTally *tally, unsigned only_core, struct pmu_totals *totals)
 {
     for (guint i = 0; i < tally->parts->len; i++) {
@@ -318,6 +355,8 @@ static void sum_parts(const PmuTally *tally, unsigned only_core, struct pmu_tota
     }
     if (tally->is_system)
         leave_out_idle_time(tally, totals);
+    else
+        leave_out_endings(tally, totals);
 }
 
 /* By clocks that stay on its CPUs, or else by the event that ran longest there. */
@@ -352,6 +391,7 @@ void pmu_tally_read(PmuTally *tally, struct pmu_totals *totals)
 {
     /* The clock comes first, so that a pause between readings cannot look like starvation. */
     *totals = (struct pmu_totals){.cpu_time = pmu_tally_cpu_time(tally)};
+    tally->task_clock = totals->cpu_time;
     if (tally->is_system)
         sum_clocks(tally);
     for (guint i = 0; i < tally->parts->len; i++) {

@@ -10,7 +10,8 @@
 #include "pmu/periods.h"
 
 enum {
-    ROUNDS = 31, /* of which the median counts */
+    ROUNDS = 15, /* of which the median counts */
+    USUAL_INHERITING_NS = 1700,
     EXCHANGES = 4,
     INHERITED = 16,
     RING_BYTES = 128 << 10,
@@ -136,16 +137,23 @@ static uint64_t growth(uint64_t *time, uint64_t now)
     return more;
 }
 
-static struct pmu_unit_costs measure(const PmuPlan *plan)
+static struct pmu_unit_costs measure_inheriting(const PmuPlan *plan)
+{
+    struct rig rig = {plan};
+    uint64_t time = median_of(time_thread, &rig);
+    for (int i = 0; i < INHERITED; i++)
+        open_own(&rig, PERF_COUNT_SW_DUMMY, NULL);
+    return (struct pmu_unit_costs){.inheriting =
+                                       growth(&time, median_of(time_thread, &rig)) / INHERITED};
+}
+
+static struct pmu_unit_costs measure_all(const PmuPlan *plan)
 {
     struct pmu_unit_costs costs = {0};
     struct rig rig = {plan};
-    cpu_set_t here;
-    CPU_ZERO(&here);
-    CPU_SET((size_t)sched_getcpu(), &here);
     pthread_t partner;
-    if (sched_setaffinity(0, sizeof(here), &here) != 0 || pipe(rig.there) != 0 ||
-        pipe(rig.back) != 0 || pthread_create(&partner, NULL, echo, &rig) != 0)
+    if (pipe(rig.there) != 0 || pipe(rig.back) != 0 ||
+        pthread_create(&partner, NULL, echo, &rig) != 0)
         _exit(1);
 
     uint64_t time = median_of(time_exchange, &rig);
@@ -163,23 +171,25 @@ static struct pmu_unit_costs measure(const PmuPlan *plan)
         pmu_counter_disable(&stacks);
     }
 
-    time = median_of(time_thread, &rig);
-    for (int i = 0; i < INHERITED; i++)
-        open_own(&rig, PERF_COUNT_SW_DUMMY, NULL);
-    costs.inheriting = growth(&time, median_of(time_thread, &rig)) / INHERITED;
+    costs.inheriting = measure_inheriting(plan).inheriting;
 
     open_own(&rig, PERF_COUNT_SW_CPU_CLOCK, as_brisk_timer);
     costs.sample = median_of(time_interrupt, &rig);
     return costs;
 }
 
-bool pmu_unit_costs_measure(const PmuPlan *plan, struct pmu_unit_costs *costs)
+static bool in_a_child(struct pmu_unit_costs (*measure)(const PmuPlan *), const PmuPlan *plan,
+                       struct pmu_unit_costs *costs)
 {
     int answer[2];
     if (pipe(answer) != 0)
         return false;
     pid_t child = fork();
     if (child == 0) {
+        cpu_set_t here;
+        CPU_ZERO(&here);
+        CPU_SET((size_t)sched_getcpu(), &here);
+        sched_setaffinity(0, sizeof(here), &here);
         *costs = measure(plan);
         _exit(write(answer[1], costs, sizeof(*costs)) != sizeof(*costs));
     }
@@ -189,4 +199,16 @@ bool pmu_unit_costs_measure(const PmuPlan *plan, struct pmu_unit_costs *costs)
     if (child > 0)
         waitpid(child, NULL, 0);
     return answered;
+}
+
+uint64_t pmu_unit_cost_of_inheriting(const PmuPlan *plan)
+{
+    struct pmu_unit_costs costs;
+    return in_a_child(measure_inheriting, plan, &costs) && costs.inheriting ? costs.inheriting
+                                                                            : USUAL_INHERITING_NS;
+}
+
+bool pmu_unit_costs_measure(const PmuPlan *plan, struct pmu_unit_costs *costs)
+{
+    return in_a_child(measure_all, plan, costs);
 }

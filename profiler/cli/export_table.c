@@ -65,8 +65,11 @@ static bool make_query(const ExportOptions *options, const struct table_kind *ki
     g_autoptr(Profile) empty = profile_new();
     g_autoptr(Table) table = kind->build(empty, &options->input.choice.tasks);
     g_autofree char *plain = table_kind_columns(kind, table);
-    struct query_text lists = {options->columns, options->group_by, options->sort, plain,
-                               kind->group_columns};
+    /* Samples of short tasks weigh less, so their number would rank them too high. */
+    bool by_weight =
+        kind == table_kinds && options->group_by && !options->columns && !options->sort;
+    struct query_text lists = {options->columns, options->group_by,
+                               by_weight ? "weight" : options->sort, plain, kind->group_columns};
     if (!query_text_parse(query, &lists, table, text, error) ||
         !table_kind_restrict(table, &options->input.choice.tasks, query, error))
         return false;

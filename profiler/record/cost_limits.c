@@ -16,7 +16,6 @@ enum {
     SHORTEST_REST_NS = 5 * MS,
     /* Switching visits every thread on every CPU. It may take one part in this many of the time. */
     SWITCHING_COST_LIMIT = 100,
-    INHERITING_NS = 1700, /* for each event and new task */
     FREE_FORKS = 100,
     /* Inheriting may take one part in this many of the CPU time. */
     DETAILS_COST_LIMIT = 50,
@@ -122,7 +121,7 @@ static void limit_switches(CostLimits *limits, uint64_t now, uint64_t busy)
 static bool is_too_dear(const CostLimits *limits, struct allowance *allowance, uint32_t events,
                         uint64_t earned)
 {
-    uint64_t each = (uint64_t)events * INHERITING_NS;
+    uint64_t each = events * limits->inheritance.each_ns;
     return events > 0 && is_exceeded(allowance, (limits->work.forks - limits->window.forks) * each,
                                      earned, FREE_FORKS * each);
 }

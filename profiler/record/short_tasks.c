@@ -4,8 +4,8 @@
 
 enum {
     /* Brisk sampling pays where over 3 % of the time would be missed. */
-    PERIODS_FOR_A_FRESH_TIMER = 16,
-    /* In fresh timers. A few helpers at a program's start are not worth it. */
+    PERIODS_FOR_AN_ENDED_TIMER = 16,
+    /* In ended timers. A few helpers at a program's start are not worth it. */
     CREDIT_TO_BEGIN = 8,
     MOST_CREDIT = 10,
     MOST_BUSY_CPUS = 4,
@@ -36,14 +36,14 @@ void short_tasks_mind(struct short_tasks *tasks, EventSource *source,
                       const struct kernel_work *work, const struct converter_totals *totals,
                       uint64_t now)
 {
-    uint64_t each = PERIODS_FOR_A_FRESH_TIMER * work->timer_period;
-    uint64_t fresh = totals->fresh_timers - tasks->fresh_timers;
+    uint64_t each = PERIODS_FOR_AN_ENDED_TIMER * work->timer_period;
+    uint64_t ended = totals->ended_timers - tasks->ended_timers;
     uint64_t sampled = work->sampled_time - tasks->sampled_time;
-    uint64_t credit = tasks->credit + fresh * each;
+    uint64_t credit = tasks->credit + ended * each;
     tasks->credit = MIN(credit - MIN(sampled, credit), MOST_CREDIT * each);
-    tasks->fresh_timers = totals->fresh_timers;
+    tasks->ended_timers = totals->ended_timers;
     tasks->sampled_time = work->sampled_time;
-    judge_load(tasks, sampled + (tasks->is_on ? 0 : fresh * MIN(work->timer_period, MS) / 4), now);
+    judge_load(tasks, sampled + (tasks->is_on ? 0 : ended * MIN(work->timer_period, MS) / 4), now);
     rest_after_loss(tasks, totals->lost_samples, now);
 
     bool is_wanted = tasks->credit > (tasks->is_on ? 0 : CREDIT_TO_BEGIN * each) &&

@@ -1,8 +1,9 @@
 /*
  * Turns the brisk timer on while tasks are so short that the usual one would miss much of them.
  *
- * Each fresh timer is blind for half a period on average. It earns some CPU time of brisk sampling,
- * and running uses that up. So long tasks pay only briefly, and only beside many short ones.
+ * Each timer that ends has missed half a period on average. It earns some CPU time of brisk
+ * sampling, and running uses that up. So long tasks pay only briefly, and only beside many short
+ * ones.
  */
 #pragma once
 
@@ -12,7 +13,7 @@
 /* Starts zeroed. */
 struct short_tasks {
     uint64_t credit;                                   /* in CPU time */
-    uint64_t fresh_timers, sampled_time, lost_samples; /* as last seen */
+    uint64_t ended_timers, sampled_time, lost_samples; /* as last seen */
     uint64_t window_start, window_work;
     bool is_too_busy;          /* for the recorder to keep up with the brisk timer */
     uint64_t rest, rest_until; /* after a loss */

@@ -128,8 +128,8 @@ END
     [[ $(nice -n -1 nice 2>/dev/null) == -1 ]] || skip "needs the privilege to raise priority, from 0"
     # shellcheck disable=SC2016
     run -0 record sh -c 'until helper=$(pgrep -P $PPID truecycle-names); do :; done; sleep 0.1
-        ps -o ni= $PPID; nice; ps -o ni= $helper'
-    [[ $(xargs <<<"$output") == '-20 0 10' ]]
+        ps -o ni= $PPID; nice; ps -o cls= $helper'
+    [[ $(xargs <<<"$output") == '-20 0 IDL' ]]
 }
 
 @test "after a loss the recorder runs in real time" {

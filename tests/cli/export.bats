@@ -112,7 +112,8 @@ use_shared_trace() {
     use_shared_trace
     truecycle export --format folded --filter 'count:>0' | perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl >flame.svg 2>said
     [[ ! -s said ]]
-    tr -d , <flame.svg | grep -F "<title>all ($SAMPLES samples 100%)"
+    drawn=$(tr -d , <flame.svg | sed -n 's/.*<title>all (\([0-9]*\) samples 100%).*/\1/p')
+    rows_hold "map(.weight) | add / 0.001003 | near($drawn; 0.51)" --source timer --columns weight
     grep -F '<title>rival (' flame.svg
 }
 

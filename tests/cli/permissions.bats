@@ -21,7 +21,7 @@ load helpers
 @test "the rings shrink to the locked-memory limit, and it is said" {
     need_paranoid_2
     compile busy.c busy
-    ulimit -l 64
+    ulimit -l 16
     run -0 unprivileged ./truecycle record ./busy
     [[ $output == *'locked-memory limit shrank the rings to 256 KB'* ]]
     report_holds 'row("busy").samples != null and finding("rings-shrunk") != null'

@@ -75,7 +75,7 @@ os.execv("./busy", ["busy", "0.3"])'
 }
 
 @test "processes shorter than a period are all listed, and their time is accounted for" {
-    record -F 97 sh -c 'for i in $(seq 300); do /bin/true; done'
+    record -F 97 --fixed-rate sh -c 'for i in $(seq 300); do /bin/true; done'
     report_holds '[.rows[] | select(.process == "true" and .cpu_time_s > 0)] | length == 300' \
         --view processes
     report_holds 'row("[short processes]").self_share > 0.5 and .verdict == "bad"

@@ -43,8 +43,8 @@ start() {
         truecycle dump --json | jq '[.[] | select(.type == "Truecycle/ThreadTimes") | .fields
             | [.Tids, .Times] | transpose[]] | group_by(.[0]) | map(.[-1][1]) | add / 1e9' >switched
         report_holds "(.metrics.cpu_time_s.value / $(<switched) | near(1; 0.1))
-            and (.samples * 0.001003 / $(<switched) | near(0.9; 0.15)) and finding(\"stacks-broken\") == null
-            and row(\"runner\").total_s > 0 and row(\"steady\").total_s > 0"
+            and (([.rows[] | select(.samples > 0) | .self_s] | add) / $(<switched) | near(0.9; 0.15)) and finding(\"stacks-broken\") == null
+            and row(\"runner\").total_s > 0 and row(\"steady\").total_s > 0" --limit 0
         # How far the relay gets is up to the scheduler, but it must be there from start to end.
         report_holds '(.rows | length) > 1002 and (.rows | unique_by(.tid) | length) == (.rows | length)
             and any(.rows[]; .start_s != null and .end_s == null)' --view threads

@@ -43,15 +43,12 @@ fetch() {
     echo "${LIBRARIES[*]}" >fetched
 }
 
-compile() {
-    local cc="$triple-gcc --sysroot=$PWD/sysroot" directory
-    for directory in "usr/lib/$triple" "lib/$triple"; do
-        cc+=" -B$PWD/sysroot/$directory -Wl,-rpath-link,$PWD/sysroot/$directory"
-    done
-    mkdir -p build root/bin
+# cross_compile CC
+cross_compile() {
+    mkdir -p build
     [[ -f build/config.status ]] || (
         cd build
-        "$source/configure" --quiet --host="$triple" --enable-werror CC="$cc" \
+        "$source/configure" --quiet --host="$triple" --enable-werror CC="$1" \
             CPPFLAGS="-isystem $PWD/../sysroot/usr/include/$triple -isystem $PWD/../sysroot/usr/include" \
             PKG_CONFIG="$(command -v pkg-config)" PKG_CONFIG_SYSROOT_DIR="$PWD/../sysroot" \
             PKG_CONFIG_LIBDIR="$PWD/../sysroot/usr/lib/$triple/pkgconfig:$PWD/../sysroot/usr/share/pkgconfig" \
@@ -59,6 +56,19 @@ compile() {
     )
     make --silent --jobs "$(nproc)" -C build truecycle >/dev/null
     cp build/truecycle root/bin/
+}
+
+compile() {
+    local cc="$triple-gcc --sysroot=$PWD/sysroot" directory
+    for directory in "usr/lib/$triple" "lib/$triple"; do
+        cc+=" -B$PWD/sysroot/$directory -Wl,-rpath-link,$PWD/sysroot/$directory"
+    done
+    mkdir -p root/bin
+    if [[ $arch == arm64 ]]; then
+        cross_compile "$cc"
+    else
+        cp "$build/truecycle" root/bin/ # this machine runs the same Debian
+    fi
 
     workload() {
         $cc -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -pthread "$source/tests/workloads/$1.c" \

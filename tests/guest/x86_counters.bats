@@ -16,12 +16,14 @@ for user in 0 65534; do
     run_as $user truecycle stat --json known_loop 30 >stat-$user.json
     run_as $user truecycle stat -r 2 -o counts-$user.etl known_loop 10 2>/dev/null
     run_as $user truecycle record -q -o loop-$user.etl known_loop 100
-    run_as $user truecycle list --json >list-$user.json
     run_as $user taskset 3 truecycle doctor --json >doctor-$user.json
     run_as $user perf stat -x, -o perf-$user.csv -e cycles,instructions known_loop 30
 done
+truecycle list --json >list-0.json
+run_as 65534 truecycle list --json branch-misses >list-65534.json
 run_as 65534 truecycle stat --json phases 5 2000000 8000 >phases.json
 run_as 65534 perf stat -x, -o phases.csv -e instructions phases 5 2000000 8000
+truecycle stat --json spawner 60 >threads.json 2>/dev/null
 truecycle stat --json --topdown -o topdown.etl known_loop 100 >topdown.json
 END
 }
@@ -115,6 +117,12 @@ perf_count() {
     holds 'all(.rows[] | select(.event | test("cache|branch")); .scaled and .margin_share > 0)' <penryn/phases.json
 }
 
+@test "short threads are not taken for a rival" {
+    for model in "${MODELS[@]}"; do
+        holds 'all(.rows[] | select(.event | test("cycles|instructions")); .scaled | not)' <"$model/threads.json"
+    done
+}
+
 @test "a scaled count's margin covers its error, and a doubtful count of instructions is not good" {
     holds '.verdict == "degraded" and finding("multiplexed").severity == "degraded"
         and ([.rows[] | select((.count - $true | fabs) > .count * .margin_share)] | length) <= 1
@@ -154,10 +162,8 @@ perf_count() {
 
 @test "list shows what counts, with the kernel's own codes" {
     for model in "${MODELS[@]}"; do
-        for user in 0 65534; do
-            holds '[.rows[] | select(.counts) | .event] | contains(["timer", "cycles", "instructions", "branch-misses"])' \
-                <"$model/list-$user.json"
-        done
+        holds '[.rows[] | select(.counts) | .event] | contains(["timer", "cycles", "instructions"])' <"$model/list-0.json"
+        holds '.rows[0] | .event == "branch-misses" and .counts' <"$model/list-65534.json"
     done
     holds '[.rows[1:4][] | .encoding] == ["0x3c", "0x300", "0xc0"]' <penryn/list-0.json
     holds '.rows[1].encoding == "0x76"' <zen4/list-0.json

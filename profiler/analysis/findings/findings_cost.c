@@ -3,10 +3,22 @@
 
 /* Above this, the profile is mostly of another program than the one that runs alone. */
 #define TOLERATED_SLOWDOWN 0.5
+#define LARGEST_SHARE 0.9
+#define SHORTEST_JUDGED_NS (100 * MS)
 
-static const char *main_cause(const Profile *profile, const char **remedy)
+/* The work for new tasks is the only part that samples can show, and they know it best. */
+static struct meta_cost cost_of(const Profile *profile)
 {
-    const struct meta_cost *cost = &profile->charges.cost;
+    struct meta_cost cost = profile->charges.cost;
+    cost.cpu_time = cost.cpu_time ? cost.cpu_time : profile->account.cpu_time;
+    double seen = share_of(profile->account.profiling_time, profile->account.total);
+    cost.tasks = MAX(cost.tasks, (uint64_t)(MIN(seen, 1) * (double)cost.cpu_time));
+    return cost;
+}
+
+static const char *main_cause(const Profile *profile, const struct meta_cost *cost,
+                              const char **remedy)
+{
     if (cost->tasks > MAX(cost->samples, cost->switches)) {
         *remedy =
             "Each new task gets its own events on every CPU. With root, -a and --cgroup avoid "
@@ -28,10 +40,14 @@ static const char *main_cause(const Profile *profile, const char **remedy)
 
 static void assess_slowdown(const Profile *profile, Assessment *assessment)
 {
-    double share = account_profiling_share(&profile->charges);
+    struct meta_cost cost = cost_of(profile);
+    double time = (double)cost.samples + (double)cost.switches + (double)cost.tasks;
+    if (cost.cpu_time < SHORTEST_JUDGED_NS)
+        return;
+    double share = MIN(time / (double)cost.cpu_time, LARGEST_SHARE);
     double slowdown = share / (1 - share);
     const char *remedy;
-    const char *cause = main_cause(profile, &remedy);
+    const char *cause = main_cause(profile, &cost, &remedy);
     if (slowdown > TOLERATED_SHARE)
         assessment_add(assessment, "slowdown", share, remedy,
                        "Recording made the program use about %.0f %% more CPU time than it does "

@@ -67,7 +67,7 @@ static const struct pass {
 } passes[] = {
     {0, FILE_FACTS | STACKS, .on_loader = finish_windows_forms},
     {STACKS, NAMES, .on_loader = finish_names},
-    {STACKS | NAMES, STACKS, profiling_work_mark},
+    {FILE_FACTS | STACKS | NAMES, STACKS, profiling_work_mark},
     {FILE_FACTS, EXTENT, load_counters_finish},
     {EXTENT | STACKS, STINTS, .on_loader = finish_stints},
     {STINTS, TASKS, .on_loader = finish_tasks},

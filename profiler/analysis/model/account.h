@@ -65,12 +65,5 @@ struct account {
     GArray *thefts;                   /* likewise, of GAP_STOLEN */
     const char *why_steal_is_unknown; /* NULL if stolen time can be told from CPU time */
     uint64_t spin_time;
+    uint64_t profiling_time; /* that samples have shown in the kernel's work for the recording */
 };
-
-/* The estimated part of the CPU time that is the kernel's work for the recording. Below 1. */
-static inline double account_profiling_share(const struct charges *charges)
-{
-    const struct meta_cost *cost = &charges->cost;
-    double time = (double)cost->samples + (double)cost->switches + (double)cost->tasks;
-    return cost->cpu_time ? MIN(time / (double)cost->cpu_time, 0.9) : 0;
-}

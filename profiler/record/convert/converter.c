@@ -158,20 +158,23 @@ static void take_mark(Converter *converter, const struct task_event *event)
                                                   {stack.frames, stack.depth}}});
 }
 
-/* A new thread's first CPU is counted at its fork, which is seen even without switches. */
-static void count_fresh_timers(Converter *converter, const struct task_event *event)
+/* A thread has a timer on each CPU that it has run on. */
+static void follow_timers(Converter *converter, const struct task_event *event)
 {
-    struct thread *thread = event->kind == EVENT_SWITCH_IN || event->kind == EVENT_SAMPLE
+    bool is_running = event->kind == EVENT_SWITCH_IN || event->kind == EVENT_SAMPLE;
+    struct thread *thread = is_running || event->kind == EVENT_EXIT
                                 ? tasks_find_thread(converter->tasks, event->tid)
                                 : NULL;
-    converter->totals.fresh_timers +=
-        event->kind == EVENT_FORK ||
-        (thread && cpu_set_add(&thread->cpus, event->cpu) && thread->cpus.count > 1);
+    if (thread)
+        cpu_set_add(&thread->cpus, event->cpu);
+    if (thread && !is_running)
+        converter->totals.ended_timers += thread->cpus.count;
 }
 
 void converter_take(void *context, const struct task_event *event)
 {
     Converter *converter = context;
+    follow_timers(converter, event);
     if (converter->waits && event->kind == EVENT_EXIT)
         waits_apply(converter->waits, event);
 
@@ -191,7 +194,6 @@ void converter_take(void *context, const struct task_event *event)
 
     if (converter->waits && event->kind != EVENT_EXIT)
         waits_apply(converter->waits, event);
-    count_fresh_timers(converter, event);
     converter->totals.throttles += event->kind == EVENT_THROTTLE;
     if (event->kind == EVENT_FORK || event->kind == EVENT_EXEC)
         converter->last_exec_time = event->time;

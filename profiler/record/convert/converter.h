@@ -15,7 +15,7 @@
 struct converter_totals {
     uint64_t samples, broken_stacks;
     uint64_t lost_samples, lost_records, throttles;
-    uint64_t fresh_timers; /* new threads, and their first visits to other CPUs */
+    uint64_t ended_timers; /* one for each CPU on which a thread that has ended had run */
 };
 
 typedef struct converter Converter;

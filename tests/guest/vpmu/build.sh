@@ -59,7 +59,7 @@ configure() {
         --disable-pie --extra-ldflags=-no-pie --with-git-submodules=ignore --meson=meson \
         --enable-trace-backends=nop --disable-qom-cast-debug --disable-stack-protector >../configure.log
     # Only the emulator's core is worth the time of optimising, and configure cannot be told so.
-    awk '/^build / { hot = $2 ~ /\/(accel_tcg_|tcg_|target_i386_(tcg|vpmu)_|fpu_|util_qht|softmmu_(icount|physmem))/ }
+    awk '/^build / { hot = $2 ~ /\/(accel_tcg_|tcg_|target_i386_(tcg|vpmu)_|fpu_|util_(qht|qemu-t|main-loop)|qom_object\.|cpus-common|hw_intc_apic|softmmu_(icount|physmem|cpu))/ }
         /^ ARGS =/ { sub(/ -O2 /, hot ? " -O1 " : " -O0 "); sub(/ -D_FORTIFY_SOURCE=2/, "") } 1' \
         build.ninja >edited
     mv edited build.ninja

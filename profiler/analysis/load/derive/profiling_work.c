@@ -70,6 +70,8 @@ void profiling_work_mark(Profile *profile)
         if (!*node)
             *node = PROFILE_ADD(profile->code.stacks, (struct stack_node){caller, marker});
         sample->stack = *node;
+        if (sample->source == TIMER_SOURCE)
+            profile->account.profiling_time += profile_sample_period(profile, i);
     }
     pair_map_clear(&marked);
 }
