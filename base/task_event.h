@@ -68,8 +68,9 @@ struct event_mapping {
 
 struct event_loss {
     uint64_t count;
-    uint64_t since; /* the time of the last event before the loss */
-    bool samples;   /* else events of other kinds */
+    uint64_t since;  /* the time of the last event before the loss */
+    bool samples;    /* else events of other kinds */
+    uint64_t period; /* of those samples; 0 for the usual one */
 };
 
 /* `tid` is then as the thread knows itself, which in a pid namespace is another number. */

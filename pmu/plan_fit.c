@@ -108,7 +108,7 @@ static char *why_group_never_runs(PmuPlan *plan, pmu_event_set members)
                            kernel_fits(plan, members, false) ? " beside the NMI watchdog's" : "");
 }
 
-/* The default group of cycles and instructions, in a plan that only counts. */
+/* The default group of cycles and instructions, in a plan that only counts, if it fits. */
 static pmu_event_set pin_main_group(PmuPlan *plan)
 {
     pmu_event_set pinned = 0;
@@ -117,6 +117,8 @@ static pmu_event_set pin_main_group(PmuPlan *plan)
         if (event->optional && event->group && pmu_role_always_counts(event->role))
             pinned = on_the_pmu(plan, event->group);
     }
+    if (pinned && !run_together(plan, pinned))
+        return 0;
     for (size_t i = 0; i < plan->count; i++)
         plan->events[i].pinned = has(pinned, i);
     return pinned;

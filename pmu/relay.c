@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct relay {
@@ -11,6 +12,7 @@ struct relay {
     size_t count;
     int epoll_fd, stop_fd, full_fd;
     pthread_t thread;
+    int niceness;         /* the recorder's, which a new thread may not inherit */
     pthread_mutex_t lock; /* for the kernel's rings, and the writing end of the spills */
 };
 
@@ -33,6 +35,7 @@ static bool move_all(Relay *relay, bool may_rewind)
 static void *run(void *context)
 {
     Relay *relay = context;
+    setpriority(PRIO_PROCESS, 0, relay->niceness);
     for (eventfd_t stop; eventfd_read(relay->stop_fd, &stop) != 0;) {
         struct epoll_event ready[64];
         epoll_wait(relay->epoll_fd, ready, G_N_ELEMENTS(ready), -1);
@@ -71,7 +74,12 @@ Relay *relay_start(struct channel *channels, size_t count, size_t spill_bytes)
                      epoll_create1(EPOLL_CLOEXEC),
                      eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                      eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-                     .lock = PTHREAD_MUTEX_INITIALIZER};
+                     .niceness = getpriority(PRIO_PROCESS, 0)};
+    pthread_mutexattr_t inheriting;
+    pthread_mutexattr_init(&inheriting);
+    pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
+    pthread_mutex_init(&relay->lock, &inheriting);
+
     bool is_ready = relay->full_fd >= 0 && epoll_ctl(relay->epoll_fd, EPOLL_CTL_ADD, relay->stop_fd,
                                                      &(struct epoll_event){.events = EPOLLIN}) == 0;
     for (size_t i = 0; is_ready && i < count; i++) {

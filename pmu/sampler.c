@@ -57,6 +57,7 @@ void pmu_sampler_free(PmuSampler *sampler)
     g_array_unref(sampler->online);
     g_array_unref(sampler->facts.attached);
     g_array_unref(sampler->facts.refused);
+    pair_map_clear(&sampler->copies);
     g_free(sampler->channels);
     g_free(sampler);
 }
@@ -103,7 +104,7 @@ void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd)
 }
 
 struct delivery {
-    const PmuSampler *sampler;
+    PmuSampler *sampler;
     task_event_handler *handler;
     void *context;
 };
@@ -111,19 +112,22 @@ struct delivery {
 static void pass_on(void *context, const struct task_event *record)
 {
     const struct delivery *to = context;
-    to->handler(to->context, record);
-    /* Where the timer tells of tasks, one of the lost samples may have been such a record. */
-    if (record->kind == EVENT_LOST && record->lost.samples &&
-        record->time >= to->sampler->timer_tells_tasks_from) {
-        struct task_event doubt = *record;
-        doubt.lost = (struct event_loss){1, record->lost.since, false};
-        to->handler(to->context, &doubt);
+    if (record->kind != EVENT_LOST || !record->lost.samples) {
+        to->handler(to->context, record);
+        return;
     }
+    struct task_event loss = *record;
+    loss.lost.period = pmu_sampler_own_period(to->sampler, record->lost.since);
+    to->handler(to->context, &loss);
+    /* Where the timer tells of tasks, one of the lost samples may have been such a record. */
+    loss.lost = (struct event_loss){1, record->lost.since, false};
+    if (record->time >= to->sampler->timer_tells_tasks_from)
+        to->handler(to->context, &loss);
 }
 
 static void admit(void *context, const struct channel *from, const struct task_event *record)
 {
-    const PmuSampler *sampler = ((const struct delivery *)context)->sampler;
+    PmuSampler *sampler = ((const struct delivery *)context)->sampler;
     if (pmu_sampler_choose(sampler, from, record) &&
         (!sampler->attachments || attachments_admit(sampler->attachments, record)))
         pass_on(context, record);

@@ -1,6 +1,8 @@
 /* Which events new tasks inherit, and how some are turned on, off or given up while it records. */
 #include <sys/resource.h>
 
+#include "base/time_units.h"
+#include "pmu/periods.h"
 #include "pmu/sampler_parts.h"
 #include "pmu/unit_costs.h"
 
@@ -9,8 +11,8 @@ enum {
     FEW_CPUS = 8,
     /* Attaching takes a descriptor for each event on each thread. */
     MOST_DESCRIPTORS = 32768,
-    /* Two events give one happening times that are this far apart. A repeat does no harm. */
-    HANDOVER_OVERLAP_NS = 5000,
+    /* Two events give one happening times that are less than this apart. */
+    SAME_MOMENT_NS = MS,
 };
 
 static uint64_t count_threads(const struct pmu_target *target)
@@ -106,11 +108,14 @@ void pmu_sampler_drop_brisk(PmuSampler *sampler)
 
 void pmu_sampler_drop_details(PmuSampler *sampler)
 {
-    sampler->timer_tells_tasks_from = pmu_now();
+    sampler->timer_tells_tasks_from = pmu_now() + SAME_MOMENT_NS;
+    sampler->handover_end = UINT64_MAX;
+    g_usleep(2 * SAME_MOMENT_NS / 1000);
     pmu_tally_stop_sampling(sampler->tally);
     if (!sampler->options.plan->waits)
         for_all(sampler->switches, pmu_counter_close);
     for_all(sampler->task_events, pmu_counter_close);
+    sampler->handover_end = pmu_now() + SAME_MOMENT_NS;
 }
 
 static bool tells_of_a_task(enum task_event_kind kind)
@@ -118,15 +123,34 @@ static bool tells_of_a_task(enum task_event_kind kind)
     return kind >= EVENT_MMAP && kind <= EVENT_EXIT;
 }
 
-bool pmu_sampler_choose(const PmuSampler *sampler, const struct channel *from,
+/* While both events tell of tasks, the first copy of each record counts. */
+static bool is_first_copy(PmuSampler *sampler, const struct channel *from,
+                          const struct task_event *record)
+{
+    bool is_from_timer = from->role != CHANNEL_TASKS;
+    if (is_from_timer && record->time < sampler->timer_tells_tasks_from)
+        return false;
+    if (record->time > sampler->handover_end)
+        return true;
+    uint32_t *lead =
+        pair_map_slot(&sampler->copies,
+                      record->kind == EVENT_MMAP ? record->mmap.start : record->kind, record->tid);
+    const uint32_t even = 1U << 31; /* each copy moves it one way or the other */
+    *lead = (*lead ? *lead : even) + (is_from_timer ? 1U : -1U);
+    return is_from_timer ? *lead > even : *lead < even;
+}
+
+uint64_t pmu_sampler_own_period(const PmuSampler *sampler, uint64_t time)
+{
+    bool is_brisk = time >= sampler->brisk_changed ? sampler->is_brisk : sampler->was_brisk;
+    return is_brisk ? PMU_BRISK_PERIOD_NS : 0;
+}
+
+bool pmu_sampler_choose(PmuSampler *sampler, const struct channel *from,
                         const struct task_event *record)
 {
     if (tells_of_a_task(record->kind))
-        return from->role == CHANNEL_TASKS
-                   ? record->time < sampler->timer_tells_tasks_from
-                   : record->time + HANDOVER_OVERLAP_NS >= sampler->timer_tells_tasks_from;
-    if (record->kind != EVENT_SAMPLE || record->source != 0)
-        return true;
-    bool is_brisk = record->time >= sampler->brisk_changed ? sampler->is_brisk : sampler->was_brisk;
-    return is_brisk == (record->sample.period != 0);
+        return is_first_copy(sampler, from, record);
+    return record->kind != EVENT_SAMPLE || record->source != 0 ||
+           record->sample.period == pmu_sampler_own_period(sampler, record->time);
 }

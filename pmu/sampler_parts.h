@@ -1,6 +1,7 @@
 /* What the files of the sampler share. */
 #pragma once
 
+#include "base/pair_map.h"
 #include "pmu/attach.h"
 #include "pmu/channel.h"
 #include "pmu/relay.h"
@@ -20,6 +21,8 @@ struct pmu_sampler {
     bool is_brisk, was_brisk;
     uint64_t brisk_changed;
     uint64_t timer_tells_tasks_from; /* UINT64_MAX while they have events of their own */
+    uint64_t handover_end;
+    struct pair_map copies;
     size_t rings_per_cpu;
     struct channel *channels; /* for each CPU, one of each role */
 };
@@ -47,6 +50,9 @@ int pmu_sampler_open_on(PmuSampler *sampler, struct channel *channel, struct per
 /* Decides which events each task gets, before any is opened. */
 void pmu_sampler_plan_inheritance(PmuSampler *sampler);
 
+/* That of the timer whose samples count at that time; 0 for the usual one. */
+uint64_t pmu_sampler_own_period(const PmuSampler *sampler, uint64_t time);
+
 /* False for a record that another event delivers in its place. */
-bool pmu_sampler_choose(const PmuSampler *sampler, const struct channel *from,
+bool pmu_sampler_choose(PmuSampler *sampler, const struct channel *from,
                         const struct task_event *record);

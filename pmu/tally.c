@@ -243,7 +243,7 @@ void pmu_tally_restart(PmuTally *tally)
     take_bases(tally->core_clocks);
     take_bases(tally->clocks);
     if (tally->is_system)
-        pmu_busy_time_read(&tally->busy);
+        pmu_busy_time_read(&tally->busy, &tally->plan->backend->machine);
 }
 
 void pmu_tally_stop(PmuTally *tally)
@@ -274,19 +274,30 @@ static const struct pmu_count *read_part(struct part *part)
     return &part->last;
 }
 
+static bool is_replaced(const PmuTally *tally, const struct part *part)
+{
+    return !part->is_spare && tally->plan->events[part->index].event.optional;
+}
+
+/* A thread's spares follow its other parts, so each thread is without counters only briefly. */
 void pmu_tally_stop_sampling(PmuTally *tally)
 {
     tally->uses_spares = true;
     for (guint i = 0; i < tally->parts->len; i++) {
         struct part *part = tally->parts->pdata[i];
-        if (!part->is_spare && tally->plan->events[part->index].event.optional) {
+        if (part->is_spare)
+            pmu_counter_enable(&part->counter);
+        else if (is_replaced(tally, part))
+            pmu_counter_disable(&part->counter);
+    }
+    for (guint i = 0; i < tally->parts->len; i++) {
+        struct part *part = tally->parts->pdata[i];
+        if (part->is_spare) {
+            pmu_counter_enable(&part->counter); /* for a copy that was just being inherited */
+        } else if (is_replaced(tally, part)) {
             read_part(part);
             pmu_counter_close(&part->counter);
         }
-    }
-    if (tally->parts->len > 0) {
-        pmu_tally_enable(tally);
-        pmu_tally_enable(tally); /* for a copy that was just being inherited */
     }
 }
 
@@ -302,7 +313,8 @@ uint64_t pmu_tally_cpu_time(PmuTally *tally)
 {
     if (!tally->is_system)
         return sum_clocks(tally);
-    return tally->is_stopped ? tally->busy.total : pmu_busy_time_read(&tally->busy);
+    return tally->is_stopped ? tally->busy.total
+                             : pmu_busy_time_read(&tally->busy, &tally->plan->backend->machine);
 }
 
 uint64_t pmu_tally_cpu_time_in_all(PmuTally *tally)
@@ -313,18 +325,19 @@ uint64_t pmu_tally_cpu_time_in_all(PmuTally *tally)
     return sum;
 }
 
-/* A system-wide counter also runs while its CPU idles. Restates running times as busy time. */
-static void leave_out_idle_time(const PmuTally *tally, struct pmu_totals *totals)
+/* A system-wide counter also runs while its CPU idles, which is left out of its running time. */
+static double busy_share(const PmuTally *tally, unsigned core)
 {
     uint64_t all = 0;
-    for (guint i = 0; i < tally->clocks->len; i++)
-        all += ((const struct part *)tally->clocks->pdata[i])->last.value;
-    double busy = all ? (double)tally->busy.total / (double)all : 1;
-    for (size_t i = 0; i < tally->plan->count; i++) {
-        totals->running[i] = (uint64_t)((double)totals->running[i] * busy);
-        if (tally->plan->events[i].event.role == PMU_ROLE_CLOCK)
-            totals->values[i] = totals->cpu_time;
+    for (guint i = 0; tally->is_system && i < tally->clocks->len; i++) {
+        const struct part *clock = tally->clocks->pdata[i];
+        all += clock->core == core ? clock->last.value : 0;
     }
+    if (all == 0)
+        return 1;
+    bool is_hybrid = pmu_machine_is_hybrid(&tally->plan->backend->machine);
+    double busy = is_hybrid ? (double)tally->busy.by_core[core] : (double)tally->busy.total;
+    return MAX(busy, 0) / (double)all;
 }
 
 /*
@@ -346,22 +359,27 @@ static void leave_out_endings(const PmuTally *tally, struct pmu_totals *totals)
 
 static void sum_parts(const PmuTally *tally, unsigned only_core, struct pmu_totals *totals)
 {
+    double busy[ANY_CORE + 1];
+    for (unsigned core = 0; core <= ANY_CORE; core++)
+        busy[core] = busy_share(tally, core);
     for (guint i = 0; i < tally->parts->len; i++) {
         const struct part *part = tally->parts->pdata[i];
         if (only_core != ANY_CORE && part->core != only_core)
             continue;
         totals->values[part->index] += part->last.value;
-        totals->running[part->index] += part->last.time_running;
+        totals->running[part->index] +=
+            (uint64_t)((double)part->last.time_running * busy[part->core]);
+        if (tally->is_system && tally->plan->events[part->index].event.role == PMU_ROLE_CLOCK)
+            totals->values[part->index] = totals->cpu_time;
     }
-    if (tally->is_system)
-        leave_out_idle_time(tally, totals);
-    else
-        leave_out_endings(tally, totals);
+    leave_out_endings(tally, totals);
 }
 
 /* By clocks that stay on its CPUs, or else by the event that ran longest there. */
 static uint64_t time_on_core_type(PmuTally *tally, unsigned core)
 {
+    if (tally->is_system)
+        return (uint64_t)MAX(tally->busy.by_core[core], 0);
     const GPtrArray *clocks = tally->core_clocks->len ? tally->core_clocks : tally->clocks;
     uint64_t time = 0;
     for (guint i = 0; i < clocks->len; i++) {

@@ -92,10 +92,13 @@ static struct pmu_counter open_own(const struct rig *rig, uint64_t config,
     attr.inherit = !amend;
     if (amend)
         amend(rig->plan, &attr);
-    if (pmu_counter_open(&counter, rig->plan->backend, &attr, (struct pmu_scope){0, -1}) != 0 ||
-        (amend && mmap(NULL, RING_BYTES + (size_t)getpagesize(), PROT_READ, MAP_SHARED, counter.fd,
-                       0) == MAP_FAILED))
+    if (pmu_counter_open(&counter, rig->plan->backend, &attr, (struct pmu_scope){0, -1}) != 0)
         _exit(1);
+    /* Where no more memory may be locked, the event's cost is known but for its writing. */
+    size_t page = (size_t)getpagesize();
+    if (amend)
+        (void)mmap(NULL, (attr.sample_stack_user ? RING_BYTES : page) + page, PROT_READ, MAP_SHARED,
+                   counter.fd, 0);
     return counter;
 }
 

@@ -17,6 +17,8 @@
 
 /* For so long, names may wait for a CPU that has nothing else to do. */
 #define LEISURE_NS (3 * SECOND)
+#define SETTLING_NS                                                                                \
+    (5 * MS) /* in which a new helper closes the descriptors that it has inherited */
 
 #define OVERWRITTEN "the file was overwritten before it had been named"
 
@@ -41,7 +43,7 @@ struct namer {
     bool in_a_hurry, has_skipped;
     bool holds_a_file; /* that the target has let go of */
     bool is_at_leisure;
-    uint64_t last_caught_up;
+    uint64_t last_caught_up, helper_started;
     int64_t downloaded;
     uint64_t last_heard;
     pid_t helper; /* 0 if none runs */
@@ -73,6 +75,7 @@ static void stop_helper(Namer *namer)
 {
     if (!namer->helper)
         return;
+    sched_setscheduler(namer->helper, SCHED_OTHER, &(struct sched_param){0}); /* to die in */
     kill(namer->helper, SIGKILL);
     close(namer->socket);
     waitpid(namer->helper, NULL, 0);
@@ -213,7 +216,7 @@ static void replace_helper(Namer *namer, const char *reason)
         fail_job(namer, g_steal_pointer(&namer->current), reason);
 }
 
-static bool start_helper(Namer *namer)
+static bool start_helper(Namer *namer, uint64_t now)
 {
     int sockets[2];
     if (namer->helpers_started == NAMER_MAX_HELPERS ||
@@ -230,6 +233,7 @@ static bool start_helper(Namer *namer)
     }
     namer->helper = pid;
     namer->is_at_leisure = false;
+    namer->helper_started = now;
     namer->socket = sockets[0];
     namer->helpers_started++;
     epoll_ctl(namer->epoll_fd, EPOLL_CTL_ADD, namer->socket,
@@ -257,7 +261,7 @@ static void send_batch(Namer *namer, struct job *job, uint64_t now)
     namer->downloaded = -1;
     namer->last_heard = now;
     job->was_sent = true;
-    if (!(namer->helper || start_helper(namer)) ||
+    if (!(namer->helper || start_helper(namer, now)) ||
         !namer_helper_ask(namer->socket, job->module, offsets, count))
         replace_helper(namer, why_no_helper(namer));
     g_array_set_size(job->waiting, rest);
@@ -291,12 +295,14 @@ static void receive_answers(Namer *namer, uint64_t now)
     }
 }
 
-/* Only a recorder that was allowed to raise its own priority can get the helper back from there. */
+/* Only root that was allowed to raise its own priority is sure to get the helper back. */
 static void set_leisure(Namer *namer, uint64_t now)
 {
-    bool is_wanted =
-        !namer->in_a_hurry && !namer->holds_a_file && now < namer->last_caught_up + LEISURE_NS;
-    if (namer->helper && is_wanted != namer->is_at_leisure && getpriority(PRIO_PROCESS, 0) < 0)
+    bool is_wanted = !namer->in_a_hurry && !namer->holds_a_file &&
+                     now < namer->last_caught_up + LEISURE_NS &&
+                     now > namer->helper_started + SETTLING_NS;
+    if (namer->helper && is_wanted != namer->is_at_leisure && getpriority(PRIO_PROCESS, 0) < 0 &&
+        geteuid() == 0)
         sched_setscheduler(namer->helper, is_wanted ? SCHED_IDLE : SCHED_OTHER,
                            &(struct sched_param){0});
     namer->is_at_leisure = is_wanted;

@@ -16,10 +16,10 @@ enum {
     SHORTEST_REST_NS = 5 * MS,
     /* Switching visits every thread on every CPU. It may take one part in this many of the time. */
     SWITCHING_COST_LIMIT = 100,
-    FREE_FORKS = 100,
+    FREE_FORKS = 60,
     /* Inheriting may take one part in this many of the CPU time. */
     DETAILS_COST_LIMIT = 50,
-    BRISK_COST_LIMIT = 4,
+    BRISK_COST_LIMIT = 5,
 };
 
 /* A cost that is allowed so much at once, and so much for each second of work. */

@@ -23,13 +23,13 @@ static void judge_load(struct short_tasks *tasks, uint64_t work, uint64_t now)
     tasks->window_work = 0;
 }
 
-static void rest_after_loss(struct short_tasks *tasks, uint64_t lost_samples, uint64_t now)
+static void rest_after_setback(struct short_tasks *tasks, uint64_t setbacks, uint64_t now)
 {
-    if (tasks->is_on && lost_samples > tasks->lost_samples) {
+    if (tasks->is_on && setbacks > tasks->setbacks) {
         tasks->rest_until = now + tasks->rest;
         tasks->rest = MAX(tasks->rest * 2, SHORTEST_REST_NS);
     }
-    tasks->lost_samples = lost_samples;
+    tasks->setbacks = setbacks;
 }
 
 void short_tasks_mind(struct short_tasks *tasks, EventSource *source,
@@ -44,7 +44,7 @@ void short_tasks_mind(struct short_tasks *tasks, EventSource *source,
     tasks->ended_timers = totals->ended_timers;
     tasks->sampled_time = work->sampled_time;
     judge_load(tasks, sampled + (tasks->is_on ? 0 : ended * MIN(work->timer_period, MS) / 4), now);
-    rest_after_loss(tasks, totals->lost_samples, now);
+    rest_after_setback(tasks, totals->lost_samples + totals->throttles, now);
 
     bool is_wanted = tasks->credit > (tasks->is_on ? 0 : CREDIT_TO_BEGIN * each) &&
                      !tasks->is_too_busy && now >= tasks->rest_until;

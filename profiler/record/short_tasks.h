@@ -12,11 +12,11 @@
 
 /* Starts zeroed. */
 struct short_tasks {
-    uint64_t credit;                                   /* in CPU time */
-    uint64_t ended_timers, sampled_time, lost_samples; /* as last seen */
+    uint64_t credit;                               /* in CPU time */
+    uint64_t ended_timers, sampled_time, setbacks; /* as last seen */
     uint64_t window_start, window_work;
     bool is_too_busy;          /* for the recorder to keep up with the brisk timer */
-    uint64_t rest, rest_until; /* after a loss */
+    uint64_t rest, rest_until; /* after samples were lost or throttled */
     bool is_on, needs_repeat;
 };
 

@@ -61,6 +61,7 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("CountingOnly", recording.counting_only),
         FIELD("Attached", recording.attached),
         FIELD("SystemWide", recording.system_wide),
+        FIELD("TimersOnCpus", recording.timers_on_cpus),
         FIELD("Waits", recording.waits),
         FIELD("Faults", recording.faults),
         FIELD("NoWakers", recording.no_wakers),
@@ -142,7 +143,8 @@ static const struct schema schemas[META_KIND_COUNT] = {
     [META_LOSS] = {"Loss", {
         FIELD("Samples", loss.samples),
         FIELD("Count", loss.count),
-        FIELD("Duration", loss.duration)}},
+        FIELD("Duration", loss.duration),
+        FIELD("Period", loss.period)}},
     [META_THROTTLE] = {"Throttle", {
         FIELD("Source", throttle.source),
         FIELD("Count", throttle.count),

@@ -70,6 +70,7 @@ struct meta_recording {
     uint32_t counting_only; /* written by `stat` */
     uint32_t attached; /* to processes, a cgroup or the system, which `command` then describes */
     uint32_t system_wide;
+    uint32_t timers_on_cpus; /* and not on tasks, as for a cgroup or the system */
     uint32_t waits, faults;
     const char *no_wakers;  /* with `waits`: why there are no ReadyThread records, or "" */
     uint64_t delay;         /* that passed before the trace began */
@@ -206,6 +207,7 @@ struct meta_loss {
     uint32_t samples;
     uint64_t count;
     uint64_t duration; /* the loss lies within this time before the record */
+    uint64_t period;   /* of those samples; 0 for the usual one */
 };
 
 struct meta_throttle {

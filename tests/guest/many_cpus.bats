@@ -7,8 +7,9 @@ load helpers
 # An ordinary user may lock 644 KB a CPU, as with the usual 8 MB on 64 CPUs.
 threads_and_rings() {
     cat <<'END'
-job='spawner 300 >/dev/null; ls -l /proc/$PPID/fd | grep -c perf_event; spawner 40; known_loop 40'
+job='spawner 400 >/dev/null; ls -l /proc/$PPID/fd | grep -c perf_event; spawner 40; known_loop 40'
 truecycle record -q -o spawned.etl sh -c "known_loop 60; $job" >ours.txt
+truecycle record -q --fixed-rate -o /dev/null sh -c "$job" >fixed.txt
 perf record -q --no-bpf-event -F 997 -o /dev/null sh -c "$job" >perfs.txt
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 ulimit -l $((128 * $(grep -c ^processor /proc/cpuinfo)))
@@ -34,8 +35,8 @@ END
     report_holds 'finding("partial-periods").share > 0.05 and finding("counter-samples-off") == null' skylake/wander.etl
 }
 
-@test "a program that starts many threads pays no more for each than under perf" {
-    jq -s . skylake/ours.txt | holds '.[1] < 1.1 * $perfs[1]' --slurpfile perfs skylake/perfs.txt
+@test "at the same rate, a program that starts many threads pays no more for each than under perf" {
+    jq -s . skylake/fixed.txt | holds '.[1] < 1.05 * $perfs[1]' --slurpfile perfs skylake/perfs.txt
 }
 
 @test "when their samples are given up for that, the counters' totals and the names go on" {
@@ -44,9 +45,9 @@ END
     report_holds 'row("main").self_s > 0.18' skylake/spawned.etl --process known_loop
 }
 
-@test "on 64 CPUs, such a program's threads inherit at most the two timers on each" {
+@test "on 64 CPUs, such a program's threads inherit one event for each, as under perf" {
     local rings=128 clock=1
-    (($(head -n 1 ours.txt) - rings - clock <= 2 * 64))
+    (($(head -n 1 ours.txt) - rings - clock == $(head -n 1 perfs.txt)))
 }
 
 @test "there, attaching to 200 threads takes three descriptors for each thread and CPU" {

@@ -7,6 +7,10 @@ static void load_loss(Profile *profile, const struct meta_loss *loss, uint64_t t
     losses->first_time = losses->samples + losses->records ? MIN(losses->first_time, since) : since;
     losses->last_time = time;
     *(loss->samples ? &losses->samples : &losses->records) += loss->count;
+    if (loss->samples) {
+        losses->of_samples.usual += loss->period ? 0 : loss->count;
+        losses->of_samples.own += loss->count * loss->period;
+    }
     (void)PROFILE_ADD(profile->sampling.lost_spans, (struct span){since, time});
 }
 

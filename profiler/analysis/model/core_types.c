@@ -44,9 +44,9 @@ static double cpi_of(const Profile *profile, unsigned core)
                            ? -1
                            : counter_there(profile, core, PMU_ROLE_INSTRUCTIONS,
                                            counter_scope(profile_counter(profile, (size_t)cycles)));
-    return instructions < 0 ? -1
-                            : core_type_count(profile, core, (size_t)cycles).value /
-                                  core_type_count(profile, core, (size_t)instructions).value;
+    double retired =
+        instructions < 0 ? 0 : core_type_count(profile, core, (size_t)instructions).value;
+    return retired > 0 ? core_type_count(profile, core, (size_t)cycles).value / retired : -1;
 }
 
 struct core_type_totals core_type_totals(const Profile *profile, unsigned core)

@@ -70,6 +70,7 @@ struct sample {
 
 struct losses {
     uint64_t samples, records;
+    struct period_sum of_samples;
     uint64_t first_time, last_time;
     uint64_t throttles, throttled_time;
 };

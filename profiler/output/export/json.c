@@ -172,7 +172,7 @@ static json_t *json_core_type(const Profile *profile, unsigned core)
             json_array_append_new(
                 counts, json_pack("{s:o, s:I, s:b}", "event",
                                   json_text(profile_counter(profile, i)->about.name), "count",
-                                  (json_int_t)count.value, "scaled", count.scaled));
+                                  (json_int_t)llround(count.value), "scaled", count.scaled));
     }
     return json_pack("{s:o, s:f, s:o, s:o}", "name", json_text(profile->counting.core_types[core]),
                      "cpu_time_s", totals.seconds, "cpi", json_unless_negative(totals.cpi),

@@ -134,8 +134,9 @@ static void take_loss(Converter *converter, const struct task_event *event)
     const struct event_loss *lost = &event->lost;
     *(lost->samples ? &converter->totals.lost_samples : &converter->totals.lost_records) +=
         lost->count;
-    meta_write_loss(converter->writer, event->cpu, event->time,
-                    (struct meta_loss){lost->samples, lost->count, event->time - lost->since});
+    meta_write_loss(
+        converter->writer, event->cpu, event->time,
+        (struct meta_loss){lost->samples, lost->count, event->time - lost->since, lost->period});
 }
 
 /* It counts only if it comes from a recorded process. */

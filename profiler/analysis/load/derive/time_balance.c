@@ -120,10 +120,14 @@ static uint64_t periods_left(const Profile *profile, bool by_short_ones)
     uint64_t most = 0;
     for (guint i = 1; profile->tells.cpu_time && i < profile->tasks.threads->len; i++) {
         const struct profile_thread *thread = profile_thread(profile, i);
+        /* One from before a window has brought as much into it as it leaves. */
+        if (profile->extent.window.skipped && thread->start == NO_TIME)
+            continue;
         if ((thread->cpu_time == NO_TIME || is_short(profile, thread)) == by_short_ones)
             most += periods_left_by(profile, thread);
     }
-    if (profile->recording.system_wide || most <= PERIODS_MISSED_AT_THE_ENDS * period_of(profile))
+    if (profile->recording.system_wide || profile->recording.timers_on_cpus ||
+        most <= PERIODS_MISSED_AT_THE_ENDS * period_of(profile))
         return 0;
     return has_other_causes(profile) ? most / 2 : most;
 }
@@ -213,7 +217,7 @@ static void assign_causes(Profile *profile, uint64_t unsampled, uint64_t short_t
 {
     const uint64_t evidence[GAP_KIND_COUNT] = {
         [GAP_SHORT_TASKS] = short_tasks,
-        [GAP_LOST] = profile->sampling.losses.samples * period_of(profile),
+        [GAP_LOST] = profile_timer_time(profile, profile->sampling.losses.of_samples),
         [GAP_THROTTLED] = profile->sampling.losses.throttled_time,
         [GAP_PARTIAL_PERIODS] = periods_left(profile, false),
         [GAP_KERNEL] = most_kernel_time(profile),
