@@ -66,7 +66,7 @@ libtruecycle_a_SOURCES = \
 	pmu/plan.c pmu/plan.h \
 	pmu/plan_attr.c \
 	pmu/plan_fit.c \
-	pmu/plan_steps.h \
+	pmu/plan_parts.h \
 	pmu/plan_trial.c \
 	pmu/portable.c pmu/portable.h \
 	pmu/probe.c pmu/probe.h \

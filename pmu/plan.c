@@ -5,7 +5,7 @@
 #include "pmu/core_encoding.h"
 #include "pmu/generation.h"
 #include "pmu/periods.h"
-#include "pmu/plan_steps.h"
+#include "pmu/plan_parts.h"
 #include "pmu/refusal.h"
 
 static int try_open(const PmuPlan *plan, struct perf_event_attr attr)

@@ -5,7 +5,7 @@
  * knows which event may use which counter.
  */
 #include "pmu/generation.h"
-#include "pmu/plan_steps.h"
+#include "pmu/plan_parts.h"
 
 static bool has(pmu_event_set events, size_t index)
 {

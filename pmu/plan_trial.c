@@ -1,6 +1,6 @@
 /* Asks the kernel what it would accept. */
 #include "pmu/core_encoding.h"
-#include "pmu/plan_steps.h"
+#include "pmu/plan_parts.h"
 
 enum {
     MOST_TRIED = PMU_MAX_EVENTS + 1

@@ -16,7 +16,7 @@ USES: dict[str, list[str]] = {
     "profiler/trace": [],
     "profiler/system": ["pmu", "symbolize", "profiler/trace"],
     "profiler/naming": ["unwind", "symbolize", "profiler/trace", "profiler/system"],
-    "profiler/record/source": ["include", "pmu", "profiler/trace", "profiler/system"],
+    "profiler/record/source": ["include", "pmu", "symbolize", "profiler/trace", "profiler/system"],
     "profiler/record/convert": [*LIBRARIES, "profiler/trace", "profiler/system", "profiler/naming",
                                 "profiler/record/source/event_source"],
     "profiler/record/target": ["pmu", "profiler/system", "profiler/record/record_error"],

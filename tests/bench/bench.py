@@ -19,7 +19,8 @@ PARTS = {part.__name__: part for part in (
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build directory")
-    parser.add_argument("--runs", type=int, default=3, help="of which the median counts")
+    parser.add_argument("--runs", type=int, default=1, help="of which the median counts")
+    parser.add_argument("--rounds", type=int, default=9, help="for each slowdown")
     parser.add_argument("--only", choices=PARTS, action="append", help="one part (default: all)")
     parser.add_argument("--workload", action="append", default=[],
                         help="one workload of the slowdown, such as Redis (default: all)")
@@ -28,7 +29,7 @@ def main() -> None:
     print(f"{run(['perf', '--version']).output.strip()}; medians of {arguments.runs} runs.")
     with tempfile.TemporaryDirectory() as directory:
         bench = Bench(arguments.build.resolve(), Path(directory), arguments.runs,
-                      arguments.workload)
+                      arguments.rounds, arguments.workload)
         for name in arguments.only or PARTS:
             PARTS[name](bench)
 

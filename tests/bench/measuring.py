@@ -17,6 +17,7 @@ class Bench:
     build: Path
     scratch: Path
     runs: int
+    rounds: int  # of the slowdown
     workloads: list[str]  # of the slowdown; empty for all
 
     @property

@@ -4,15 +4,12 @@ import json
 import math
 import random
 import statistics
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 
 from measuring import WORKLOADS, Bench, Workload, run, timed, with_tracefs
 from sampling import programs
 from servers import postgres, redis
 
-ROUNDS_FOR_A_RUN = 5
 # Ours, perf's, and by how many points ours may be slower.
 AIMS = [("record", "perf record -g", 2), ("record --waits", "perf, switches", 0),
         ("stat", "perf stat", 1)]
@@ -20,7 +17,7 @@ WAITING = {"locks", "ping-pong", "pipeline", "PostgreSQL", "Redis"}
 BUILD = 'cd "$1" && rm -rf b && mkdir b && cd b && "$2" -q && make -s base/globs.o pmu/ring.o'
 
 
-def workloads(bench: Bench) -> dict[str, Callable[[], AbstractContextManager[Workload]]]:
+def workloads(bench: Bench) -> dict[str, AbstractContextManager[Workload]]:
     pipeline = "dd if=/dev/zero bs=512 count=150000 | cat"
     commands = {
         **programs(bench, 2),
@@ -30,13 +27,13 @@ def workloads(bench: Bench) -> dict[str, Callable[[], AbstractContextManager[Wor
         "configure and make": ["sh", "-c", BUILD, "-", str(bench.scratch),
                                str(WORKLOADS.parent.parent / "configure")],
     }
-    return {**{name: partial(nullcontext, timed(command)) for name, command in commands.items()},
-            "PostgreSQL": postgres, "Redis": redis}
+    return {**{name: nullcontext(timed(command)) for name, command in commands.items()},
+            "PostgreSQL": postgres(), "Redis": redis()}
 
 
 def recorders(bench: Bench, with_waits: bool) -> dict[str, list[str]]:
     perf = [*bench.perf, "record", "-N", "-B", "--no-bpf-event"]
-    ways = {
+    ways: dict[str, list[str]] = {
         "bare": [],
         "perf record -g": [*perf, "-F", "997", "-g"],
         "perf, DWARF": [*perf, "-F", "997", "--call-graph", "dwarf,65528"],
@@ -85,7 +82,7 @@ def compare_on(bench: Bench, name: str, workload: Workload) -> None:
     ways = recorders(bench, name in WAITING)
     slowdowns: dict[str, list[float]] = {way: [] for way in ways}
     estimates: dict[str, list[float]] = {way: [] for way in ways}
-    for _ in range(ROUNDS_FOR_A_RUN * bench.runs):
+    for _ in range(bench.rounds):
         costs = {way: measure(bench, ways[way], workload)
                  for way in random.sample(list(ways), len(ways))}
         for way, (cost, estimate) in costs.items():
@@ -105,7 +102,7 @@ def compare_on(bench: Bench, name: str, workload: Workload) -> None:
 
 
 def slowdown(bench: Bench) -> None:
-    for name, start in workloads(bench).items():
+    for name, running in workloads(bench).items():
         if not bench.workloads or name in bench.workloads:
-            with start() as workload:
+            with running as workload:
                 compare_on(bench, name, workload)

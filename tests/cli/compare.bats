@@ -12,6 +12,14 @@ stat_runs() {
         sh -c 'read -r time <queue; sed -i 1d queue; exec ./busy "$time"' 2>/dev/null
 }
 
+# gate_needs CODE[,CODE...]: trace.etl passes against its own copy only if those are allowed.
+gate_needs() {
+    cp trace.etl copy.etl
+    run -1 truecycle compare trace.etl copy.etl --fail-above 5
+    [[ $output == *"--allow ${1%%,*}\`"* ]]
+    truecycle compare trace.etl copy.etl --fail-above 5 --allow "$1"
+}
+
 @test "a real slowdown fails the gate, and is split into instructions, CPI and frequency" {
     compile busy.c busy
     stat_runs old.etl 0.10 0.11 0.10 0.11
@@ -45,14 +53,6 @@ stat_runs() {
     run -1 truecycle compare old.etl new.etl --fail-above 5
     [[ $output == *'with one run on a side that cannot be told'* ]]
     run -1 truecycle compare old.etl,old.etl new.etl
-}
-
-# gate_needs CODE[,CODE...]: trace.etl passes against its own copy only if those are allowed.
-gate_needs() {
-    cp trace.etl copy.etl
-    run -1 truecycle compare trace.etl copy.etl --fail-above 5
-    [[ $output == *"--allow ${1%%,*}\`"* ]]
-    truecycle compare trace.etl copy.etl --fail-above 5 --allow "$1"
 }
 
 @test "the gate does not judge runs that failed, are bad or were cut, unless that is allowed" {

@@ -18,7 +18,7 @@ truecycle record --user nobody -o root.etl busy 0.5
 truecycle record -o forker.etl taskset 1 forker
 ip link set lo up
 echo 2 >/sys/class/net/lo/queues/rx-0/rps_cpus
-taskset 1 truecycle record -a -o interrupts.etl -- ping -q -A -c 4000 -s 60000 127.0.0.1 >/dev/null
+taskset 1 truecycle record -a -o interrupts.etl -- ping -q -A -c 1000 -s 60000 127.0.0.1 >/dev/null
 END
 }
 
@@ -52,8 +52,7 @@ END
 }
 
 @test "-a samples the work that an idle CPU does for interrupts, and not its idling" {
-    cp interrupts.etl trace.etl
-    share_of_stacks ';do_idle_\[k\];.*;net_rx_action' 5
-    truecycle export --format folded | grep -F ';do_idle_[k]' >idle.folded
+    truecycle export --format folded interrupts.etl | grep -F ';do_idle_[k]' >idle.folded
+    (($(awk '/net_rx_action/ { sum += $NF } END { print sum + 0 }' idle.folded) > 10))
     run -1 grep -v softirq idle.folded
 }

@@ -10,7 +10,7 @@ debuginfod_client *debuginfod_begin(void)
     return (debuginfod_client *)&client;
 }
 
-void debuginfod_set_user_data(debuginfod_client *client, void *data)
+void debuginfod_set_user_data(debuginfod_client *client, void *value)
 {
 }
 
