@@ -76,6 +76,13 @@ void pmu_sampler_stop_switches(PmuSampler *sampler);
 void pmu_sampler_set_brisk(PmuSampler *sampler, bool on);
 
 /*
+ * The kernel swaps the timers of a parent and its child when it switches between them, so the
+ * parent's part-used period can die with the child. An anchor forbids that for the target's main
+ * threads and the children that they start meanwhile, whose switches then cost more.
+ */
+void pmu_sampler_set_anchored(PmuSampler *sampler, bool on);
+
+/*
  * For good. The details are the samples of the default counters, the ring for tasks, and the switch
  * records unless there are waits.
  */

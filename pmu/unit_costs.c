@@ -150,6 +150,13 @@ static struct pmu_unit_costs measure_inheriting(const PmuPlan *plan)
                                        growth(&time, median_of(time_thread, &rig)) / INHERITED};
 }
 
+static struct pmu_unit_costs measure_sample(const PmuPlan *plan)
+{
+    struct rig rig = {plan};
+    open_own(&rig, PERF_COUNT_SW_CPU_CLOCK, as_brisk_timer);
+    return (struct pmu_unit_costs){.sample = median_of(time_interrupt, &rig)};
+}
+
 static struct pmu_unit_costs measure_all(const PmuPlan *plan)
 {
     struct pmu_unit_costs costs = {0};
@@ -175,9 +182,7 @@ static struct pmu_unit_costs measure_all(const PmuPlan *plan)
     }
 
     costs.inheriting = measure_inheriting(plan).inheriting;
-
-    open_own(&rig, PERF_COUNT_SW_CPU_CLOCK, as_brisk_timer);
-    costs.sample = median_of(time_interrupt, &rig);
+    costs.sample = measure_sample(plan).sample;
     return costs;
 }
 
@@ -209,6 +214,12 @@ uint64_t pmu_unit_cost_of_inheriting(const PmuPlan *plan)
     struct pmu_unit_costs costs;
     return in_a_child(measure_inheriting, plan, &costs) && costs.inheriting ? costs.inheriting
                                                                             : USUAL_INHERITING_NS;
+}
+
+uint64_t pmu_unit_cost_of_a_sample(const PmuPlan *plan)
+{
+    struct pmu_unit_costs costs;
+    return in_a_child(measure_sample, plan, &costs) ? costs.sample : 0;
 }
 
 bool pmu_unit_costs_measure(const PmuPlan *plan, struct pmu_unit_costs *costs)

@@ -23,5 +23,8 @@ extern const struct pmu_unit_costs pmu_unit_costs_at_most;
 /* That one alone, in about 2 ms. A usual figure if it cannot be measured. */
 uint64_t pmu_unit_cost_of_inheriting(const PmuPlan *plan);
 
+/* Likewise. 0 if it cannot be measured. */
+uint64_t pmu_unit_cost_of_a_sample(const PmuPlan *plan);
+
 /* Takes about 15 ms, in a child process. False if that failed. */
 bool pmu_unit_costs_measure(const PmuPlan *plan, struct pmu_unit_costs *costs);

@@ -1,6 +1,7 @@
 #include "profiler/record/cost_limits.h"
 
 #include "base/time_units.h"
+#include "pmu/periods.h"
 #include "pmu/unit_costs.h"
 #include "profiler/record/kernel_work.h"
 #include "profiler/record/short_tasks.h"
@@ -38,6 +39,7 @@ struct cost_limits {
     struct short_tasks short_tasks;
     struct allowance switches, details, brisk;
     uint64_t inherited; /* copies of events so far */
+    bool is_sample_priced;
 
     bool are_switches_off;
     double switch_rate, switched_off_at; /* of those without a handover, a ns of CPU time; then */
@@ -126,6 +128,13 @@ static bool is_too_dear(const CostLimits *limits, struct allowance *allowance, u
                                      earned, FREE_FORKS * each);
 }
 
+static void drop_brisk(CostLimits *limits)
+{
+    limits->source->request(limits->source, EVENT_SOURCE_DROP_BRISK);
+    limits->inheritance.all -= limits->inheritance.brisk;
+    limits->inheritance.brisk = 0;
+}
+
 static void limit_inheritance(CostLimits *limits, uint64_t now, uint64_t busy)
 {
     struct pmu_inheritance *inheritance = &limits->inheritance;
@@ -139,9 +148,7 @@ static void limit_inheritance(CostLimits *limits, uint64_t now, uint64_t busy)
     } else if (!inheritance->details &&
                is_too_dear(limits, &limits->brisk, inheritance->brisk, busy / BRISK_COST_LIMIT)) {
         write_dropped(limits, now, false, true);
-        limits->source->request(limits->source, EVENT_SOURCE_DROP_BRISK);
-        inheritance->all -= inheritance->brisk;
-        inheritance->brisk = 0;
+        drop_brisk(limits);
     }
 }
 
@@ -159,12 +166,25 @@ static void limit_stacks(CostLimits *limits, uint64_t now)
                                    SHORTEST_REST_NS);
 }
 
+/* Where a sample takes half of the brisk period, that timer would skip beats and distort shares. */
+static void mind_short_tasks(CostLimits *limits, uint64_t now)
+{
+    struct short_tasks *tasks = &limits->short_tasks;
+    short_tasks_judge(tasks, &limits->work, converter_totals(limits->converter), now);
+    if (tasks->are_short && limits->inheritance.brisk && !limits->is_sample_priced &&
+        limits->source->facts.world->is_live) {
+        limits->is_sample_priced = true;
+        if (pmu_unit_cost_of_a_sample(limits->plan) > PMU_BRISK_PERIOD_NS / 2)
+            drop_brisk(limits);
+    }
+    short_tasks_act(tasks, limits->source, limits->inheritance.brisk, now);
+}
+
 void cost_limits_enforce(CostLimits *limits, uint64_t now)
 {
     limit_stacks(limits, now);
-    if (limits->inheritance.brisk)
-        short_tasks_mind(&limits->short_tasks, limits->source, &limits->work,
-                         converter_totals(limits->converter), now);
+    if (limits->inheritance.all)
+        mind_short_tasks(limits, now);
     if (now < limits->window_start + WINDOW_NS)
         return;
 

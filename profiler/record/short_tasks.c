@@ -32,9 +32,8 @@ static void rest_after_setback(struct short_tasks *tasks, uint64_t setbacks, uin
     tasks->setbacks = setbacks;
 }
 
-void short_tasks_mind(struct short_tasks *tasks, EventSource *source,
-                      const struct kernel_work *work, const struct converter_totals *totals,
-                      uint64_t now)
+void short_tasks_judge(struct short_tasks *tasks, const struct kernel_work *work,
+                       const struct converter_totals *totals, uint64_t now)
 {
     uint64_t each = PERIODS_FOR_AN_ENDED_TIMER * work->timer_period;
     uint64_t ended = totals->ended_timers - tasks->ended_timers;
@@ -45,12 +44,22 @@ void short_tasks_mind(struct short_tasks *tasks, EventSource *source,
     tasks->sampled_time = work->sampled_time;
     judge_load(tasks, sampled + (tasks->is_on ? 0 : ended * MIN(work->timer_period, MS) / 4), now);
     rest_after_setback(tasks, totals->lost_samples + totals->throttles, now);
+    tasks->are_short = tasks->credit > (tasks->are_short ? 0 : CREDIT_TO_BEGIN * each);
+}
 
-    bool is_wanted = tasks->credit > (tasks->is_on ? 0 : CREDIT_TO_BEGIN * each) &&
-                     !tasks->is_too_busy && now >= tasks->rest_until;
+void short_tasks_act(struct short_tasks *tasks, EventSource *source, bool has_brisk_timer,
+                     uint64_t now)
+{
+    bool is_wanted =
+        tasks->are_short && has_brisk_timer && !tasks->is_too_busy && now >= tasks->rest_until;
     /* The kernel misses a copy that is being inherited just then, so each change is made twice. */
     if (is_wanted != tasks->is_on || tasks->needs_repeat)
         source->request(source, is_wanted ? EVENT_SOURCE_BRISK_ON : EVENT_SOURCE_BRISK_OFF);
     tasks->needs_repeat = is_wanted != tasks->is_on;
     tasks->is_on = is_wanted;
+
+    bool needs_anchor = tasks->are_short && !tasks->is_on;
+    if (needs_anchor != tasks->is_anchored)
+        source->request(source, needs_anchor ? EVENT_SOURCE_ANCHOR_ON : EVENT_SOURCE_ANCHOR_OFF);
+    tasks->is_anchored = needs_anchor;
 }

@@ -3,7 +3,7 @@
  *
  * Each timer that ends has missed half a period on average. It earns some CPU time of brisk
  * sampling, and running uses that up. So long tasks pay only briefly, and only beside many short
- * ones.
+ * ones. Where that timer cannot be used, it keeps them from taking their parent's timer along.
  */
 #pragma once
 
@@ -17,9 +17,10 @@ struct short_tasks {
     uint64_t window_start, window_work;
     bool is_too_busy;          /* for the recorder to keep up with the brisk timer */
     uint64_t rest, rest_until; /* after samples were lost or throttled */
-    bool is_on, needs_repeat;
+    bool are_short, is_on, needs_repeat, is_anchored;
 };
 
-void short_tasks_mind(struct short_tasks *tasks, EventSource *source,
-                      const struct kernel_work *work, const struct converter_totals *totals,
-                      uint64_t now);
+void short_tasks_judge(struct short_tasks *tasks, const struct kernel_work *work,
+                       const struct converter_totals *totals, uint64_t now);
+void short_tasks_act(struct short_tasks *tasks, EventSource *source, bool has_brisk_timer,
+                     uint64_t now);

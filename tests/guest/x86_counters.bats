@@ -45,7 +45,7 @@ boot_first_half() {
 echo 'taskset 1 known_loop 20; taskset 2 known_loop 40' >both
 truecycle stat --json sh both >both.json
 truecycle stat sh both 2>both.txt
-truecycle stat --json -a -e cycles known_loop 150 >system.json
+truecycle stat --json -a -e cycles known_loop 600 >system.json
 truecycle stat --json --topdown sh both >both-topdown.json
 truecycle stat --json -e '{page-faults,cycles},page-faults' sh both >led.json
 truecycle stat --json -e cpu_core/cycles/u,cpu_atom/instructions/u,L1-dcache-load-misses:u sh both >named.json
@@ -225,7 +225,8 @@ shares_are() {
         [.core_types[].name] == ["cpu_core", "cpu_atom"] and (.core_types[0].cpi | near(3; 0.001))
         and (.core_types[1].cpi | near(1.5; 0.001)) and (counted("instructions")[1] | near(42e6; 2e6))
         and (counted("cycles") | add) == .metrics.cycles.value' <alderlake/both.json
-    holds '.core_types[0].cpu_time_s > 0.28 and .core_types[1].cpu_time_s < 0.05' <alderlake/system.json
+    # The CPUs take turns in the emulator, and the kernel counts the idle one's wait for its turn as busy.
+    holds '.core_types[0].cpu_time_s > 1.15 and .core_types[1].cpu_time_s < 0.6' <alderlake/system.json
     grep -q 'cpu_atom: .* ms, CPI 1.500' alderlake/both.txt
     grep -q 'On cpu_core  On cpu_atom' alderlake/both.txt
 }

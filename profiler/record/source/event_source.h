@@ -37,6 +37,8 @@ enum event_source_request {
     /* These are as in sampler.h. */
     EVENT_SOURCE_BRISK_ON,
     EVENT_SOURCE_BRISK_OFF,
+    EVENT_SOURCE_ANCHOR_ON,
+    EVENT_SOURCE_ANCHOR_OFF,
     EVENT_SOURCE_DROP_DETAILS,
     EVENT_SOURCE_DROP_BRISK,
 };

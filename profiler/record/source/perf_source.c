@@ -71,6 +71,8 @@ static void grant(EventSource *source, enum event_source_request request)
         pmu_sampler_stop_switches(sampler_of(source));
     else if (request == EVENT_SOURCE_BRISK_ON || request == EVENT_SOURCE_BRISK_OFF)
         pmu_sampler_set_brisk(sampler_of(source), request == EVENT_SOURCE_BRISK_ON);
+    else if (request == EVENT_SOURCE_ANCHOR_ON || request == EVENT_SOURCE_ANCHOR_OFF)
+        pmu_sampler_set_anchored(sampler_of(source), request == EVENT_SOURCE_ANCHOR_ON);
     else if (request == EVENT_SOURCE_DROP_DETAILS)
         pmu_sampler_drop_details(sampler_of(source));
     else if (request == EVENT_SOURCE_DROP_BRISK)
