@@ -45,13 +45,13 @@ END
     report_holds 'row("main").self_s > 0.18' skylake/spawned.etl --process known_loop
 }
 
-@test "on 64 CPUs, such a program's threads inherit one event for each, as under perf" {
-    # The clock and the anchor are single events, which the division leaves out.
-    local rings=128
-    ((($(head -n 1 ours.txt) - rings) / 64 == $(head -n 1 perfs.txt) / 64))
+@test "such a program's threads then inherit one event for each CPU, as under perf" {
+    # The totals and the anchor are single events, which the division leaves out.
+    local rings=32
+    ((($(head -n 1 skylake/fixed.txt) - rings) / 16 == $(head -n 1 skylake/perfs.txt) / 16))
 }
 
-@test "there, attaching to 200 threads takes three descriptors for each thread and CPU" {
+@test "on 64 CPUs, attaching to 200 threads takes three descriptors for each thread and CPU" {
     (($(<descriptors.txt) < 201 * 64 * 3 + 1000))
     report_holds '(.rows | length) > 200' attached.etl --view threads --limit 0
 }
