@@ -13,7 +13,7 @@ truecycle record -q --fixed-rate -o /dev/null sh -c "$job" >fixed.txt
 perf record -q --no-bpf-event -F 997 -o /dev/null sh -c "$job" >perfs.txt
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 ulimit -l $((128 * $(grep -c ^processor /proc/cpuinfo)))
-run_as 65534 taskset fffe truecycle record -o user.etl taskset 1 busy 1.5 2>user.txt
+run_as 65534 taskset fffe truecycle record -o user.etl taskset 1 busy 15 2>user.txt
 END
 }
 
@@ -56,8 +56,9 @@ END
     report_holds '(.rows | length) > 200' attached.etl --view threads --limit 0
 }
 
-@test "an ordinary user gets no warning about rings, and loses no samples" {
+# A few samples can be lost while the recorder starts, so only a long run shows the rate.
+@test "an ordinary user gets no warning about rings, and loses under 0.1 % of the samples" {
     run -1 grep locked user.txt skylake/user.txt
     check_holds '.samples > 100 and finding("rings-shrunk") == null' user.etl
-    check_holds '.samples > 1000 and .lost <= .samples / 1000 and finding("rings-shrunk") == null' skylake/user.etl
+    check_holds '.samples > 10000 and .lost <= .samples / 1000 and finding("rings-shrunk") == null' skylake/user.etl
 }
