@@ -166,12 +166,15 @@ static void limit_stacks(CostLimits *limits, uint64_t now)
                                    SHORTEST_REST_NS);
 }
 
-/* Where a sample takes half of the brisk period, that timer would skip beats and distort shares. */
+/*
+ * Where a sample takes half of the brisk period, that timer skips beats and distorts shares.
+ * Measuring holds up the recorder, so it waits until that timer has first lost samples.
+ */
 static void mind_short_tasks(CostLimits *limits, uint64_t now)
 {
     struct short_tasks *tasks = &limits->short_tasks;
     short_tasks_judge(tasks, &limits->work, converter_totals(limits->converter), now);
-    if (tasks->are_short && limits->inheritance.brisk && !limits->is_sample_priced &&
+    if (tasks->rest_until && limits->inheritance.brisk && !limits->is_sample_priced &&
         limits->source->facts.world->is_live) {
         limits->is_sample_priced = true;
         if (pmu_unit_cost_of_a_sample(limits->plan) > PMU_BRISK_PERIOD_NS / 2)
