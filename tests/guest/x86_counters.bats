@@ -28,6 +28,11 @@ truecycle stat --json --topdown -o topdown.etl known_loop 100 >topdown.json
 END
 }
 
+# The kernel would lower its limit once it has timed a few of the emulator's slow interrupts.
+keep_sample_rate() {
+    echo 'echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent'
+}
+
 intel_only() {
     cat <<END
 echo 2 >/sys/devices/$1/rdpmc
@@ -66,9 +71,9 @@ truecycle stat --json -e "$(seq 9 | sed 's/.*/instructions:u/' | xargs | tr ' ' 
 echo 1000 >/proc/sys/kernel/perf_event_max_sample_rate
 truecycle record -q -o limited.etl known_loop 200
 END
-    { every_model && cat <<'END' && intel_only cpu 8; } | guest_in icelake --pmu retiring=200,bad_speculation=200,frontend=100
+    { keep_sample_rate && every_model && cat <<'END' && intel_only cpu 8; } | guest_in icelake --pmu retiring=200,bad_speculation=200,frontend=100
 truecycle stat --json -e '{slots,topdown-retiring,topdown-bad-spec}' known_loop 10 >slots.json
-truecycle record -q -e cycles:period=200003 -o calls.etl phases 1 0 200000
+truecycle record -q -e cycles:period=200003 -o calls.etl phases 1 0 400000
 END
     guest_in penryn-dead <<<'truecycle doctor --json >doctor.json; true'
     guest_in zen3 --pmu version=0 <<<'truecycle doctor --json >doctor.json'
