@@ -47,6 +47,7 @@ libtruecycle_a_SOURCES = \
 	base/safe_text.c base/safe_text.h \
 	base/task_event.h \
 	base/time_units.h \
+	pmu/anchors.c pmu/anchors.h \
 	pmu/arch.h \
 	pmu/attach.c pmu/attach.h \
 	pmu/backend.c pmu/backend.h \
@@ -272,6 +273,7 @@ libtruecycle_a_SOURCES = \
 	profiler/system/command_line.c profiler/system/command_line.h \
 	profiler/system/family.c profiler/system/family.h \
 	profiler/system/invoker.c profiler/system/invoker.h \
+	profiler/system/load.c profiler/system/load.h \
 	profiler/system/mapped_file.c profiler/system/mapped_file.h \
 	profiler/system/packet.c profiler/system/packet.h \
 	profiler/system/proc.c profiler/system/proc.h \

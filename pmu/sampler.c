@@ -21,7 +21,6 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
     sampler->wait_stacks = g_ptr_array_new();
     sampler->task_events = g_ptr_array_new();
     sampler->brisk_timers = g_ptr_array_new();
-    sampler->anchors = g_array_new(false, false, sizeof(struct pmu_counter));
     sampler->minor_faults = g_ptr_array_new();
     sampler->major_faults = g_ptr_array_new();
     bool has_extras =
@@ -52,7 +51,6 @@ void pmu_sampler_free(PmuSampler *sampler)
     g_ptr_array_unref(sampler->task_events);
     g_ptr_array_unref(sampler->brisk_timers);
     pmu_sampler_set_anchored(sampler, false);
-    g_array_unref(sampler->anchors);
     g_ptr_array_unref(sampler->minor_faults);
     g_ptr_array_unref(sampler->major_faults);
     g_ptr_array_unref(sampler->counters);

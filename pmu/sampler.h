@@ -75,11 +75,7 @@ void pmu_sampler_stop_switches(PmuSampler *sampler);
  */
 void pmu_sampler_set_brisk(PmuSampler *sampler, bool on);
 
-/*
- * The kernel swaps the timers of a parent and its child when it switches between them, so the
- * parent's part-used period can die with the child. An anchor forbids that for the target's main
- * threads and the children that they start meanwhile, whose switches then cost more.
- */
+/* See anchors.h. */
 void pmu_sampler_set_anchored(PmuSampler *sampler, bool on);
 
 /*

@@ -100,28 +100,9 @@ void pmu_sampler_set_brisk(PmuSampler *sampler, bool on)
         for_all(sampler->brisk_timers, pmu_counter_disable);
 }
 
-/* Any event that is not inherited will do. */
-static void anchor(PmuSampler *sampler, pid_t pid)
-{
-    const PmuPlan *plan = sampler->options.plan;
-    struct perf_event_attr attr = pmu_plan_software_attr(plan, PERF_COUNT_SW_DUMMY, PMU_START_NOW);
-    attr.inherit = 0;
-    struct pmu_counter counter;
-    if (pmu_counter_open(&counter, plan->backend, &attr, (struct pmu_scope){pid, -1}) == 0)
-        g_array_append_val(sampler->anchors, counter);
-}
-
 void pmu_sampler_set_anchored(PmuSampler *sampler, bool on)
 {
-    for (guint i = 0; i < sampler->anchors->len; i++)
-        pmu_counter_close(&g_array_index(sampler->anchors, struct pmu_counter, i));
-    g_array_set_size(sampler->anchors, 0);
-
-    const struct pmu_target *target = &sampler->options.target;
-    if (on && target->kind == PMU_TARGET_CHILD)
-        anchor(sampler, target->child);
-    for (guint i = 0; on && target->kind == PMU_TARGET_PROCESSES && i < target->pids->len; i++)
-        anchor(sampler, g_array_index(target->pids, pid_t, i));
+    anchors_set(&sampler->anchors, sampler->options.plan, on);
 }
 
 void pmu_sampler_drop_brisk(PmuSampler *sampler)
@@ -173,6 +154,9 @@ uint64_t pmu_sampler_own_period(const PmuSampler *sampler, uint64_t time)
 bool pmu_sampler_choose(PmuSampler *sampler, const struct channel *from,
                         const struct task_event *record)
 {
+    if (record->kind == EVENT_FORK && sampler->facts.inheritance.all)
+        anchors_see_fork(&sampler->anchors, sampler->options.plan, record->parent.tid,
+                         record->time);
     if (tells_of_a_task(record->kind))
         return is_first_copy(sampler, from, record);
     return record->kind != EVENT_SAMPLE || record->source != 0 ||

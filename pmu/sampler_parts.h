@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pair_map.h"
+#include "pmu/anchors.h"
 #include "pmu/attach.h"
 #include "pmu/channel.h"
 #include "pmu/relay.h"
@@ -17,7 +18,7 @@ struct pmu_sampler {
     GPtrArray *counters;                                             /* all but the tally's */
     GPtrArray *switches, *wait_stacks, *minor_faults, *major_faults; /* some of those */
     GPtrArray *task_events, *brisk_timers;                           /* likewise */
-    GArray *anchors;                                                 /* of struct pmu_counter */
+    struct anchors anchors;
     Relay *relay; /* NULL unless the rings are small */
     bool is_brisk, was_brisk;
     uint64_t brisk_changed;

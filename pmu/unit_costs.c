@@ -42,11 +42,18 @@ static uint64_t median_of(uint64_t (*measure)(const struct rig *), const struct 
     return times[ROUNDS / 2];
 }
 
-static uint64_t time_interrupt(const struct rig *rig)
+static uint64_t time_clock(const struct rig *rig)
 {
     uint64_t start = pmu_now();
+    return pmu_now() - start;
+}
+
+static uint64_t time_interrupt(const struct rig *rig)
+{
+    uint64_t shortest = SHORTEST_INTERRUPT_NS + 4 * median_of(time_clock, rig);
+    uint64_t start = pmu_now();
     for (uint64_t before = start, now; before - start < LONGEST_WAIT_NS; before = now)
-        if ((now = pmu_now()) - before > SHORTEST_INTERRUPT_NS)
+        if ((now = pmu_now()) - before > shortest)
             return now - before;
     return 0;
 }

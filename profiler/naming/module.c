@@ -99,6 +99,7 @@ void module_take_file(struct module *module, int fd)
 
 bool module_copy_file(struct module *module, bool keep_original)
 {
+    module->was_deleted = module_is_deleted(module);
     int copy = memfd_create("module", MFD_CLOEXEC);
     int original = keep_original ? fcntl(module->fd, F_DUPFD_CLOEXEC, 0) : -1;
     /* The copy takes the file's number, which libelf and the unwinder know. */
@@ -143,8 +144,9 @@ bool module_is_installed(const struct module *module)
 bool module_is_deleted(const struct module *module)
 {
     struct stat status;
-    return module->path[0] == '/' && fstat(module->original_fd, &status) == 0 &&
-           status.st_nlink == 0;
+    return module->was_deleted ||
+           (module->path[0] == '/' && fstat(module->original_fd, &status) == 0 &&
+            status.st_nlink == 0);
 }
 
 bool module_was_rewritten(const struct module *module)

@@ -1,10 +1,8 @@
 #include "profiler/naming/namer.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,8 +15,6 @@
 
 /* For so long, names may wait for a CPU that has nothing else to do. */
 #define LEISURE_NS (3 * SECOND)
-#define SETTLING_NS                                                                                \
-    (5 * MS) /* in which a new helper closes the descriptors that it has inherited */
 
 #define OVERWRITTEN "the file was overwritten before it had been named"
 
@@ -29,6 +25,7 @@ struct job {
     uint64_t due;      /* of its next batch */
     bool was_sent;
     bool queued;
+    bool is_leaving; /* the target has let go of its file */
     bool failed;
 };
 
@@ -41,9 +38,8 @@ struct namer {
     GQueue queue;
     struct job *current;
     bool in_a_hurry, has_skipped;
-    bool holds_a_file; /* that the target has let go of */
-    bool is_at_leisure;
-    uint64_t last_caught_up, helper_started;
+    bool holds_back;
+    uint64_t last_caught_up;
     int64_t downloaded;
     uint64_t last_heard;
     pid_t helper; /* 0 if none runs */
@@ -75,7 +71,6 @@ static void stop_helper(Namer *namer)
 {
     if (!namer->helper)
         return;
-    sched_setscheduler(namer->helper, SCHED_OTHER, &(struct sched_param){0}); /* to die in */
     kill(namer->helper, SIGKILL);
     close(namer->socket);
     waitpid(namer->helper, NULL, 0);
@@ -178,15 +173,13 @@ bool namer_release(Namer *namer, const struct module *module)
         return true;
     if (module->jit && !job->failed)
         review(namer, job, true);
-    if (job->queued && job->due) { /* its file is held until then, so it goes first */
+    if (job->queued && !job->is_leaving) { /* its file is held until then, so it goes first */
         g_queue_remove(&namer->queue, job);
         g_queue_push_head(&namer->queue, job);
-        job->due = 0;
+        job->is_leaving = true;
     }
-    if (job->queued || job == namer->current) {
-        namer->holds_a_file = true;
+    if (job->queued || job == namer->current)
         return false;
-    }
     if (job->was_sent)
         g_array_append_val(namer->released, module->id);
     return g_hash_table_remove(namer->jobs, GUINT_TO_POINTER(module->id));
@@ -216,7 +209,7 @@ static void replace_helper(Namer *namer, const char *reason)
         fail_job(namer, g_steal_pointer(&namer->current), reason);
 }
 
-static bool start_helper(Namer *namer, uint64_t now)
+static bool start_helper(Namer *namer)
 {
     int sockets[2];
     if (namer->helpers_started == NAMER_MAX_HELPERS ||
@@ -232,8 +225,6 @@ static bool start_helper(Namer *namer, uint64_t now)
         return false;
     }
     namer->helper = pid;
-    namer->is_at_leisure = false;
-    namer->helper_started = now;
     namer->socket = sockets[0];
     namer->helpers_started++;
     epoll_ctl(namer->epoll_fd, EPOLL_CTL_ADD, namer->socket,
@@ -261,7 +252,7 @@ static void send_batch(Namer *namer, struct job *job, uint64_t now)
     namer->downloaded = -1;
     namer->last_heard = now;
     job->was_sent = true;
-    if (!(namer->helper || start_helper(namer, now)) ||
+    if (!(namer->helper || start_helper(namer)) ||
         !namer_helper_ask(namer->socket, job->module, offsets, count))
         replace_helper(namer, why_no_helper(namer));
     g_array_set_size(job->waiting, rest);
@@ -295,21 +286,22 @@ static void receive_answers(Namer *namer, uint64_t now)
     }
 }
 
-/* Only root that was allowed to raise its own priority is sure to get the helper back. */
-static void set_leisure(Namer *namer, uint64_t now)
+static bool is_holding_back(const Namer *namer, uint64_t now)
 {
-    bool is_wanted = !namer->in_a_hurry && !namer->holds_a_file &&
-                     now < namer->last_caught_up + LEISURE_NS &&
-                     now > namer->helper_started + SETTLING_NS;
-    if (namer->helper && is_wanted != namer->is_at_leisure && getpriority(PRIO_PROCESS, 0) < 0 &&
-        geteuid() == 0)
-        sched_setscheduler(namer->helper, is_wanted ? SCHED_IDLE : SCHED_OTHER,
-                           &(struct sched_param){0});
-    namer->is_at_leisure = is_wanted;
+    return namer->holds_back && now < namer->last_caught_up + LEISURE_NS;
+}
+
+static bool is_due(const Namer *namer, const struct job *job, uint64_t now)
+{
+    bool can_wait = module_is_installed(job->module) && !job->module->jit;
+    return namer->in_a_hurry || job->is_leaving ||
+           (now >= job->due && !(can_wait && is_holding_back(namer, now)));
 }
 
 void namer_pump(Namer *namer, uint64_t now)
 {
+    if (!namer->last_caught_up)
+        namer->last_caught_up = now;
     receive_answers(namer, now);
     if (namer->current && now > namer->last_heard + namer->stall_limit)
         replace_helper(namer, "the symbol helper stalled on this module");
@@ -319,16 +311,13 @@ void namer_pump(Namer *namer, uint64_t now)
     for (guint left = namer->queue.length; !namer->current && left > 0; left--) {
         struct job *job = g_queue_pop_head(&namer->queue);
         job->queued = false;
-        if (!job->failed && (namer->in_a_hurry || now >= job->due))
+        if (!job->failed && is_due(namer, job, now))
             send_batch(namer, job, now);
         else if (!job->failed)
             enqueue(namer, job);
     }
-    if (!namer->current || !namer->last_caught_up) {
+    if (!namer->current && !is_holding_back(namer, now))
         namer->last_caught_up = now;
-        namer->holds_a_file = false;
-    }
-    set_leisure(namer, now);
 }
 
 bool namer_skip_downloads(Namer *namer)
@@ -343,6 +332,11 @@ bool namer_skip_downloads(Namer *namer)
 void namer_hurry(Namer *namer, bool in_a_hurry)
 {
     namer->in_a_hurry = in_a_hurry;
+}
+
+void namer_hold_back(Namer *namer, bool holds_back)
+{
+    namer->holds_back = holds_back;
 }
 
 const struct module *namer_busy_with(const Namer *namer)

@@ -39,6 +39,9 @@ void namer_pump(Namer *namer, uint64_t now);
 /* In a hurry, nothing waits for a fuller batch. */
 void namer_hurry(Namer *namer, bool in_a_hurry);
 
+/* While the target needs every CPU, names that are safe to read later wait for some seconds. */
+void namer_hold_back(Namer *namer, bool holds_back);
+
 /* The module being worked on. In a hurry, NULL means that everything has been named. */
 const struct module *namer_busy_with(const Namer *namer);
 

@@ -174,7 +174,7 @@ static void mind_short_tasks(CostLimits *limits, uint64_t now)
 {
     struct short_tasks *tasks = &limits->short_tasks;
     short_tasks_judge(tasks, &limits->work, converter_totals(limits->converter), now);
-    if (tasks->rest_until && limits->inheritance.brisk && !limits->is_sample_priced &&
+    if (tasks->had_setback && limits->inheritance.brisk && !limits->is_sample_priced &&
         limits->source->facts.world->is_live) {
         limits->is_sample_priced = true;
         if (pmu_unit_cost_of_a_sample(limits->plan) > PMU_BRISK_PERIOD_NS / 2)

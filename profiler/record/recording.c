@@ -32,7 +32,8 @@ typedef struct recording {
     FlightCopy *flight_copy;
     struct snapshot snapshot;
     bool snapshot_wanted;
-    bool may_hurry;
+    enum priority priority;
+    struct load load;
     TraceKeeper *keeper; /* NULL after a failed write */
     GError *write_error;
     uint64_t progress_time;
@@ -74,7 +75,8 @@ static void hide_progress(const Recording *recording)
 static bool open_events(Recording *recording, GError **error)
 {
     target_raise_descriptor_limit();
-    recording->may_hurry = priority_raise();
+    recording->priority = priority_raise();
+    recording->load = load_start(pmu_now());
     signals_take_over(&recording->signals, recording->launch);
     recording->signals.takes_snapshots = recording->options->keep_ns;
     recording->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -149,6 +151,7 @@ static bool start_keeper(Recording *recording, GError **error)
                    .delayed_pids = delay.pids,
                    .uid = recording->launch ? launch_uid(recording->launch) : 0,
                    .epoll_fd = recording->epoll_fd},
+        .load = &recording->load,
         .compress = options->compress,
         .flight = recording->flight,
         .most_bytes = recording->flight ? 0 : options->most_bytes,
@@ -207,15 +210,16 @@ static bool reap(Recording *recording, struct command_exit *exit)
     return recording->command_ended;
 }
 
-/* Never where we may be sampling ourselves, since the work would then feed itself. */
-static void hurry_after_loss(Recording *recording)
+/* No real time where we may be sampling ourselves, since the work would then feed itself. */
+static void mind_priority(Recording *recording)
 {
     enum pmu_target_kind kind = recording->target->events.kind;
-    if (recording->may_hurry && (kind == PMU_TARGET_CHILD || kind == PMU_TARGET_PROCESSES) &&
-        trace_keeper_has_lost_samples(recording->keeper)) {
-        priority_hurry();
-        recording->may_hurry = false;
-    }
+    if (!trace_keeper_has_lost_samples(recording->keeper))
+        priority_fit(&recording->priority, &recording->load);
+    else if (kind == PMU_TARGET_CHILD || kind == PMU_TARGET_PROCESSES)
+        priority_hurry(&recording->priority);
+    else
+        priority_fit(&recording->priority, &(struct load){.own_share = 1});
 }
 
 static int patience_ms(const Recording *recording)
@@ -232,10 +236,11 @@ static bool take_turn(Recording *recording, bool stopped)
     epoll_wait(recording->epoll_fd, ready, G_N_ELEMENTS(ready), patience_ms(recording));
 
     struct signal_news news = signals_dispatch(&recording->signals, running_command(recording));
+    load_update(&recording->load, pmu_now());
     if (recording->keeper && !trace_keeper_work(recording->keeper, &recording->write_error))
         stop_after_failed_write(recording, recording->command_ended);
     if (recording->keeper)
-        hurry_after_loss(recording);
+        mind_priority(recording);
     recording->snapshot_wanted |= news.asked_for_snapshot;
     if (recording->keeper && recording->flight && !stopped)
         mind_snapshots(recording);

@@ -26,6 +26,7 @@ static void judge_load(struct short_tasks *tasks, uint64_t work, uint64_t now)
 static void rest_after_setback(struct short_tasks *tasks, uint64_t setbacks, uint64_t now)
 {
     if (tasks->is_on && setbacks > tasks->setbacks) {
+        tasks->had_setback = true;
         tasks->rest_until = now + tasks->rest;
         tasks->rest = MAX(tasks->rest * 2, SHORTEST_REST_NS);
     }

@@ -17,6 +17,7 @@ struct short_tasks {
     uint64_t window_start, window_work;
     bool is_too_busy;          /* for the recorder to keep up with the brisk timer */
     uint64_t rest, rest_until; /* after samples were lost or throttled */
+    bool had_setback;
     bool are_short, is_on, needs_repeat, is_anchored;
 };
 

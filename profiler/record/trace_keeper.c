@@ -93,6 +93,7 @@ bool trace_keeper_work(TraceKeeper *keeper, GError **error)
     bool flush_due = now - keeper->flush_time >= FLUSH_INTERVAL;
     if (!keeper->is_stopped)
         now = follow_target(keeper, flush_due);
+    namer_hold_back(keeper->namer, keeper->options.load && !keeper->options.load->has_spare_cpu);
     namer_pump(keeper->namer, now);
     if (keeper->flight_wanted && !keeper->is_stopped &&
         (namer_is_idle(keeper->namer) || now > keeper->flight_wanted + LONGEST_WAIT_FOR_NAMES)) {

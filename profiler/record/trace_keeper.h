@@ -5,11 +5,13 @@
 #pragma once
 
 #include "profiler/record/event_pump.h"
+#include "profiler/system/load.h"
 #include "profiler/trace/etl_writer.h"
 #include "profiler/trace/flight.h"
 
 struct trace_keeper_options {
     struct event_pump_options events;
+    const struct load *load; /* NULL unless the target is running beside us */
     bool compress;
     Flight *flight;      /* NULL unless the trace goes there */
     uint64_t most_bytes; /* of a file; 0: no limit */

@@ -15,7 +15,7 @@ on_tmpfs() {
         compile busy.c "busy$i" -DBUSY="program_$i"
         truncate -s 5M "busy$i"
     done
-    on_tmpfs 30m 'for i in $(seq 12); do cat busy$i >small/p$i; chmod +x small/p$i; small/p$i 0.02; rm small/p$i; done'
+    on_tmpfs 20m 'for i in $(seq 12); do cat busy$i >small/p$i; chmod +x small/p$i; small/p$i 0.02; rm small/p$i; done'
     report_holds '[.rows[].function | select(startswith("program_"))] | length == 12'
 }
 

@@ -66,7 +66,7 @@ load helpers
 @test "a process that keeps forking does not lose its samples to its children" {
     compile forker.c forker
     for rate in "" --fixed-rate; do
-        record ${rate:+"$rate"} taskset -c "$(taskset -cp $$ | grep -Eo '[0-9]+$')" ./forker
+        record ${rate:+"$rate"} taskset -c "$(one_cpu)" sh -c './forker; exit'
         report_holds 'row("between_forks").total_share / row("steady").total_share | near(1; 0.35)'
     done
 }

@@ -124,12 +124,15 @@ END
     wait_until report_holds 'finding("unfinished") == null'
 }
 
-@test "the recorder outranks a crowd, and the command and the helper do not" {
+@test "the recorder has the highest priority only in a crowd, and the command and the helper never" {
     [[ $(nice -n -1 nice 2>/dev/null) == -1 ]] || skip "needs the privilege to raise priority, from 0"
+    compile busy.c busy
     # shellcheck disable=SC2016
-    run -0 record sh -c 'until helper=$(pgrep -P $PPID truecycle-names); do :; done; sleep 0.1
-        ps -o ni= $PPID; nice; ps -o cls= $helper'
-    [[ $(xargs <<<"$output") == '-20 0 IDL' ]]
+    run -0 timeout 60 taskset -c "$(one_cpu)" truecycle record -q sh -c 'rank_is() { [ $(ps -o ni= $PPID) = $1 ]; }
+        until rank_is -5; do sleep 0.3; done
+        for i in $(seq 20); do ./busy 0.05 & done; ./busy 0.01
+        ps -o ni= $PPID; nice; ps -o ni= $(pgrep -P $PPID truecycle-names); wait'
+    [[ $(xargs <<<"$output") == '-20 0 10' ]]
 }
 
 @test "after a loss the recorder runs in real time" {

@@ -8,7 +8,7 @@ load helpers
 threads_and_rings() {
     cat <<'END'
 job='spawner 400 >/dev/null; ls -l /proc/$PPID/fd | grep -c perf_event; spawner 40; known_loop 40'
-truecycle record -q -o spawned.etl sh -c "known_loop 60; $job" >ours.txt
+truecycle record -q -o spawned.etl sh -c "known_loop 60; $job" >/dev/null
 truecycle record -q --fixed-rate -o /dev/null sh -c "$job" >fixed.txt
 perf record -q --no-bpf-event -F 997 -o /dev/null sh -c "$job" >perfs.txt
 echo 2 >/proc/sys/kernel/perf_event_paranoid
