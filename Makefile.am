@@ -1,11 +1,11 @@
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 \
-	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 $(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS)) \
-	$(ELF_CFLAGS) $(DW_CFLAGS) $(UNWIND_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS)
+	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 $(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS) $(CAPSTONE_CFLAGS)) \
+	$(ELF_CFLAGS) $(DW_CFLAGS) $(UNWIND_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers -pthread \
 	$(WERROR) $(SANITIZERS)
 LDADD = libtruecycle.a $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) $(UNWIND_LIBS) $(JANSSON_LIBS) \
-	$(ZLIB_LIBS) $(LZMA_LIBS) $(XML_LIBS) $(SQLITE_LIBS) -lpfm -liberty -lm
+	$(ZLIB_LIBS) $(ZSTD_LIBS) $(CAPSTONE_LIBS) $(LZMA_LIBS) $(XML_LIBS) $(SQLITE_LIBS) -lpfm -liberty -lm
 
 ARFLAGS = cr
 
@@ -47,6 +47,11 @@ libtruecycle_a_SOURCES = \
 	base/safe_text.c base/safe_text.h \
 	base/task_event.h \
 	base/time_units.h \
+	binary/go_module.c binary/go_module.h \
+	binary/go_table.c binary/go_table.h \
+	binary/loose_dwarf.c binary/loose_dwarf.h \
+	binary/sections.c binary/sections.h \
+	binary/span.h \
 	pmu/anchors.c pmu/anchors.h \
 	pmu/arch.h \
 	pmu/attach.c pmu/attach.h \
@@ -116,6 +121,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load/derive/wait_estimates.c profiler/analysis/load/derive/wait_estimates.h \
 	profiler/analysis/load/derive/wait_kinds.c profiler/analysis/load/derive/wait_kinds.h \
 	profiler/analysis/load/derive/wait_patterns.c profiler/analysis/load/derive/wait_patterns.h \
+	profiler/analysis/load/folded_calls.c profiler/analysis/load/folded_calls.h \
 	profiler/analysis/load/from_windows/stack_parts.c profiler/analysis/load/from_windows/stack_parts.h \
 	profiler/analysis/load/from_windows/windows_trace.c profiler/analysis/load/from_windows/windows_trace.h \
 	profiler/analysis/load/generated_names.c profiler/analysis/load/generated_names.h \
@@ -128,6 +134,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load/load_sources.c profiler/analysis/load/load_sources.h \
 	profiler/analysis/load/load_totals.c profiler/analysis/load/load_totals.h \
 	profiler/analysis/load/name_doubts.c profiler/analysis/load/name_doubts.h \
+	profiler/analysis/load/namesakes.c profiler/analysis/load/namesakes.h \
 	profiler/analysis/load/record_loader.c profiler/analysis/load/record_loader.h \
 	profiler/analysis/load/stack_loader.c profiler/analysis/load/stack_loader.h \
 	profiler/analysis/load/stack_owner.h \
@@ -194,6 +201,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/views/view_waits.c \
 	profiler/host/doctor.c profiler/host/doctor.h \
 	profiler/host/event_list.c profiler/host/event_list.h \
+	profiler/naming/embedded_file.c profiler/naming/embedded_file.h \
 	profiler/naming/jit_file.c profiler/naming/jit_file.h \
 	profiler/naming/jit_names.c profiler/naming/jit_names.h \
 	profiler/naming/kernel_images.c profiler/naming/kernel_images.h \
@@ -237,6 +245,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/convert/faults.c profiler/record/convert/faults.h \
 	profiler/record/convert/file_map.c profiler/record/convert/file_map.h \
 	profiler/record/convert/modules.c profiler/record/convert/modules.h \
+	profiler/record/convert/moved_code.c profiler/record/convert/moved_code.h \
 	profiler/record/convert/preamble.c profiler/record/convert/preamble.h \
 	profiler/record/convert/process.c profiler/record/convert/process.h \
 	profiler/record/convert/stacks.c profiler/record/convert/stacks.h \
@@ -274,6 +283,7 @@ libtruecycle_a_SOURCES = \
 	profiler/system/family.c profiler/system/family.h \
 	profiler/system/invoker.c profiler/system/invoker.h \
 	profiler/system/load.c profiler/system/load.h \
+	profiler/system/loaded_file.c profiler/system/loaded_file.h \
 	profiler/system/mapped_file.c profiler/system/mapped_file.h \
 	profiler/system/packet.c profiler/system/packet.h \
 	profiler/system/proc.c profiler/system/proc.h \
@@ -309,6 +319,8 @@ libtruecycle_a_SOURCES = \
 	symbolize/debuginfod.c symbolize/debuginfod.h \
 	symbolize/demangle.c symbolize/demangle.h \
 	symbolize/die_name.c symbolize/die_name.h \
+	symbolize/die_parameters.c symbolize/die_parameters.h \
+	symbolize/dwarf_package.c symbolize/dwarf_package.h \
 	symbolize/elf_file.c symbolize/elf_file.h \
 	symbolize/function_ranges.c symbolize/function_ranges.h \
 	symbolize/jit_code.c symbolize/jit_code.h \
@@ -318,28 +330,47 @@ libtruecycle_a_SOURCES = \
 	symbolize/ranges.c symbolize/ranges.h \
 	symbolize/source_frame.h \
 	symbolize/spin_loop.c symbolize/spin_loop.h \
+	symbolize/split_units.c symbolize/split_units.h \
+	symbolize/symbol_folds.c \
+	symbolize/symbol_namesakes.c \
+	symbolize/symbol_parts.h \
+	symbolize/symbol_reading.c \
 	symbolize/symbol_table.c symbolize/symbol_table.h \
 	symbolize/symbolizer.c symbolize/symbolizer.h \
+	symbolize/unit_scopes.c symbolize/unit_scopes.h \
 	unwind/arch.h \
 	unwind/arch_aarch64.h \
 	unwind/arch_x86_64.h \
 	unwind/blind_walk.c unwind/blind_walk.h \
-	unwind/debug_frame.c unwind/debug_frame.h \
+	unwind/code.c unwind/code.h \
+	unwind/derive.c unwind/derive.h \
+	unwind/dry_run.c unwind/dry_run.h \
 	unwind/eh_tables.c unwind/eh_tables.h \
 	unwind/fault_guard.c unwind/fault_guard.h \
+	unwind/formula.c unwind/formula.h \
+	unwind/go_rule.c unwind/go_rule.h \
 	unwind/image.c unwind/image.h \
+	unwind/instruction.h \
+	unwind/known_code.c unwind/known_code.h \
 	unwind/libdw_rule.c unwind/libdw_rule.h \
 	unwind/memory_cap.c unwind/memory_cap.h \
+	unwind/other_tables.c unwind/other_tables.h \
+	unwind/reach.c unwind/reach.h \
 	unwind/remote.c unwind/remote.h \
 	unwind/rows.c unwind/rows.h \
 	unwind/rule.h \
+	unwind/stack_copy.h \
 	unwind/trail.c unwind/trail.h \
-	unwind/unwinder.c unwind/unwinder.h
+	unwind/unwinder.c unwind/unwinder.h \
+	unwind/walk.h \
+	unwind/walk_callers.c \
+	unwind/walk_chain.c \
+	unwind/walk_slowly.c
 
 if ARCH_X86_64
-libtruecycle_a_SOURCES += pmu/arch_x86_64.c
+libtruecycle_a_SOURCES += pmu/arch_x86_64.c unwind/decode_x86_64.c
 else
-libtruecycle_a_SOURCES += pmu/arch_aarch64.c
+libtruecycle_a_SOURCES += pmu/arch_aarch64.c unwind/decode_aarch64.c
 endif
 
 # The page's modules become one script, so their top-level names must differ. main.js runs last.

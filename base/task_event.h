@@ -50,6 +50,8 @@ struct event_sample {
     bool has_stacks;
     const uint64_t *kernel_frames; /* leaf first */
     size_t kernel_depth;
+    const uint64_t *user_chain; /* the PC, and the return addresses that frame pointers led to */
+    size_t user_chain_depth;
     enum event_user_state user;
     uint64_t registers[EVENT_MAX_REGISTERS]; /* by DWARF number */
     const uint8_t *stack;                    /* from the user SP upwards */

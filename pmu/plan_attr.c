@@ -29,7 +29,7 @@ struct perf_event_attr pmu_plan_software_attr(const PmuPlan *plan, uint64_t conf
 void pmu_attr_add_stacks(struct perf_event_attr *attr)
 {
     attr->sample_type |= PMU_SAMPLE_STACKS;
-    attr->exclude_callchain_user = 1;
+    attr->exclude_callchain_user = 0;                      /* for the callers beyond the copy */
     attr->exclude_callchain_kernel = attr->exclude_kernel; /* or recent kernels refuse */
     attr->sample_regs_user = pmu_arch.register_mask;
     attr->sample_stack_user = EVENT_MOST_STACK_BYTES;

@@ -68,16 +68,28 @@ uint64_t pmu_record_event_id(const struct perf_event_header *raw)
     return common_field(raw, 0, 1);
 }
 
-static void decode_kernel_frames(struct words *in, struct event_sample *sample)
+/* A chain has a part for the kernel and one for the user, each behind a word that says which. */
+static size_t find_part(const uint64_t *chain, size_t depth, uint64_t context,
+                        const uint64_t **part)
+{
+    size_t start = 0;
+    while (start < depth && chain[start] != context)
+        start++;
+    size_t end = ++start;
+    while (end < depth && chain[end] < PERF_CONTEXT_MAX)
+        end++;
+    *part = end > start ? chain + start : NULL;
+    return end - start;
+}
+
+static void decode_chain(struct words *in, struct event_sample *sample)
 {
     uint64_t depth = word(in);
     const uint64_t *chain = take(in, depth);
-    if (chain && depth > 0 && chain[0] == PERF_CONTEXT_KERNEL) {
-        sample->kernel_frames = chain + 1;
-        while (sample->kernel_depth + 1 < depth &&
-               sample->kernel_frames[sample->kernel_depth] < PERF_CONTEXT_MAX)
-            sample->kernel_depth++;
-    }
+    if (!chain)
+        return;
+    sample->kernel_depth = find_part(chain, depth, PERF_CONTEXT_KERNEL, &sample->kernel_frames);
+    sample->user_chain_depth = find_part(chain, depth, PERF_CONTEXT_USER, &sample->user_chain);
 }
 
 /* A size of 4 bytes, and then the tracepoint's fields, of which the third byte holds flags. */
@@ -129,7 +141,7 @@ static bool decode_sample(const struct perf_event_header *raw, struct pmu_layout
     if (layout.kind == EVENT_FAULT)
         record->sample.fault_address = word(&in);
     if (layout.has_stacks || layout.has_kernel_frames)
-        decode_kernel_frames(&in, &record->sample);
+        decode_chain(&in, &record->sample);
     if (layout.kind == EVENT_WAKE)
         decode_waking(&in, layout.woken_offset, &record->sample);
     if (layout.has_stacks || layout.has_registers)

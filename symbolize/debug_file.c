@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -9,8 +10,18 @@
 struct wanted {
     const char *build_id; /* NULL: go by the checksum */
     GElf_Word checksum;
-    bool may_lack_names, needs_dwarf;
+    bool may_lack_names, needs_dwarf, is_any, must_not_map;
 };
+
+static uLong checksum_of(const ElfFile *file)
+{
+    uint8_t bytes[16384];
+    uLong sum = 0;
+    off_t offset = 0;
+    for (ssize_t size; (size = pread(file->fd, bytes, sizeof(bytes), offset)) > 0; offset += size)
+        sum = crc32_z(sum, bytes, (size_t)size);
+    return sum;
+}
 
 /* NULL if there is none. */
 static const char *objection_to(const ElfFile *candidate, const struct wanted *wanted)
@@ -20,17 +31,17 @@ static const char *objection_to(const ElfFile *candidate, const struct wanted *w
                : errno == EACCES                   ? "not readable"
                : errno == EMFILE                   ? g_strerror(EMFILE)
                                                    : "not an ELF file";
+    if (wanted->is_any)
+        return NULL;
     g_autofree char *found = elf_build_id(candidate->elf);
-    size_t size;
-    const char *bytes = elf_rawfile(candidate->elf, &size);
     GElf_Shdr header;
 
     if (wanted->build_id && g_strcmp0(found, wanted->build_id) != 0)
         return "build id differs";
-    if (!wanted->build_id && (!bytes || crc32_z(0, (const Bytef *)bytes, size) != wanted->checksum))
+    if (!wanted->build_id && checksum_of(candidate) != wanted->checksum)
         return "checksum differs";
     if (!wanted->may_lack_names && !elf_file_has_dwarf(candidate) &&
-        !elf_section(candidate->elf, ".symtab", &header))
+        !sections_find(candidate->elf, ".symtab", &header))
         return "stripped";
     return wanted->needs_dwarf && !elf_file_has_dwarf(candidate) ? "no DWARF" : NULL;
 }
@@ -40,7 +51,8 @@ static ElfFile *try_place(const char *root, const char *path, const struct wante
 {
     g_autofree char *full = g_strconcat(root ? root : "", path, NULL);
     errno = 0;
-    g_autoptr(ElfFile) candidate = elf_file_open(full);
+    g_autoptr(ElfFile) candidate =
+        elf_file_open(full, wanted->must_not_map ? ELF_C_READ : ELF_C_READ_MMAP);
     const char *objection = objection_to(candidate, wanted);
     if (!objection)
         return g_steal_pointer(&candidate);
@@ -77,7 +89,7 @@ static GPtrArray *places_by_build_id(const char *directory, const char *build_id
 ElfFile *debug_file_find(const ElfFile *module, const struct debug_search *search)
 {
     g_autofree char *build_id = elf_build_id(module->elf);
-    struct wanted wanted = {build_id};
+    struct wanted wanted = {build_id, .must_not_map = search->must_not_map};
     const char *link = dwelf_elf_gnu_debuglink(module->elf, &wanted.checksum);
     g_autoptr(GPtrArray) places = places_by_build_id(DEBUG_ROOT, build_id);
     if (link) {
@@ -101,6 +113,17 @@ ElfFile *debug_file_find_shared(const ElfFile *file, const char *link, const cha
     g_ptr_array_add(places, g_path_is_absolute(link) ? g_strdup(link)
                                                      : g_build_filename(directory, link, NULL));
     return try_places(places, &(struct wanted){build_id, .may_lack_names = true}, search);
+}
+
+ElfFile *debug_file_find_package(const ElfFile *module, const ElfFile *debug_file,
+                                 const struct debug_search *search)
+{
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(places, g_strconcat(module->path, ".dwp", NULL));
+    if (debug_file != module)
+        g_ptr_array_add(places, g_strconcat(debug_file->path, ".dwp", NULL));
+    g_ptr_array_add(places, g_strconcat(DEBUG_ROOT, module->path, ".dwp", NULL));
+    return try_places(places, &(struct wanted){.is_any = true}, search);
 }
 
 ElfFile *debug_file_find_under(const char *directory, const char *path, const char *build_id,

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <glib.h>
 
-#include "symbolize/demangle.h"
+#include "symbolize/die_parameters.h"
 
 enum {
     MAX_LINKS = 16,
@@ -29,6 +29,19 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+const char *die_symbol(Dwarf_Die *function)
+{
+    const char *symbol = text_of(function, DW_AT_linkage_name);
+    symbol = symbol ? symbol : text_of(function, DW_AT_MIPS_linkage_name);
+    return symbol ? symbol : text_of(function, DW_AT_name);
+}
+
+static bool is_mangled(Dwarf_Die *function)
+{
+    const char *symbol = die_symbol(function);
+    return symbol && demangle_is_needed(symbol);
 }
 
 static bool is_unnamed_type(Dwarf_Die *die)
@@ -88,11 +101,11 @@ static void append_scope(GString *name, Dwarf_Die *scope, const char *kind, unsi
 /* C++ functions with internal linkage have no mangled name, so their scopes are spelt out. */
 static char *nested_name(Dwarf_Die *function, unsigned nesting)
 {
-    const char *linkage = text_of(function, DW_AT_linkage_name);
-    if (!linkage)
-        linkage = text_of(function, DW_AT_MIPS_linkage_name);
-    if (linkage && demangle_is_needed(linkage))
-        return demangle(linkage);
+    if (is_mangled(function)) {
+        struct function_name demangled = demangle(die_symbol(function), false);
+        g_free(demangled.variant);
+        return demangled.name;
+    }
 
     const char *own = text_of(function, DW_AT_name);
     if (!own)
@@ -110,23 +123,64 @@ static char *nested_name(Dwarf_Die *function, unsigned nesting)
     return g_utf8_make_valid(name->str, -1);
 }
 
-char *die_name(Dwarf_Die *function)
+static int language_of(Dwarf_Die *die)
 {
-    return nested_name(function, 0);
+    Dwarf_Die unit;
+    return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 }
 
-const char *die_home(Dwarf_Die *function)
+static bool is_cpp(int language)
+{
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/* Rust's entries tell in words what its symbols tell by a hash: a closure's number, or types. */
+static struct function_name mangled_name(Dwarf_Die *function)
+{
+    struct function_name name = demangle(die_symbol(function), false);
+    const char *own = text_of(function, DW_AT_name);
+    const char *detail = own ? strpbrk(own, "{<") : NULL;
+    if (detail && name.variant && g_str_has_prefix(name.variant, " #")) {
+        g_autofree char *spaced = g_strconcat(*detail == '{' ? " " : "", detail, NULL);
+        g_free(name.variant);
+        name.variant = g_utf8_make_valid(spaced, -1);
+    }
+    return name;
+}
+
+struct function_name die_name(Dwarf_Die *function)
+{
+    if (is_mangled(function))
+        return mangled_name(function);
+    int language = language_of(function);
+    if ((language == DW_LANG_Ada83 || language == DW_LANG_Ada95) && die_symbol(function))
+        return demangle(die_symbol(function), true);
+
+    Dwarf_Die declaration = die_declaration(function);
+    bool may_be_overloaded = is_cpp(language) && dwarf_hasattr(&declaration, DW_AT_decl_line) &&
+                             !dwarf_hasattr(&declaration, DW_AT_external);
+    return (struct function_name){nested_name(function, 0),
+                                  may_be_overloaded ? die_parameters(&declaration) : NULL};
+}
+
+bool die_is_bare(Dwarf_Die *function)
+{
+    g_autofree char *name = is_mangled(function) ? NULL : nested_name(function, 0);
+    return name && g_strcmp0(name, text_of(function, DW_AT_name)) == 0;
+}
+
+const char *die_file(Dwarf_Die *function, Dwarf_Die *unit)
 {
     /* dwarf_decl_file() knows neither DWARF 5's file 0 nor the units of a .dwo file. */
     Dwarf_Attribute attribute;
     Dwarf_Word index;
-    Dwarf_Die unit;
+    Dwarf_Die own_unit;
     Dwarf_Files *files;
-    if (dwarf_hasattr_integrate(function, DW_AT_external) ||
-        dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+    uint8_t type;
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
+        dwarf_cu_info(attribute.cu, NULL, &type, &own_unit, NULL, NULL, NULL, NULL) != 0 ||
+        dwarf_getsrcfiles(type == DW_UT_split_compile ? unit : &own_unit, &files, NULL) != 0)
         return NULL;
-    const char *file = dwarf_filesrc(files, index, NULL, NULL);
-    return file && strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
+    return dwarf_filesrc(files, index, NULL, NULL);
 }

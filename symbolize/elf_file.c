@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-ElfFile *elf_file_adopt(int fd, const char *path)
+static ElfFile *adopt(int fd, const char *path, Elf_Cmd how)
 {
     g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
     file->fd = fd;
@@ -14,44 +14,45 @@ ElfFile *elf_file_adopt(int fd, const char *path)
     struct stat status;
     elf_version(EV_CURRENT);
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-        file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+        file->elf = elf_begin(fd, how, NULL);
     return file->elf && elf_kind(file->elf) == ELF_K_ELF ? g_steal_pointer(&file) : NULL;
 }
 
-ElfFile *elf_file_open(const char *path)
+ElfFile *elf_file_adopt(int fd, const char *path)
+{
+    return adopt(fd, path, ELF_C_READ_MMAP);
+}
+
+ElfFile *elf_file_open(const char *path, Elf_Cmd how)
 {
     /* The target chooses the path, and merely opening a device can set it off. */
     int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR)
                  ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
                  : -1;
-    return fd < 0 ? NULL : elf_file_adopt(fd, path);
+    return fd < 0 ? NULL : adopt(fd, path, how);
 }
 
 void elf_file_free(ElfFile *file)
 {
     elf_end(file->elf);
+    g_clear_pointer(&file->expanded, g_ptr_array_unref);
     close(file->fd);
     g_free(file->path);
     g_free(file);
 }
 
-Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-            g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
-            return section;
-    return NULL;
-}
-
 bool elf_file_has_dwarf(const ElfFile *file)
 {
     GElf_Shdr header;
-    return elf_section(file->elf, ".debug_info", &header) ||
-           elf_section(file->elf, ".zdebug_info", &header);
+    return sections_find(file->elf, ".debug_info", &header) ||
+           sections_find(file->elf, ".zdebug_info", &header);
+}
+
+Dwarf *elf_file_open_dwarf(ElfFile *file)
+{
+    if (!file->expanded)
+        file->expanded = sections_expand_zstd(file->elf);
+    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
 bool elf_file_address(const ElfFile *file, uint64_t file_offset, uint64_t *address)

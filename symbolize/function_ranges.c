@@ -61,7 +61,7 @@ GArray *function_ranges_read(const ElfFile *file)
 {
     GArray *ranges = ranges_new();
     GElf_Shdr header;
-    Elf_Scn *section = elf_section(file->elf, ".eh_frame", &header);
+    Elf_Scn *section = sections_find(file->elf, ".eh_frame", &header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     if (!data)
         return ranges;

@@ -9,7 +9,7 @@
 ElfFile *mini_debug_info_open(const ElfFile *file)
 {
     GElf_Shdr header;
-    Elf_Scn *section = elf_section(file->elf, ".gnu_debugdata", &header);
+    Elf_Scn *section = sections_find(file->elf, ".gnu_debugdata", &header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     lzma_stream stream = LZMA_STREAM_INIT;
     if (!data || lzma_stream_decoder(&stream, MOST_BYTES, 0) != LZMA_OK)

@@ -59,7 +59,7 @@ void plt_add_symbols(const ElfFile *file, SymbolTable *table, GStringChunk *text
 
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         GElf_Shdr header;
-        Elf_Scn *section = elf_section(file->elf, sections[i], &header);
+        Elf_Scn *section = sections_find(file->elf, sections[i], &header);
         Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
         size_t size = data && header.sh_entsize == 8 ? 8 : 16;
 
@@ -70,11 +70,12 @@ void plt_add_symbols(const ElfFile *file, SymbolTable *table, GStringChunk *text
                                 ? slot_of_arm_stub(code, address)
                                 : slot_of_x86_stub(code, size, address);
             const char *target = g_hash_table_lookup(targets, GSIZE_TO_POINTER(slot));
-            g_autofree char *plain = target && *target ? demangle(target) : NULL;
-            g_autofree char *name = plain ? g_strconcat(plain, "@plt", NULL) : NULL;
-            if (name)
-                symbol_table_add(table, g_string_chunk_insert(text, name), address, size,
-                                 STB_LOCAL);
+            if (!target || !*target)
+                continue;
+            struct function_name plain = demangle(target, false);
+            g_autofree char *name = g_strconcat(plain.name, "@plt", NULL);
+            symbol_table_add(table, g_string_chunk_insert(text, name), address, size, STB_LOCAL);
+            demangle_clear(&plain);
         }
     }
 }

@@ -1,31 +1,20 @@
-#include "symbolize/symbol_table.h"
-
-#include "symbolize/demangle.h"
 #include "symbolize/ranges.h"
+#include "symbolize/symbol_parts.h"
 
 /* How far back to look for a symbol that encloses the labels and smaller symbols inside it. */
 enum {
     MAX_NESTED = 16
 };
 
-struct symbol {
-    const char *raw_name;
-    char *name; /* demangled at its first use */
-    uint8_t binding;
-    bool has_size;
-};
-
-struct symbol_table {
-    GArray *symbols;
-    GArray *ranges; /* whose items index `symbols` */
-    bool sorted;
-    bool dynamic_only;
-    bool of_variables;
-};
-
 static void symbol_clear(void *data)
 {
-    g_free(((struct symbol *)data)->name);
+    demangle_clear(&((struct symbol *)data)->name);
+}
+
+static void fold_free(void *fold)
+{
+    demangle_clear(fold);
+    g_free(fold);
 }
 
 SymbolTable *symbol_table_new(void)
@@ -34,6 +23,7 @@ SymbolTable *symbol_table_new(void)
     table->symbols = g_array_new(false, false, sizeof(struct symbol));
     g_array_set_clear_func(table->symbols, symbol_clear);
     table->ranges = ranges_new();
+    table->folds = g_hash_table_new_full(NULL, NULL, NULL, fold_free);
     return table;
 }
 
@@ -48,56 +38,23 @@ void symbol_table_free(SymbolTable *table)
 {
     g_array_unref(table->symbols);
     g_array_unref(table->ranges);
+    g_hash_table_unref(table->folds);
+    pair_map_clear(&table->by_stem);
     g_free(table);
 }
 
-static void add(SymbolTable *table, struct symbol symbol, uint64_t start, uint64_t end)
+void symbol_add(SymbolTable *table, struct symbol symbol, uint64_t end)
 {
-    ranges_add(table->ranges, start, end, table->symbols->len);
+    ranges_add(table->ranges, symbol.start, end, table->symbols->len);
     g_array_append_val(table->symbols, symbol);
-    table->sorted = false;
 }
 
 void symbol_table_add(SymbolTable *table, const char *name, uint64_t start, uint64_t size,
                       unsigned binding)
 {
-    add(table, (struct symbol){.raw_name = name, .binding = (uint8_t)binding, .has_size = true},
-        start, start + size);
-}
-
-static void add_elf_symbol(SymbolTable *table, Elf *elf, const GElf_Sym *entry, const char *name)
-{
-    unsigned type = GELF_ST_TYPE(entry->st_info);
-    GElf_Shdr section;
-    bool is_wanted = table->of_variables
-                         ? type == STT_OBJECT && entry->st_size > 0
-                         : type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
-    /* arm64's $x and $d only mark where code and data begin. */
-    if (!is_wanted || !name || !*name || *name == '$' || entry->st_shndx == SHN_UNDEF ||
-        !gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) ||
-        !(section.sh_flags & (table->of_variables ? SHF_WRITE : SHF_EXECINSTR)))
-        return;
-
-    struct symbol symbol = {
-        .raw_name = name, .binding = GELF_ST_BIND(entry->st_info), .has_size = entry->st_size > 0};
-    add(table, symbol, entry->st_value,
-        symbol.has_size ? entry->st_value + entry->st_size : section.sh_addr + section.sh_size);
-}
-
-bool symbol_table_add_elf(SymbolTable *table, Elf *elf, GElf_Word section_type)
-{
-    guint before = table->ranges->len;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type != section_type)
-            continue;
-        Elf_Data *data = elf_getdata(section, NULL);
-        GElf_Sym entry;
-        for (int i = 0; data && gelf_getsym(data, i, &entry); i++)
-            add_elf_symbol(table, elf, &entry, elf_strptr(elf, header.sh_link, entry.st_name));
-    }
-    table->dynamic_only = section_type == SHT_DYNSYM;
-    return table->ranges->len > before;
+    symbol_add(table,
+               (struct symbol){name, .start = start, .binding = (uint8_t)binding, .has_size = true},
+               start + size);
 }
 
 /* Of two names for one address: the public one, with the fewest underscores, then the shortest. */
@@ -119,7 +76,7 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 
 static struct symbol *symbol_of(const SymbolTable *table, const struct range *range)
 {
-    return &g_array_index(table->symbols, struct symbol, range->item);
+    return symbol_numbered(table, range->item);
 }
 
 static const struct range *best_range(const SymbolTable *table, uint64_t address)
@@ -144,19 +101,31 @@ static const struct range *best_range(const SymbolTable *table, uint64_t address
     return best;
 }
 
+void symbol_table_sort(SymbolTable *table)
+{
+    ranges_sort(table->ranges);
+}
+
+const struct function_name *symbol_name(const SymbolTable *table, struct symbol *symbol)
+{
+    if (!symbol->name.name)
+        symbol->name = demangle(symbol->raw_name, table->is_ada);
+    return &symbol->name;
+}
+
 bool symbol_table_find(SymbolTable *table, uint64_t address, struct symbol_match *match)
 {
-    if (!table->sorted)
-        ranges_sort(table->ranges);
-    table->sorted = true;
-
     const struct range *range = best_range(table, address);
     if (!range)
         return false;
     struct symbol *symbol = symbol_of(table, range);
-    if (!symbol->name)
-        symbol->name = demangle(symbol->raw_name);
-    *match = (struct symbol_match){symbol->name, range->start, demangle_is_needed(symbol->raw_name),
-                                   symbol->has_size, !table->dynamic_only};
+    *match = (struct symbol_match){*symbol_name(table, symbol), range->start,
+                                   demangle_is_needed(symbol->raw_name), symbol->has_size,
+                                   !table->dynamic_only};
     return true;
+}
+
+void symbol_table_find_home(SymbolTable *table, uint64_t address, struct symbol_match *match)
+{
+    symbol_find_home(table, symbol_of(table, best_range(table, address)), match);
 }

@@ -22,11 +22,16 @@ struct symbolized {
     bool spins;     /* it lies in a loop that only waits */
     uint64_t start; /* then the ELF address of its function, or its own where none is known */
     struct source_frame frames[SYMBOLIZE_MAX_DEPTH]; /* the innermost inlined frame first */
+    /* If the instruction calls one of several folded functions: their list, and the one it means.
+     */
+    const char *callee_fold;
+    struct source_frame callee;
 };
 
 /* Where the names come from. */
 struct symbol_origin {
-    const char *source;  /* "dwarf", "symtab", "minidebuginfo", "dynsym", "kallsyms" or "none" */
+    const char *source;  /* "dwarf", "symtab", "minidebuginfo", "dynsym", "gopclntab", "kallsyms" or
+                            "none" */
     const char *file;    /* the file that holds them */
     const char *problem; /* why there are no better ones, or "" */
     const char *tried;   /* a line for each place that was turned down */

@@ -12,7 +12,10 @@ LIBRARIES = ["pmu", "unwind", "symbolize"]
 USES: dict[str, list[str]] = {
     "base": [],
     "include": [],
-    **{library: [] for library in LIBRARIES},
+    "binary": [],
+    "pmu": [],
+    "unwind": ["binary"],
+    "symbolize": ["binary"],
     "profiler/trace": [],
     "profiler/system": ["pmu", "symbolize", "profiler/trace"],
     "profiler/naming": ["unwind", "symbolize", "profiler/trace", "profiler/system"],
@@ -46,7 +49,8 @@ USES: dict[str, list[str]] = {
 NOT_FOR_THE_CONVERTER = re.compile(r"\b(etl_writer_\w+|pmu_now|proc_\w+|getpid)\(")
 
 # An exported name starts with the first word of its header's name, or with one of these.
-PREFIXES = {"pmu": "pmu", "unwind/image": "unwind_image", "profiler/trace/kernel_records": "etl"}
+PREFIXES = {"pmu": "pmu", "unwind/image": "unwind_image", "unwind/reach": "reach",
+            "symbolize/symbol_parts": "symbol", "profiler/trace/kernel_records": "etl"}
 
 DECLARED_FUNCTION = re.compile(r"^(?!static|typedef)[a-zA-Z][\w *]*?\b([a-z]\w*)\(", re.MULTILINE)
 

@@ -11,6 +11,7 @@ enum call_kind {
     CALL_NONE,
     CALL_DIRECT,
     CALL_INDIRECT,
+    CALL_UNREADABLE,
 };
 
 #if defined(__x86_64__)

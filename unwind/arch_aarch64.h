@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define ARCH_ELF_MACHINE EM_AARCH64
+#define ARCH_NARROW_ELF_MACHINE EM_NONE
 
 enum {
     ARCH_FP = 29,

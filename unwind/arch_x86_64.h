@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define ARCH_ELF_MACHINE EM_X86_64
+#define ARCH_NARROW_ELF_MACHINE EM_386
 
 enum {
     ARCH_FP = 6,
@@ -69,6 +70,15 @@ static inline bool arch_is_behind_clone(const uint8_t *code)
     return memcmp(code - 2, cloned, sizeof(cloned)) == 0;
 }
 
+/* The size of an operand that starts with these two bytes: ModRM, and perhaps SIB. */
+static inline int arch_operand_bytes(uint8_t modrm, uint8_t sib)
+{
+    int mode = modrm >> 6;
+    bool has_sib = mode != 3 && (modrm & 7) == 4;
+    bool is_absolute = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
+    return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || is_absolute ? 4 : 0);
+}
+
 /*
  * The instruction that ends at `code`, which has 8 bytes before it. For a direct call, `distance`
  * leads from there to its target.
@@ -78,12 +88,14 @@ static inline enum call_kind arch_call_before(const uint8_t *code, int64_t *dist
     int32_t relative;
     memcpy(&relative, code - 4, sizeof(relative));
     *distance = relative;
-    if (code[-5] == 0xe8)
+    bool may_be_direct = code[-5] == 0xe8;
+    if (may_be_direct && relative >> 28 == relative >> 31)
         return CALL_DIRECT;
     for (int length = 2; length <= 7; length++)
-        if (code[-length] == 0xff && (code[1 - length] & 0x38) == 0x10)
+        if (code[-length] == 0xff && (code[1 - length] & 0x38) == 0x10 &&
+            arch_operand_bytes(code[1 - length], length > 2 ? code[2 - length] : 0) == length - 1)
             return CALL_INDIRECT;
-    return CALL_NONE;
+    return may_be_direct ? CALL_DIRECT : CALL_NONE;
 }
 
 /* Whether these 16 bytes start with a jump, as a PLT stub does, perhaps behind endbr64 and bnd. */

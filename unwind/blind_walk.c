@@ -38,7 +38,8 @@ struct unwind_result blind_walk(Unwinder *unwinder, const struct unwind_space *s
     registers.value[ARCH_PC] = pc;
     struct unwind_result first =
         unwinder_walk(unwinder, space, &registers, stack, frames, capacity);
-    if (first.end != UNWIND_BAD_FRAME && first.end != UNWIND_NO_RULE)
+    if (first.end != UNWIND_BAD_FRAME && first.end != UNWIND_NO_RULE &&
+        first.end != UNWIND_OTHER_STACK)
         return first;
 
     uint64_t function = function_start(space, frames[first.depth - 1] - (first.depth > 1));

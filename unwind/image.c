@@ -1,57 +1,70 @@
 #include "unwind/image.h"
 
-#include <elfutils/libdw.h>
 #include <gelf.h>
-#include <unistd.h>
 
-#include "unwind/debug_frame.h"
-#include "unwind/libdw_rule.h"
-#include "unwind/memory_cap.h"
+#include "binary/sections.h"
+#include "unwind/go_rule.h"
+#include "unwind/known_code.h"
+#include "unwind/other_tables.h"
 #include "unwind/rows.h"
 
 enum {
-    SIGRETURN_FROM_END = 32, /* of a function with unwind information, at most */
-    LOADER_ENTRY_BYTES = 128,
-    /* Without an index, libdw keeps about 80 bytes for each function that it passes. */
-    MOST_LIBDW_BYTES = 64 << 20,
+    SIGRETURN_FROM_END = 32 /* of a function with unwind information, at most */
 };
 
 struct unwind_image {
-    Elf *elf;
-    int fd;
-    bool is_loader, is_go;
-    bool loaded;
-    uint64_t entry;
+    struct unwind_file file;
+    bool loaded, is_go;
     GArray *segments; /* GElf_Phdr of each PT_LOAD */
     struct eh_tables tables;
     Rows *rows;
-    GHashTable *rules; /* by file offset */
-    bool cfi_opened;
-    Dwarf_CFI *cfi;
-    DebugFrame *debug_frame;
-    uint64_t libdw_bytes_left;
+    OtherTables *others;
+    GoTable *go_table;
+    Code *code;
+    Reaches *reaches;
+    GHashTable *rules, *derived; /* by key_of() */
 };
 
-UnwindImage *unwind_image_new(Elf *elf, int fd, bool is_loader)
+static void *key_of(uint64_t file_offset, bool is_return)
+{
+    return GSIZE_TO_POINTER(2 * file_offset + is_return);
+}
+
+static void rule_free(void *data)
+{
+    struct rule *rule = data;
+    if (rule->kind == RULE_FORMULA)
+        g_free(rule->row);
+    g_free(rule);
+}
+
+static void derived_free(void *derived)
+{
+    g_free(((struct derived *)derived)->formula);
+    g_free(derived);
+}
+
+UnwindImage *unwind_image_new(const struct unwind_file *file)
 {
     UnwindImage *image = g_new0(UnwindImage, 1);
-    image->elf = elf;
-    image->fd = fd;
-    image->is_loader = is_loader;
-    image->libdw_bytes_left = MOST_LIBDW_BYTES;
+    image->file = *file;
     image->segments = g_array_new(false, false, sizeof(GElf_Phdr));
-    image->rules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    image->rules = g_hash_table_new_full(NULL, NULL, NULL, rule_free);
+    image->derived = g_hash_table_new_full(NULL, NULL, NULL, derived_free);
     image->rows = rows_new(&image->tables);
+    image->others = other_tables_new(&image->file);
     return image;
 }
 
 void unwind_image_free(UnwindImage *image)
 {
-    if (image->cfi)
-        dwarf_cfi_end(image->cfi);
-    g_clear_pointer(&image->debug_frame, debug_frame_free);
+    other_tables_free(image->others);
+    g_clear_pointer(&image->go_table, go_table_free);
+    g_clear_pointer(&image->reaches, reaches_free);
+    g_clear_pointer(&image->code, code_free);
     g_array_unref(image->segments);
     g_hash_table_unref(image->rules);
+    g_hash_table_unref(image->derived);
     rows_free(image->rows);
     g_free(image);
 }
@@ -74,7 +87,7 @@ static struct eh_region read_region(const UnwindImage *image, uint64_t address, 
         return (struct eh_region){0};
     uint64_t skipped = address - segment->p_vaddr;
     uint64_t size = MIN(segment->p_filesz - skipped, limit);
-    Elf_Data *data = elf_getdata_rawchunk(image->elf, (int64_t)(segment->p_offset + skipped),
+    Elf_Data *data = elf_getdata_rawchunk(image->file.elf, (int64_t)(segment->p_offset + skipped),
                                           MIN(size, MOST_TABLE_BYTES), ELF_T_BYTE);
     return data ? (struct eh_region){address, data->d_buf, data->d_size} : (struct eh_region){0};
 }
@@ -93,7 +106,7 @@ static void load_tables(UnwindImage *image, const GElf_Phdr *eh_segment)
     struct eh_region header = read_region(image, eh_segment->p_vaddr, eh_segment->p_filesz);
     uint64_t frames;
     if (eh_tables_set_header(&image->tables, header, &frames))
-        image->tables.frames = read_region(image, frames, section_size_at(image->elf, frames));
+        image->tables.frames = read_region(image, frames, section_size_at(image->file.elf, frames));
 }
 
 static void load(UnwindImage *image)
@@ -103,21 +116,27 @@ static void load(UnwindImage *image)
     image->loaded = true;
 
     GElf_Ehdr header;
-    if (!gelf_getehdr(image->elf, &header) || header.e_machine != ARCH_ELF_MACHINE ||
-        header.e_ident[EI_CLASS] != ELFCLASS64)
+    if (!gelf_getehdr(image->file.elf, &header))
         return;
-    image->entry = header.e_entry;
-    image->is_go = debug_frame_find_section(image->elf, ".go.buildinfo", &(GElf_Shdr){0});
+    bool is_narrow = header.e_ident[EI_CLASS] == ELFCLASS32;
+    if (header.e_machine != (is_narrow ? ARCH_NARROW_ELF_MACHINE : ARCH_ELF_MACHINE) ||
+        !header.e_machine)
+        return;
+    image->is_go = sections_find(image->file.elf, ".go.buildinfo", &(GElf_Shdr){0});
+    image->go_table = go_table_open(image->file.elf);
+    image->code = code_new(image->file.fd, image->segments, is_narrow);
+    image->reaches = reaches_new(image->code);
 
     GElf_Phdr segment;
     GElf_Phdr eh_segment = {0};
-    for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+    for (int i = 0; gelf_getphdr(image->file.elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD)
             g_array_append_val(image->segments, segment);
         else if (segment.p_type == PT_GNU_EH_FRAME)
             eh_segment = segment;
     }
-    load_tables(image, &eh_segment);
+    if (!is_narrow)
+        load_tables(image, &eh_segment);
 }
 
 const struct eh_tables *unwind_image_tables(UnwindImage *image)
@@ -150,90 +169,91 @@ int64_t unwind_image_distance_from_start(UnwindImage *image, uint64_t file_offse
     return (int64_t)(address - start);
 }
 
-/*
- * Known by its instructions, since some C libraries give it no unwind information. A frame that
- * returns into it is looked up one byte before it, and one in the kernel just behind it.
- */
-static bool is_near_sigreturn(const UnwindImage *image, uint64_t file_offset, size_t behind)
+static struct rule learn(UnwindImage *image, Remote *remote, uint64_t address)
 {
-    uint8_t code[2 * sizeof(arch_sigreturn_code) + 1];
-    size_t back = sizeof(arch_sigreturn_code) - 1 + behind;
-    size_t size = back + 1 + sizeof(arch_sigreturn_code);
-    return file_offset >= back &&
-           pread(image->fd, code, size, (off_t)(file_offset - back)) == (ssize_t)size &&
-           memmem(code, size, arch_sigreturn_code, sizeof(arch_sigreturn_code));
-}
-
-static struct rule rule_without_information(UnwindImage *image, uint64_t file_offset,
-                                            uint64_t address)
-{
-    GElf_Shdr section;
-    if (image->is_loader && address - image->entry < LOADER_ENTRY_BYTES)
-        return (struct rule){.kind = RULE_ROOT};
-    if (is_near_sigreturn(image, file_offset, 1))
-        return (struct rule){.kind = RULE_SIGNAL};
-    if (debug_frame_find_section(image->elf, ".plt", &section) &&
-        address - section.sh_addr < section.sh_size)
-        return rule_without_frame(arch_pushed_in_plt(address - section.sh_addr));
-    if (debug_frame_find_section(image->elf, ".plt.sec", &section) &&
-        address - section.sh_addr < section.sh_size)
-        return rule_without_frame(0);
-
-    uint8_t code[12];
-    bool has_code = file_offset >= 8 &&
-                    pread(image->fd, code, sizeof(code), (off_t)file_offset - 8) == sizeof(code);
-    if (has_code && arch_is_behind_clone(code + 8)) {
-        struct rule rule = rule_without_frame(0);
-        rule.kind = RULE_CLONE;
-        return rule;
-    }
-    int32_t pushed = has_code ? arch_pushed_without_frame(code + 8) : -1;
-    if (pushed >= 0)
-        return rule_without_frame(pushed);
-    return (struct rule){.kind = RULE_NONE};
-}
-
-static struct rule learn(UnwindImage *image, Remote *remote, uint64_t file_offset)
-{
-    struct rule rule = {.kind = RULE_NONE};
-    uint64_t address;
-    if (!unwind_image_address(image, file_offset, &address))
-        return rule;
-
     uint64_t function_end;
     const struct rule *listed =
         unwind_image_tables(image) ? rows_rule(image->rows, remote, address, &function_end) : NULL;
     if ((!listed || function_end - address <= SIGRETURN_FROM_END) &&
-        is_near_sigreturn(image, file_offset, 0))
-        return (struct rule){.kind = RULE_SIGNAL};
+        known_code_is_sigreturn(image->code, address, 0))
+        return (struct rule){RULE_SIGNAL};
     if (listed)
         return *listed;
 
-    /* Static programs have no index, and libunwind 1.6 rejects signed return addresses. */
-    if (!image->cfi_opened) {
-        struct memory_cap cap = memory_cap_set(MOST_TABLE_BYTES);
-        image->cfi = dwarf_getcfi_elf(image->elf);
-        memory_cap_lift(cap);
-        image->debug_frame = debug_frame_open(image->elf);
-    }
-    image->cfi_opened = true;
-    if (image->cfi && libdw_rule_learn(image->cfi, address, &image->libdw_bytes_left, &rule))
+    struct rule rule;
+    if ((image->go_table &&
+         go_rule_learn(image->go_table, address, code_word_bytes(image->code), &rule)) ||
+        other_tables_own_rule(image->others, address, &rule))
         return rule;
-    if (image->debug_frame && libdw_rule_learn(debug_frame_cfi(image->debug_frame), address,
-                                               &image->libdw_bytes_left, &rule))
-        return rule;
-    return rule_without_information(image, file_offset, address);
+    rule = known_code_rule(image->file.elf, image->code, image->file.is_loader, address);
+    struct rule separate;
+    return rule.kind == RULE_NONE && other_tables_separate_rule(image->others, address, &separate)
+               ? separate
+               : rule;
 }
 
-const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_t file_offset)
+/* A runtime starts its threads and its handlers by a return address of its own making. */
+static bool needs_call(const UnwindImage *image, const struct rule *rule)
 {
-    struct rule *rule = g_hash_table_lookup(image->rules, GSIZE_TO_POINTER(file_offset));
-    if (!rule) {
-        rule = g_new(struct rule, 1);
-        *rule = learn(image, remote, file_offset);
-        g_hash_table_insert(image->rules, GSIZE_TO_POINTER(file_offset), rule);
-    }
+    return rule->kind != RULE_SIGNAL && !rule->interrupts &&
+           !(image->is_go && (rule->kind == RULE_ROOT || !image->go_table));
+}
+
+const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_t file_offset,
+                                     bool is_return)
+{
+    struct rule *rule = g_hash_table_lookup(image->rules, key_of(file_offset, is_return));
+    if (rule)
+        return rule;
+    rule = g_new0(struct rule, 1);
+    g_hash_table_insert(image->rules, key_of(file_offset, is_return), rule);
+    uint64_t address;
+    if (!unwind_image_address(image, file_offset, &address))
+        return rule;
+
+    *rule = learn(image, remote, address);
+    rule->keeps_frame_pointer |=
+        rule->kind == RULE_FORMULA
+            ? formula_keeps_frame_pointer(rule->row, code_word_bytes(image->code))
+            : rule_has_frame_record(rule);
+    rule->follows_no_call = is_return && needs_call(image, rule) &&
+                            code_call_before(image->code, address + 1, &(uint64_t){0}) == CALL_NONE;
     return rule;
+}
+
+const struct derived *unwind_image_derive(UnwindImage *image, uint64_t file_offset, bool is_return)
+{
+    struct derived *derived = g_hash_table_lookup(image->derived, key_of(file_offset, is_return));
+    if (derived)
+        return derived;
+    derived = g_new0(struct derived, 1);
+    g_hash_table_insert(image->derived, key_of(file_offset, is_return), derived);
+    uint64_t address;
+    int64_t distance = unwind_image_distance_from_start(image, file_offset);
+    if (unwind_image_address(image, file_offset, &address))
+        *derived = derive_frame(image->code, image->reaches, address + is_return, is_return,
+                                distance < 0 ? 0 : address - (uint64_t)distance);
+    return derived;
+}
+
+bool unwind_image_starts_thread(UnwindImage *image, uint64_t file_offset)
+{
+    uint64_t address;
+    return image->file.is_c_library && unwind_image_address(image, file_offset, &address) &&
+           code_call_before(image->code, address + 1, &(uint64_t){0}) == CALL_INDIRECT &&
+           unwind_image_derive(image, file_offset, true)->never_returns;
+}
+
+Code *unwind_image_code(UnwindImage *image)
+{
+    load(image);
+    return image->code;
+}
+
+Reaches *unwind_image_reaches(UnwindImage *image)
+{
+    load(image);
+    return image->reaches;
 }
 
 bool unwind_image_is_go(const UnwindImage *image)
@@ -243,5 +263,5 @@ bool unwind_image_is_go(const UnwindImage *image)
 
 bool unwind_image_is_exhausted(const UnwindImage *image)
 {
-    return image->libdw_bytes_left < MOST_LIBDW_BYTES / 64;
+    return other_tables_are_exhausted(image->others);
 }

@@ -9,20 +9,41 @@
 #include <glib.h>
 #include <libelf.h>
 
+#include "unwind/derive.h"
 #include "unwind/remote.h"
 #include "unwind/rule.h"
 
 typedef struct unwind_image UnwindImage;
 
-/*
- * `elf` must outlive the image. The entry code of a dynamic loader has no unwind information and
- * is a root nonetheless, hence `is_loader`.
- */
-UnwindImage *unwind_image_new(Elf *elf, int fd, bool is_loader);
+struct unwind_file {
+    Elf *elf; /* which must outlive the image */
+    int fd;
+    bool is_loader;    /* whose entry code has no unwind information, and is a root nonetheless */
+    bool is_c_library; /* which starts main() and threads */
+    /* The .debug_frame of its separate debug file, or NULL. The function may be NULL too. */
+    GBytes *(*read_debug_frame)(void *context, size_t most_bytes);
+    void *context;
+};
+
+UnwindImage *unwind_image_new(const struct unwind_file *file);
 void unwind_image_free(UnwindImage *image);
 
-/* The rule for the instruction at `file_offset`. It lasts as long as the image. */
-const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_t file_offset);
+/*
+ * The rule for the instruction at `file_offset`, or with `is_return` for the call that ends there.
+ * It lasts as long as the image.
+ */
+const struct rule *unwind_image_rule(UnwindImage *image, Remote *remote, uint64_t file_offset,
+                                     bool is_return);
+
+/* Likewise, from the instructions alone. */
+const struct derived *unwind_image_derive(UnwindImage *image, uint64_t file_offset, bool is_return);
+
+/* Whether the call that ends there is the one by which the C library starts main() or a thread. */
+bool unwind_image_starts_thread(UnwindImage *image, uint64_t file_offset);
+
+/* These two are NULL for a file of another architecture. */
+Code *unwind_image_code(UnwindImage *image);
+Reaches *unwind_image_reaches(UnwindImage *image);
 
 /* The tables for libunwind, or NULL if the file has no .eh_frame_hdr that it can search. */
 const struct eh_tables *unwind_image_tables(UnwindImage *image);

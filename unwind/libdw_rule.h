@@ -1,4 +1,4 @@
-/* Frame rules from libdw, for the addresses at which libunwind finds none. */
+/* Learns rules from libdw, for the code whose tables libunwind cannot search or read. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -6,7 +6,8 @@
 #include "unwind/rule.h"
 
 /*
- * False if the address has no unwind information, or needs more than a simple rule or than
- * `bytes_left` of memory. What the heap has grown by is taken off that.
+ * False if there is none, or it needs more than a formula can say. A formula in the rule is the
+ * caller's to free. What libdw keeps on the way is taken off `bytes_left`, and it gets no more.
  */
-bool libdw_rule_learn(Dwarf_CFI *cfi, uint64_t address, uint64_t *bytes_left, struct rule *rule);
+bool libdw_rule_learn(Dwarf_CFI *cfi, uint64_t address, bool is_narrow, uint64_t *bytes_left,
+                      struct rule *rule);

@@ -8,17 +8,20 @@
 #pragma once
 
 #include <stdbool.h>
-#include <string.h>
 
 #include "unwind/arch.h"
+#include "unwind/stack_copy.h"
 
 enum rule_kind {
-    RULE_NONE,    /* no unwind information: only the frame pointer can help */
+    RULE_NONE,    /* no unwind information: only its instructions or the frame pointer can help */
     RULE_SIMPLE,  /* CFA and slots as above */
     RULE_ROOT,    /* the outermost frame */
     RULE_SIGNAL,  /* the sigreturn trampoline: the kernel saved all registers on the stack */
     RULE_CLONE,   /* just behind clone(): simple in the parent, and the root in the new thread */
     RULE_COMPLEX, /* needs DWARF expressions, so libunwind applies `row` */
+    RULE_FORMULA, /* `row` is a formula.h */
+    RULE_SWITCH,  /* it changes stacks, and only the frame pointer leads back */
+    RULE_CUT_OFF, /* it has changed stacks, and nothing leads back */
 };
 
 #define RULE_UNCHANGED INT16_MIN
@@ -28,25 +31,11 @@ struct rule {
     uint8_t cfa_register;
     int16_t slot[ARCH_SAVED_COUNT]; /* from the CFA, for each of arch_saved_registers */
     int32_t cfa_offset;
+    bool keeps_frame_pointer; /* which points at the caller's, and at the return address */
+    bool interrupts;          /* its caller did not call it, as with a signal handler */
+    bool follows_no_call;     /* though it was looked up as a return address */
     void *row;
 };
-
-/* The top of a thread's stack, as the kernel copied it. */
-struct stack_copy {
-    uint64_t start; /* the SP at the time */
-    const uint8_t *bytes;
-    size_t size;
-};
-
-static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t address,
-                                   uint64_t *value)
-{
-    uint64_t offset = address - stack->start;
-    if (offset >= stack->size || stack->size - offset < sizeof(*value))
-        return false;
-    memcpy(value, stack->bytes + offset, sizeof(*value));
-    return true;
-}
 
 /* For code that has saved nothing, and has pushed this much since it was called. */
 static inline struct rule rule_without_frame(int32_t pushed)
@@ -65,4 +54,13 @@ static inline bool rule_set_slot(struct rule *rule, size_t index, int64_t offset
 {
     rule->slot[index] = (int16_t)offset;
     return offset > RULE_UNCHANGED && offset <= INT16_MAX;
+}
+
+/* On arm64, code that saves the two side by side also points its frame pointer there. */
+static inline bool rule_has_frame_record(const struct rule *rule)
+{
+    int fp_slot = rule->slot[SAVED_FRAME_POINTER];
+    return rule->kind == RULE_SIMPLE && rule->slot[SAVED_RETURN_ADDRESS] == fp_slot + 8 &&
+           (ARCH_HAS_LINK_REGISTER ||
+            (rule->cfa_register == ARCH_FP && rule->cfa_offset == -fp_slot));
 }

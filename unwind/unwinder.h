@@ -4,8 +4,8 @@
  * Each frame costs one probe of a direct-mapped cache of rules, and two loads; one that the last
  * walk of that stack passed too costs only the loads (trail.h). Only a miss asks the caller which
  * file holds the address, and only a function never seen in any process goes to libunwind. Where
- * there is no rule it follows the frame pointer, and says so. Otherwise it reaches the root or says
- * why it stopped.
+ * a rule is missing or proves wrong, it works one out from the instructions, or else follows the
+ * frame pointer and says so. It reaches the root, or says why it stopped.
  */
 #pragma once
 
@@ -19,7 +19,8 @@ enum unwind_end {
     UNWIND_ROOT,
     UNWIND_OUT_OF_STACK, /* the next frame lies outside the copy */
     UNWIND_OUT_OF_ROOM,  /* more frames than the caller has room for */
-    UNWIND_OTHER_STACK,  /* a signal handler runs on a stack of its own */
+    UNWIND_SIGNAL_STACK, /* a signal handler runs on a stack of its own */
+    UNWIND_OTHER_STACK,  /* the code has changed stacks */
     UNWIND_NO_RULE,
     UNWIND_UNMAPPED,
     UNWIND_BAD_FRAME, /* a rule led to a frame that cannot be */

@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/globs.h"
 #include "profiler/system/proc.h"
-#include "symbolize/elf_file.h"
+#include "symbolize/debug_file.h"
 
 struct module *module_new(enum frame_kind kind, const char *path, const char *build_id)
 {
@@ -74,14 +75,52 @@ static uint64_t mount_of(int fd, const char *path)
     return status.stx_mnt_id;
 }
 
-void module_take_file(struct module *module, int fd)
+static GBytes *read_debug_frame(void *context, size_t most_bytes)
+{
+    const struct module *module = context;
+    g_autofree char *root =
+        module->root_fd >= 0 ? g_strdup_printf("/proc/self/fd/%d", module->root_fd) : NULL;
+    g_autoptr(GString) tried = g_string_new(NULL);
+    g_autoptr(ElfFile) file =
+        debug_file_find(&(ElfFile){module->fd, module->path, module->elf},
+                        &(struct debug_search){root, .tried = tried, .must_not_map = true});
+    g_autoptr(GBytes) frames = file ? sections_read(file->elf, ".debug_frame", most_bytes) : NULL;
+    return frames ? g_bytes_new(g_bytes_get_data(frames, NULL), g_bytes_get_size(frames)) : NULL;
+}
+
+static void take_original(struct module *module, int fd)
 {
     struct stat status = {0};
     fstat(fd, &status);
-    module->fd = module->original_fd = fd;
+    module->original_fd = fd;
     module->modified = status.st_mtim;
     module->size = status.st_size;
     module->is_on_root_mount = mount_of(fd, "") == mount_of(AT_FDCWD, "/");
+}
+
+void module_take_container(struct module *module, int fd, uint64_t start)
+{
+    take_original(module, fd);
+    module->start_in_original = start;
+}
+
+bool module_has_offset(const struct module *module, uint64_t file_offset)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD &&
+            file_offset - module->start_in_original < segment.p_offset + segment.p_filesz &&
+            segment.p_flags & PF_X)
+            return true;
+    return false;
+}
+
+void module_take_file(struct module *module, int fd)
+{
+    static const char *const c_libraries[] = {"libc.so*", "libc-*", "libpthread*", "ld-musl-*",
+                                              NULL};
+    module->fd = fd;
+    take_original(module, fd);
 
     /* Read, not mapped: a mapped file that someone truncates would kill the recorder. */
     module->elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -93,7 +132,9 @@ void module_take_file(struct module *module, int fd)
         module->build_id = own_build_id;
     }
     g_autofree char *name = g_path_get_basename(module->path);
-    module->image = unwind_image_new(module->elf, fd, g_str_has_prefix(name, "ld-"));
+    module->image = unwind_image_new(
+        &(struct unwind_file){module->elf, fd, g_str_has_prefix(name, "ld-"),
+                              globs_match(name, c_libraries), read_debug_frame, module});
     find_data(module);
 }
 
@@ -125,10 +166,10 @@ void module_follow_root(struct module *module, uint32_t pid)
 const char *module_language(const struct module *module)
 {
     GElf_Shdr header;
-    if (elf_section(module->elf, ".go.buildinfo", &header))
+    if (sections_find(module->elf, ".go.buildinfo", &header))
         return "go";
     char compilers[1024];
-    ssize_t size = elf_section(module->elf, ".comment", &header)
+    ssize_t size = sections_find(module->elf, ".comment", &header)
                        ? pread(module->fd, compilers, MIN(header.sh_size, sizeof(compilers)),
                                (off_t)header.sh_offset)
                        : 0;

@@ -23,8 +23,10 @@ struct module {
     UnwindImage *image; /* likewise */
     struct timespec modified;
     off_t size;
-    struct jit_file *jit; /* for generated code, whose offsets are addresses */
-    bool has_bias;        /* as in struct elf_source */
+    uint64_t start_in_original; /* 0 unless it is embedded in another file */
+    size_t copied_bytes;        /* that count against the budget for copies */
+    struct jit_file *jit;       /* for generated code, whose offsets are addresses */
+    bool has_bias;              /* as in struct elf_source */
     uint64_t bias;
     int mounts_fd;     /* beside `root_fd`: keeps a container's mounts alive */
     uint32_t root_pid; /* whose they are */
@@ -42,6 +44,12 @@ void module_free(struct module *module);
 
 /* Takes `fd`, which must be an ELF file. */
 void module_take_file(struct module *module, int fd);
+
+/* For a module whose file is a copy of a part of `fd`, which it takes. */
+void module_take_container(struct module *module, int fd, uint64_t start);
+
+/* Whether a mapping of its original at that offset can be of its code. */
+bool module_has_offset(const struct module *module, uint64_t file_offset);
 
 /* Holds this process's root directory and mounts, if they are not ours. */
 void module_take_root(struct module *module, uint32_t pid);

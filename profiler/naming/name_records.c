@@ -6,8 +6,8 @@
 
 enum {
     MAX_NAME_BYTES = 4096, /* template names can run to megabytes */
-    FRAME_BYTES = 4 * sizeof(uint32_t),
-    LARGEST_ENTRY = sizeof(uint64_t) + 1 + (size_t)SYMBOLIZE_MAX_DEPTH * FRAME_BYTES,
+    FRAME_BYTES = 6 * sizeof(uint32_t),
+    LARGEST_ENTRY = 4 * sizeof(uint64_t) + 1 + (size_t)SYMBOLIZE_MAX_DEPTH * FRAME_BYTES,
 };
 
 enum column {
@@ -18,6 +18,12 @@ enum column {
     FILES,
     LINES,
     HOMES,
+    VARIANTS,
+    START_LINES,
+    CALL_OFFSETS,
+    CALL_FOLDS,
+    CALL_FUNCTIONS,
+    CALL_VARIANTS,
     UNNAMED_OFFSETS,
     UNNAMED_STARTS,
     SPINS,
@@ -73,12 +79,18 @@ static void flush_all(NameRecords *records)
 {
     uint32_t module = records->module;
     flush_strings(records);
-    flush(records, OFFSETS, HOMES,
+    flush(records, OFFSETS, START_LINES,
           (struct meta){META_SYMBOLS,
                         .symbols = {module, array_of(records, OFFSETS, 8),
                                     array_of(records, DEPTHS, 1), array_of(records, FUNCTIONS, 4),
                                     array_of(records, FILES, 4), array_of(records, LINES, 4),
-                                    array_of(records, HOMES, 4)}});
+                                    array_of(records, HOMES, 4), array_of(records, VARIANTS, 4),
+                                    array_of(records, START_LINES, 4)}});
+    flush(records, CALL_OFFSETS, CALL_VARIANTS,
+          (struct meta){META_CALLS, .calls = {module, array_of(records, CALL_OFFSETS, 8),
+                                              array_of(records, CALL_FOLDS, 4),
+                                              array_of(records, CALL_FUNCTIONS, 4),
+                                              array_of(records, CALL_VARIANTS, 4)}});
     flush(records, UNNAMED_OFFSETS, UNNAMED_STARTS,
           (struct meta){META_UNNAMED, .unnamed = {module, array_of(records, UNNAMED_OFFSETS, 8),
                                                   array_of(records, UNNAMED_STARTS, 8)}});
@@ -111,6 +123,12 @@ static void add_entry(NameRecords *records, uint64_t offset, const struct symbol
     GByteArray **columns = records->columns;
     if (found->spins)
         pack_u64(columns[SPINS], offset);
+    if (found->callee_fold) {
+        pack_u64(columns[CALL_OFFSETS], offset);
+        pack_u32(columns[CALL_FOLDS], string_id(records, found->callee_fold));
+        pack_u32(columns[CALL_FUNCTIONS], string_id(records, found->callee.function));
+        pack_u32(columns[CALL_VARIANTS], string_id(records, found->callee.variant));
+    }
     if (found->depth == 0) {
         pack_u64(columns[UNNAMED_OFFSETS], offset);
         pack_u64(columns[UNNAMED_STARTS], found->start);
@@ -123,6 +141,8 @@ static void add_entry(NameRecords *records, uint64_t offset, const struct symbol
         pack_u32(columns[FILES], string_id(records, found->frames[i].file));
         pack_u32(columns[LINES], found->frames[i].line);
         pack_u32(columns[HOMES], string_id(records, found->frames[i].home));
+        pack_u32(columns[VARIANTS], string_id(records, found->frames[i].variant));
+        pack_u32(columns[START_LINES], found->frames[i].start_line);
     }
 }
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profiler/system/loaded_file.h"
 #include "profiler/system/proc.h"
 #include "profiler/trace/meta.h"
 #include "symbolize/elf_file.h"
@@ -41,11 +42,22 @@ static int open_if_same(const char *path, const struct event_mapping *mmap)
     return -1;
 }
 
+static int rebuild_if_same(uint32_t pid, const struct event_mapping *mmap)
+{
+    int fd = loaded_file_rebuild(pid, mmap);
+    g_autofree char *build_id = elf_build_id_to_hex(mmap->build_id, mmap->build_id_size);
+    if (fd < 0 || !*build_id || elf_has_build_id(fd, build_id))
+        return fd;
+    close(fd);
+    return -1;
+}
+
 int mapped_file_open(uint32_t pid, const struct event_mapping *mmap, const char **problem)
 {
     *problem = "code that the kernel supplies";
     if (g_str_equal(mmap->path, "[vdso]"))
-        return mmap->start > UINT32_MAX ? open_vdso() : -1;
+        return mmap->start > UINT32_MAX ? open_vdso()
+                                        : loaded_file_copy(proc_living_thread(pid), mmap);
     if (mmap->path[0] != '/' || mmap->path[1] == '/')
         return -1;
 
@@ -68,5 +80,5 @@ int mapped_file_open(uint32_t pid, const struct event_mapping *mmap, const char 
         else if (i == 0 && errno == EACCES)
             *problem = "the recorder may not read the file";
     }
-    return -1;
+    return g_str_equal(*problem, OUT_OF_DESCRIPTORS) ? -1 : rebuild_if_same(pid, mmap);
 }

@@ -224,6 +224,9 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_SYMBOLS:
         module = meta->symbols.module;
         break;
+    case META_CALLS:
+        module = meta->calls.module;
+        break;
     case META_UNNAMED:
         module = meta->unnamed.module;
         break;

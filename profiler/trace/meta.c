@@ -104,7 +104,15 @@ static const struct schema schemas[META_KIND_COUNT] = {
         ARRAY("Functions", TL_U32, symbols.functions),
         ARRAY("Files", TL_U32, symbols.files),
         ARRAY("Lines", TL_U32, symbols.lines),
-        ARRAY("Homes", TL_U32, symbols.homes)}},
+        ARRAY("Homes", TL_U32, symbols.homes),
+        ARRAY("Variants", TL_U32, symbols.variants),
+        ARRAY("StartLines", TL_U32, symbols.start_lines)}},
+    [META_CALLS] = {"Calls", {
+        FIELD("Module", calls.module),
+        ARRAY("Offsets", TL_U64, calls.offsets),
+        ARRAY("Folds", TL_U32, calls.folds),
+        ARRAY("Functions", TL_U32, calls.functions),
+        ARRAY("Variants", TL_U32, calls.variants)}},
     [META_UNNAMED] = {"Unnamed", {
         FIELD("Module", unnamed.module),
         ARRAY("Offsets", TL_U64, unnamed.offsets),

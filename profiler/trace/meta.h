@@ -148,7 +148,16 @@ struct meta_symbols {
     struct meta_array offsets;                 /* uint64_t */
     struct meta_array depths;                  /* uint8_t */
     struct meta_array functions, files, lines; /* uint32_t, one a frame */
-    struct meta_array homes; /* likewise: the file to which a local function belongs */
+    struct meta_array homes;    /* likewise: the file to which a local function belongs */
+    struct meta_array variants; /* likewise: its parameters, or what else tells it from namesakes */
+    struct meta_array start_lines;
+};
+
+/* The call at each offset leads to functions that were folded into one, and means this of them. */
+struct meta_calls {
+    uint32_t module;
+    struct meta_array offsets;                    /* uint64_t */
+    struct meta_array folds, functions, variants; /* uint32_t: strings */
 };
 
 /* Code without a symbol, and the ELF address at which its function starts. */
@@ -313,6 +322,7 @@ enum meta_kind {
     META_PROGRAM,
     META_STRINGS,
     META_SYMBOLS,
+    META_CALLS,
     META_UNNAMED,
     META_NAMING,
     META_GENERATED,
@@ -361,6 +371,7 @@ struct meta {
         struct meta_program program;
         struct meta_strings strings;
         struct meta_symbols symbols;
+        struct meta_calls calls;
         struct meta_unnamed unnamed;
         struct meta_naming naming;
         struct meta_generated generated;

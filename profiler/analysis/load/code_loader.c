@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/pair_map.h"
+#include "profiler/analysis/load/folded_calls.h"
 #include "profiler/analysis/load/load_abilities.h"
+#include "profiler/analysis/load/namesakes.h"
 #include "profiler/analysis/model/stack_breaks.h"
 #include "symbolize/symbolizer.h"
 
@@ -13,7 +15,8 @@ struct code_loader {
     GHashTable *images;     /* index by interned path */
     struct pair_map builds; /* index by interned build id and the hash of the path */
     GHashTable *strings;    /* interned text by id */
-    struct pair_map locations, stacks, functions, homes;
+    struct pair_map locations, stacks, functions;
+    FoldedCalls *calls;
     GeneratedNames *generated;
     bool by_time, has_interpreted;
     GHashTable *owner_locations; /* by the number of one of an address's several owners */
@@ -26,6 +29,7 @@ CodeLoader *code_loader_new(Profile *profile, GeneratedNames *generated)
     CodeLoader *code = g_new0(CodeLoader, 1);
     code->profile = profile;
     code->generated = generated;
+    code->calls = folded_calls_new();
     code->by_time = generated_names_have_reuse(generated);
     code->modules = g_hash_table_new(NULL, NULL);
     code->images = g_hash_table_new(NULL, NULL);
@@ -44,7 +48,7 @@ void code_loader_free(CodeLoader *code)
     pair_map_clear(&code->locations);
     pair_map_clear(&code->stacks);
     pair_map_clear(&code->functions);
-    pair_map_clear(&code->homes);
+    folded_calls_free(code->calls);
     pair_map_clear(&code->builds);
     address_space_free(code->kernel_space);
     g_free(code);
@@ -111,13 +115,12 @@ uint32_t code_loader_location(CodeLoader *code, uint32_t module, uint64_t offset
     return *index;
 }
 
-/* Names and homes are interned, so their addresses identify them. */
+/* Its texts are interned, so their addresses identify them. */
 static uint32_t function_like(CodeLoader *code, struct function function)
 {
-    uint32_t *home = pair_map_slot(&code->homes, (uintptr_t)function.home, function.module);
-    if (!*home)
-        *home = (uint32_t)code->homes.count;
-    uint32_t *index = pair_map_slot(&code->functions, (uintptr_t)function.name, *home);
+    const uint64_t identity[] = {(uintptr_t)function.name, function.module,
+                                 (uintptr_t)function.home, (uintptr_t)function.variant};
+    uint32_t *index = pair_map_slot_of_words(&code->functions, identity, G_N_ELEMENTS(identity));
     if (!*index)
         *index = PROFILE_ADD(code->profile->code.functions, function);
     return *index;
@@ -238,10 +241,15 @@ static void load_strings(CodeLoader *code, const struct meta_strings *record)
     }
 }
 
+/* 0 behind the end, as for a field that an older trace lacks. */
+static uint32_t number_at(const struct meta_array *numbers, size_t index)
+{
+    return index < numbers->count ? ((const uint32_t *)numbers->items)[index] : 0;
+}
+
 static const char *string_at(const CodeLoader *code, const struct meta_array *ids, size_t index)
 {
-    return g_hash_table_lookup(code->strings,
-                               GUINT_TO_POINTER(((const uint32_t *)ids->items)[index]));
+    return g_hash_table_lookup(code->strings, GUINT_TO_POINTER(number_at(ids, index)));
 }
 
 static struct location *record_location(CodeLoader *code, uint32_t module,
@@ -263,13 +271,16 @@ static void load_symbols(CodeLoader *code, const struct meta_symbols *record)
         uint32_t first_frame = code->profile->code.frames->len;
         for (size_t end = next + depth; next < MIN(end, frames); next++) {
             const char *name = string_at(code, &record->functions, next);
-            const char *home =
-                next < record->homes.count ? string_at(code, &record->homes, next) : NULL;
-            struct function function = {name, module, FUNCTION_NAMED, home};
+            struct function function = {name,
+                                        module,
+                                        FUNCTION_NAMED,
+                                        string_at(code, &record->homes, next),
+                                        string_at(code, &record->variants, next),
+                                        number_at(&record->start_lines, next)};
             if (name)
                 (void)PROFILE_ADD(code->profile->code.frames,
                                   (struct frame){function_like(code, function),
-                                                 ((const uint32_t *)record->lines.items)[next],
+                                                 number_at(&record->lines, next),
                                                  string_at(code, &record->files, next)});
         }
         /* With a name lost to damage, the others would stand at the wrong depth. */
@@ -278,6 +289,20 @@ static void load_symbols(CodeLoader *code, const struct meta_symbols *record)
             location->first_frame = first_frame;
             location->depth = depth;
         }
+    }
+}
+
+static void load_calls(CodeLoader *code, const struct meta_calls *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    for (size_t i = 0; module && i < record->offsets.count; i++) {
+        struct function callee = {string_at(code, &record->functions, i), module, FUNCTION_NAMED,
+                                  .variant = string_at(code, &record->variants, i)};
+        if (callee.name)
+            folded_calls_add(
+                code->calls,
+                code_loader_location(code, module, ((const uint64_t *)record->offsets.items)[i]),
+                string_at(code, &record->folds, i), function_like(code, callee));
     }
 }
 
@@ -333,37 +358,21 @@ void code_loader_apply(CodeLoader *code, const struct meta *meta)
         load_strings(code, &meta->strings);
     else if (meta->kind == META_SYMBOLS)
         load_symbols(code, &meta->symbols);
+    else if (meta->kind == META_CALLS)
+        load_calls(code, &meta->calls);
     else if (meta->kind == META_UNNAMED)
         load_unnamed(code, &meta->unnamed);
     else if (meta->kind == META_SPINS)
         load_spins(code, &meta->spins);
 }
 
-/* Static functions of one name from several files are shown with their file. */
-static void tell_namesakes_apart(Profile *profile)
-{
-    struct pair_map uses = {0};
-    for (guint i = 0; i < profile->code.functions->len; i++) {
-        const struct function *function = profile_function(profile, i);
-        ++*pair_map_slot(&uses, (uintptr_t)function->name, function->module);
-    }
-    for (guint i = 0; i < profile->code.functions->len; i++) {
-        struct function *function = profile_function(profile, i);
-        if (function->home &&
-            pair_map_get(&uses, (uintptr_t)function->name, function->module) > 1) {
-            g_autofree char *name = g_strdup_printf("%s (%s)", function->name, function->home);
-            function->name = profile_keep(profile, name);
-        }
-    }
-    pair_map_clear(&uses);
-}
-
 void code_loader_finish(CodeLoader *code)
 {
-    tell_namesakes_apart(code->profile);
     for (guint i = 0; i < code->profile->code.locations->len; i++) {
         struct location *location = profile_location(code->profile, i);
         if (location->depth == 0)
             leave_unnamed(code, location, location->offset & ~SYMBOLIZE_VARIABLE);
     }
+    folded_calls_settle(code->calls, code->profile);
+    namesakes_tell_apart(code->profile);
 }

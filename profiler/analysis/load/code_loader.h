@@ -15,8 +15,8 @@ typedef struct code_loader CodeLoader;
 CodeLoader *code_loader_new(Profile *profile, GeneratedNames *generated);
 void code_loader_free(CodeLoader *code);
 
-/* Takes Module, Naming, Strings, Symbols, Unnamed, Spins and Generated records, and ignores the
- * rest. */
+/* Takes Module, Naming, Strings, Symbols, Calls, Unnamed, Spins and Generated records, and ignores
+ * the rest. */
 void code_loader_apply(CodeLoader *code, const struct meta *meta);
 
 /* The index of one of our modules by its id in the trace, or of a Windows image by its path. */

@@ -24,7 +24,9 @@ struct function {
     const char *name;
     uint32_t module;
     enum function_kind kind;
-    const char *home; /* the source file of a local function, or NULL */
+    const char *home;    /* the source file of a local function, or NULL */
+    const char *variant; /* what else tells it from namesakes, or NULL */
+    uint32_t start_line; /* 0 if unknown */
 };
 
 struct frame {

@@ -29,8 +29,13 @@ static const struct stack_break_words words[STACK_BREAK_COUNT] = {
     [STACK_SIGNAL_STACK] = {"[truncated: signal handler on its own stack]", "stacks-truncated",
                             "are in a handler on an alternate signal stack, and lack the callers "
                             "of the interrupted function",
-                            "The kernel copies only the stack in use. Without SA_ONSTACK they "
-                            "would be whole."},
+                            "The kernel copies only the stack in use. Build with "
+                            "-fno-omit-frame-pointer, or do without SA_ONSTACK."},
+    [STACK_OTHER_STACK] =
+        {"[truncated: called from another stack]", "stacks-truncated",
+         "run on a stack of their own, and lack the callers on the stack before it",
+         "Self shares are right. Frame pointers lead across, so build that code with "
+         "-fno-omit-frame-pointer."},
     [STACK_NO_REGISTERS] =
         {"[broken: /proc gives too few registers]", "stacks-broken",
          "were read from /proc, and end at a frame that needs a register which it lacks",

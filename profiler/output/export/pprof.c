@@ -18,7 +18,7 @@ enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MA
        MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINES };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_START_LINE };
 /* clang-format on */
 
 struct encoder {
@@ -125,6 +125,8 @@ static uint32_t function_id(struct encoder *encoder, const struct frame *frame)
     put_text(encoder, encoder->inner, FUNCTION_NAME,
              profile_function(encoder->profile, frame->function)->name);
     put_text(encoder, encoder->inner, FUNCTION_FILE, frame->file);
+    put_number(encoder->inner, FUNCTION_START_LINE,
+               profile_function(encoder->profile, frame->function)->start_line);
     put_message(encoder->out, PROFILE_FUNCTION, encoder->inner);
     return *id;
 }
@@ -156,7 +158,9 @@ static void put_mapping(struct encoder *encoder, uint32_t index)
     put_text(encoder, encoder->message, MAPPING_BUILD_ID, module->build_id);
     put_number(encoder->message, MAPPING_HAS_FUNCTIONS, true);
     for (unsigned field = MAPPING_HAS_FILES; field <= MAPPING_HAS_INLINES; field++)
-        put_number(encoder->message, field, g_str_equal(module->names_source, "dwarf"));
+        put_number(encoder->message, field,
+                   g_str_equal(module->names_source, "dwarf") ||
+                       g_str_equal(module->names_source, "gopclntab"));
     put_message(encoder->out, PROFILE_MAPPING, encoder->message);
     encoder->module_sizes[index] = 0;
 }

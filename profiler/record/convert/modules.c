@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
+#include "profiler/naming/embedded_file.h"
 #include "symbolize/elf_file.h"
 
 enum {
@@ -77,8 +78,10 @@ static void copy_file(Modules *modules, struct module *module, bool keep_origina
                       size_t budget)
 {
     if (module->size <= largest && modules->copied_bytes + (size_t)module->size <= budget &&
-        module_copy_file(module, keep_original))
-        modules->copied_bytes += (size_t)module->size;
+        module_copy_file(module, keep_original)) {
+        module->copied_bytes = (size_t)module->size;
+        modules->copied_bytes += module->copied_bytes;
+    }
 }
 
 static gboolean is_among(void *identity, void *module, void *set)
@@ -108,8 +111,7 @@ static void retire_leaving(Modules *modules, uint64_t time)
                 copy_file(modules, module, false, LARGEST_LATE_COPY, LATE_COPY_BUDGET);
             continue;
         }
-        if (module_is_copy(module))
-            modules->copied_bytes -= (size_t)module->size;
+        modules->copied_bytes -= module->copied_bytes;
         if (module->jit)
             jit_heritage_drop(&module->jit->heritage);
         meta_write(modules->writer, 0, &(struct meta){META_RETIRED, .module = {module->id}});
@@ -202,10 +204,29 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct e
     return add_module(modules, module);
 }
 
+static struct module *open_embedded(Modules *modules, uint32_t pid,
+                                    const struct event_mapping *mmap)
+{
+    uint64_t start;
+    int fd = open_sparingly(modules->world, pid, mmap, &(const char *){NULL});
+    int copy = fd >= 0 ? embedded_file_copy(fd, mmap->file_offset, &start) : -1;
+    if (copy < 0) {
+        if (fd >= 0)
+            close(fd);
+        return NULL;
+    }
+    g_autofree char *path = g_strdup_printf("%s@0x%" PRIx64, mmap->path, start);
+    struct module *module = module_new(FRAME_NATIVE, path, "");
+    module_take_file(module, copy);
+    module_take_container(module, fd, start);
+    return add_module(modules, module);
+}
+
 static bool is_current(const struct module *module, const struct event_mapping *mmap)
 {
     if (module->problem)
-        return !g_str_equal(module->problem, OUT_OF_DESCRIPTORS);
+        return !g_str_equal(module->problem, OUT_OF_DESCRIPTORS) &&
+               !g_str_equal(module->path, "[vdso]");
     return module->original_fd >= 0 ? !module_was_rewritten(module) : mmap->build_id_size > 0;
 }
 
@@ -225,9 +246,24 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct event
     struct module *module = g_hash_table_lookup(modules->by_identity, identity);
     if (!module || !is_current(module, mmap)) {
         module = open_module(modules, pid, mmap, build_id);
-        g_hash_table_replace(modules->by_identity, g_steal_pointer(&identity), module);
+        g_hash_table_replace(modules->by_identity, g_strdup(identity), module);
     }
-    return module;
+    /* Compilers map their code from files in memory, often and at ever higher offsets. */
+    if ((module && (!module->elf || module_has_offset(module, mmap->file_offset))) ||
+        g_str_has_prefix(mmap->path, "/memfd:"))
+        return module;
+
+    g_autofree char *part = g_strdup_printf("%" PRIu64 " in %s", mmap->file_offset, identity);
+    struct module *embedded = g_hash_table_lookup(modules->by_identity, part);
+    if (!embedded || !is_current(embedded, mmap)) {
+        embedded = open_embedded(modules, pid, mmap);
+        g_hash_table_replace(modules->by_identity, g_steal_pointer(&part), embedded);
+    }
+    if (embedded && module && module->users == 0) { /* so that it is let go of again */
+        module->users++;
+        modules_drop_user(modules, module);
+    }
+    return embedded ? embedded : module;
 }
 
 struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage)

@@ -1,5 +1,7 @@
 #include "profiler/record/convert/process.h"
 
+#include "profiler/record/convert/moved_code.h"
+
 enum {
     KERNEL_NAME_LIMIT = 15
 };
@@ -176,6 +178,22 @@ static struct module *own_jit(struct process *process)
     return process->jit;
 }
 
+/* If a part of it is such code, only the rest is mapped. */
+static bool keep_moved_code(struct process *process, uint64_t time,
+                            const struct event_mapping *mmap)
+{
+    struct mapping moved;
+    if (!moved_code_find(process, mmap, &moved))
+        return false;
+    const struct event_mapping rest[] = {
+        {mmap->start, moved.start - mmap->start, .path = "//anon"},
+        {moved.end, mmap->start + mmap->size - moved.end, .path = "//anon"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rest); i++)
+        if (rest[i].size > 0)
+            process_map(process, time, &rest[i]);
+    return true;
+}
+
 void process_map(struct process *process, uint64_t time, const struct event_mapping *mmap)
 {
     if (process->context->follows_files)
@@ -187,10 +205,14 @@ void process_map(struct process *process, uint64_t time, const struct event_mapp
         return;
     }
     struct module *module = modules_intern(process->context->modules, process->pid, mmap);
+    if (!module && keep_moved_code(process, time, mmap))
+        return;
     module = module ? module : own_jit(process);
     use_module(process, module);
     struct mapping mapping = {mmap->start, mmap->start + mmap->size,
-                              module->jit ? mmap->start : mmap->file_offset, module->id, false};
+                              module->jit ? mmap->start
+                                          : mmap->file_offset - module->start_in_original,
+                              module->id, false};
 
     /* A compiler that flips its pages between writable and executable maps them again each time. */
     const struct mapping *same =
@@ -216,9 +238,8 @@ void process_map(struct process *process, uint64_t time, const struct event_mapp
     }
 }
 
-static void map_if_new(void *context, const struct event_mapping *mmap)
+static void map_if_new(struct process *process, const struct event_mapping *mmap)
 {
-    struct process *process = context;
     const struct mapping *known = address_space_find(process->space, mmap->start);
     const struct module *module =
         known ? modules_get(process->context->modules, known->module) : NULL;
@@ -227,12 +248,36 @@ static void map_if_new(void *context, const struct event_mapping *mmap)
         process_map(process, 0, mmap);
 }
 
+struct mapping_reader {
+    struct process *process;
+    struct event_mapping last;
+};
+
+static void read_mapping(void *context, const struct event_mapping *mmap)
+{
+    struct mapping_reader *reader = context;
+    struct event_mapping origin;
+    map_if_new(reader->process,
+               moved_code_find_origin(reader->process, &reader->last, mmap, &origin) ? &origin
+                                                                                     : mmap);
+    g_free((char *)reader->last.path);
+    reader->last = *mmap;
+    reader->last.path = g_strdup(mmap->path);
+}
+
+static void read_mappings(struct process *process)
+{
+    struct mapping_reader reader = {process};
+    world_visit_mappings(process->context->world, process->pid, read_mapping, &reader);
+    g_free((char *)reader.last.path);
+}
+
 static void read_program(struct process *process)
 {
     g_autofree char *executable = world_read_executable(process->context->world, process->pid);
     if (executable)
         name_program(process, executable);
-    world_visit_mappings(process->context->world, process->pid, map_if_new, process);
+    read_mappings(process);
 }
 
 void process_refresh(struct process *process)
@@ -241,7 +286,7 @@ void process_refresh(struct process *process)
     g_autofree char *executable = world_read_executable(process->context->world, process->pid);
     if (!executable || g_strcmp0(executable, process->executable) == 0 ||
         !world_read_status(process->context->world, process->pid, &status)) {
-        world_visit_mappings(process->context->world, process->pid, map_if_new, process);
+        read_mappings(process);
         return;
     }
     g_autofree char *command_line = world_read_command_line(

@@ -111,8 +111,10 @@ static enum stack_break break_of(enum unwind_end end, bool copy_was_filled)
     switch (end) {
     case UNWIND_ROOT:
         return STACK_WHOLE;
-    case UNWIND_OTHER_STACK:
+    case UNWIND_SIGNAL_STACK:
         return STACK_SIGNAL_STACK;
+    case UNWIND_OTHER_STACK:
+        return STACK_OTHER_STACK;
     case UNWIND_NO_RULE:
         return STACK_NO_RULE;
     case UNWIND_UNMAPPED:
@@ -151,14 +153,17 @@ static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
         return STACK_WHOLE;
     process->loading = false;
 
-    if (sample->user == EVENT_USER_32_BIT) {
+    bool is_narrow = sample->user == EVENT_USER_32_BIT;
+    if (is_narrow && ARCH_NARROW_ELF_MACHINE == EM_NONE) {
         add_leaf(stacks, sample->registers[ARCH_PC]);
         return STACK_32_BIT;
     }
 
     struct registers registers;
     memcpy(registers.value, sample->registers, sizeof(registers.value));
-    struct stack_copy stack = {registers.value[ARCH_SP], sample->stack, sample->stack_size};
+    struct stack_copy stack = {registers.value[ARCH_SP], sample->stack,
+                               sample->stack_size,       sample->user_chain,
+                               sample->user_chain_depth, is_narrow};
     struct unwind_space space = {process->space_id, locate, stacks};
     struct unwind_result result =
         unwinder_walk(stacks->unwinder, &space, &registers, &stack, stacks->frames + stacks->depth,
@@ -231,7 +236,7 @@ struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread,
     stacks->depth = result.depth;
     enum stack_break end = break_of(result.end, size == sizeof(stacks->copy));
     return conclude(stacks, thread->process->pid, thread->tid,
-                    end == STACK_BAD_FRAME ? STACK_NO_REGISTERS : end);
+                    end == STACK_BAD_FRAME || end == STACK_OTHER_STACK ? STACK_NO_REGISTERS : end);
 }
 
 struct etl_frames stacks_of_return_addresses(Stacks *stacks, const struct thread *thread,

@@ -1,0 +1,113 @@
+/* Functions that a linker or a compiler has folded into one, because their code is the same. */
+#include "symbolize/ranges.h"
+#include "symbolize/source_frame.h"
+#include "symbolize/symbol_parts.h"
+
+enum {
+    MOST_LISTED = 6
+};
+
+/* A table does not say which names are mere aliases. These are the ways in which C writes those. */
+static bool is_alias(const struct symbol *symbol)
+{
+    const char *name = symbol->raw_name;
+    return !symbol->is_function || !symbol->has_size || strchr(name, '@') ||
+           g_str_has_suffix(name, ".localalias") ||
+           (!demangle_is_needed(name) &&
+            (symbol->binding == STB_WEAK || g_str_has_prefix(name, "__") ||
+             g_str_has_prefix(name, "_IO_")));
+}
+
+/* As cfree is of free, in a library that keeps old names. */
+static bool is_other_spelling(const SymbolTable *table, const char *a, const char *b)
+{
+    return g_str_equal(a + strspn(a, "_"), b + strspn(b, "_")) ||
+           (table->has_versions && !demangle_is_needed(a) && (strstr(a, b) || strstr(b, a)));
+}
+
+static GPtrArray *members_at(const SymbolTable *table, uint64_t start)
+{
+    GPtrArray *members = g_ptr_array_new();
+    for (guint i = ranges_count_up_to(table->ranges, start - 1); i < table->ranges->len; i++) {
+        const struct range *range = &g_array_index(table->ranges, struct range, i);
+        struct symbol *symbol = symbol_numbered(table, range->item);
+        if (range->start != start)
+            break;
+        if (!is_alias(symbol) &&
+            !(members->len && is_other_spelling(table, symbol->raw_name,
+                                                ((struct symbol *)members->pdata[0])->raw_name)))
+            g_ptr_array_add(members, symbol);
+    }
+    return members;
+}
+
+/* NULL unless they differ. `first` comes first if it is among them. */
+static char *join_distinct(GPtrArray *texts, const char *first)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) list = g_string_new(NULL);
+    if (first && g_ptr_array_find_with_equal_func(texts, first, g_str_equal, NULL))
+        g_ptr_array_insert(texts, 0, (void *)first);
+    for (guint i = 0; i < texts->len; i++)
+        if (g_hash_table_add(seen, texts->pdata[i]) && g_hash_table_size(seen) <= MOST_LISTED)
+            g_string_append_printf(list, "%s%s", i ? SYMBOLIZE_FOLD_MARK : "",
+                                   (char *)texts->pdata[i]);
+    guint count = g_hash_table_size(seen);
+    if (count > MOST_LISTED)
+        g_string_append_printf(list, SYMBOLIZE_FOLD_MARK "%u more", count - MOST_LISTED);
+    return count > 1 ? g_strdup(list->str) : NULL;
+}
+
+static struct function_name name_fold(const SymbolTable *table, const GPtrArray *members,
+                                      const char *first)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) variants = g_ptr_array_new();
+    for (guint i = 0; i < members->len; i++) {
+        const struct function_name *name = symbol_name(table, members->pdata[i]);
+        g_ptr_array_add(names, name->name);
+        g_ptr_array_add(variants, name->variant ? name->variant : "");
+    }
+    char *list = join_distinct(names, first);
+    char *overloads = list ? NULL : join_distinct(variants, NULL);
+    return (struct function_name){overloads ? g_strdup(names->pdata[0]) : list, overloads};
+}
+
+const struct function_name *symbol_table_fold(SymbolTable *table, uint64_t start, const char *first)
+{
+    struct function_name *fold = g_hash_table_lookup(table->folds, GSIZE_TO_POINTER(start));
+    if (!fold) {
+        g_autoptr(GPtrArray) members = members_at(table, start);
+        fold = g_new0(struct function_name, 1);
+        if (members->len > 1)
+            *fold = name_fold(table, members, first);
+        g_hash_table_insert(table->folds, GSIZE_TO_POINTER(start), fold);
+    }
+    return fold->name ? fold : NULL;
+}
+
+bool symbol_table_find_folded(SymbolTable *table, const char *raw_name, struct symbol_match *match)
+{
+    for (struct symbol *symbol = NULL; (symbol = symbol_next_namesake(table, raw_name, symbol));) {
+        g_autoptr(GPtrArray) members = members_at(table, symbol->start);
+        if (members->len > 1) {
+            *match = (struct symbol_match){*symbol_name(table, symbol), symbol->start};
+            return true;
+        }
+    }
+    return false;
+}
+
+bool symbol_table_may_have_folds(const SymbolTable *table)
+{
+    uint64_t last_start = 0;
+    for (guint i = 0; i < table->ranges->len; i++) {
+        const struct range *range = &g_array_index(table->ranges, struct range, i);
+        if (is_alias(symbol_numbered(table, range->item)))
+            continue;
+        if (range->start == last_start)
+            return true;
+        last_start = range->start;
+    }
+    return false;
+}

@@ -1,0 +1,56 @@
+/*
+ * The kernel follows frame pointers at the moment of the sample, also beyond its copy. That chain
+ * is used from where it meets our walk, and for as long as each frame is known to belong in it.
+ */
+#include "unwind/walk.h"
+
+/* Where the return address of the frame record at `fp` stands in the chain. 0 if it is not there.
+ */
+static size_t place_in_chain(const struct walk *walk, uint64_t fp)
+{
+    const struct stack_copy *stack = walk->stack;
+    uint64_t record = walk->first_registers->value[ARCH_FP];
+    for (size_t place = 1; place < stack->chain_depth; place++) {
+        uint64_t return_address;
+        if (record == fp)
+            return place;
+        if (!stack_copy_read_word(stack, record + stack_copy_word_bytes(stack), &return_address) ||
+            arch_code_address(return_address) != stack->chain[place] ||
+            !stack_copy_read_word(stack, record, &record))
+            break;
+    }
+    return 0;
+}
+
+static bool is_root(const struct site *site)
+{
+    return site->rule->kind == RULE_ROOT ||
+           (site->image && site->is_return &&
+            unwind_image_starts_thread(site->image, site->file_offset));
+}
+
+static bool derives_frame_pointer(const struct walk *walk, const struct site *site)
+{
+    const struct formula *formula =
+        site->image && site->rule->kind == RULE_NONE
+            ? unwind_image_derive(site->image, site->file_offset, site->is_return)->formula
+            : NULL;
+    return formula && formula_keeps_frame_pointer(formula, stack_copy_word_bytes(walk->stack));
+}
+
+void walk_along_chain(struct walk *walk, struct site site, uint64_t fp)
+{
+    const struct stack_copy *stack = walk->stack;
+    size_t place = site.rule ? place_in_chain(walk, fp) : 0;
+    for (; place > 0 && place < stack->chain_depth && site.rule->kind != RULE_CUT_OFF; place++) {
+        struct site caller = walk_site(walk, stack->chain[place], true);
+        site.keeps_frame_pointer |= derives_frame_pointer(walk, &site);
+        if (!walk_accept_record(walk, &site, &caller) || !walk_push(walk, stack->chain[place]))
+            return;
+        site = caller;
+        if (is_root(&site)) {
+            walk_stop(walk, UNWIND_ROOT);
+            return;
+        }
+    }
+}
