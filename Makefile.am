@@ -43,6 +43,7 @@ libtruecycle_a_SOURCES = \
 	base/cpu_set.h \
 	base/globs.c base/globs.h \
 	base/pair_map.c base/pair_map.h \
+	base/problems.h \
 	base/readable.c base/readable.h \
 	base/safe_text.c base/safe_text.h \
 	base/task_event.h \
@@ -346,6 +347,7 @@ libtruecycle_a_SOURCES = \
 	unwind/derive.c unwind/derive.h \
 	unwind/dry_run.c unwind/dry_run.h \
 	unwind/eh_tables.c unwind/eh_tables.h \
+	unwind/endings.c unwind/endings.h \
 	unwind/fault_guard.c unwind/fault_guard.h \
 	unwind/formula.c unwind/formula.h \
 	unwind/go_rule.c unwind/go_rule.h \
@@ -387,7 +389,8 @@ page-bundle.js: $(PAGE_MODULES)
 page-bundle.css: $(PAGE)/page.css
 	$(AM_V_GEN)cat $(PAGE)/page.css >$@
 
-check_PROGRAMS = tests/bench/large_trace tests/bench/unwind_compare
+check_PROGRAMS = tests/bench/large_trace tests/bench/single_step tests/bench/unwind_compare
+tests_bench_single_step_SOURCES = tests/bench/single_step.c
 tests_bench_large_trace_SOURCES = tests/bench/large_trace.c
 tests_bench_unwind_compare_SOURCES = tests/bench/unwind_compare.c \
 	tests/bench/plain_walk.c tests/bench/plain_walk.h

@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
 
+#include "base/problems.h"
 #include "binary/go_table.h"
 #include "symbolize/debug_file.h"
 #include "symbolize/debug_info.h"
@@ -101,8 +102,7 @@ static void load_dwarf(Symbolizer *symbolizer, const struct debug_search *search
         origin->source = "dwarf";
         origin->file = file->path;
         if (!link_split_dwarf(symbolizer, file, search))
-            origin->problem = "its .dwo files or its .dwp package are missing or cannot be read, "
-                              "so it has no inlined frames";
+            origin->problem = NO_SPLIT_DWARF;
     } else if (symbolizer->debug_info) {
         g_clear_pointer(&symbolizer->debug_info, debug_info_free);
         origin->problem = "the file that dwz split off was not found";

@@ -82,3 +82,9 @@ static inline bool arch_is_stub(const uint8_t *code)
     memcpy(words, code, sizeof(words));
     return (words[words[0] == 0xd503245f] & 0x9f00001f) == 0x90000010;
 }
+
+/* Whether these 16 bytes hold mov x29, #0. */
+static inline bool arch_clears_frame_pointer(const uint8_t *code)
+{
+    return memmem(code, 16, "\x1d\x00\x80\xd2", 4);
+}

@@ -70,6 +70,12 @@ static inline bool arch_is_behind_clone(const uint8_t *code)
     return memcmp(code - 2, cloned, sizeof(cloned)) == 0;
 }
 
+/* Whether these 16 bytes hold xor %ebp, %ebp. */
+static inline bool arch_clears_frame_pointer(const uint8_t *code)
+{
+    return memmem(code, 16, "\x31\xed", 2);
+}
+
 /* The size of an operand that starts with these two bytes: ModRM, and perhaps SIB. */
 static inline int arch_operand_bytes(uint8_t modrm, uint8_t sib)
 {

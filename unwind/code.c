@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/bisect.h"
-#include "base/pair_map.h"
 
 enum {
     WINDOW_BYTES = 1024,
@@ -21,6 +20,7 @@ struct code {
     uint8_t window[WINDOW_BYTES + INSTRUCTION_MOST_BYTES];
     struct pair_map numbers; /* by address, counted from 1 */
     GArray *instructions;
+    struct pair_map endings;
     GHashTable *entries; /* a sorted array for each block: its own, and those of the one before */
 };
 
@@ -37,6 +37,7 @@ Code *code_new(int fd, const GArray *segments, bool is_narrow)
 void code_free(Code *code)
 {
     pair_map_clear(&code->numbers);
+    pair_map_clear(&code->endings);
     g_array_unref(code->instructions);
     g_hash_table_unref(code->entries);
     g_free(code);
@@ -94,6 +95,11 @@ struct instruction code_instruction(Code *code, uint64_t address)
         *number = g_array_append_val(code->instructions, instruction)->len;
     }
     return g_array_index(code->instructions, struct instruction, *number - 1);
+}
+
+struct pair_map *code_endings(Code *code)
+{
+    return &code->endings;
 }
 
 enum call_kind code_call_before(const Code *code, uint64_t return_address, uint64_t *target)

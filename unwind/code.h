@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "base/pair_map.h"
 #include "unwind/arch.h"
 #include "unwind/instruction.h"
 
@@ -18,6 +19,9 @@ size_t code_word_bytes(const Code *code);
 bool code_read(const Code *code, uint64_t anchor, uint64_t address, void *bytes, size_t size);
 
 struct instruction code_instruction(Code *code, uint64_t address);
+
+/* Where endings.h keeps what it has found. */
+struct pair_map *code_endings(Code *code);
 
 /* The call that returns to that address. `target` is set for a direct one. */
 enum call_kind code_call_before(const Code *code, uint64_t return_address, uint64_t *target);

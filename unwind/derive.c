@@ -9,27 +9,10 @@ enum {
 
 struct search {
     Code *code;
-    Reaches *reaches;
     uint64_t goal;
+    bool is_return, has_computed_jump;
     struct formula *found, *guess;
 };
-
-/*
- * A call that never returns is followed by another function, whose return address then seems to lie
- * at that call's SP. Only hand-written code calls without a frame, and then its own helpers.
- */
-static bool has_run_into_neighbour(const struct search *search, const struct dry_run *run,
-                                   struct term slot)
-{
-    for (size_t i = 0; !ARCH_HAS_LINK_REGISTER && i < run->call_count; i++) {
-        if (!term_equals(run->calls[i].sp, slot))
-            continue;
-        const struct reach *callee =
-            run->calls[i].target ? reaches_from(search->reaches, run->calls[i].target) : NULL;
-        return !callee || !callee->is_helper;
-    }
-    return false;
-}
 
 static struct formula *formula_at_return(const struct search *search, struct dry_run run,
                                          struct instruction leaving)
@@ -42,7 +25,9 @@ static struct formula *formula_at_return(const struct search *search, struct dry
     dry_run_apply(&run, &leaving);
     struct term *terms = run.registers;
     struct term slot = term_address(terms[ARCH_RETURN_ADDRESS]);
-    if (has_run_into_neighbour(search, &run, slot))
+    /* It has run on into the next function, whose return address would lie right at the call's SP.
+     */
+    if (!ARCH_HAS_LINK_REGISTER && dry_run_has_called_at(&run, slot))
         return NULL;
     terms[ARCH_PC] = terms[ARCH_RETURN_ADDRESS];
     if (!term_is_known(terms[ARCH_SP]) && !ARCH_HAS_LINK_REGISTER) /* it pops a list of arguments */
@@ -50,15 +35,35 @@ static struct formula *formula_at_return(const struct search *search, struct dry
     return formula_new(terms);
 }
 
+static bool keep(struct search *search, const struct dry_run *run, struct formula *formula)
+{
+    struct formula **place = run->guesses ? &search->guess : &search->found;
+    if (formula) {
+        g_free(*place);
+        *place = formula;
+    }
+    return formula;
+}
+
+/* A computed jump may be a tail call or a switch. What leads to a return as a switch is likelier.
+ */
 static bool look_for_return(void *context, const struct dry_run *run,
                             const struct instruction *instruction)
 {
     struct search *search = context;
-    if (instruction->flow == FLOW_RETURN || instruction->flow == FLOW_TAIL_CALL)
-        search->found = formula_at_return(search, *run, *instruction);
-    else if (instruction->flow == FLOW_COMPUTED_JUMP && !search->guess)
-        search->guess = formula_at_return(search, *run, *instruction);
-    return !search->found;
+    struct term sp = run->registers[ARCH_SP];
+    bool has_popped =
+        sp.loads == 0 && (sp.base == ARCH_FP || (sp.base == ARCH_SP && sp.offset[0] > 0));
+    bool is_computed = instruction->flow == FLOW_COMPUTED_JUMP;
+    search->has_computed_jump |= is_computed;
+    if (is_computed && !has_popped) {
+        search->guess =
+            search->guess ? search->guess : formula_at_return(search, *run, *instruction);
+        return true;
+    }
+    return !(is_computed || instruction->flow == FLOW_RETURN ||
+             instruction->flow == FLOW_TAIL_CALL) ||
+           !keep(search, run, formula_at_return(search, *run, *instruction));
 }
 
 static bool is_on_entry_stack(struct term term)
@@ -90,9 +95,15 @@ static bool look_for_goal(void *context, const struct dry_run *run,
                           const struct instruction *instruction)
 {
     struct search *search = context;
-    if (run->address == search->goal)
+    bool is_there = search->is_return ? instruction->flow == FLOW_CALL &&
+                                            run->address + instruction->size == search->goal
+                                      : run->address == search->goal;
+    /* No function calls through a pointer without a frame, so such an entry is only a label. */
+    bool is_label = search->is_return && !instruction->target &&
+                    term_equals(run->registers[ARCH_SP], term_of(ARCH_SP));
+    if (is_there && !run->guesses && !is_label)
         search->found = formula_from_entry(run, (int64_t)code_word_bytes(search->code));
-    return run->address != search->goal;
+    return !is_there && !run->guesses;
 }
 
 static void run_from_entries(struct search *search, uint64_t inside, uint64_t known_entry)
@@ -108,12 +119,11 @@ static void run_from_entries(struct search *search, uint64_t inside, uint64_t kn
     }
 }
 
-struct derived derive_frame(Code *code, Reaches *reaches, uint64_t address, bool is_return,
-                            uint64_t entry)
+struct derived derive_frame(Code *code, uint64_t address, bool is_return, uint64_t entry)
 {
-    struct search search = {code, reaches, address};
-    bool never_returns =
-        dry_run_all(code, address, is_return, look_for_return, &search) && !search.guess;
+    struct search search = {code, address, is_return};
+    bool never_returns = dry_run_all(code, address, is_return, look_for_return, &search) &&
+                         !search.has_computed_jump;
     run_from_entries(&search, address - is_return, entry);
     if (!search.found)
         return (struct derived){search.guess, true, never_returns};

@@ -4,12 +4,12 @@
  */
 #pragma once
 
+#include "unwind/code.h"
 #include "unwind/formula.h"
-#include "unwind/reach.h"
 
 struct derived {
     struct formula *formula; /* NULL if nothing was found */
-    bool is_guess;           /* it takes a computed jump for a tail call */
+    bool is_guess;           /* it rests on where a computed jump may lead */
     bool never_returns;
 };
 
@@ -17,5 +17,4 @@ struct derived {
  * `address` is that of the next instruction to run. `entry` is where its function may start, or 0.
  * The result is the caller's to free.
  */
-struct derived derive_frame(Code *code, Reaches *reaches, uint64_t address, bool is_return,
-                            uint64_t entry);
+struct derived derive_frame(Code *code, uint64_t address, bool is_return, uint64_t entry);

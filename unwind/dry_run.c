@@ -1,10 +1,11 @@
 #include "unwind/dry_run.h"
 
-#include "base/pair_map.h"
+#include "unwind/endings.h"
 
 enum {
     MOST_STEPS = 16384,
-    MOST_PENDING = 512,
+    MOST_PENDING = 1024,
+    MOST_GUESSES = 64,
 };
 
 static struct dry_run_slot *slot_at(struct dry_run *run, struct term address)
@@ -54,58 +55,98 @@ void dry_run_apply(struct dry_run *run, const struct instruction *instruction)
         set(run, (unsigned)__builtin_ctz(left), term_of(TERM_UNKNOWN));
 }
 
-/* A call is taken to keep all registers, since code that counts on one knows that it does. */
-static void pass_call(struct dry_run *run, uint64_t target)
+/*
+ * False if the path ends there. A call is taken to keep all registers, since code that counts on
+ * one knows that it does.
+ */
+static bool pass_call(Code *code, struct dry_run *run, uint64_t target)
 {
+    enum ending ending = ending_of(code, target);
     if (ARCH_HAS_LINK_REGISTER)
         run->registers[ARCH_RETURN_ADDRESS] = term_of(TERM_UNKNOWN);
-    size_t depth = 0;
-    while (depth < run->call_count && !term_equals(run->calls[depth].sp, run->registers[ARCH_SP]))
-        depth++;
-    depth = MIN(depth, DRY_RUN_CALL_DEPTHS - 1);
-    run->calls[depth] = (struct dry_run_call){run->registers[ARCH_SP], target};
-    run->call_count = MAX(run->call_count, depth + 1);
+    if (ending != ENDING_UNKNOWN || dry_run_has_called_at(run, run->registers[ARCH_SP]))
+        return ending != ENDING_NEVER;
+    if (run->call_count == DRY_RUN_CALL_DEPTHS)
+        return false;
+    run->call_sps[run->call_count++] = run->registers[ARCH_SP];
+    return true;
+}
+
+bool dry_run_has_called_at(const struct dry_run *run, struct term sp)
+{
+    for (size_t i = 0; i < run->call_count; i++)
+        if (term_equals(run->call_sps[i], sp))
+            return true;
+    return false;
+}
+
+struct path {
+    struct dry_run run;
+    bool is_behind_call;
+    uint64_t callee;
+};
+
+/* Those with the fewest calls are the surest, and come first. Guesses come last. */
+struct pending {
+    GQueue sure, guessed;
+};
+
+static void put_off(struct pending *pending, const struct path *path, bool is_doubtful)
+{
+    GQueue *queue = path->run.guesses ? &pending->guessed : &pending->sure;
+    if (queue->length < MOST_PENDING)
+        (is_doubtful ? g_queue_push_tail : g_queue_push_head)(queue,
+                                                              g_memdup2(path, sizeof(*path)));
+}
+
+static struct path *take_next(struct pending *pending)
+{
+    return g_queue_pop_head(pending->sure.length ? &pending->sure : &pending->guessed);
 }
 
 /* False at the end of the path. */
-static bool advance(struct dry_run *run, const struct instruction *instruction, GArray *pending)
+static bool advance(struct dry_run *run, const struct instruction *instruction,
+                    struct pending *pending)
 {
     dry_run_apply(run, instruction);
     uint64_t next = run->address + instruction->size;
-    if (instruction->flow == FLOW_CALL)
-        pass_call(run, instruction->target);
-    if (instruction->flow == FLOW_BRANCH && pending->len < MOST_PENDING) {
-        /* The way forward leads out of loops, so it is tried first. */
-        run->address = MIN(next, instruction->target);
-        g_array_append_vals(pending, run, 1);
-        next = MAX(next, instruction->target);
-    }
     run->address = instruction->flow == FLOW_JUMP ? instruction->target : next;
-    return instruction->flow >= FLOW_ON && instruction->flow <= FLOW_CALL;
+    if (instruction->flow == FLOW_CALL)
+        put_off(pending, &(struct path){*run, true, instruction->target}, true);
+    if (instruction->flow == FLOW_COMPUTED_JUMP && run->guesses++ < MOST_GUESSES)
+        put_off(pending, &(struct path){*run}, true);
+    if (instruction->flow == FLOW_BRANCH) {
+        run->address = MIN(next, instruction->target);
+        put_off(pending, &(struct path){*run}, false);
+        run->address = MAX(next, instruction->target); /* the way out of loops */
+    }
+    return instruction->flow == FLOW_ON || instruction->flow == FLOW_BRANCH ||
+           instruction->flow == FLOW_JUMP;
 }
 
 bool dry_run_all(Code *code, uint64_t start, bool is_return, dry_run_visitor *visit, void *context)
 {
-    struct dry_run run = {start};
-    uint64_t target = 0;
-    formula_start(run.registers);
-    if (is_return && code_call_before(code, start, &target))
-        pass_call(&run, target);
+    struct path first = {{start}, is_return};
+    formula_start(first.run.registers);
+    if (is_return)
+        code_call_before(code, start, &first.callee);
 
     struct pair_map seen = {0};
-    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(run));
-    g_array_append_val(pending, run);
+    struct pending pending = {0};
+    put_off(&pending, &first, false);
     bool goes_on = true;
-    while (goes_on && pending->len > 0) {
-        run = g_array_index(pending, struct dry_run, pending->len - 1);
-        g_array_set_size(pending, pending->len - 1);
-        while (goes_on && (*pair_map_slot(&seen, run.address, 0))++ == 0) {
-            struct instruction instruction = code_instruction(code, run.address);
-            goes_on = seen.count < MOST_STEPS && visit(context, &run, &instruction);
-            if (!advance(&run, &instruction, pending))
-                break;
+    while (goes_on && pending.sure.length + pending.guessed.length > 0) {
+        g_autofree struct path *path = take_next(&pending);
+        struct dry_run *run = &path->run;
+        bool is_alive = !path->is_behind_call || pass_call(code, run, path->callee);
+        while (is_alive && (*pair_map_slot(&seen, run->address, 0))++ == 0) {
+            struct instruction instruction = code_instruction(code, run->address);
+            goes_on = seen.count < MOST_STEPS && visit(context, run, &instruction);
+            is_alive = goes_on && advance(run, &instruction, &pending);
         }
     }
+    g_queue_clear_full(&pending.sure, g_free);
+    g_queue_clear_full(&pending.guessed, g_free);
     pair_map_clear(&seen);
     return goes_on;
 }

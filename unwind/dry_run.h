@@ -17,12 +17,11 @@ struct dry_run {
     size_t slot_count, call_count;
     struct dry_run_slot {
         struct term address, value;
-    } slots[DRY_RUN_SLOTS]; /* that it has written */
-    struct dry_run_call {
-        struct term sp;
-        uint64_t target;
-    } calls[DRY_RUN_CALL_DEPTHS]; /* the last that it has passed with each SP */
+    } slots[DRY_RUN_SLOTS];                    /* that it has written */
+    struct term call_sps[DRY_RUN_CALL_DEPTHS]; /* at the calls that may never have returned */
     uint8_t opaque_count;
+    uint8_t
+        guesses; /* computed jumps behind which it has gone on, as to the next case of a switch */
 };
 
 /* Sees each instruction before it runs, with the state of one path there. False ends the run. */
@@ -36,3 +35,6 @@ typedef bool dry_run_visitor(void *context, const struct dry_run *run,
 bool dry_run_all(Code *code, uint64_t start, bool is_return, dry_run_visitor *visit, void *context);
 
 void dry_run_apply(struct dry_run *run, const struct instruction *instruction);
+
+/* Whether it has passed a call with that SP which may never have returned. */
+bool dry_run_has_called_at(const struct dry_run *run, struct term sp);

@@ -231,7 +231,7 @@ const struct derived *unwind_image_derive(UnwindImage *image, uint64_t file_offs
     uint64_t address;
     int64_t distance = unwind_image_distance_from_start(image, file_offset);
     if (unwind_image_address(image, file_offset, &address))
-        *derived = derive_frame(image->code, image->reaches, address + is_return, is_return,
+        *derived = derive_frame(image->code, address + is_return, is_return,
                                 distance < 0 ? 0 : address - (uint64_t)distance);
     return derived;
 }

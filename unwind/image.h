@@ -10,6 +10,7 @@
 #include <libelf.h>
 
 #include "unwind/derive.h"
+#include "unwind/reach.h"
 #include "unwind/remote.h"
 #include "unwind/rule.h"
 

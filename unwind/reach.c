@@ -48,7 +48,6 @@ static uint64_t run_on(Code *code, uint64_t address, struct pair_map *seen, GArr
             g_array_append_val(pending, instruction.target);
         if (flow == FLOW_CALL && instruction.target)
             g_array_append_vals(reach->calls, &(struct reach_call){address, instruction.target}, 1);
-        reach->is_helper |= flow == FLOW_RETURN;
         reach->is_open |= flow == FLOW_TAIL_CALL || flow == FLOW_COMPUTED_JUMP;
         if (flow != FLOW_ON && flow != FLOW_BRANCH && flow != FLOW_CALL)
             break;
@@ -71,7 +70,6 @@ static struct reach *explore(Code *code, uint64_t entry)
             g_array_append_val(reach->stretches, stretch);
     }
     reach->is_open |= seen.count >= MOST_STEPS;
-    reach->is_helper &= !reach->is_open && reach->calls->len == 0;
     pair_map_clear(&seen);
     return reach;
 }

@@ -12,7 +12,6 @@ struct reach {
     GArray *stretches; /* of code */
     GArray *calls;     /* struct reach_call, of the direct ones */
     bool is_open;      /* it also jumps to places that are not known */
-    bool is_helper;    /* it returns, and calls nothing */
 };
 
 typedef struct reaches Reaches;

@@ -145,10 +145,14 @@ static bool is_starter(const struct frame *frame)
 {
     const struct site *site = &frame->site;
     uint64_t address;
-    return site->is_return && derive(frame)->never_returns &&
-           unwind_image_address(site->image, site->file_offset, &address) &&
-           (fp_of(frame) == 0 ||
-            code_instruction(unwind_image_code(site->image), address + 1).flow == FLOW_STOP);
+    uint8_t before[16];
+    if (!site->is_return || !derive(frame)->never_returns ||
+        !unwind_image_address(site->image, site->file_offset, &address))
+        return false;
+    Code *code = unwind_image_code(site->image);
+    code_read(code, address, address + 1 - sizeof(before), before, sizeof(before));
+    return (fp_of(frame) == 0 && arch_clears_frame_pointer(before)) ||
+           code_instruction(code, address + 1).flow == FLOW_STOP;
 }
 
 static bool step_without_rule(struct walk *walk, struct frame *frame, struct frame *caller)
@@ -169,8 +173,8 @@ static bool step_without_rule(struct walk *walk, struct frame *frame, struct fra
     if (is_sure && !is_applied && walk->result.end == UNWIND_OUT_OF_STACK)
         return false;
 
-    bool is_first =
-        is_sure && is_applied && is_planted(caller) && (caller->site.rule || fp_of(caller) == 0);
+    bool is_first = is_sure && is_applied && is_planted(caller) &&
+                    (caller->site.rule || (fp_of(caller) | caller->registers.value[ARCH_PC]) == 0);
     return step_by_frame_pointer(walk, frame, caller, is_first ? UNWIND_ROOT : UNWIND_NO_RULE);
 }
 

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/problems.h"
 #include "profiler/trace/etl.h"
 #include "profiler/trace/stack_words.h"
 
@@ -25,9 +26,6 @@ static inline uint16_t meta_source_number(uint32_t record_source)
 {
     return record_source ? (uint16_t)(FIRST_COUNTER_SOURCE + record_source - 1) : 0;
 }
-
-/* A module's problem, as in struct meta_naming, that is ours and not the target's. */
-#define OUT_OF_DESCRIPTORS "the recorder ran out of file descriptors"
 
 /* Why a thread was blocked. The numbers are in the file. */
 enum wait_kind {

@@ -7,25 +7,29 @@
 
 static void names_lose_parameters_versions_and_clone_suffixes(void)
 {
-    static const char *const cases[][2] = {
-        {"_ZN6shapes4GridIdLi3EE5paintEd", "shapes::Grid<double, 3>::paint"},
-        {"_ZL4worki.constprop.0.isra.0", "work"},
+    static const char *const cases[][3] = {
+        {"_ZN6shapes4GridIdLi3EE5paintEd", "shapes::Grid<double, 3>::paint", "(double)"},
+        {"_ZL4worki.constprop.0.isra.0", "work", "(int)"},
         {"parse.part.0.cold", "parse"},
         {"memcpy@@GLIBC_2.14", "memcpy"},
-        {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
+        {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write", " #012345"},
         {"main.colder", "main.colder"},
         {"_Znot_mangled", "_Znot_mangled"},
+        {"_D5shape4Grid6refineMFiZv", "shape.Grid.refine", "(int)"},
+        {"_RNvNtCs1234_4core3fmt5write", "core::fmt::write"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *name = demangle(cases[i][0]);
-        CU_ASSERT_STRING_EQUAL(name, cases[i][1]);
+        struct function_name name = demangle(cases[i][0], false);
+        CU_ASSERT_STRING_EQUAL(name.name, cases[i][1]);
+        CU_ASSERT(g_strcmp0(name.variant, cases[i][2]) == 0);
+        demangle_clear(&name);
     }
 }
 
 static const char *symbol_at(SymbolTable *table, uint64_t address)
 {
     struct symbol_match match;
-    return symbol_table_find(table, address, &match) ? match.name : "";
+    return symbol_table_find(table, address, &match) ? match.name.name : "";
 }
 
 static void a_symbol_names_only_what_it_covers(void)
@@ -36,6 +40,7 @@ static void a_symbol_names_only_what_it_covers(void)
     symbol_table_add(table, "m", 0x100, 0x40, STB_LOCAL);
     symbol_table_add(table, "inner", 0x110, 0x8, STB_LOCAL);
     symbol_table_add(table, "next", 0x200, 0x40, STB_GLOBAL);
+    symbol_table_sort(table);
 
     CU_ASSERT_STRING_EQUAL(symbol_at(table, 0xff), "");
     CU_ASSERT_STRING_EQUAL(symbol_at(table, 0x100), "malloc");

@@ -61,6 +61,7 @@ const char *const assessment_codes[] = {
     "partial-periods",
     "slowdown",
     "detail-dropped",
+    "inlines-missing",
     NULL,
 };
 

@@ -1,5 +1,6 @@
 /* Findings about code that has no name. A report of addresses, or of an interpreter, is no answer.
  */
+#include "base/problems.h"
 #include "profiler/analysis/findings/finding_rules.h"
 #include "profiler/analysis/model/stack_breaks.h"
 
@@ -50,9 +51,9 @@ static const char *remedy_for(const Profile *profile, uint32_t index)
     if (strstr(module->names_problem, OUT_OF_DESCRIPTORS))
         return DESCRIPTORS_REMEDY;
     if (g_strcmp0(module->language, "go") == 0)
-        return "Build the Go program without -ldflags=-s and do not strip it, or give an "
-               "unstripped "
-               "copy with --symbol-path.";
+        return "Go before 1.18, and C code under cgo, have names only if the program is built "
+               "without -ldflags=-s and not stripped. Or give an unstripped copy with "
+               "--symbol-path.";
     if (g_strcmp0(module->language, "rust") == 0)
         return "Build the Rust program with `strip = false` and `debug = true` in its Cargo "
                "profile, "
@@ -165,6 +166,22 @@ static void assess_scripts(const Profile *profile, Assessment *assessment)
             ->severity = share > MOST_UNNAMED_SCRIPT_TIME ? VERDICT_DEGRADED : VERDICT_GOOD;
 }
 
+static void assess_split_dwarf(const Profile *profile, Assessment *assessment)
+{
+    for (uint32_t i = 1; i < profile->code.modules->len; i++) {
+        const struct profile_module *module = profile_module(profile, i);
+        if (g_str_equal(module->names_problem, NO_SPLIT_DWARF)) {
+            assessment_add(assessment, "inlines-missing", NO_SHARE,
+                           "Put its package beside it, as NAME.dwp, or keep the .dwo files where "
+                           "they were built.",
+                           "%s was built with -gsplit-dwarf, but %s. Their time goes to the "
+                           "functions around them.",
+                           module->name, NO_SPLIT_DWARF);
+            return;
+        }
+    }
+}
+
 void findings_of_names(const Profile *profile, Assessment *assessment)
 {
     double sampled = share_of(profile->account.sampled, profile->account.total);
@@ -175,4 +192,5 @@ void findings_of_names(const Profile *profile, Assessment *assessment)
     assess_symbols(profile, assessment,
                    1 - named > MOST_UNNAMED_TIME && 1 - sampled <= MOST_UNNAMED_TIME);
     assess_scripts(profile, assessment);
+    assess_split_dwarf(profile, assessment);
 }

@@ -1,5 +1,4 @@
 /* Findings about stacks that break. */
-#include "base/globs.h"
 #include "profiler/analysis/findings/finding_rules.h"
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/analysis/model/stack_breaks.h"
@@ -18,8 +17,11 @@ static uint32_t last_module(const Profile *profile, uint32_t stack)
 /* The usual remedies are for C code that the user has built. */
 static const char *remedy_for(const Profile *profile, unsigned reason, uint32_t index)
 {
-    static const char *const c_library[] = {"libc.so*", "libc-*", "libboost_context*", NULL};
     const struct profile_module *module = profile_module(profile, index);
+    if (reason == STACK_OTHER_STACK && g_strcmp0(module->language, "go") == 0)
+        return "Self shares are right. While Go grows a goroutine's stack, in runtime.morestack, "
+               "nothing leads back to it. For C code under cgo, add -fno-omit-frame-pointer to "
+               "CGO_CFLAGS.";
     if (reason != STACK_NO_RULE && reason != STACK_BAD_FRAME && reason != STACK_UNMAPPED)
         return stack_break_describe(reason)->remedy;
     const struct runtime *runtime = profile_module(profile, index)->kind == FRAME_GENERATED
@@ -30,21 +32,13 @@ static const char *remedy_for(const Profile *profile, unsigned reason, uint32_t 
                    ? runtime->for_stacks
                    : "Self shares are right; the totals of outer callers are too low.";
     if (g_strcmp0(module->language, "go") == 0)
-        return "Self shares are right. Go's runtime switches stacks for its own work and for cgo, "
-               "and the callers beyond that point are missing. If the program was linked with -w "
-               "or "
-               "-s, build it without.";
+        return "Self shares are right. Go before 1.18 needs its DWARF for whole stacks, so link it "
+               "without -w or -s.";
     if (g_strcmp0(module->language, "rust") == 0 && reason == STACK_NO_RULE)
         return "Build it with RUSTFLAGS='-C force-unwind-tables=yes'.";
-    if (globs_match(module->name, c_library))
-        return "That is where the stack of a coroutine begins, as with makecontext(). If the "
-               "program "
-               "has those, each stack is whole up to its coroutine's first function, and nothing "
-               "needs rebuilding.";
     if (reason == STACK_NO_RULE && is_packaged(module))
-        return "Self shares are right, but the totals of that code's callers are too low. In a "
-               "distribution's package this is mostly hand-written assembly, which lacks .cfi "
-               "directives.";
+        return "Self shares are right, but the totals of that code's callers are too low. Its "
+               "debug package may have the unwind information.";
     return stack_break_describe(reason)->remedy;
 }
 
