@@ -427,7 +427,7 @@ tests_unit_unit_tests_SOURCES = \
 EXTRA_PROGRAMS = tests/fuzz/fuzz
 tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/recording.c \
-	tests/fuzz/requests.c tests/fuzz/traces.c
+	tests/fuzz/programs.c tests/fuzz/requests.c tests/fuzz/traces.c
 
 test-programs: $(bin_PROGRAMS) $(check_PROGRAMS) $(man_MANS)
 
@@ -460,4 +460,4 @@ nobase_dist_doc_DATA = README.md CHANGELOG.md docs/commands.md docs/troubleshoot
 EXTRA_DIST = profiler/output/page/browser \
 	dev package.json package-lock.json tests/run tests/summarize tests/layers.py tests/browser tests/cli tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \
-	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/cases
+	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/seeds.sh tests/fuzz/cases

@@ -6,7 +6,7 @@
 
 enum {
     COMPRESSED_WITH_ZSTD = 2, /* older headers lack ELFCOMPRESS_ZSTD */
-    /* A small file can claim any size. DWARF shrinks to a third or so. */
+    /* A small file can claim any size. */
     MOST_EXPANSION = 1000,
 };
 

@@ -158,10 +158,8 @@ struct function_name die_name(Dwarf_Die *function)
         return demangle(die_symbol(function), true);
 
     Dwarf_Die declaration = die_declaration(function);
-    bool may_be_overloaded = is_cpp(language) && dwarf_hasattr(&declaration, DW_AT_decl_line) &&
-                             !dwarf_hasattr(&declaration, DW_AT_external);
     return (struct function_name){nested_name(function, 0),
-                                  may_be_overloaded ? die_parameters(&declaration) : NULL};
+                                  is_cpp(language) ? die_parameters(&declaration) : NULL};
 }
 
 bool die_is_bare(Dwarf_Die *function)

@@ -45,17 +45,24 @@ static void append_type_of(GString *text, Dwarf_Die *owner, unsigned layers)
     }
 }
 
-char *die_parameters(Dwarf_Die *declaration)
+static void append_parameters(GString *text, Dwarf_Die *parent, bool is_in_pack)
 {
-    g_autoptr(GString) text = g_string_new("(");
     Dwarf_Die child;
-    for (bool more = dwarf_child(declaration, &child) == 0; more;
+    for (bool more = dwarf_child(parent, &child) == 0; more;
          more = dwarf_siblingof(&child, &child) == 0) {
+        if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !is_in_pack)
+            append_parameters(text, &child, true);
         if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
             dwarf_hasattr_integrate(&child, DW_AT_artificial))
             continue;
-        g_string_append(text, text->len > 1 ? ", " : "");
+        g_string_append(text, text->len ? ", " : "(");
         append_type_of(text, &child, 0);
     }
-    return g_utf8_make_valid(g_string_append_c(text, ')')->str, -1);
+}
+
+char *die_parameters(Dwarf_Die *declaration)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_parameters(text, declaration, false);
+    return text->len ? g_utf8_make_valid(g_string_append_c(text, ')')->str, -1) : NULL;
 }

@@ -3,5 +3,5 @@
 
 #include <elfutils/libdw.h>
 
-/* As "(int, char const*)". `declaration` is the entry that lists them. */
+/* As "(int, char const*)". NULL if the entry lists none, as with -g1. */
 char *die_parameters(Dwarf_Die *declaration);

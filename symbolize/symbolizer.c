@@ -284,8 +284,9 @@ static void apply_symbol(Symbolizer *symbolizer, uint64_t address, struct symbol
     if (!frame->function || !symbol->demangle_is_needed ||
         (is_bare && !is_same_name(frame->function, symbol->name.name))) {
         frame->function = symbol->name.name;
-        frame->variant = symbol->name.variant;
-    } else if (!frame->start_line && !frame->variant) {
+        frame->variant = symbol->name.variant ? symbol->name.variant : frame->variant;
+    } else if (!frame->variant &&
+               !(symbol->name.variant && g_str_has_prefix(symbol->name.variant, "()"))) {
         frame->variant = symbol->name.variant;
     }
     if (symbol->has_twin) {

@@ -7,6 +7,7 @@ enum {
     CACHE_BITS = 15,
     TRAIL_BITS = 8,
     STACK_SPACING_BITS = 18, /* threads' stacks are mostly further apart */
+    LARGEST_STACK = 1 << 30,
     CACHE_LINE = 64,
     PREFETCH_BYTES = 2048,
 };
@@ -187,5 +188,7 @@ struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space
         size_t depth = walk.result.depth;
         walk_along_chain(&walk, walk_site(&walk, frames[depth - 1], depth > 1), walk.last_fp);
     }
+    if (walk.result.end == UNWIND_OUT_OF_STACK && walk.result.missed > stack->start + LARGEST_STACK)
+        walk.result.end = UNWIND_OTHER_STACK;
     return walk.result;
 }

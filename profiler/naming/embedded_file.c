@@ -13,7 +13,7 @@ enum {
 };
 
 /* 0 unless an ELF file begins there whose code is mapped from `offset`. Its sections come last. */
-static uint64_t size_of_file_at(int fd, uint64_t start, uint64_t offset, uint64_t page)
+static uint64_t size_of_file_at(int fd, uint64_t start, uint64_t offset)
 {
     Elf64_Ehdr header;
     if (pread(fd, &header, sizeof(header), (off_t)start) != sizeof(header) ||
@@ -28,8 +28,7 @@ static uint64_t size_of_file_at(int fd, uint64_t start, uint64_t offset, uint64_
                (off_t)(start + header.e_phoff + i * sizeof(segment))) == sizeof(segment);
          i++) {
         uint64_t end = segment.p_offset + segment.p_filesz;
-        has_the_code |= segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
-                        offset - start >= segment.p_offset / page * page && offset - start < end;
+        has_the_code |= segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset - start < end;
         size = MAX(size, end);
     }
     return has_the_code && size <= MOST_FILE_BYTES ? size : 0;
@@ -41,7 +40,7 @@ int embedded_file_copy(int fd, uint64_t offset, uint64_t *start)
     uint64_t page = (uint64_t)getpagesize();
     for (*start = offset; *start >= page && offset - *start < MOST_BYTES_BEFORE_CODE;
          *start -= page) {
-        uint64_t size = size_of_file_at(fd, *start, offset, page);
+        uint64_t size = size_of_file_at(fd, *start, offset);
         int copy = size ? memfd_create("embedded", MFD_CLOEXEC) : -1;
         if (copy < 0)
             continue;

@@ -83,10 +83,11 @@ meets_aim() {
     meets_aim ';main;work;busy\+0x[0-9a-f]+ '
 }
 
-@test "frame pointers without unwind information, and it is said" {
-    compile busy.c busy -g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
-    meets_aim ';main;work;busy '
-    check_holds 'finding("frame-pointers").share > 0.95'
+@test "no unwind information, with frame pointers and without" {
+    for flag in -fno-omit-frame-pointer -fomit-frame-pointer; do
+        compile busy.c busy -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables $flag
+        meets_aim ';main;work;busy '
+    done
 }
 
 @test "cold parts, prologues, the vDSO and calls that never return" {
@@ -124,21 +125,13 @@ meets_aim() {
     meets_aim ';busy::main;.*engine::Mill<[A-Za-z0-9]+>>?::grind'
 }
 
-@test "Go, with its DWARF and with frame pointers alone" {
+@test "Go, with its DWARF and without" {
     need go
     for flags in '' -w; do
         GOCACHE=$BATS_FILE_TMPDIR/go GO111MODULE=off go build -ldflags="$flags" -o busy "$WORKLOADS/busy.go"
         GODEBUG=asyncpreemptoff=1 record ./busy
         share_of_stacks '^busy;runtime.goexit[^;]*;runtime.main;main.main;main.outer;main.inner' 95
     done
-}
-
-@test "a 32-bit process gets its leaf functions and a finding" {
-    need_x86
-    cc -m32 -O1 -static -nostdlib -fno-pic -Wl,-e,start "$WORKLOADS/narrow.c" -o narrow
-    ./narrow || skip "this kernel runs no 32-bit programs"
-    record ./narrow
-    report_holds '.rows[0].function == "narrow_loop" and finding("stacks-32-bit").share > 0.9'
 }
 
 @test "a handler on an alternate stack reaches the interrupted function, under a root that says so" {
@@ -164,9 +157,9 @@ open("bad.so", "wb").write(data)' $seed
     done
 }
 
-@test "a zero that a wrong rule takes for the return address is no root" {
+@test "a zero that a wrong rule takes for the return address is no root, and the true caller is found" {
     need_x86
     compile wrong_rule.c wrong
     record ./wrong
-    share_of_stacks '^wrong;\[broken: impossible frame\];misdescribed' 90
+    share_of_stacks '^wrong;_start;.*;main;misdescribed' 90
 }

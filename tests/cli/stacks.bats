@@ -43,10 +43,11 @@ agrees_with_libunwind() {
     truecycle check --allow stacks-truncated
 }
 
-@test "code without unwind information ends its stack, and is named as the cause" {
-    compile busy.c busy -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
-    record ./busy
-    share_of_stacks '^busy;\[broken: no unwind information\];busy' 95
+@test "code whose frame nothing tells ends its stack, and is named as the cause" {
+    need_x86
+    compile assembly.c busy
+    record ./busy baffle
+    share_of_stacks '^busy;\[broken: no unwind information\];baffles' 95
     check_holds 'finding("stacks-broken").message | contains("most stop in busy")'
 }
 

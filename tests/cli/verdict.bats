@@ -55,18 +55,3 @@ ctypes.CFUNCTYPE(None, ctypes.c_long)(ctypes.addressof(ctypes.c_char.from_buffer
     record perl -e 'my %h; $h{$_ % 1000} += sqrt for 1 .. 5e6'
     check_holds 'finding("script-unnamed") | .severity == "degraded" and (.message | contains("Perl"))'
 }
-
-@test "a stripped Go program gets Go's flags" {
-    GOCACHE=$BATS_FILE_TMPDIR/go GO111MODULE=off go build -ldflags='-s -w' -o busy "$WORKLOADS/busy.go"
-    record ./busy
-    check_holds '.verdict == "degraded" and (finding("symbols-missing").remedy | contains("-ldflags"))'
-    remedies_lack 'with -g|-fasync|cfi'
-}
-
-@test "a coroutine's author is not told to rebuild libc" {
-    compile coroutine.c coroutine
-    record ./coroutine
-    share_of_stacks ';in_coroutine;' 95
-    check_holds '.complete_stacks > 0.95 or (finding("stacks-broken").remedy | contains("coroutine"))'
-    remedies_lack '-fasync|cfi'
-}

@@ -24,12 +24,13 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
         fuzz_target *run;
     } targets[] = {{"etl", fuzz_etl},       {"records", fuzz_records}, {"xpress", fuzz_xpress},
                    {"perf", fuzz_perf},     {"jit", fuzz_jit},         {"events", fuzz_events},
-                   {"filter", fuzz_filter}, {"profile", fuzz_profile}};
+                   {"filter", fuzz_filter}, {"profile", fuzz_profile}, {"program", fuzz_program},
+                   {"code", fuzz_code}};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
         if (g_strcmp0(g_getenv("FUZZ_TARGET"), targets[i].name) == 0)
             chosen = targets[i].run;
     if (!chosen)
-        g_error("set FUZZ_TARGET to the name of a directory in tests/fuzz/cases");
+        g_error("set FUZZ_TARGET to one of the targets in tests/fuzz/run.sh");
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     scratch.fd = memfd_create("input", MFD_CLOEXEC);
     scratch.path = g_strdup_printf("/proc/self/fd/%d", scratch.fd);

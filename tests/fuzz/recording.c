@@ -26,6 +26,7 @@ void fuzz_perf(const uint8_t *data, size_t size)
     if (raw->type == PERF_RECORD_SAMPLE) {
         read_all(record.sample.stack, record.sample.stack_size);
         read_all(record.sample.kernel_frames, record.sample.kernel_depth * sizeof(uint64_t));
+        read_all(record.sample.user_chain, record.sample.user_chain_depth * sizeof(uint64_t));
     } else if (record.kind == EVENT_MMAP) {
         read_all(record.mmap.path, strlen(record.mmap.path));
         read_all(record.mmap.build_id, record.mmap.build_id_size);

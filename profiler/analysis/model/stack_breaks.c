@@ -60,7 +60,7 @@ static const struct stack_break_words words[STACK_BREAK_COUNT] = {
                            "Self shares are right; the totals of the callers of system calls are "
                            "too low. The timer's stacks are not affected."},
     [STACK_32_BIT] = {"[broken: 32-bit process]", "stacks-32-bit",
-                      "belong to 32-bit processes, which are not unwound",
+                      "belong to 32-bit processes, which were not unwound",
                       "Self shares are right. For callers, build the program for 64 bits."},
 };
 

@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# Go programs, stripped, by Debian's Go and by the newer one that `./dev prepare` may have installed.
+load helpers
+
+export CC=cc CGO_ENABLED=1 CGO_CFLAGS='-O2 -fno-omit-frame-pointer' GOCACHE=$BATS_FILE_TMPDIR/cache
+NEWER_GO=$BATS_TEST_DIRNAME/../../build/newer-go/bin/go
+
+# build GO [FLAG...]
+build() {
+    "$1" build -ldflags='-s -w' "${@:2}" -o go_stacks "$WORKLOADS/go_stacks.go"
+}
+
+has_names_lines_and_callers() {
+    record ./go_stacks inline
+    share_of_stacks '^go_stacks;runtime.goexit;runtime.main;main.main;main.compute;main.inlined' 50
+    report_holds '.rows[0] | (.file | endswith("/go_stacks.go")) and .line == 16' --view lines
+    truecycle export -o cpu.pprof
+    "$1" tool pprof -raw cpu.pprof | grep -Eq ' main.compute .* s=21($|[^0-9])'
+
+    record ./go_stacks system
+    share_of_stacks ';main.main;main.onSystemStack;runtime.Callers[^;]*;runtime.callers;runtime.systemstack;' 70
+    share_of_stacks '^go_stacks;runtime.systemstack|runtime.newproc;[^ ]*runtime.callers' 0 0
+    check_holds '.verdict == "good" and .complete_stacks > 0.97'
+
+    record ./go_stacks c
+    share_of_stacks ';main.main;[^ ]*_Cfunc_through_c[^;]*;runtime.cgocall;runtime.asmcgocall;' 90
+}
+
+@test "a stripped Go program has functions, lines, inlined frames, and its callers across stacks" {
+    build go
+    has_names_lines_and_callers go
+    build go -buildmode=pie
+    has_names_lines_and_callers go
+}
+
+@test "so has one from a newer Go, which also takes our profile for its own optimisation" {
+    [[ -x $NEWER_GO ]] || skip "needs a newer Go, which micromamba installs"
+    build "$NEWER_GO"
+    has_names_lines_and_callers "$NEWER_GO"
+    "$NEWER_GO" tool preprofile -i cpu.pprof -o cpu.pgo
+    grep -q main.compute cpu.pgo
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# seeds.sh program|code DIRECTORY: builds inputs for the fuzzers that read compiled programs.
+set -euo pipefail
+workloads=$(realpath "$(dirname "$0")/../workloads")
+seeds=$(realpath "$2")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+if [[ $1 == code ]]; then
+    cc -O2 -c "$workloads/libc_tour.c" -o code.o
+    objcopy -O binary -j .text code.o "$seeds/compiled"
+    exit
+fi
+echo 'package main; func main() {}' >empty.go
+GOCACHE=$scratch/cache go build -ldflags='-s -w' -o "$seeds/go" empty.go
+cc -O2 -g -gdwarf-4 -gsplit-dwarf -c "$workloads/folded.c"
+cc folded.o -rdynamic -o "$seeds/package" -Wl,--compress-debug-sections=zstd
+dwp folded.dwo -o package.dwp
+for section in $(readelf -SW package.dwp | grep -Eo '\.debug_[a-z_.]+'); do
+    objcopy --dump-section "$section=contents" package.dwp
+    objcopy --add-section "$section=contents" "$seeds/package"
+done
