@@ -18,7 +18,8 @@ struct go_function {
 
 struct go_frame {
     const char *function, *file; /* either may be NULL */
-    uint32_t line, start_line;   /* 0 if unknown */
+    uint32_t line,
+        start_line; /* 0 if unknown. Before Go 1.20, the start is that of the first instruction */
 };
 
 /* NULL unless Go 1.18 or later has built the file. `elf` must outlive the table. */

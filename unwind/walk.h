@@ -45,13 +45,14 @@ static inline bool walk_read(struct walk *walk, uint64_t address, uint64_t *valu
 
 /*
  * A slot below SP belongs to a register that an epilogue has popped already, so the register
- * holds the caller's value.
+ * holds the caller's value. Only Go on arm64 keeps a live one there, the frame pointer's.
  */
 static inline bool walk_restore(struct walk *walk, uint64_t cfa, int16_t slot, uint64_t sp,
                                 uint64_t *value)
 {
     uint64_t address = cfa + (uint64_t)(int64_t)slot;
-    return slot == RULE_UNCHANGED || address < sp || walk_read(walk, address, value);
+    uint64_t lowest = sp - (ARCH_HAS_LINK_REGISTER && sp > walk->stack->start ? 8 : 0);
+    return slot == RULE_UNCHANGED || address < lowest || walk_read(walk, address, value);
 }
 
 /* Only an innermost frame can have its return address in a register, and so no stack at all. */

@@ -61,7 +61,9 @@ bool walk_accept_record(struct walk *walk, const struct site *callee, const stru
     enum lead lead = callee->image  ? walk_call_leads(caller, callee)
                      : caller->rule ? LEAD_MAYBE
                                     : LEAD_NO;
-    if (lead == LEAD_YES || (lead == LEAD_MAYBE && callee->keeps_frame_pointer))
+    /* Code that changes stacks may have changed the frame pointer too. */
+    if (lead == LEAD_YES ||
+        (lead == LEAD_MAYBE && callee->keeps_frame_pointer && callee->rule->kind != RULE_SWITCH))
         return true;
 
     uint64_t skipped =
@@ -70,8 +72,7 @@ bool walk_accept_record(struct walk *walk, const struct site *callee, const stru
         skipped += callee->address - link_address(callee);
         return walk_site(walk, skipped, true).rule && walk_push(walk, skipped);
     }
-    bool may_be_right = lead == LEAD_MAYBE &&
-                        (callee->rule->kind == RULE_NONE || callee->rule->kind == RULE_SWITCH);
+    bool may_be_right = lead == LEAD_MAYBE && callee->rule->kind == RULE_NONE;
     walk->result.by_frame_pointer |= may_be_right;
     return may_be_right;
 }

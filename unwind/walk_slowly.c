@@ -47,11 +47,8 @@ static bool apply_simple(struct walk *walk, const struct frame *frame, struct fr
                            !frame->site.is_return))
         return walk_stop(walk, UNWIND_BAD_FRAME);
 
-    /* Go on arm64 keeps the frame pointer just below SP. */
-    uint64_t lowest =
-        sp_of(frame) - (ARCH_HAS_LINK_REGISTER && sp_of(frame) > walk->stack->start ? 8 : 0);
     for (size_t i = 0; i < ARCH_SAVED_COUNT; i++)
-        if (!walk_restore(walk, cfa, rule->slot[i], lowest, &values[arch_saved_registers[i]]))
+        if (!walk_restore(walk, cfa, rule->slot[i], sp_of(frame), &values[arch_saved_registers[i]]))
             return false;
     values[ARCH_SP] = cfa;
     return place(walk, caller, values[ARCH_RETURN_ADDRESS], true);

@@ -10,12 +10,13 @@ build() {
     "$1" build -ldflags='-s -w' "${@:2}" -o go_stacks "$WORKLOADS/go_stacks.go"
 }
 
+# has_names_lines_and_callers GO START-LINE: before 1.20, Go tells only the line of the first instruction.
 has_names_lines_and_callers() {
     record ./go_stacks inline
     share_of_stacks '^go_stacks;runtime.goexit;runtime.main;main.main;main.compute;main.inlined' 50
     report_holds '.rows[0] | (.file | endswith("/go_stacks.go")) and .line == 16' --view lines
     truecycle export -o cpu.pprof
-    "$1" tool pprof -raw cpu.pprof | grep -Eq ' main.compute .* s=21($|[^0-9])'
+    "$1" tool pprof -raw cpu.pprof | grep -E " main.compute .* s=$2($|[^0-9])" >/dev/null
 
     record ./go_stacks system
     share_of_stacks ';main.main;main.onSystemStack;runtime.Callers[^;]*;runtime.callers;runtime.systemstack;' 70
@@ -28,15 +29,15 @@ has_names_lines_and_callers() {
 
 @test "a stripped Go program has functions, lines, inlined frames, and its callers across stacks" {
     build go
-    has_names_lines_and_callers go
+    has_names_lines_and_callers go '2[01]'
     build go -buildmode=pie
-    has_names_lines_and_callers go
+    has_names_lines_and_callers go '2[01]'
 }
 
 @test "so has one from a newer Go, which also takes our profile for its own optimisation" {
     [[ -x $NEWER_GO ]] || skip "needs a newer Go, which micromamba installs"
     build "$NEWER_GO"
-    has_names_lines_and_callers "$NEWER_GO"
+    has_names_lines_and_callers "$NEWER_GO" 20
     "$NEWER_GO" tool preprofile -i cpu.pprof -o cpu.pgo
     grep -q main.compute cpu.pgo
 }

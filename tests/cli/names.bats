@@ -70,7 +70,7 @@ has_rows() {
 # Two units, so that the second has offsets of its own, each with an inlined call in pieces.
 write_units() {
     for part in a b; do
-        echo "static inline void inner_$part(volatile long *x) { for (long i = 0; i < 30000000; i++) if (*x == -1) __builtin_puts(\"\"); else *x = i; }
+        echo "int getchar(void); static inline void inner_$part(volatile long *x) { for (long i = 0; i < 30000000; i++) if (*x == -1) getchar(); else *x = i; }
             void outer_$part(void) { volatile long x = 0; inner_$part(&x); }" >$part.c
     done
     echo 'void outer_a(void), outer_b(void); int main(void) { for (int i = 0; i < 4; i++) outer_a(), outer_b(); }' >main.c

@@ -120,13 +120,13 @@ for cpu in range(4000):
     [[ $output == *64* ]]
 }
 
-@test "unwind rules that loop or crash cost only their own stacks" {
+@test "unwind rules that loop or crash are done without" {
     need_x86
     compile hostile_rules.c hostile
     timeout -s KILL 60 truecycle record -q ./hostile
     is_whole
     for function in endless far_register overflowing; do
-        share_of_stacks "^hostile;.broken: impossible frame.;$function" 3
+        share_of_stacks "^hostile;_start;.*;main;$function" 3
     done
     share_of_stacks '^hostile;_start;.*;main;sound' 3
 }

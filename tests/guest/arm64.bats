@@ -6,6 +6,8 @@ load helpers
 setup_file() {
     guest --shift 1 <<'END' &
 truecycle stat -r 3 -o shift1.etl known_loop 100
+truecycle record -o bare.etl libc_tour 0.5
+for way in inline system; do truecycle record -o go-$way.etl go_stacks $way; done
 END
     guest --cpu cortex-a72 <<'END' &
 truecycle stat --json -e cpu_cycles,inst_retired:u,armv8_pmuv3/event=8/u known_loop 200 >unknown-cpu.json
@@ -183,4 +185,18 @@ splits_three_to_one() {
         cgroup.etl --view processes
     report_holds 'row("main").total_share > 0.95' cgroup.etl
     holds '(.metrics.cpu_time_s.value | near(0.15; 0.02)) and (.metrics.cpi.value | near(1; 0.01))' <cgroup.json
+}
+
+@test "code without unwind tables has whole stacks" {
+    cp bare.etl trace.etl
+    check_holds '.complete_stacks > 0.98'
+    share_of_stacks ';keep_touring;tour[; ]' 90
+}
+
+@test "a stripped Go program has its names, and no false caller where it changes stacks" {
+    cp go-inline.etl trace.etl
+    share_of_stacks '^go_stacks;runtime.goexit;runtime.main;main.main;main.compute' 90
+    cp go-system.etl trace.etl
+    share_of_stacks '^go_stacks;.truncated: called from another stack.;runtime.systemstack;runtime.callers.func1' 70
+    share_of_stacks 'runtime.systemstack;runtime.systemstack' 0 0
 }

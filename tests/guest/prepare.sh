@@ -79,6 +79,10 @@ compile() {
     done
     if [[ $arch == arm64 ]]; then
         workload three_to_one three_to_one_signed -mbranch-protection=standard
+        workload libc_tour libc_tour -static -lm
+        "$triple-objcopy" -R .eh_frame -R .eh_frame_hdr -R .debug_frame root/bin/libc_tour
+        CC=$cc CGO_ENABLED=1 CGO_CFLAGS=-O2 GOARCH=arm64 GOCACHE=$PWD/go-cache \
+            go build -ldflags='-s -w' -o root/bin/go_stacks "$source/tests/workloads/go_stacks.go"
     else
         for name in phases counter_census wanderer spawner idlers; do
             workload $name
