@@ -89,9 +89,10 @@ static struct function_name of_d(const char *symbol)
     return (struct function_name){name, parameters};
 }
 
-/* An overload ends in its number. */
-static struct function_name of_ada(const char *symbol)
+/* An overload ends in its number, and a nested subprogram in a dot and another. */
+static struct function_name of_ada(const char *numbered)
 {
+    g_autofree char *symbol = g_strndup(numbered, strcspn(numbered, "."));
     g_autofree char *name = cplus_demangle(symbol, DMGL_GNAT);
     const char *last = g_strrstr(symbol, "__");
     if (!name || *name == '<')

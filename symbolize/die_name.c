@@ -149,6 +149,20 @@ static struct function_name mangled_name(Dwarf_Die *function)
     return name;
 }
 
+/* Its parameters, and the column of each lambda around it, since one line may have several. */
+static char *cpp_variant(Dwarf_Die *declaration)
+{
+    g_autofree char *parameters = die_parameters(declaration);
+    g_autoptr(GString) variant = g_string_new(parameters);
+    Dwarf_Die scope;
+    int column;
+    if (dwarf_diecu(declaration, &scope, NULL, NULL))
+        while (descend_towards(&scope, declaration, &(unsigned){0}))
+            if (is_unnamed_type(&scope) && dwarf_decl_column(&scope, &column) == 0)
+                g_string_append_printf(variant, " :%d", column);
+    return variant->len ? g_strdup(variant->str) : NULL;
+}
+
 struct function_name die_name(Dwarf_Die *function)
 {
     if (is_mangled(function))
@@ -159,7 +173,7 @@ struct function_name die_name(Dwarf_Die *function)
 
     Dwarf_Die declaration = die_declaration(function);
     return (struct function_name){nested_name(function, 0),
-                                  is_cpp(language) ? die_parameters(&declaration) : NULL};
+                                  is_cpp(language) ? cpp_variant(&declaration) : NULL};
 }
 
 bool die_is_bare(Dwarf_Die *function)

@@ -7,22 +7,30 @@ enum {
     MOST_LISTED = 6
 };
 
-/* A table does not say which names are mere aliases. These are the ways in which C writes those. */
-static bool is_alias(const struct symbol *symbol)
+/* How C declares a second name for a function, though other functions look like that too. */
+static bool may_be_alias(const struct symbol *symbol)
+{
+    const char *name = symbol->raw_name;
+    return !demangle_is_needed(name) && (symbol->binding == STB_WEAK || name[0] == '_');
+}
+
+/* A table does not say which names are mere aliases. The C library has thousands. */
+static bool is_alias(const SymbolTable *table, const struct symbol *symbol)
 {
     const char *name = symbol->raw_name;
     return !symbol->is_function || !symbol->has_size || strchr(name, '@') ||
-           g_str_has_suffix(name, ".localalias") ||
-           (!demangle_is_needed(name) &&
-            (symbol->binding == STB_WEAK || g_str_has_prefix(name, "__") ||
-             g_str_has_prefix(name, "_IO_")));
+           g_str_has_suffix(name, ".localalias") || (table->has_c_library && may_be_alias(symbol));
 }
 
-/* As cfree is of free, in a library that keeps old names. */
-static bool is_other_spelling(const SymbolTable *table, const char *a, const char *b)
+/* As __real_open is of open, or cfree of free. */
+static bool is_other_spelling(const SymbolTable *table, const struct symbol *a,
+                              const struct symbol *b)
 {
-    return g_str_equal(a + strspn(a, "_"), b + strspn(b, "_")) ||
-           (table->has_versions && !demangle_is_needed(a) && (strstr(a, b) || strstr(b, a)));
+    const char *first = a->raw_name + strspn(a->raw_name, "_");
+    const char *second = b->raw_name + strspn(b->raw_name, "_");
+    return (may_be_alias(a) || may_be_alias(b) ||
+            (table->has_c_library && !demangle_is_needed(a->raw_name))) &&
+           (g_str_has_suffix(first, second) || g_str_has_suffix(second, first));
 }
 
 static GPtrArray *members_at(const SymbolTable *table, uint64_t start)
@@ -33,9 +41,10 @@ static GPtrArray *members_at(const SymbolTable *table, uint64_t start)
         struct symbol *symbol = symbol_numbered(table, range->item);
         if (range->start != start)
             break;
-        if (!is_alias(symbol) &&
-            !(members->len && is_other_spelling(table, symbol->raw_name,
-                                                ((struct symbol *)members->pdata[0])->raw_name)))
+        bool is_new = !is_alias(table, symbol);
+        for (guint other = 0; is_new && other < MIN(members->len, MOST_LISTED); other++)
+            is_new = !is_other_spelling(table, symbol, members->pdata[other]);
+        if (is_new)
             g_ptr_array_add(members, symbol);
     }
     return members;
@@ -103,7 +112,7 @@ bool symbol_table_may_have_folds(const SymbolTable *table)
     uint64_t last_start = 0;
     for (guint i = 0; i < table->ranges->len; i++) {
         const struct range *range = &g_array_index(table->ranges, struct range, i);
-        if (is_alias(symbol_numbered(table, range->item)))
+        if (is_alias(table, symbol_numbered(table, range->item)))
             continue;
         if (range->start == last_start)
             return true;

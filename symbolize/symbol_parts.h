@@ -23,7 +23,7 @@ struct symbol_table {
     GHashTable *folds;       /* struct function_name, by the address */
     bool dynamic_only;
     bool of_variables;
-    bool is_ada, has_versions;
+    bool is_ada, has_c_library;
 };
 
 static inline struct symbol *symbol_numbered(const SymbolTable *table, uint64_t index)

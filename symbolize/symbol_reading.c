@@ -54,6 +54,9 @@ static void add_entries(SymbolTable *table, Elf *elf, Elf_Data *entries, const E
         if (!name)
             continue;
         table->is_ada |= g_str_has_prefix(name, "__gnat_");
+        table->has_c_library |=
+            entry.st_shndx != SHN_UNDEF &&
+            (g_str_equal(name, "__libc_start_main") || g_str_has_prefix(name, "GLIBC_2"));
         if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
             file = *name ? name : NULL;
         else
@@ -66,10 +69,7 @@ bool symbol_table_add_elf(SymbolTable *table, Elf *elf, GElf_Word section_type)
     guint before = table->ranges->len;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header))
-            continue;
-        table->has_versions |= header.sh_type == SHT_GNU_verdef;
-        if (header.sh_type == section_type)
+        if (gelf_getshdr(section, &header) && header.sh_type == section_type)
             add_entries(table, elf, elf_getdata(section, NULL),
                         elf_getdata(elf_getscn(elf, header.sh_link), NULL));
     }
@@ -119,6 +119,5 @@ bool symbol_table_add_dynamic(SymbolTable *table, Elf *elf)
                     loaded_at(elf, dynamic_value(dynamic, DT_STRTAB),
                               dynamic_value(dynamic, DT_STRSZ), ELF_T_BYTE));
     table->dynamic_only = true;
-    table->has_versions |= dynamic_value(dynamic, DT_VERDEF) != 0;
     return table->ranges->len > before;
 }

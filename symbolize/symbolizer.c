@@ -239,6 +239,13 @@ static void find_variable(Symbolizer *symbolizer, uint64_t address, struct symbo
         (struct source_frame){g_string_chunk_insert_const(symbolizer->text, name)};
 }
 
+static void add_address(Symbolizer *symbolizer, uint64_t start, struct source_frame *frame)
+{
+    g_autofree char *variant =
+        g_strdup_printf("%s @0x%" PRIx64, frame->variant ? frame->variant : "", start);
+    frame->variant = g_string_chunk_insert_const(symbolizer->text, variant);
+}
+
 static bool find_go_frames(Symbolizer *symbolizer, uint64_t address, struct symbolized *result)
 {
     struct go_function function;
@@ -253,6 +260,14 @@ static bool find_go_frames(Symbolizer *symbolizer, uint64_t address, struct symb
         result->frames[i] = (struct source_frame){
             frames[i].function ? frames[i].function : "[unnamed inline]", frames[i].file,
             frames[i].line, .start_line = frames[i].start_line};
+    /* Before Go 1.21, the table gives all instances of a generic function one name. */
+    struct symbol_match symbol;
+    struct source_frame *outermost = &result->frames[result->depth - 1];
+    if (strstr(function.name, "[...]") &&
+        symbol_table_find(symbolizer->symbols, address, &symbol) && symbol.start == function.entry)
+        outermost->function = symbol.name.name;
+    else if (strstr(function.name, "[...]"))
+        add_address(symbolizer, function.entry, outermost);
     return true;
 }
 
@@ -289,11 +304,8 @@ static void apply_symbol(Symbolizer *symbolizer, uint64_t address, struct symbol
                !(symbol->name.variant && g_str_has_prefix(symbol->name.variant, "()"))) {
         frame->variant = symbol->name.variant;
     }
-    if (symbol->has_twin) {
-        g_autofree char *place =
-            g_strdup_printf("%s @0x%" PRIx64, frame->variant ? frame->variant : "", symbol->start);
-        frame->variant = g_string_chunk_insert_const(symbolizer->text, place);
-    }
+    if (symbol->has_twin)
+        add_address(symbolizer, symbol->start, frame);
 }
 
 static void find_folded_callee(Symbolizer *symbolizer, uint64_t address, struct symbolized *result)

@@ -88,3 +88,9 @@ static inline bool arch_clears_frame_pointer(const uint8_t *code)
 {
     return memmem(code, 16, "\x1d\x00\x80\xd2", 4);
 }
+
+/* brk. Not udf, with which linkers pad. */
+static inline bool arch_is_trap(const uint8_t *code)
+{
+    return code[3] == 0xd4 && (code[2] & 0xe0) == 0x20;
+}

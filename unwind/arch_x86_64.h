@@ -76,6 +76,12 @@ static inline bool arch_clears_frame_pointer(const uint8_t *code)
     return memmem(code, 16, "\x31\xed", 2);
 }
 
+/* ud2 or hlt. Not int3, with which linkers pad. */
+static inline bool arch_is_trap(const uint8_t *code)
+{
+    return (code[0] == 0x0f && code[1] == 0x0b) || code[0] == 0xf4;
+}
+
 /* The size of an operand that starts with these two bytes: ModRM, and perhaps SIB. */
 static inline int arch_operand_bytes(uint8_t modrm, uint8_t sib)
 {

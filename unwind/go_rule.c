@@ -53,7 +53,8 @@ bool go_rule_learn(const GoTable *table, uint64_t address, size_t word_bytes, st
         return false;
 
     bool is_wide = word_bytes == sizeof(uint64_t);
-    bool interrupts = is_one_of(&function, "runtime.asyncPreempt", "runtime.sigpanic");
+    bool interrupts = g_str_equal(function.name, "runtime.asyncPreempt") ||
+                      is_one_of(&function, "runtime.sigpanic", "runtime.sigpanic0");
     /* The scheduler starts at mcall, and works for no goroutine. A signal's frame has a caller. */
     if (g_str_equal(function.name, "runtime.mcall") ||
         (function.is_top && !g_str_equal(function.name, "runtime.sigtramp")))

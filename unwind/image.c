@@ -175,13 +175,15 @@ static struct rule learn(UnwindImage *image, Remote *remote, uint64_t address)
     const struct rule *listed =
         unwind_image_tables(image) ? rows_rule(image->rows, remote, address, &function_end) : NULL;
     if ((!listed || function_end - address <= SIGRETURN_FROM_END) &&
-        known_code_is_sigreturn(image->code, address, 0))
+        known_code_is_sigreturn(image->code, address, !listed && image->go_table))
         return (struct rule){RULE_SIGNAL};
     if (listed)
         return *listed;
 
     struct rule rule;
-    if ((image->go_table &&
+    if (known_code_narrow_sigreturn(image->code, address + 1, &rule) ||
+        known_code_narrow_sigreturn(image->code, address, &rule) ||
+        (image->go_table &&
          go_rule_learn(image->go_table, address, code_word_bytes(image->code), &rule)) ||
         other_tables_own_rule(image->others, address, &rule))
         return rule;

@@ -1,6 +1,7 @@
 #include "unwind/known_code.h"
 
 #include "binary/sections.h"
+#include "unwind/formula.h"
 
 enum {
     ENTRY_BYTES = 128
@@ -14,6 +15,29 @@ bool known_code_is_sigreturn(const Code *code, uint64_t address, size_t behind)
     return code_word_bytes(code) == sizeof(uint64_t) &&
            code_read(code, address, address - back, bytes, size) &&
            memmem(bytes, size, arch_sigreturn_code, sizeof(arch_sigreturn_code));
+}
+
+bool known_code_narrow_sigreturn(const Code *code, uint64_t return_address, struct rule *rule)
+{
+    /* A sigcontext from its 16th byte on: edi, esi, ebp, esp, ebx, edx, ecx, eax, two more, eip. */
+    static const uint8_t order[] = {5, 4, 6, 7, 3, 1, 2, 0, TERM_UNKNOWN, TERM_UNKNOWN, 16};
+    uint8_t bytes[6];
+    if (code_word_bytes(code) != sizeof(uint32_t) ||
+        !code_read(code, return_address, return_address, bytes, sizeof(bytes)))
+        return false;
+    /* pop %eax; mov $119, %eax, before a number. Or mov $173, %eax, before a siginfo and more. */
+    int64_t context = memcmp(bytes, "\x58\xb8\x77\0\0\0", 6) == 0 ? 4
+                      : memcmp(bytes, "\xb8\xad\0\0\0", 5) == 0   ? 160
+                                                                  : 0;
+    if (!context)
+        return false;
+    struct term terms[ARCH_REGISTER_COUNT];
+    formula_start(terms);
+    for (int64_t i = 0; i < (int64_t)sizeof(order); i++)
+        if (order[i] != TERM_UNKNOWN)
+            terms[order[i]] = term_load(term_plus(term_of(ARCH_SP), context + 16 + 4 * i));
+    *rule = (struct rule){RULE_FORMULA, .interrupts = true, .row = formula_new(terms)};
+    return true;
 }
 
 /* A program's entry code ends with its first call. A loader's goes on to call initialisers. */

@@ -4,7 +4,6 @@
 enum {
     LARGEST_FRAME = 1 << 20,
     RED_ZONE_AND_SIGNAL_FRAME = 32768, /* at most, with the largest vector registers */
-    LOWEST_CODE = 4096,
 };
 
 struct frame {
@@ -71,6 +70,7 @@ static bool apply_formula(struct walk *walk, const struct formula *formula, bool
     caller->registers = frame->registers;
     if (!formula_apply(formula, walk->stack, &caller->registers, &walk->result.missed))
         return miss(walk, frame);
+    walk->left_stack |= interrupts && sp_of(caller) - sp_of(frame) > RED_ZONE_AND_SIGNAL_FRAME;
     bool moves_up =
         sp_of(caller) > sp_of(frame) || (sp_of(caller) == sp_of(frame) && !frame->site.is_return);
     return moves_up || interrupts
@@ -124,11 +124,11 @@ static const struct derived *derive(const struct frame *frame)
                        : &nothing;
 }
 
-/* A coroutine's first function has a return address that no call has put there. */
+/* A coroutine's first function has a return address that no call has put there: code, 0 or -1. */
 static bool is_planted(const struct frame *caller)
 {
     return caller->site.rule ? caller->site.rule->follows_no_call
-                             : caller->registers.value[ARCH_PC] + 1 < LOWEST_CODE;
+                             : caller->registers.value[ARCH_PC] + 1 <= 1;
 }
 
 static bool is_on_other_stack(const struct walk *walk, const struct frame *frame)
@@ -142,14 +142,14 @@ static bool is_starter(const struct frame *frame)
 {
     const struct site *site = &frame->site;
     uint64_t address;
-    uint8_t before[16];
+    uint8_t around[16 + 4];
     if (!site->is_return || !derive(frame)->never_returns ||
         !unwind_image_address(site->image, site->file_offset, &address))
         return false;
     Code *code = unwind_image_code(site->image);
-    code_read(code, address, address + 1 - sizeof(before), before, sizeof(before));
-    return (fp_of(frame) == 0 && arch_clears_frame_pointer(before)) ||
-           code_instruction(code, address + 1).flow == FLOW_STOP;
+    code_read(code, address, address + 1 - 16, around, sizeof(around));
+    return (fp_of(frame) == 0 && arch_clears_frame_pointer(around)) ||
+           (!derive(frame)->formula && arch_is_trap(around + 16));
 }
 
 static bool step_without_rule(struct walk *walk, struct frame *frame, struct frame *caller)
@@ -165,14 +165,26 @@ static bool step_without_rule(struct walk *walk, struct frame *frame, struct fra
         formula_keeps_frame_pointer(derived->formula, stack_copy_word_bytes(walk->stack));
     if (is_on_other_stack(walk, frame))
         return walk_stop(walk, UNWIND_OTHER_STACK);
-    if (is_starter(frame))
-        return walk_stop(walk, UNWIND_ROOT);
     if (is_sure && !is_applied && walk->result.end == UNWIND_OUT_OF_STACK)
         return false;
+    if (is_starter(frame))
+        return walk_stop(walk, UNWIND_ROOT);
 
     bool is_first = is_sure && is_applied && is_planted(caller) &&
                     (caller->site.rule || (fp_of(caller) | caller->registers.value[ARCH_PC]) == 0);
     return step_by_frame_pointer(walk, frame, caller, is_first ? UNWIND_ROOT : UNWIND_NO_RULE);
+}
+
+/* Code may also push a return address and jump. It then returns into the middle of a function with
+ * a caller. */
+static bool has_caller_in_turn(struct walk *walk, struct frame *planted)
+{
+    struct frame next = {planted->registers};
+    place(walk, planted, planted->registers.value[ARCH_PC], false);
+    return planted->site.rule && planted->site.rule->kind == RULE_SIMPLE &&
+           apply_simple(walk, planted, &next) && next.site.image &&
+           !next.site.rule->follows_no_call &&
+           unwind_image_distance_from_start(planted->site.image, planted->site.file_offset) > 0;
 }
 
 /* The rule has led to `caller`, which cannot be one, or with `is_applied` false to nothing. */
@@ -191,7 +203,9 @@ static bool step_despite_rule(struct walk *walk, const struct frame *frame, stru
     const struct derived *derived = derive(frame);
     if (derived->formula && apply_formula(walk, derived->formula, false, frame, caller)) {
         if (is_applied && sp_of(caller) == sp_of(&by_rule))
-            return walk_stop(walk, is_planted(caller) ? UNWIND_ROOT : failure);
+            return is_planted(caller)
+                       ? has_caller_in_turn(walk, caller) || walk_stop(walk, UNWIND_ROOT)
+                       : walk_stop(walk, failure);
         if (walk_call_leads(&caller->site, &frame->site) != LEAD_NO)
             return true;
     }

@@ -34,11 +34,11 @@ static uint64_t size_of_file_at(int fd, uint64_t start, uint64_t offset)
     return has_the_code && size <= MOST_FILE_BYTES ? size : 0;
 }
 
-int embedded_file_copy(int fd, uint64_t offset, uint64_t *start)
+int embedded_file_copy(int fd, uint64_t offset, uint64_t searched, uint64_t *start)
 {
     /* It can be mapped only if it begins on a page. */
     uint64_t page = (uint64_t)getpagesize();
-    for (*start = offset; *start >= page && offset - *start < MOST_BYTES_BEFORE_CODE;
+    for (*start = offset; *start >= searched + page && offset - *start < MOST_BYTES_BEFORE_CODE;
          *start -= page) {
         uint64_t size = size_of_file_at(fd, *start, offset);
         int copy = size ? memfd_create("embedded", MFD_CLOEXEC) : -1;

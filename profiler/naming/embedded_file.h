@@ -5,6 +5,6 @@
 
 /*
  * A copy of the ELF file whose code lies at `offset` in `fd`, or -1 if there is none. `start` is
- * where it begins there.
+ * where it begins there. No file is known to begin at or below `searched`.
  */
-int embedded_file_copy(int fd, uint64_t offset, uint64_t *start);
+int embedded_file_copy(int fd, uint64_t offset, uint64_t searched, uint64_t *start);

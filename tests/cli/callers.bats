@@ -32,7 +32,7 @@ is_right_at_each_step() {
     share_of_stacks '^tour;_start;[^[]*main;' 20
 }
 
-@test "a 32-bit process has whole stacks, through the vDSO and the kernel too" {
+@test "a 32-bit process has whole stacks, through the vDSO and a signal too" {
     need_x86
     compile libc_tour.c tour -m32 -lm -idirafter /usr/include/x86_64-linux-gnu
     ./tour || skip "this kernel runs no 32-bit programs"
@@ -40,13 +40,17 @@ is_right_at_each_step() {
     record ./tour 0.5
     check_holds '.complete_stacks > 0.98'
     share_of_stacks ';keep_touring;tour' 80
+
+    compile odd_frames.c odd -m32 -idirafter /usr/include/x86_64-linux-gnu
+    record ./odd
+    share_of_stacks '^odd;_start;.*;main;interrupted;.*;handler;leaf' 30 36
 }
 
 @test "assembly that aligns its stack, calls without a frame, or has wrong rules, gets its true callers" {
     need_x86
     compile assembly.c assembly
     record ./assembly
-    share_of_stacks '^assembly;_start;.*;main;middle;(aligns|aligns;helper|lies)[; ]' 97
+    share_of_stacks '^assembly;_start;.*;main;middle;(aligns|aligns;helper|lies|jumps;counts)[; ]' 97
     share_of_stacks ';lies[; ]' 10
     share_of_stacks ';aligns;lies' 0 0
 }
@@ -79,6 +83,16 @@ is_right_at_each_step() {
     compile other_stacks.c stacks
     record ./stacks switch
     share_of_stacks '^stacks;.truncated: called from another stack.;middle;on_stack;coroutine;work' 95
+}
+
+@test "a call that never returns is no root" {
+    echo '__attribute__((noinline, noreturn)) void last(char *p) { for (volatile int i = 0; i < 100000000; i++) continue; __builtin_exit(0); }
+        __attribute__((noinline)) void large(void) { char bytes[100000]; __builtin_memset(bytes, 1, sizeof(bytes)); last(bytes); __builtin_trap(); }
+        int main(void) { large(); }' >last.c
+    cc -O2 "${NO_TABLES[@]}" last.c -o last
+    record ./last
+    share_of_stacks '^last;large' 0 0
+    share_of_stacks ';large;last' 80
 }
 
 @test "a coroutine's or a fiber's first function is a root" {

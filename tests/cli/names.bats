@@ -19,6 +19,14 @@ has_rows() {
     done
 }
 
+@test "two lambdas on one line stay apart" {
+    echo "#include \"$WORKLOADS/spin.h\"
+        int main() { []() OWN_FRAME { spin(0.1); }(); []() OWN_FRAME { spin(0.11); }(); }" >lambdas.cpp
+    c++ -O2 -g lambdas.cpp -o lambdas
+    record ./lambdas
+    report_holds '[.rows[] | select(.function | contains("lambda:2"))] | length == 2' --limit 0
+}
+
 @test "static functions of one name stay apart without debug information, and in files of one name" {
     mkdir a b
     for part in a b; do

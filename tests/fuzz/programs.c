@@ -64,7 +64,7 @@ static void read_package(ElfFile *file)
 void fuzz_program(const uint8_t *data, size_t size)
 {
     int fd = fuzz_file(data, size).fd;
-    close(embedded_file_copy(fd, size / 4096 * 4096, &(uint64_t){0}));
+    close(embedded_file_copy(fd, size / 4096 * 4096, 0, &(uint64_t){0}));
     g_autoptr(ElfFile) file = elf_file_adopt(dup(fd), "");
     GElf_Ehdr header;
     if (!file || !gelf_getehdr(file->elf, &header))

@@ -9,7 +9,7 @@ OWN_FRAME void called_by_name(double seconds)
 {
     spin(seconds);
 }
-OWN_FRAME void called_by_pointer(double seconds)
+__attribute__((weak)) OWN_FRAME void called_by_pointer(double seconds)
 {
     spin(seconds);
 }

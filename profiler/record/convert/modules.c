@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/pair_map.h"
 #include "base/time_units.h"
 #include "profiler/naming/embedded_file.h"
 #include "symbolize/elf_file.h"
@@ -21,6 +22,8 @@ enum {
     SPARE_DESCRIPTORS = 12, /* for /proc, the symbol helper and the trace */
 };
 
+#define SMALLEST_PAGE UINT64_C(4096)
+
 struct modules {
     size_t copied_bytes;
     EtlWriter *writer;
@@ -29,7 +32,8 @@ struct modules {
     void *context;
     uint32_t last_id;
     GHashTable *by_id, *by_identity;
-    GHashTable *leaving; /* the unused ones that will not be kept */
+    GHashTable *leaving;      /* the unused ones that will not be kept */
+    struct pair_map searched; /* up to which page a file has no library inside, by inode and path */
     uint64_t review_time;
 };
 
@@ -68,6 +72,7 @@ Modules *modules_new(EtlWriter *writer, const struct world *world, module_releas
 
 void modules_free(Modules *modules)
 {
+    pair_map_clear(&modules->searched);
     g_hash_table_unref(modules->leaving);
     g_hash_table_unref(modules->by_identity);
     g_hash_table_unref(modules->by_id);
@@ -207,10 +212,16 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct e
 static struct module *open_embedded(Modules *modules, uint32_t pid,
                                     const struct event_mapping *mmap)
 {
+    /* A compiler may map its code from a file, again and again. */
+    uint32_t *searched = pair_map_slot(&modules->searched, mmap->inode, g_str_hash(mmap->path));
     uint64_t start;
-    int fd = open_sparingly(modules->world, pid, mmap, &(const char *){NULL});
-    int copy = fd >= 0 ? embedded_file_copy(fd, mmap->file_offset, &start) : -1;
+    int fd = mmap->file_offset > *searched * SMALLEST_PAGE
+                 ? open_sparingly(modules->world, pid, mmap, &(const char *){NULL})
+                 : -1;
+    int copy =
+        fd >= 0 ? embedded_file_copy(fd, mmap->file_offset, *searched * SMALLEST_PAGE, &start) : -1;
     if (copy < 0) {
+        *searched = MAX(*searched, (uint32_t)(mmap->file_offset / SMALLEST_PAGE));
         if (fd >= 0)
             close(fd);
         return NULL;
@@ -248,9 +259,8 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct event
         module = open_module(modules, pid, mmap, build_id);
         g_hash_table_replace(modules->by_identity, g_strdup(identity), module);
     }
-    /* Compilers map their code from files in memory, often and at ever higher offsets. */
-    if ((module && (!module->elf || module_has_offset(module, mmap->file_offset))) ||
-        g_str_has_prefix(mmap->path, "/memfd:"))
+    if (mmap->file_offset == 0 ||
+        (module && (!module->elf || module_has_offset(module, mmap->file_offset))))
         return module;
 
     g_autofree char *part = g_strdup_printf("%" PRIu64 " in %s", mmap->file_offset, identity);
