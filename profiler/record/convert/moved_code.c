@@ -14,18 +14,17 @@ enum likeness {
     SAME,
 };
 
-static enum likeness compare(const struct process *process, const struct module *module,
+static enum likeness compare(const struct moving_process *process, const struct module *module,
                              const struct mapping *part)
 {
     static const uint8_t zeros[PROBE_BYTES];
     enum likeness likeness = UNKNOWN;
-    uint32_t tid = world_living_thread(process->context->world, process->pid);
+    uint32_t tid = world_living_thread(process->world, process->pid);
     for (uint64_t i = 0; i < PROBES; i++) {
         uint64_t address = part->start + (part->end - part->start) / PROBES * i;
         uint8_t theirs[PROBE_BYTES];
         uint8_t in_file[PROBE_BYTES];
-        if (world_read_memory(process->context->world, tid, address, theirs, PROBE_BYTES) !=
-                PROBE_BYTES ||
+        if (world_read_memory(process->world, tid, address, theirs, PROBE_BYTES) != PROBE_BYTES ||
             memcmp(theirs, zeros, PROBE_BYTES) == 0)
             continue;
         if (pread(module->fd, in_file, PROBE_BYTES, (off_t)mapping_file_offset(part, address)) !=
@@ -37,13 +36,13 @@ static enum likeness compare(const struct process *process, const struct module 
     return likeness;
 }
 
-bool moved_code_find(const struct process *process, const struct event_mapping *mmap,
+bool moved_code_find(const struct moving_process *process, const struct event_mapping *mmap,
                      struct mapping *part)
 {
     uint64_t end = mmap->start + mmap->size;
     const struct mapping *old = address_space_below(process->space, end - 1);
     const struct module *module =
-        old && old->end > mmap->start ? modules_get(process->context->modules, old->module) : NULL;
+        old && old->end > mmap->start ? modules_get(process->modules, old->module) : NULL;
     if (!module || !module->elf)
         return false;
     uint64_t start = MAX(old->start, mmap->start);
@@ -67,14 +66,15 @@ static bool find_segment(Elf *elf, uint64_t place, bool is_address, GElf_Phdr *s
     return false;
 }
 
-bool moved_code_find_origin(const struct process *process, const struct event_mapping *before,
-                            const struct event_mapping *mmap, struct event_mapping *origin)
+bool moved_code_find_origin(const struct moving_process *process,
+                            const struct event_mapping *before, const struct event_mapping *mmap,
+                            struct event_mapping *origin)
 {
     if (!before->inode || mmap->is_data || mmap->inode == before->inode ||
         mmap->start != before->start + before->size ||
         g_strcmp0(before->path, process->executable) != 0)
         return false;
-    const struct module *module = modules_intern(process->context->modules, process->pid, before);
+    const struct module *module = modules_intern(process->modules, process->pid, before);
     GElf_Phdr segment;
     if (!module || !find_segment(module->elf, before->file_offset, false, &segment))
         return false;

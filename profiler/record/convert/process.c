@@ -178,12 +178,19 @@ static struct module *own_jit(struct process *process)
     return process->jit;
 }
 
-/* If a part of it is such code, only the rest is mapped. */
+static struct moving_process as_moving(const struct process *process)
+{
+    return (struct moving_process){process->context->world, process->context->modules,
+                                   process->space, process->pid, process->executable};
+}
+
+/* If a part of it is code that was moved there, only the rest is mapped. */
 static bool keep_moved_code(struct process *process, uint64_t time,
                             const struct event_mapping *mmap)
 {
     struct mapping moved;
-    if (!moved_code_find(process, mmap, &moved))
+    struct moving_process moving = as_moving(process);
+    if (!moved_code_find(&moving, mmap, &moved))
         return false;
     const struct event_mapping rest[] = {
         {mmap->start, moved.start - mmap->start, .path = "//anon"},
@@ -257,9 +264,9 @@ static void read_mapping(void *context, const struct event_mapping *mmap)
 {
     struct mapping_reader *reader = context;
     struct event_mapping origin;
+    struct moving_process moving = as_moving(reader->process);
     map_if_new(reader->process,
-               moved_code_find_origin(reader->process, &reader->last, mmap, &origin) ? &origin
-                                                                                     : mmap);
+               moved_code_find_origin(&moving, &reader->last, mmap, &origin) ? &origin : mmap);
     g_free((char *)reader->last.path);
     reader->last = *mmap;
     reader->last.path = g_strdup(mmap->path);
