@@ -349,6 +349,7 @@ libtruecycle_a_SOURCES = \
 	unwind/eh_tables.c unwind/eh_tables.h \
 	unwind/endings.c unwind/endings.h \
 	unwind/fault_guard.c unwind/fault_guard.h \
+	unwind/file.h \
 	unwind/formula.c unwind/formula.h \
 	unwind/go_rule.c unwind/go_rule.h \
 	unwind/image.c unwind/image.h \

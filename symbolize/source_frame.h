@@ -11,9 +11,8 @@
 struct source_frame {
     const char *function; /* demangled, without parameters */
     const char *file;     /* NULL if unknown */
-    uint32_t line;
+    uint32_t line, start_line;
     /* These two tell functions of one name apart. Either may be NULL. */
     const char *home;    /* the file that defines a local function */
     const char *variant; /* its parameters, or another ending for its name */
-    uint32_t start_line;
 };

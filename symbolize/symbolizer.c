@@ -257,9 +257,9 @@ static bool find_go_frames(Symbolizer *symbolizer, uint64_t address, struct symb
     result->depth =
         go_table_frames(symbolizer->go_table, &function, address, frames, G_N_ELEMENTS(frames));
     for (size_t i = 0; i < result->depth; i++)
-        result->frames[i] = (struct source_frame){
-            frames[i].function ? frames[i].function : "[unnamed inline]", frames[i].file,
-            frames[i].line, .start_line = frames[i].start_line};
+        result->frames[i] =
+            (struct source_frame){frames[i].function ? frames[i].function : "[unnamed inline]",
+                                  frames[i].file, frames[i].line, frames[i].start_line};
     /* Before Go 1.21, the table gives all instances of a generic function one name. */
     struct symbol_match symbol;
     struct source_frame *outermost = &result->frames[result->depth - 1];
@@ -288,8 +288,8 @@ static void apply_symbol(Symbolizer *symbolizer, uint64_t address, struct symbol
     const struct function_name *fold =
         symbol_table_fold(symbolizer->symbols, symbol->start, frame->function);
     if (fold) {
-        *frame = (struct source_frame){fold->name, frame->file,   frame->line,
-                                       NULL,       fold->variant, frame->start_line};
+        *frame = (struct source_frame){fold->name, frame->file, frame->line, frame->start_line,
+                                       .variant = fold->variant};
         return;
     }
     if (!frame->function) {

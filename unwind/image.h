@@ -10,21 +10,12 @@
 #include <libelf.h>
 
 #include "unwind/derive.h"
+#include "unwind/file.h"
 #include "unwind/reach.h"
 #include "unwind/remote.h"
 #include "unwind/rule.h"
 
 typedef struct unwind_image UnwindImage;
-
-struct unwind_file {
-    Elf *elf; /* which must outlive the image */
-    int fd;
-    bool is_loader;    /* whose entry code has no unwind information, and is a root nonetheless */
-    bool is_c_library; /* which starts main() and threads */
-    /* The .debug_frame of its separate debug file, or NULL. The function may be NULL too. */
-    GBytes *(*read_debug_frame)(void *context, size_t most_bytes);
-    void *context;
-};
 
 UnwindImage *unwind_image_new(const struct unwind_file *file);
 void unwind_image_free(UnwindImage *image);

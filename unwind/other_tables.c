@@ -2,6 +2,7 @@
 
 #include "binary/loose_dwarf.h"
 #include "binary/sections.h"
+#include "unwind/eh_tables.h"
 #include "unwind/libdw_rule.h"
 #include "unwind/memory_cap.h"
 

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "unwind/image.h"
+#include "unwind/file.h"
+#include "unwind/rule.h"
 
 typedef struct other_tables OtherTables;
 

@@ -51,7 +51,8 @@ OWN_FRAME static void coroutine(void)
 
 OWN_FRAME static void run_coroutine(void)
 {
-    static ucontext_t ours, theirs;
+    static ucontext_t ours;
+    static ucontext_t theirs;
     getcontext(&theirs);
     theirs.uc_stack = (stack_t){other_stack, 0, STACK_BYTES};
     theirs.uc_link = &ours;
