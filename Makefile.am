@@ -334,9 +334,9 @@ libtruecycle_a_SOURCES = \
 	symbolize/split_units.c symbolize/split_units.h \
 	symbolize/symbol_folds.c \
 	symbolize/symbol_namesakes.c \
-	symbolize/symbol_parts.h \
 	symbolize/symbol_reading.c \
 	symbolize/symbol_table.c symbolize/symbol_table.h \
+	symbolize/symbol_table_parts.h \
 	symbolize/symbolizer.c symbolize/symbolizer.h \
 	symbolize/unit_scopes.c symbolize/unit_scopes.h \
 	unwind/arch.h \
@@ -362,6 +362,7 @@ libtruecycle_a_SOURCES = \
 	unwind/remote.c unwind/remote.h \
 	unwind/rows.c unwind/rows.h \
 	unwind/rule.h \
+	unwind/space.h \
 	unwind/stack_copy.h \
 	unwind/trail.c unwind/trail.h \
 	unwind/unwinder.c unwind/unwinder.h \

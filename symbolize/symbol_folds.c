@@ -1,7 +1,7 @@
 /* Functions that a linker or a compiler has folded into one, because their code is the same. */
 #include "symbolize/ranges.h"
 #include "symbolize/source_frame.h"
-#include "symbolize/symbol_parts.h"
+#include "symbolize/symbol_table_parts.h"
 
 enum {
     MOST_LISTED = 6

@@ -1,5 +1,5 @@
 /* Symbols of one name: the pieces of a function, and the static functions of several files. */
-#include "symbolize/symbol_parts.h"
+#include "symbolize/symbol_table_parts.h"
 
 static uint32_t *first_with_stem(SymbolTable *table, const char *raw_name)
 {

@@ -1,6 +1,6 @@
 /* Reads an ELF file's symbols into a table. */
 #include "binary/span.h"
-#include "symbolize/symbol_parts.h"
+#include "symbolize/symbol_table_parts.h"
 
 /* Where the room for a symbol ends: its section, or else its segment. 0 unless it is wanted there.
  */

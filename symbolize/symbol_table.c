@@ -1,5 +1,5 @@
 #include "symbolize/ranges.h"
-#include "symbolize/symbol_parts.h"
+#include "symbolize/symbol_table_parts.h"
 
 /* How far back to look for a symbol that encloses the labels and smaller symbols inside it. */
 enum {

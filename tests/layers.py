@@ -50,7 +50,7 @@ NOT_FOR_THE_CONVERTER = re.compile(r"\b(etl_writer_\w+|pmu_now|proc_\w+|getpid)\
 
 # An exported name starts with the first word of its header's name, or with one of these.
 PREFIXES = {"pmu": "pmu", "unwind/image": "unwind_image", "unwind/reach": "reach",
-            "unwind/endings": "ending", "symbolize/symbol_parts": "symbol",
+            "unwind/endings": "ending",
             "profiler/trace/kernel_records": "etl"}
 
 DECLARED_FUNCTION = re.compile(r"^(?!static|typedef)[a-zA-Z][\w *]*?\b([a-z]\w*)\(", re.MULTILINE)

@@ -1,10 +1,10 @@
 /* What the files of the unwinder share: one walk up a stack. */
 #pragma once
 
-#include "unwind/unwinder.h"
+#include "unwind/space.h"
 
 struct walk {
-    Unwinder *unwinder;
+    struct unwinder *unwinder;
     Remote *remote;
     const struct unwind_space *space;
     const struct stack_copy *stack;

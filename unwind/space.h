@@ -1,0 +1,39 @@
+/* What a walk up a stack asks of the process, and how it can end. */
+#pragma once
+
+#include "unwind/image.h"
+
+enum unwind_end {
+    UNWIND_ROOT,
+    UNWIND_OUT_OF_STACK, /* the next frame lies outside the copy */
+    UNWIND_OUT_OF_ROOM,  /* more frames than the caller has room for */
+    UNWIND_SIGNAL_STACK, /* a signal handler runs on a stack of its own */
+    UNWIND_OTHER_STACK,  /* the code has changed stacks */
+    UNWIND_NO_RULE,
+    UNWIND_UNMAPPED,
+    UNWIND_BAD_FRAME, /* a rule led to a frame that cannot be */
+};
+
+struct unwind_place {
+    UnwindImage *image; /* NULL for code that has no readable ELF file */
+    uint64_t file_offset;
+};
+
+struct unwind_space {
+    /* Not 0, and never used again once any address has changed its meaning. */
+    uint64_t id;
+    /*
+     * False if nothing is mapped at `address`. For each id it is called at least once for every
+     * instruction that a walk reports, so it can also note what needs a name.
+     */
+    bool (*locate)(void *context, uint64_t address, struct unwind_place *place);
+    void *context;
+};
+
+struct unwind_result {
+    size_t depth;
+    enum unwind_end end;
+    bool by_frame_pointer; /* at some frame, so the caller of a function without one may be missing
+                            */
+    uint64_t missed;       /* with UNWIND_OUT_OF_STACK, the address that was needed */
+};
