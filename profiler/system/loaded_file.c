@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "profiler/system/world.h"
+#include "profiler/system/proc.h"
 
 enum {
     MOST_FILE_BYTES = 256 << 20,
@@ -14,9 +14,8 @@ enum {
 static void *read_bytes(uint32_t pid, uint64_t address, uint64_t size)
 {
     g_autofree void *bytes = size <= MOST_FILE_BYTES ? g_try_malloc(size) : NULL;
-    return bytes && world_read_memory(&world_live, pid, address, bytes, size) == size
-               ? g_steal_pointer(&bytes)
-               : NULL;
+    return bytes && proc_read_memory(pid, address, bytes, size) == size ? g_steal_pointer(&bytes)
+                                                                        : NULL;
 }
 
 static bool write_bytes(int fd, const void *bytes, uint64_t size, uint64_t offset)

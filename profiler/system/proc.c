@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -246,4 +247,12 @@ GArray *proc_list_processes(int cgroup_fd)
     if (cgroup_fd >= 0)
         add_cgroup(pids, cgroup);
     return pids;
+}
+
+size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
+{
+    struct iovec ours = {bytes, size};
+    struct iovec theirs = {GSIZE_TO_POINTER(address), size};
+    ssize_t count = process_vm_readv((pid_t)tid, &ours, 1, &theirs, 1, 0);
+    return (size_t)MAX(count, 0);
 }

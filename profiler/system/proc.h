@@ -70,3 +70,6 @@ unsigned proc_descriptor_type(uint32_t tid, uint64_t fd);
 /* An array of pid_t: all processes, or those in and below the cgroup that is open as `cgroup_fd`.
  */
 GArray *proc_list_processes(int cgroup_fd);
+
+/* How many bytes it could read. */
+size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);

@@ -1,7 +1,5 @@
 #include "profiler/system/world.h"
 
-#include <sys/uio.h>
-
 #include "base/time_units.h"
 #include "pmu/attach.h"
 #include "pmu/backend.h"
@@ -29,10 +27,7 @@ const struct world world_live = {true, live_now, live_unix_now, live_open};
 size_t world_read_memory(const struct world *world, uint32_t tid, uint64_t address, void *bytes,
                          size_t size)
 {
-    struct iovec ours = {bytes, size};
-    struct iovec theirs = {GSIZE_TO_POINTER(address), size};
-    ssize_t count = world->is_live ? process_vm_readv((pid_t)tid, &ours, 1, &theirs, 1, 0) : 0;
-    return (size_t)MAX(count, 0);
+    return world->is_live ? proc_read_memory(tid, address, bytes, size) : 0;
 }
 
 bool world_read_status(const struct world *world, uint32_t tid, struct proc_status *status)
