@@ -74,6 +74,7 @@ libtruecycle_a_SOURCES = \
 	pmu/plan_attr.c \
 	pmu/plan_fit.c \
 	pmu/plan_parts.h \
+	pmu/plan_ptrace.c \
 	pmu/plan_trial.c \
 	pmu/portable.c pmu/portable.h \
 	pmu/probe.c pmu/probe.h \
@@ -112,6 +113,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings/findings_file.c \
 	profiler/analysis/findings/findings_names.c \
 	profiler/analysis/findings/findings_placement.c \
+	profiler/analysis/findings/findings_ptrace.c \
 	profiler/analysis/findings/findings_stacks.c \
 	profiler/analysis/findings/findings_time.c \
 	profiler/analysis/findings/findings_waits.c \
@@ -241,6 +243,7 @@ libtruecycle_a_SOURCES = \
 	profiler/output/text/text_table.c profiler/output/text/text_table.h \
 	profiler/output/text/tree_guides.c profiler/output/text/tree_guides.h \
 	profiler/record/blind_spots.c profiler/record/blind_spots.h \
+	profiler/record/convert/call_frames.c profiler/record/convert/call_frames.h \
 	profiler/record/convert/call_kind.c profiler/record/convert/call_kind.h \
 	profiler/record/convert/converter.c profiler/record/convert/converter.h \
 	profiler/record/convert/faults.c profiler/record/convert/faults.h \
@@ -261,6 +264,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/file/flight_copy.c profiler/record/file/flight_copy.h \
 	profiler/record/file/trace_file.c profiler/record/file/trace_file.h \
 	profiler/record/kernel_work.c profiler/record/kernel_work.h \
+	profiler/record/peak_memory.c profiler/record/peak_memory.h \
 	profiler/record/progress.h \
 	profiler/record/record_error.h \
 	profiler/record/recording.c profiler/record/recording.h \
@@ -268,8 +272,11 @@ libtruecycle_a_SOURCES = \
 	profiler/record/snapshot.c profiler/record/snapshot.h \
 	profiler/record/source/event_source.h \
 	profiler/record/source/idle_work.c profiler/record/source/idle_work.h \
+	profiler/record/source/local_facts.c profiler/record/source/local_facts.h \
 	profiler/record/source/mark_socket.c profiler/record/source/mark_socket.h \
 	profiler/record/source/perf_source.c profiler/record/source/perf_source.h \
+	profiler/record/source/ptrace_source.c profiler/record/source/ptrace_source.h \
+	profiler/record/sources.c profiler/record/sources.h \
 	profiler/record/stat_runs.c profiler/record/stat_runs.h \
 	profiler/record/survivors.c profiler/record/survivors.h \
 	profiler/record/target/launch.c profiler/record/target/launch.h \
@@ -280,6 +287,27 @@ libtruecycle_a_SOURCES = \
 	profiler/record/target/witness.c profiler/record/target/witness.h \
 	profiler/record/trace_keeper.c profiler/record/trace_keeper.h \
 	profiler/record/trace_start.c profiler/record/trace_start.h \
+	profiler/record/tracer/activities.c profiler/record/tracer/activities.h \
+	profiler/record/tracer/census.c profiler/record/tracer/census.h \
+	profiler/record/tracer/code_map.c profiler/record/tracer/code_map.h \
+	profiler/record/tracer/holds.c profiler/record/tracer/holds.h \
+	profiler/record/tracer/leak_check.c profiler/record/tracer/leak_check.h \
+	profiler/record/tracer/mail.c profiler/record/tracer/mail.h \
+	profiler/record/tracer/mend.c profiler/record/tracer/mend.h \
+	profiler/record/tracer/pace.c profiler/record/tracer/pace.h \
+	profiler/record/tracer/permission.c profiler/record/tracer/permission.h \
+	profiler/record/tracer/stack_grab.c profiler/record/tracer/stack_grab.h \
+	profiler/record/tracer/stopped.h \
+	profiler/record/tracer/task_files.c profiler/record/tracer/task_files.h \
+	profiler/record/tracer/ticks.c profiler/record/tracer/ticks.h \
+	profiler/record/tracer/totals.c profiler/record/tracer/totals.h \
+	profiler/record/tracer/traced.h \
+	profiler/record/tracer/tracer.c profiler/record/tracer/tracer.h \
+	profiler/record/tracer/tracer_parts.h \
+	profiler/record/tracer/tracer_run.c \
+	profiler/record/tracer/transfer.c profiler/record/tracer/transfer.h \
+	profiler/record/tracer/wait_watch.c profiler/record/tracer/wait_watch.h \
+	profiler/record/tracer/weights.c profiler/record/tracer/weights.h \
 	profiler/system/command_line.c profiler/system/command_line.h \
 	profiler/system/family.c profiler/system/family.h \
 	profiler/system/invoker.c profiler/system/invoker.h \
@@ -372,15 +400,17 @@ libtruecycle_a_SOURCES = \
 	unwind/walk_slowly.c
 
 if ARCH_X86_64
-libtruecycle_a_SOURCES += pmu/arch_x86_64.c unwind/decode_x86_64.c
+libtruecycle_a_SOURCES += pmu/arch_x86_64.c unwind/decode_x86_64.c \
+	profiler/record/tracer/stopped_x86_64.c
 else
-libtruecycle_a_SOURCES += pmu/arch_aarch64.c unwind/decode_aarch64.c
+libtruecycle_a_SOURCES += pmu/arch_aarch64.c unwind/decode_aarch64.c \
+	profiler/record/tracer/stopped_aarch64.c
 endif
 
 # The page's modules become one script, so their top-level names must differ. main.js runs last.
 PAGE = $(srcdir)/profiler/output/page/browser
 PAGE_MODULES = $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
-BUILT_SOURCES = page-bundle.js page-bundle.css
+BUILT_SOURCES = page-bundle.js page-bundle.css system-calls.inc
 CLEANFILES = $(BUILT_SOURCES)
 profiler/output/page/page.o: $(BUILT_SOURCES)
 
@@ -390,6 +420,13 @@ page-bundle.js: $(PAGE_MODULES)
 
 page-bundle.css: $(PAGE)/page.css
 	$(AM_V_GEN)cat $(PAGE)/page.css >$@
+
+# The names of the system calls, from the kernel's headers. Two of their macros are no calls.
+profiler/record/convert/call_frames.o: system-calls.inc
+system-calls.inc:
+	$(AM_V_GEN)echo '#include <sys/syscall.h>' | $(CC) $(CPPFLAGS) -E -dM - | \
+		sed -n -e '/__NR_syscalls /d' -e '/__NR_arch_specific/d' \
+		-e 's/^#define __NR_\([a-z0-9_]*\) .*/CALL(\1)/p' | sort >$@
 
 check_PROGRAMS = tests/bench/large_trace tests/bench/single_step tests/bench/unwind_compare
 tests_bench_single_step_SOURCES = tests/bench/single_step.c

@@ -32,12 +32,25 @@ enum task_event_kind {
     EVENT_FAULT, /* it has had a major page fault */
 
     EVENT_MARK,
+
+    /* From a source that looks at tasks from time to time, and hears nothing in between. */
+    EVENT_CHARGE,       /* the thread's CPU time so far, which switches then do not tell */
+    EVENT_LISTING,      /* all of the process's mappings */
+    EVENT_SEEN_BLOCKED, /* fills the address, the stack and the call of `sample` */
 };
 
 enum event_user_state {
     EVENT_USER_NONE, /* a kernel thread, or a sample without stacks */
     EVENT_USER_32_BIT,
     EVENT_USER_64_BIT,
+};
+
+/* A system call. The last two are only for EVENT_SEEN_BLOCKED. */
+struct event_call {
+    bool is_made;
+    int64_t number;
+    uint64_t sp;
+    uint64_t arguments[3];
 };
 
 struct event_sample {
@@ -50,6 +63,7 @@ struct event_sample {
     bool has_stacks;
     const uint64_t *kernel_frames; /* leaf first */
     size_t kernel_depth;
+    struct event_call call;     /* stands for the kernel's frames, where those cannot be seen */
     const uint64_t *user_chain; /* the PC, and the return addresses that frame pointers led to */
     size_t user_chain_depth;
     enum event_user_state user;
@@ -68,6 +82,11 @@ struct event_mapping {
     bool is_data; /* not executable */
 };
 
+struct event_listing {
+    const char *text;      /* as in /proc/PID/maps */
+    uint64_t program_code; /* an address in the executable's */
+};
+
 struct event_loss {
     uint64_t count;
     uint64_t since;  /* the time of the last event before the loss */
@@ -83,6 +102,7 @@ struct event_mark {
     const uint64_t *return_addresses; /* innermost first */
     size_t depth;
     bool is_cut;
+    uint32_t uid; /* of its sender */
 };
 
 struct task_event {
@@ -94,7 +114,12 @@ struct task_event {
     union {
         struct event_sample sample;
         struct event_mapping mmap;
-        const char *name; /* EVENT_NAME and EVENT_EXEC */
+        struct event_listing listing;
+        struct {
+            const char *name;         /* EVENT_NAME and EVENT_EXEC */
+            const char *command_line; /* EVENT_EXEC; may be NULL */
+        };
+        uint64_t cpu_time; /* EVENT_CHARGE */
         struct {
             uint32_t pid, tid;
         } parent; /* EVENT_FORK */

@@ -9,8 +9,10 @@
 
 bool pmu_backend_init(struct pmu_backend *backend, const char *name, GError **error)
 {
-    const struct pmu_backend *found = &pmu_backend_perf;
-    g_autoptr(GString) known = g_string_new(found->name);
+    const struct pmu_backend *found =
+        g_strcmp0(name, pmu_backend_ptrace.name) == 0 ? &pmu_backend_ptrace : &pmu_backend_perf;
+    g_autoptr(GString) known = g_string_new(NULL);
+    g_string_printf(known, "%s, %s", pmu_backend_perf.name, pmu_backend_ptrace.name);
     for (size_t i = 0; name && i < PMU_SIMULATED_BACKENDS; i++) {
         g_string_append_printf(known, ", %s", pmu_backends_simulated[i].name);
         if (g_str_equal(pmu_backends_simulated[i].name, name))

@@ -58,13 +58,16 @@ struct pmu_backend {
     /* A simulation's own model: events for each nanosecond of CPU time. Else NULL. */
     double (*modelled_rate)(enum pmu_role role);
 
+    bool is_ptrace; /* it opens nothing, and the recorder gets its samples in another way */
+
     /* Filled by pmu_backend_init(). */
     struct pmu_machine machine;
     uint64_t created;
 };
 
 #define PMU_SIMULATED_BACKENDS 3
-extern const struct pmu_backend pmu_backend_perf, pmu_backends_simulated[PMU_SIMULATED_BACKENDS];
+extern const struct pmu_backend pmu_backend_perf, pmu_backend_ptrace,
+    pmu_backends_simulated[PMU_SIMULATED_BACKENDS];
 
 /* `name` is NULL for the real one. */
 bool pmu_backend_init(struct pmu_backend *backend, const char *name, GError **error);

@@ -51,3 +51,4 @@ static struct pmu_machine perf_describe(void)
 }
 
 const struct pmu_backend pmu_backend_perf = {"perf", false, perf_describe, perf_open, perf_read};
+const struct pmu_backend pmu_backend_ptrace = {"ptrace", false, perf_describe, .is_ptrace = true};

@@ -6,6 +6,9 @@
 /* That of `record` by default: 997 Hz, in whole ETL ticks. */
 #define PMU_USUAL_TIMER_PERIOD_NS 1003000
 
+/* That of the ptrace backend, whose samples cost more: 250 Hz. */
+#define PMU_PTRACE_PERIOD_NS 4000000
+
 /* Of the second timer, which runs only while tasks are too short for the first. 8,849 Hz. */
 #define PMU_BRISK_PERIOD_NS 113000
 

@@ -13,7 +13,8 @@ static int try_open(const PmuPlan *plan, struct perf_event_attr attr)
     return pmu_plan_try(plan, &attr, 1);
 }
 
-static bool find_permission(PmuPlan *plan, GError **error)
+/* Returns 0 or an errno. */
+static int find_permission(PmuPlan *plan)
 {
     int failure = 0;
     for (int with_kernel = 1; with_kernel >= 0; with_kernel--) {
@@ -23,7 +24,15 @@ static bool find_permission(PmuPlan *plan, GError **error)
         if (failure != EACCES && failure != EPERM)
             break;
     }
-    return !failure || pmu_fail(failure, error);
+    return failure;
+}
+
+int pmu_plan_refusal(const struct pmu_backend *backend)
+{
+    g_autoptr(PmuPlan) plan = g_new0(PmuPlan, 1);
+    plan->backend = backend;
+    int failure = find_permission(plan);
+    return failure == EACCES || failure == EPERM || failure == ENOSYS ? failure : 0;
 }
 
 static void decide(const PmuPlan *plan, const struct pmu_plan_request *request,
@@ -148,8 +157,11 @@ PmuPlan *pmu_plan_new(const struct pmu_backend *backend, const struct pmu_plan_r
     plan->backend = backend;
     plan->timer_period_ns = request->timer_period_ns;
     plan->timer_stacks = plan->any_stacks = request->timer_stacks;
-    if (!find_permission(plan, error))
+    int failure = find_permission(plan);
+    if (failure) {
+        pmu_fail(failure, error);
         return NULL;
+    }
     plan->may_be_brisk =
         !request->fixed_rate && pmu_brisk_timer_helps(&backend->machine, plan->timer_period_ns);
     plan->waits = request->waits;
@@ -186,5 +198,7 @@ void pmu_plan_free(PmuPlan *plan)
         g_free(plan->events[i].meaning);
         g_free(plan->events[i].problem);
     }
+    g_free(plan->refusal);
+    g_free(plan->enabling);
     g_free(plan);
 }

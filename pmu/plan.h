@@ -27,7 +27,8 @@ struct pmu_plan_request {
     bool timer_stacks;
     bool event_stacks; /* for events that do not say */
     bool waits, faults;
-    bool fixed_rate; /* the timer is never sped up for short tasks */
+    bool fixed_rate;     /* the timer is never sped up for short tasks */
+    bool is_rate_chosen; /* by the user */
 };
 
 typedef struct pmu_plan {
@@ -38,6 +39,9 @@ typedef struct pmu_plan {
     bool kernel_permitted;
     bool waits, faults;
     struct pmu_waking waking; /* with `waits` */
+    bool is_rate_chosen;
+    char *refusal; /* these two are for the ptrace backend, as in struct meta_recording */
+    char *enabling;
     unsigned general_needed;
     size_t count;
     struct pmu_planned events[PMU_MAX_EVENTS];
@@ -45,6 +49,17 @@ typedef struct pmu_plan {
 
 PmuPlan *pmu_plan_new(const struct pmu_backend *backend, const struct pmu_plan_request *request,
                       GError **error);
+
+/*
+ * For the ptrace backend, which has a timer and the kernel's accounts. `refusal` is the errno with
+ * which perf_event was refused, or 0.
+ */
+PmuPlan *pmu_plan_for_ptrace(const struct pmu_backend *backend,
+                             const struct pmu_plan_request *request, int refusal, GError **error);
+
+/* The errno with which the system refuses all use of perf_event, or 0. */
+int pmu_plan_refusal(const struct pmu_backend *backend);
+
 void pmu_plan_free(PmuPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmuPlan, pmu_plan_free)
 

@@ -194,6 +194,7 @@ bool pmu_record_decode(const struct perf_event_header *raw, struct pmu_layout la
         record->kind = raw->misc & PERF_RECORD_MISC_COMM_EXEC ? EVENT_EXEC : EVENT_NAME;
         pair(&in, &record->pid, &record->tid);
         record->name = text(&in);
+        record->command_line = NULL;
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:

@@ -24,9 +24,44 @@ struct pmu_circumstances pmu_circumstances_now(void)
     };
 }
 
+static bool is_too_paranoid(const struct pmu_circumstances *now)
+{
+    return now->paranoid > PARANOID_USER_ONLY && (!now->is_root || now->in_container);
+}
+
+/* Docker's seccomp filter lets the call through for a container that has either. */
+static const char *needed_capability(const struct pmu_circumstances *now)
+{
+    return is_too_paranoid(now) ? "SYS_ADMIN" : "PERFMON";
+}
+
+char *pmu_refusal_clause(int failure, const struct pmu_circumstances *circumstances)
+{
+    if (!failure)
+        return g_strdup("");
+    if (failure == ENOSYS)
+        return g_strdup("this kernel or sandbox has no perf_event");
+    if (is_too_paranoid(circumstances))
+        return g_strdup_printf("kernel.perf_event_paranoid is %d", circumstances->paranoid);
+    return g_strdup("a seccomp filter or a security module refuses perf_event");
+}
+
+char *pmu_refusal_remedy(int failure, const struct pmu_circumstances *circumstances)
+{
+    if (!failure)
+        return g_strdup("leave out --backend");
+    if (circumstances->in_container)
+        return g_strdup_printf("start the container with `docker run --cap-add %s`",
+                               needed_capability(circumstances));
+    if (failure != ENOSYS && is_too_paranoid(circumstances))
+        return g_strdup("run `sudo sysctl kernel.perf_event_paranoid=1`");
+    return g_strdup(
+        "allow perf_event_open, as `docker run --cap-add PERFMON` does for a container");
+}
+
 static void explain_refusal(GString *text, int failure, const struct pmu_circumstances *now)
 {
-    bool too_paranoid = now->paranoid > PARANOID_USER_ONLY && (!now->is_root || now->in_container);
+    bool too_paranoid = is_too_paranoid(now);
     if (too_paranoid) {
         g_string_append_printf(
             text,
@@ -49,10 +84,10 @@ static void explain_refusal(GString *text, int failure, const struct pmu_circums
         g_string_append_printf(
             text,
             "\nThis is a container. Start it with:\n"
-            "  docker run --cap-add %s --security-opt seccomp=unconfined ...\n"
+            "  docker run --cap-add %s ...\n"
             "Or leave it as it is, and record from the host:\n"
             "  sudo truecycle record -p \"$(docker inspect -f '{{.State.Pid}}' CONTAINER)\"",
-            too_paranoid ? "SYS_ADMIN" : "PERFMON");
+            needed_capability(now));
 }
 
 void pmu_explain_failure(int failure, const struct pmu_circumstances *circumstances, GError **error)

@@ -15,6 +15,11 @@ struct pmu_circumstances {
 
 struct pmu_circumstances pmu_circumstances_now(void);
 
+/* In brief, for a recording that has done without: the cause, and what to do. `failure` may be 0.
+ */
+char *pmu_refusal_clause(int failure, const struct pmu_circumstances *circumstances);
+char *pmu_refusal_remedy(int failure, const struct pmu_circumstances *circumstances);
+
 /* Sets a PMU_ERROR for the errno of an event that every kernel offers. */
 void pmu_explain_failure(int failure, const struct pmu_circumstances *circumstances,
                          GError **error);

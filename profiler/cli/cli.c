@@ -207,6 +207,16 @@ bool cli_backend(const struct command *command, const char *name, struct pmu_bac
     return !error;
 }
 
+bool cli_counting_backend(const struct command *command, const char *name,
+                          struct pmu_backend *backend)
+{
+    if (!cli_backend(command, name, backend))
+        return false;
+    if (backend->is_ptrace)
+        cli_usage_error(command, "the ptrace backend has no counters; it is for record and stat");
+    return !backend->is_ptrace;
+}
+
 void cli_out_of_memory(void)
 {
     struct rlimit limit;

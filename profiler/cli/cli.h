@@ -68,6 +68,8 @@ bool cli_size(const struct command *command, const char *option, const char *tex
 
 /* The same for --backend, whose default is the real one. */
 bool cli_backend(const struct command *command, const char *name, struct pmu_backend *backend);
+bool cli_counting_backend(const struct command *command, const char *name,
+                          struct pmu_backend *backend);
 
 /* Says so without allocating anything, and exits. */
 G_GNUC_NORETURN void cli_out_of_memory(void);

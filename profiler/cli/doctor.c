@@ -12,7 +12,7 @@ static int run(const struct command *command, char **argv)
     };
     g_auto(GStrv) words = cli_parse(command, &(struct cli_syntax){options}, argv);
     struct pmu_backend backend;
-    if (!words || !cli_backend(command, backend_name, &backend))
+    if (!words || !cli_counting_backend(command, backend_name, &backend))
         return EXIT_USAGE;
     if (words[0])
         return cli_usage_error(command, "doctor examines this machine, and takes no '%s'",

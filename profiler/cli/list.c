@@ -50,7 +50,7 @@ static int run(const struct command *command, char **argv)
     g_auto(GStrv) words = cli_parse(command, &(struct cli_syntax){options}, argv);
     g_autoptr(GPtrArray) generations = words && cpus ? find_generations(command, cpus) : NULL;
     struct pmu_backend backend;
-    if (!words || (cpus && !generations) || !cli_backend(command, backend_name, &backend))
+    if (!words || (cpus && !generations) || !cli_counting_backend(command, backend_name, &backend))
         return EXIT_USAGE;
     if (words[0] && words[1])
         return cli_usage_error(command, "give one pattern; quote it if it has a *");

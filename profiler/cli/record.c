@@ -45,6 +45,7 @@ static void settle_sources(struct pmu_plan_request *request, GArray *events, uin
             event->period = event_period;
         if (event->role != PMU_ROLE_CLOCK)
             continue;
+        request->is_rate_chosen |= event->period != 0;
         if (event->period)
             request->timer_period_ns = MAX(event->period, SECOND / MAX_HZ);
         if (event->stacks != PMU_UNSAID)
@@ -87,7 +88,9 @@ static int run(const struct command *command, char **argv)
                                        .event_stacks = !given.no_stacks,
                                        .waits = given.waits,
                                        .faults = given.faults,
-                                       .fixed_rate = given.fixed_rate};
+                                       .fixed_rate = given.fixed_rate,
+                                       .is_rate_chosen =
+                                           given.rate || (given.period && !given.events)};
     struct recording_options options = {given.target.options, NULL,
                                         given.output ? given.output : DEFAULT_TRACE, !given.plain};
     guint64 event_period = 0;
@@ -111,7 +114,8 @@ static int run(const struct command *command, char **argv)
 
     settle_sources(&request, events, event_period);
     request.events = events;
-    g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &request, &error);
+    g_autoptr(PmuPlan) plan =
+        event_options_plan(&backend, given.backend, &request, &options.target, &error);
     options.plan = plan;
     return target_arguments_status(&given.target, plan ? record(&options, given.quiet)
                                                        : event_options_fail(error));

@@ -99,6 +99,13 @@ struct recording_observer record_progress_observer(struct record_progress *state
     return (struct recording_observer){note, show, state};
 }
 
+static const char *backend_words(const struct pmu_backend *backend)
+{
+    if (backend->is_ptrace)
+        return ", by ptrace";
+    return backend->simulated ? ", simulated counters" : "";
+}
+
 void record_progress_conclude(const struct record_progress *state,
                               const struct recording_result *result)
 {
@@ -117,8 +124,7 @@ void record_progress_conclude(const struct record_progress *state,
             : g_strdup_printf("%s sample%s", readable_count(totals->events.samples).text,
                               plural(totals->events.samples));
     g_string_printf(text, "wrote %s (%s, %s%s%s%s%s)", result->path, extent,
-                    readable_bytes(totals->bytes).text,
-                    state->plan->backend->simulated ? ", simulated counters" : "",
+                    readable_bytes(totals->bytes).text, backend_words(state->plan->backend),
                     state->plan->kernel_permitted ? "" : ", user space only", trouble,
                     totals->alarm.steal ? ", the hypervisor steals time" : "");
     if (result->window_ns && result->window_ns < state->keep_ns)

@@ -106,7 +106,7 @@ static int run(const struct command *command, char **argv)
          "Print a line this often, such as 100ms or 1s", "T"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Keep the counts as a trace, for compare", "FILE"},
-        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, BACKEND_HELP, "NAME"},
+        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend_name, RECORDING_BACKEND_HELP, "NAME"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
          "Print JSON, and send the command's output to standard error", NULL},
         {0},
@@ -135,7 +135,8 @@ static int run(const struct command *command, char **argv)
     g_autoptr(GError) error = NULL;
     if (topdown && !pmu_topdown_add(&backend.machine, target.all, events, &error))
         return cli_usage_error(command, "%s", error->message);
-    g_autoptr(PmuPlan) plan = pmu_plan_new(&backend, &(struct pmu_plan_request){events}, &error);
+    g_autoptr(PmuPlan) plan = event_options_plan(
+        &backend, backend_name, &(struct pmu_plan_request){events}, &options.target, &error);
     options.plan = plan;
     options.runs = (unsigned)runs;
     options.warmups = (unsigned)warmups;

@@ -1,6 +1,7 @@
 #include "profiler/record/blind_spots.h"
 
 #include "base/time_units.h"
+#include "profiler/record/peak_memory.h"
 #include "profiler/record/survivors.h"
 #include "profiler/system/family.h"
 #include "profiler/system/proc.h"
@@ -47,7 +48,7 @@ static void note_left_out(BlindSpots *spots, const GArray *pids)
         return;
     spots->with_left_out = family_new();
     family_add_all(spots->with_left_out, all);
-    spots->with_left_out_base = family_cpu_time(spots->with_left_out);
+    spots->with_left_out_base = family_read(spots->with_left_out).cpu_time;
 }
 
 BlindSpots *blind_spots_new(EtlWriter *writer, EventSource *source, const struct pmu_target *target,
@@ -74,7 +75,7 @@ BlindSpots *blind_spots_new(EtlWriter *writer, EventSource *source, const struct
             !status.is_zombie)
             hide(spots, status.pid, status.name);
     }
-    spots->family_base = family_cpu_time(spots->family);
+    spots->family_base = family_read(spots->family).cpu_time;
     if (target->kind == PMU_TARGET_PROCESSES && !target->list_family)
         note_left_out(spots, pids);
     return spots;
@@ -98,7 +99,8 @@ void blind_spots_apply(BlindSpots *spots, const struct task_event *event)
         family_add(spots->family, event->pid, event->parent.pid);
     } else if (event->kind == EVENT_EXEC) {
         family_add(spots->family, event->pid, 0);
-        g_hash_table_insert(spots->loading, pid, g_strdup(event->name));
+        if (!spots->source->read_hidden)
+            g_hash_table_insert(spots->loading, pid, g_strdup(event->name));
     } else if (event->kind == EVENT_MMAP) {
         g_hash_table_remove(spots->loading, pid);
     } else if (event->kind == EVENT_LOST && !event->lost.samples) {
@@ -122,7 +124,7 @@ static void read_hidden_time(BlindSpots *spots)
     if (spots->hidden.processes == 0)
         return;
     g_hash_table_foreach_remove(spots->watched, is_gone, NULL);
-    uint64_t charged = family_cpu_time(spots->family);
+    uint64_t charged = family_read(spots->family).cpu_time;
     uint64_t counted = spots->source->cpu_time(spots->source, false);
     int64_t unseen = (int64_t)(charged - spots->family_base - counted);
 
@@ -150,7 +152,9 @@ int blind_spots_patience_ms(const BlindSpots *spots)
 
 uint64_t blind_spots_write(BlindSpots *spots)
 {
-    if (g_hash_table_size(spots->watched) > 0)
+    if (spots->source->read_hidden)
+        spots->hidden = spots->source->read_hidden(spots->source);
+    else if (g_hash_table_size(spots->watched) > 0)
         read_hidden_time(spots);
     struct meta_hidden news = spots->hidden;
     news.time -= spots->written_time;
@@ -162,7 +166,7 @@ uint64_t blind_spots_write(BlindSpots *spots)
 static void write_left_out(BlindSpots *spots)
 {
     family_add_descendants(spots->with_left_out);
-    uint64_t charged = family_cpu_time(spots->with_left_out);
+    uint64_t charged = family_read(spots->with_left_out).cpu_time;
     uint64_t rest = spots->with_left_out_base + spots->source->cpu_time(spots->source, false) +
                     spots->hidden.time;
     meta_write(
@@ -175,15 +179,18 @@ unsigned blind_spots_finish(BlindSpots *spots, const struct command_exit *exit)
     if (!spots->family)
         return 0;
     if (exit)
-        family_settle(spots->family, spots->command_pid, exit->user_ns + exit->system_ns);
-    if (spots->hidden.processes > 0)
+        family_settle(spots->family, spots->command_pid,
+                      (struct family_usage){exit->user_ns + exit->system_ns});
+    if (spots->hidden.processes > 0 && !spots->source->read_hidden) {
         family_add_descendants(spots->family);
-    read_hidden_time(spots);
+        read_hidden_time(spots);
+    }
     blind_spots_write(spots);
     g_hash_table_remove_all(spots->watched);
     if (spots->with_left_out)
         write_left_out(spots);
 
     g_autoptr(GArray) living = family_living(spots->family);
+    peak_memory_write(spots->writer, living, exit);
     return exit ? survivors_write(spots->writer, living) : 0;
 }

@@ -4,6 +4,7 @@
  * The kernel takes its events off a process that runs a set-uid or unreadable program, or one with
  * file capabilities. In the records, that is an exec and then an exit with no mapping in between.
  * Such a process is "hidden". Its time is what the family was charged beyond the task clock.
+ * A source that stops threads knows by itself whom it had to leave alone.
  *
  * The others are the descendants that --no-children leaves out, and those that outlive a command.
  * A cgroup and the whole system have no blind spots.

@@ -221,8 +221,8 @@ void cost_limits_write_cost(const CostLimits *limits, uint64_t now, uint64_t cpu
 {
     struct meta_cost most = cost_at(limits, pmu_unit_costs_at_most, cpu_time);
     struct pmu_unit_costs each;
-    if (limits->source->facts.world->is_live && cpu_time >= 2 * WINDOW_NS &&
-        most.samples + most.switches + most.tasks > cpu_time / 20 &&
+    if (limits->source->facts.world->is_live && !limits->source->read_stops &&
+        cpu_time >= 2 * WINDOW_NS && most.samples + most.switches + most.tasks > cpu_time / 20 &&
         pmu_unit_costs_measure(limits->plan, &each))
         meta_write(limits->writer, now,
                    &(struct meta){META_COST, .cost = cost_at(limits, each, cpu_time)});

@@ -160,6 +160,10 @@ void counter_readings_finish(CounterReadings *readings, uint64_t now, uint64_t s
 {
     take_reading(readings, now, samples, false);
     counter_readings_read_contention(readings);
+    if (readings->source->read_stops)
+        meta_write(
+            readings->writer, 0,
+            &(struct meta){META_STOPS, .stops = readings->source->read_stops(readings->source)});
     if (exit)
         meta_write(
             readings->writer, 0,

@@ -9,7 +9,7 @@
 #include "profiler/record/file/flight_copy.h"
 #include "profiler/record/file/trace_file.h"
 #include "profiler/record/snapshot.h"
-#include "profiler/record/source/perf_source.h"
+#include "profiler/record/sources.h"
 #include "profiler/record/target/priority.h"
 #include "profiler/record/target/signals.h"
 #include "profiler/trace/etl_writer.h"
@@ -74,7 +74,7 @@ static void hide_progress(const Recording *recording)
 
 static bool open_events(Recording *recording, GError **error)
 {
-    target_raise_descriptor_limit();
+    proc_raise_descriptor_limit();
     recording->priority = priority_raise();
     recording->load = load_start(pmu_now());
     signals_take_over(&recording->signals, recording->launch);
@@ -96,7 +96,7 @@ static bool open_events(Recording *recording, GError **error)
         recording->options->plan, *events,
         is_child && !is_delayed ? PMU_START_AT_EXEC : PMU_START_WHEN_TOLD, .switches = true,
         .follows_tasks = is_delayed && (is_child || events->kind == PMU_TARGET_PROCESSES)};
-    recording->source = perf_source_open(&sampling, error);
+    recording->source = sources_open(&sampling, recording->launch, error);
     if (!recording->source)
         return false;
 
@@ -385,7 +385,8 @@ bool recording_run(const struct recording_options *options,
         recording.marks = mark_socket_listen();
     if (!recording.target ||
         (recording.target->has_command &&
-         !(recording.launch = launch_prepare(&options->target.launch, error))) ||
+         !(recording.launch = sources_prepare_launch(&options->target, recording.target,
+                                                     options->plan, options->keep_ns, error))) ||
         !open_events(&recording, error) || !start(&recording, &result->exit, error))
         return false;
 

@@ -10,7 +10,8 @@
 #include "base/time_units.h"
 #include "profiler/record/blind_spots.h"
 #include "profiler/record/file/trace_file.h"
-#include "profiler/record/source/perf_source.h"
+#include "profiler/record/source/local_facts.h"
+#include "profiler/record/sources.h"
 #include "profiler/record/target/repeated_input.h"
 #include "profiler/record/target/signals.h"
 #include "profiler/record/trace_start.h"
@@ -71,7 +72,7 @@ static bool open_trace(StatRuns *stat, GError **error)
                           : memfd_create("counts", MFD_CLOEXEC);
 
     struct preamble preamble = {options->plan, stat->target->description, stat->target->events};
-    struct event_source_facts facts = perf_source_facts(options->plan);
+    struct event_source_facts facts = local_facts_of(options->plan);
     stat->writer = trace_start(&preamble, &facts, true, stat->fd, error);
     if (!stat->writer)
         g_prefix_error(error, "cannot write the counts: ");
@@ -161,7 +162,8 @@ static bool prepare(StatRuns *stat, CountedRun *run, GError **error)
 {
     signals_give_back(&stat->signals);
     if (stat->target->has_command &&
-        !(run->launch = launch_prepare(&stat->options->target.launch, error)))
+        !(run->launch = sources_prepare_launch(&stat->options->target, stat->target,
+                                               stat->options->plan, false, error)))
         return false;
     signals_take_over(&stat->signals, run->launch);
     return true;
@@ -182,10 +184,10 @@ static bool open_counters(StatRuns *stat, CountedRun *run, GError **error)
     struct pmu_target target = stat->target->events;
     bool is_child = target.kind == PMU_TARGET_CHILD;
     target.child = is_child ? launch_pid(run->launch) : 0;
-    run->source = perf_source_open(
+    run->source = sources_open(
         &(struct pmu_sampler_options){plan, target,
                                       is_child ? PMU_START_AT_EXEC : PMU_START_WHEN_TOLD},
-        error);
+        run->launch, error);
     if (!run->source)
         return false;
     run->source->watch(run->source, stat->epoll_fd);
@@ -205,7 +207,7 @@ static bool count_once(StatRuns *stat, unsigned number, struct command_exit *exi
         return false;
     if (run.launch && number == options->runs)
         launch_let_go_of_streams(options->target.launch.output_to_stderr);
-    target_raise_descriptor_limit();
+    proc_raise_descriptor_limit();
     if (!open_counters(stat, &run, error))
         return false;
 

@@ -1,8 +1,10 @@
 #include "profiler/system/command_line.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "profiler/trace/pack.h"
@@ -44,4 +46,13 @@ char *command_line_read(uint32_t pid)
     for (const char *word = words; word < words + size; word += strlen(word) + 1)
         append_word(line, word);
     return g_string_free(line, false);
+}
+
+void command_line_disguise(const char *name)
+{
+    g_autofree char *arguments = NULL;
+    gsize size;
+    prctl(PR_SET_NAME, name);
+    if (g_file_get_contents("/proc/self/cmdline", &arguments, &size, NULL))
+        memset(program_invocation_name, 0, size);
 }

@@ -2,18 +2,30 @@
 
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "profiler/system/proc.h"
 
 struct member {
     uint32_t parent_pid;
-    uint64_t cpu_time; /* with that of the children that it has waited for */
+    struct family_usage usage; /* with that of the children that it has waited for */
     bool is_settled, has_ended;
 };
 
 struct family {
     GHashTable *members; /* by pid */
-    uint64_t departed_time;
+    struct family_usage departed;
 };
+
+static uint64_t nanoseconds(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
+}
+
+struct family_usage family_usage_of(const struct rusage *usage)
+{
+    return (struct family_usage){nanoseconds(usage->ru_utime) + nanoseconds(usage->ru_stime),
+                                 (uint64_t)usage->ru_minflt, (uint64_t)usage->ru_majflt};
+}
 
 GArray *family_list(const GArray *pids)
 {
@@ -87,14 +99,14 @@ void family_remove(Family *family, uint32_t pid)
 {
     /* Any other has a reading to pass on, which the next one sees to. */
     const struct member *member = member_of(family, pid);
-    if (member && member->cpu_time == 0)
+    if (member && member->usage.cpu_time == 0)
         g_hash_table_remove(family->members, GUINT_TO_POINTER(pid));
 }
 
-void family_settle(Family *family, uint32_t pid, uint64_t cpu_time)
+void family_settle(Family *family, uint32_t pid, struct family_usage usage)
 {
     family_add(family, pid, 0);
-    *member_of(family, pid) = (struct member){.cpu_time = cpu_time, .is_settled = true};
+    *member_of(family, pid) = (struct member){.usage = usage, .is_settled = true};
 }
 
 static void read_member(void *pid, void *item, void *unused)
@@ -106,7 +118,10 @@ static void read_member(void *pid, void *item, void *unused)
         return;
     proc_read_stat(GPOINTER_TO_UINT(pid), &stat);
     member->parent_pid = stat.parent_pid;
-    member->cpu_time = MAX(member->cpu_time, own_time + stat.children_time);
+    struct family_usage *usage = &member->usage;
+    *usage = (struct family_usage){MAX(usage->cpu_time, own_time + stat.children_time),
+                                   MAX(usage->minor_faults, stat.minor_faults),
+                                   MAX(usage->major_faults, stat.major_faults)};
 }
 
 /* After all readings, or a child's time could be in both its own and its parent's. */
@@ -129,24 +144,32 @@ static gboolean has_ended(void *pid, void *member, void *unused)
     return ((const struct member *)member)->has_ended;
 }
 
-uint64_t family_cpu_time(Family *family)
+static void add_usage(struct family_usage *sum, struct family_usage part)
+{
+    sum->cpu_time += part.cpu_time;
+    sum->minor_faults += part.minor_faults;
+    sum->major_faults += part.major_faults;
+}
+
+struct family_usage family_read(Family *family)
 {
     g_hash_table_foreach(family->members, read_member, NULL);
     g_hash_table_foreach(family->members, see_if_ended, NULL);
 
-    uint64_t present_time = 0;
+    struct family_usage sum = {0};
     GHashTableIter all;
     void *item;
     for (g_hash_table_iter_init(&all, family->members);
          g_hash_table_iter_next(&all, NULL, &item);) {
         const struct member *member = item;
         if (!member->has_ended)
-            present_time += member->cpu_time;
+            add_usage(&sum, member->usage);
         else if (!has_heir(family, member))
-            family->departed_time += member->cpu_time;
+            add_usage(&family->departed, member->usage);
     }
     g_hash_table_foreach_remove(family->members, has_ended, NULL);
-    return family->departed_time + present_time;
+    add_usage(&sum, family->departed);
+    return sum;
 }
 
 GArray *family_living(const Family *family)

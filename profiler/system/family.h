@@ -10,9 +10,16 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 
 /* An array of pid_t, parents first. We and our own children are never among the descendants. */
 GArray *family_list(const GArray *pids);
+
+struct family_usage {
+    uint64_t cpu_time, minor_faults, major_faults;
+};
+
+struct family_usage family_usage_of(const struct rusage *usage);
 
 typedef struct family Family;
 
@@ -30,10 +37,10 @@ void family_add_descendants(Family *family);
 void family_remove(Family *family, uint32_t pid);
 
 /* One that we have waited for ourselves, with its resource usage. */
-void family_settle(Family *family, uint32_t pid, uint64_t cpu_time);
+void family_settle(Family *family, uint32_t pid, struct family_usage usage);
 
 /* Reads all members anew. */
-uint64_t family_cpu_time(Family *family);
+struct family_usage family_read(Family *family);
 
 /* An array of pid_t: those that were there at the last reading, or have been added since. */
 GArray *family_living(const Family *family);

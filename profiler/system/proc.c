@@ -1,7 +1,10 @@
 #include "profiler/system/proc.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -35,28 +38,53 @@ static uint32_t number_in(const char *status, const char *key, bool last)
     return value ? (uint32_t)g_ascii_strtoull(value, NULL, 10) : 0;
 }
 
+static uint64_t signals_in(const char *status, const char *key)
+{
+    const char *line = strstr(status, key);
+    return line ? g_ascii_strtoull(line + strlen(key), NULL, 16) : 0;
+}
+
 bool proc_read_status(uint32_t tid, struct proc_status *status)
 {
     g_autofree char *text = read_file(tid, "status");
     g_autofree char *name = read_file(tid, "comm");
     if (!text || !name)
         return false;
-    *status = (struct proc_status){.pid = number_in(text, "\nTgid:", false),
-                                   .parent_pid = number_in(text, "\nPPid:", false),
-                                   .own_pid = number_in(text, "\nNStgid:", true),
-                                   .uid = number_in(text, "\nUid:", true),
-                                   .is_zombie = strstr(text, "\nState:\tZ") != NULL};
+    *status =
+        (struct proc_status){.pid = number_in(text, "\nTgid:", false),
+                             .parent_pid = number_in(text, "\nPPid:", false),
+                             .own_pid = number_in(text, "\nNStgid:", true),
+                             .uid = number_in(text, "\nUid:", true),
+                             .is_zombie = strstr(text, "\nState:\tZ") != NULL,
+                             .tracer_pid = number_in(text, "\nTracerPid:", false),
+                             .peak_memory = (uint64_t)number_in(text, "\nVmHWM:", false) << 10,
+                             .pending_signals = signals_in(text, "\nShdPnd:"),
+                             .ignored_signals = signals_in(text, "\nSigIgn:"),
+                             .caught_signals = signals_in(text, "\nSigCgt:")};
     g_strlcpy(status->name, name, MIN(MAX(strlen(name), 1), sizeof(status->name)));
-    const char *pending = strstr(text, "\nShdPnd:");
-    status->pending_signals = pending ? g_ascii_strtoull(strchr(pending, ':') + 1, NULL, 16) : 0;
+    status->due_handlers = (status->pending_signals | signals_in(text, "\nSigPnd:")) &
+                           status->caught_signals & ~signals_in(text, "\nSigBlk:");
     if (!status->own_pid)
         status->own_pid = status->pid;
     return true;
 }
 
+bool proc_ignores(const struct proc_status *status, int signal)
+{
+    uint64_t bit = UINT64_C(1) << (signal - 1);
+    bool by_default =
+        signal == SIGCHLD || signal == SIGCONT || signal == SIGURG || signal == SIGWINCH;
+    return status->ignored_signals & bit || (by_default && !(status->caught_signals & bit));
+}
+
+static uint64_t number_of(const char *text)
+{
+    return g_ascii_strtoull(text, NULL, 10);
+}
+
 static uint64_t time_of_ticks(const char *ticks)
 {
-    return g_ascii_strtoull(ticks, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    return number_of(ticks) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 bool proc_read_stat(uint32_t pid, struct proc_stat *stat)
@@ -65,6 +93,10 @@ bool proc_read_stat(uint32_t pid, struct proc_stat *stat)
     enum {
         STATE = 1,
         PARENT = 2,
+        MINOR_FAULTS = 8,
+        CHILDREN_MINOR_FAULTS,
+        MAJOR_FAULTS,
+        CHILDREN_MAJOR_FAULTS,
         CHILDREN_USER_TIME = 14,
         CHILDREN_SYSTEM_TIME = 15,
         START_TIME = 20,
@@ -75,9 +107,12 @@ bool proc_read_stat(uint32_t pid, struct proc_stat *stat)
     if (g_strv_length(fields) <= START_TIME)
         return false;
     *stat = (struct proc_stat){
-        (uint32_t)g_ascii_strtoull(fields[PARENT], NULL, 10), *fields[STATE] == 'R',
+        (uint32_t)number_of(fields[PARENT]),
+        *fields[STATE] == 'R',
         time_of_ticks(fields[CHILDREN_USER_TIME]) + time_of_ticks(fields[CHILDREN_SYSTEM_TIME]),
-        time_of_ticks(fields[START_TIME])};
+        time_of_ticks(fields[START_TIME]),
+        number_of(fields[MINOR_FAULTS]) + number_of(fields[CHILDREN_MINOR_FAULTS]),
+        number_of(fields[MAJOR_FAULTS]) + number_of(fields[CHILDREN_MAJOR_FAULTS])};
     return true;
 }
 
@@ -140,10 +175,20 @@ int proc_open_foreign_root(uint32_t pid)
     return open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+char *proc_read_mappings(uint32_t tid)
+{
+    return read_file(tid, "maps");
+}
+
 void proc_visit_mappings(uint32_t pid, proc_mapping_visitor *visit, void *context)
 {
+    g_autofree char *text = proc_read_mappings(proc_living_thread(pid));
+    proc_parse_mappings(text, visit, context);
+}
+
+void proc_parse_mappings(const char *text, proc_mapping_visitor *visit, void *context)
+{
     /* START-END PERMISSIONS OFFSET DEVICE INODE   PATH */
-    g_autofree char *text = read_file(proc_living_thread(pid), "maps");
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, " ", 6);
@@ -254,5 +299,22 @@ size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size
     struct iovec ours = {bytes, size};
     struct iovec theirs = {GSIZE_TO_POINTER(address), size};
     ssize_t count = process_vm_readv((pid_t)tid, &ours, 1, &theirs, 1, 0);
+    /* Older seccomp filters of containers refuse that call, but allow the slower file. */
+    if (count < 0 && (errno == EPERM || errno == ENOSYS)) {
+        g_autofree char *path = path_of(tid, "mem");
+        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        count = pread(fd, bytes, size, (off_t)address);
+        if (fd >= 0)
+            close(fd);
+    }
     return (size_t)MAX(count, 0);
+}
+
+void proc_raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
 }

@@ -11,17 +11,26 @@ struct proc_status {
     uint32_t own_pid;         /* as it sees itself, in its pid namespace */
     uint32_t uid;
     bool is_zombie;
-    uint64_t pending_signals; /* for the process; bit 0 is signal 1 */
+    uint32_t tracer_pid;  /* 0 if it has none */
+    uint64_t peak_memory; /* resident bytes */
+    /* In these, bit 0 is signal 1. */
+    uint64_t pending_signals; /* for the process */
+    uint64_t ignored_signals, caught_signals;
+    uint64_t due_handlers; /* caught, pending and not blocked in this thread */
 };
 
 /* `tid` may be any of its threads. */
 bool proc_read_status(uint32_t tid, struct proc_status *status);
+
+/* Whether the signal would have no effect on it. */
+bool proc_ignores(const struct proc_status *status, int signal);
 
 struct proc_stat {
     uint32_t parent_pid;
     bool is_runnable;       /* its first thread */
     uint64_t children_time; /* the CPU time of those that it has waited for, in whole ticks */
     uint64_t start_time;    /* since the boot */
+    uint64_t minor_faults, major_faults; /* with those of the same children */
 };
 
 bool proc_read_stat(uint32_t pid, struct proc_stat *stat);
@@ -51,6 +60,10 @@ typedef void proc_mapping_visitor(void *context, const struct event_mapping *mma
 
 void proc_visit_mappings(uint32_t pid, proc_mapping_visitor *visit, void *context);
 
+/* The same in two steps. The text is NULL if the thread is gone. */
+char *proc_read_mappings(uint32_t tid);
+void proc_parse_mappings(const char *text, proc_mapping_visitor *visit, void *context);
+
 /* True only if it is sure that the process has no file's code in this range any more. */
 bool proc_has_unmapped(uint32_t pid, uint64_t start, uint64_t end);
 
@@ -73,3 +86,6 @@ GArray *proc_list_processes(int cgroup_fd);
 
 /* How many bytes it could read. */
 size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);
+
+/* Each thread and each mapped file takes descriptors. Call after the command's fork. */
+void proc_raise_descriptor_limit(void);

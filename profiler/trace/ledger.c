@@ -257,6 +257,8 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_SIZE_LIMIT:
     case META_WHOLE_RUN:
     case META_HIDDEN:
+    case META_STOPS:
+    case META_PEAK_MEMORY:
     case META_LEFT_OUT:
     case META_OUTLIVED:
     case META_PACER:

@@ -18,7 +18,7 @@ struct field {
 
 struct schema {
     const char *name;
-    struct field fields[20];
+    struct field fields[24];
 };
 
 /* clang-format off */
@@ -66,7 +66,10 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Faults", recording.faults),
         FIELD("NoWakers", recording.no_wakers),
         FIELD("Delay", recording.delay),
-        FIELD("DelayWasCut", recording.delay_was_cut)}},
+        FIELD("DelayWasCut", recording.delay_was_cut),
+        FIELD("ByPtrace", recording.by_ptrace),
+        FIELD("Refusal", recording.refusal),
+        FIELD("Enabling", recording.enabling)}},
     [META_ABILITIES] = {"Abilities", {
         FIELD("CpuTime", abilities.cpu_time),
         FIELD("StackRoots", abilities.stack_roots),
@@ -241,7 +244,14 @@ static const struct schema schemas[META_KIND_COUNT] = {
     [META_HIDDEN] = {"Hidden", {
         FIELD("Time", hidden.time),
         FIELD("Processes", hidden.processes),
-        FIELD("Name", hidden.name)}},
+        FIELD("Name", hidden.name),
+        FIELD("Cause", hidden.cause)}},
+    [META_STOPS] = {"Stops", {
+        FIELD("HeldTime", stops.held_time),
+        FIELD("DoubtfulExecs", stops.doubtful_execs),
+        FIELD("WasKilled", stops.was_killed)}},
+    [META_PEAK_MEMORY] = {"PeakMemory", {
+        FIELD("Bytes", peak_memory.bytes)}},
     [META_LEFT_OUT] = {"LeftOut", {
         FIELD("Time", left_out.time),
         FIELD("Processes", left_out.processes)}},

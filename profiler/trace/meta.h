@@ -73,6 +73,9 @@ struct meta_recording {
     const char *no_wakers;  /* with `waits`: why there are no ReadyThread records, or "" */
     uint64_t delay;         /* that passed before the trace began */
     uint32_t delay_was_cut; /* by the end, so nothing was recorded */
+    uint32_t by_ptrace;     /* threads were stopped for their samples, and there are no counters */
+    const char *refusal;    /* then why perf_event was not used, as a clause; "" if by choice */
+    const char *enabling;   /* and the sentence that says how to get it */
 };
 
 /* What the trace can tell, each 0 or 1, as in struct abilities. */
@@ -284,11 +287,34 @@ struct meta_size_limit {
     uint64_t bytes;
 };
 
-/* CPU time since the last such record, in processes on which the kernel allows no counters. */
+/* Why a process cannot be profiled. The numbers are in the file. */
+enum hidden_cause {
+    HIDDEN_CLOSED, /* it is set-uid or unreadable, or has become another user's */
+    /* These stand only in the way of ptrace. */
+    HIDDEN_DEBUGGED,
+    HIDDEN_LEAK_CHECK,
+    HIDDEN_32_BIT,
+    HIDDEN_NOT,
+};
+
+/* CPU time since the last such record, in such processes. */
 struct meta_hidden {
     uint64_t time;
     uint32_t processes; /* so far */
-    const char *name;   /* of the first */
+    const char *name;   /* of one of them */
+    uint32_t cause;     /* for that one */
+};
+
+/* What sampling by ptrace has done to the target. */
+struct meta_stops {
+    uint64_t held_time;      /* for which threads stood still */
+    uint32_t doubtful_execs; /* of programs that may have been denied their set-uid rights */
+    uint32_t was_killed;     /* the process that took the samples, before the end */
+};
+
+/* The most that any one process of the target has had resident. One for each run. */
+struct meta_peak_memory {
+    uint64_t bytes;
 };
 
 /* Descendants that --no-children left out, and the CPU time that they used meanwhile. */
@@ -349,6 +375,8 @@ enum meta_kind {
     META_SIZE_LIMIT,
     META_WHOLE_RUN,
     META_HIDDEN,
+    META_STOPS,
+    META_PEAK_MEMORY,
     META_LEFT_OUT,
     META_OUTLIVED,
     META_PACER,
@@ -395,6 +423,8 @@ struct meta {
         struct meta_whole_run whole_run;
         struct meta_size_limit size_limit;
         struct meta_hidden hidden;
+        struct meta_stops stops;
+        struct meta_peak_memory peak_memory;
         struct meta_left_out left_out;
         struct meta_outlived outlived;
         struct meta_pacer pacer;

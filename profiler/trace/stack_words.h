@@ -41,6 +41,7 @@ enum stack_break {
     STACK_RULES_TOO_LARGE,
     STACK_KERNEL_DOOR,
     STACK_OTHER_STACK,
+    STACK_TOO_LARGE,
     STACK_BREAK_COUNT,
     STACK_BREAK_LIMIT = 256, /* values below this are reserved for breaks */
 };

@@ -88,7 +88,7 @@ static void keep(void *context, const struct task_event *record)
 
 static bool capture_command(struct capture *capture, char **argv, GError **error)
 {
-    g_autoptr(Launch) launch = launch_prepare(&(struct launch_options){argv}, error);
+    g_autoptr(Launch) launch = launch_prepare(&(struct launch_options){argv}, NULL, error);
     struct pmu_backend backend;
     pmu_backend_init(&backend, NULL, NULL);
     struct pmu_plan_request request = {.timer_period_ns = 1003000, .timer_stacks = true};

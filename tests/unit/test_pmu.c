@@ -25,8 +25,7 @@ static void a_container_gets_the_docker_flags_and_the_way_from_the_host(void)
 {
     g_autofree char *text = explain(EPERM, (struct pmu_circumstances){2, true, true});
     g_autofree char *on_ubuntu = explain(EACCES, (struct pmu_circumstances){4, true, true});
-    CU_ASSERT(strstr(text, "docker run --cap-add PERFMON --security-opt seccomp=unconfined") !=
-              NULL);
+    CU_ASSERT(strstr(text, "docker run --cap-add PERFMON ...") != NULL);
     CU_ASSERT(strstr(text, "sudo truecycle record -p ") != NULL);
     CU_ASSERT_PTR_NULL(strstr(text, "sysctl"));
     CU_ASSERT(strstr(on_ubuntu, "--cap-add SYS_ADMIN") && strstr(on_ubuntu, "on the host"));

@@ -147,11 +147,15 @@ static void build_rows(struct matching *matching, enum unit unit)
 
 bool comparison_lumps_kernel(const Comparison *comparison)
 {
+    const Profile *first = comparison_side(comparison, 0)->profiles->pdata[0];
     for (guint side = 0; side < comparison->sides->len; side++) {
         const GPtrArray *profiles = comparison_side(comparison, side)->profiles;
-        for (guint i = 0; i < profiles->len; i++)
-            if (!((const Profile *)profiles->pdata[i])->tells.kernel)
+        for (guint i = 0; i < profiles->len; i++) {
+            const Profile *profile = profiles->pdata[i];
+            if (!profile->tells.kernel ||
+                profile->recording.by_ptrace != first->recording.by_ptrace)
                 return true;
+        }
     }
     return false;
 }

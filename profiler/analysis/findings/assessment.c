@@ -62,6 +62,8 @@ const char *const assessment_codes[] = {
     "slowdown",
     "detail-dropped",
     "inlines-missing",
+    "ptrace-backend",
+    "rights-withheld",
     NULL,
 };
 

@@ -30,6 +30,7 @@ static inline bool is_packaged(const struct profile_module *module)
 
 void findings_of_file(const Profile *profile, Assessment *assessment);
 void findings_of_extent(const Profile *profile, Assessment *assessment);
+void findings_of_ptrace(const Profile *profile, Assessment *assessment);
 void findings_of_counters(const Profile *profile, Assessment *assessment);
 void findings_of_placement(const Profile *profile, Assessment *assessment);
 void findings_of_contention(const Profile *profile, Assessment *assessment);

@@ -5,6 +5,7 @@
 Assessment *findings_assess(const Profile *profile, char *const *allowed_codes)
 {
     Assessment *assessment = assessment_new(allowed_codes);
+    findings_of_ptrace(profile, assessment);
     findings_of_file(profile, assessment);
     findings_of_extent(profile, assessment);
     findings_of_counters(profile, assessment);

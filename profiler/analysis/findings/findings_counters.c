@@ -268,5 +268,6 @@ void findings_of_counters(const Profile *profile, Assessment *assessment)
     assess_faults(profile, assessment, names);
     assess_turns(profile, assessment, names);
     assess_precision(profile, assessment, names);
-    assess_missing(profile, assessment, names);
+    if (!profile->recording.by_ptrace)
+        assess_missing(profile, assessment, names);
 }

@@ -7,6 +7,22 @@
     "capabilities or cannot be read. Put sudo in front of truecycle, and run the program as the "  \
     "user that it would become; or attach with sudo once it runs."
 
+static const char *hidden_remedy(const Profile *profile)
+{
+    static const char *const for_ptrace[HIDDEN_NOT] = {
+        [HIDDEN_CLOSED] = "It is set-uid or unreadable, or has become another user's, so it may "
+                          "not be stopped. Record with sudo, or run it as that user.",
+        [HIDDEN_DEBUGGED] = "A debugger was tracing it, and there can be only one tracer. Record "
+                            "it without that.",
+        [HIDDEN_LEAK_CHECK] = "It has LeakSanitizer, whose check a stop could spoil. Run it with "
+                              "ASAN_OPTIONS=detect_leaks=0, or build it without.",
+        [HIDDEN_32_BIT] = "The ptrace backend does not stop 32-bit programs. Build it for 64 bits, "
+                          "or allow perf_event.",
+    };
+    uint32_t cause = profile->charges.hidden.cause;
+    return profile->recording.by_ptrace && cause < HIDDEN_NOT ? for_ptrace[cause] : HIDDEN_REMEDY;
+}
+
 static void add_hidden(const Profile *profile, Assessment *assessment, double share)
 {
     const struct account *account = &profile->account;
@@ -24,7 +40,7 @@ static void add_hidden(const Profile *profile, Assessment *assessment, double sh
 
     double of_total = share_of(time, account->total);
     struct finding *finding = assessment_add(
-        assessment, "outside-counters", share, HIDDEN_REMEDY,
+        assessment, "outside-counters", share, hidden_remedy(profile),
         "%s of the CPU time (%s) went to %s that could not be profiled. The CPU time includes "
         "that%s.",
         readable_share(of_total).text,

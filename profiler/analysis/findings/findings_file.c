@@ -34,7 +34,7 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
                               readable_time(profile->recording.delay).text);
         remedy = "Unless the target ended too early, give a shorter --delay.";
     } else if (account->gaps[GAP_HIDDEN] > account->total / 2) {
-        why = g_strdup("the work was done by a program that the kernel lets nobody profile");
+        why = g_strdup("the work was done by a program that could not be profiled");
         remedy = "See outside-counters.";
     } else if (profile->extent.left_out.time > account->total + period) {
         why = g_strdup("the work was done by descendants that --no-children left out");
@@ -107,7 +107,7 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
     const struct meta_recording *recording = &profile->recording;
     uint64_t period = profile_source(profile, TIMER_SOURCE)->period;
 
-    if (profile->tells.system == SYSTEM_LINUX && period &&
+    if (profile->tells.system == SYSTEM_LINUX && !recording->by_ptrace && period &&
         (period % 100000 == 0 || 1000000 % period == 0))
         assessment_add(
             assessment, "round-rate", NO_SHARE, "Use a prime rate, such as -F 997 or 9973.",

@@ -47,7 +47,9 @@ static void add_unexplained(const Profile *profile, Assessment *assessment)
     if (is_notable(profile, GAP_SHORT_TASKS))
         assessment_add(
             assessment, "short-processes", gap_share(profile, GAP_SHORT_TASKS),
-            "Sample faster with -F. `report --view processes` has their exact CPU time.",
+            profile->recording.by_ptrace
+                ? "Sample faster with -F, or allow perf_event, which sees every process."
+                : "Sample faster with -F. `report --view processes` has their exact CPU time.",
             "%s of the CPU time (%s) went to processes and threads that ended before their "
             "next sample.",
             readable_share(gap_share(profile, GAP_SHORT_TASKS)).text,
@@ -55,19 +57,25 @@ static void add_unexplained(const Profile *profile, Assessment *assessment)
     if (is_notable(profile, GAP_PARTIAL_PERIODS))
         assessment_add(
             assessment, "partial-periods", gap_share(profile, GAP_PARTIAL_PERIODS),
-            "Sample faster with -F, or keep the threads on fewer CPUs with taskset.",
-            "%s of the CPU time (%s) is what threads ran after their last sample on each "
-            "CPU.",
+            profile->recording.by_ptrace
+                ? "Sample faster with -F."
+                : "Sample faster with -F, or keep the threads on fewer CPUs with taskset.",
+            "%s of the CPU time (%s) is what threads ran after their last sample%s.",
             readable_share(gap_share(profile, GAP_PARTIAL_PERIODS)).text,
-            readable_time(gaps[GAP_PARTIAL_PERIODS]).text);
+            readable_time(gaps[GAP_PARTIAL_PERIODS]).text,
+            profile->recording.by_ptrace ? "" : " on each CPU");
     if (is_notable(profile, GAP_UNEXPLAINED))
-        assessment_add(assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
-                       "The timer skips a sample when interrupts are off or a hypervisor takes the "
-                       "CPU. Record "
-                       "on a quieter machine, or more slowly with -F.",
-                       "%s of the CPU time (%s) has no samples, and no record says why.",
-                       readable_share(gap_share(profile, GAP_UNEXPLAINED)).text,
-                       readable_time(gaps[GAP_UNEXPLAINED]).text);
+        assessment_add(
+            assessment, "time-unexplained", gap_share(profile, GAP_UNEXPLAINED),
+            profile->recording.by_ptrace
+                ? "A thread must be caught while it runs, by a process that needs a CPU too. "
+                  "Record for longer or on a quieter machine, or allow perf_event."
+                : "The timer skips a sample when interrupts are off or a hypervisor takes the "
+                  "CPU. Record "
+                  "on a quieter machine, or more slowly with -F.",
+            "%s of the CPU time (%s) has no samples, and no record says why.",
+            readable_share(gap_share(profile, GAP_UNEXPLAINED)).text,
+            readable_time(gaps[GAP_UNEXPLAINED]).text);
 }
 
 /* The causes count together: four times 4 % is no better than once 16 %. */

@@ -43,6 +43,8 @@ static void assess_wakers(const Profile *profile, Assessment *assessment)
 {
     const char *remedy = "Run `sudo mount -t tracefs tracefs /sys/kernel/tracing`, and record with "
                          "sudo, outside any container.";
+    if (profile->recording.by_ptrace)
+        remedy = "That takes perf_event, and root.";
     if (!profile->tells.wakers)
         assessment_add(assessment, "no-wakers", NO_SHARE,
                        profile->tells.system == SYSTEM_LINUX
@@ -67,7 +69,13 @@ static void assess_evidence(const Profile *profile, Assessment *assessment)
     }
     double estimated = share_of(time[EVIDENCE_ESTIMATED], profile->waiting.wait_time);
     double unseen = share_of(time[EVIDENCE_NONE], profile->waiting.wait_time);
-    if (!profile->tells.kernel)
+    if (profile->recording.by_ptrace)
+        assessment_add(assessment, "waits-sampled", estimated,
+                       "For exact times and counts, allow perf_event.",
+                       "Waits are sampled, like the CPU time. Their sums are estimates, and their "
+                       "counts and lengths are only of the %s that were seen.",
+                       readable_count(waits).text);
+    else if (!profile->tells.kernel)
         assessment_add(
             assessment, "waits-sampled", estimated,
             "For the stack of every wait, run `sudo sysctl kernel.perf_event_paranoid=1`, "

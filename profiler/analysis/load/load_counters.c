@@ -88,6 +88,8 @@ void load_counters_apply(Profile *profile, const struct meta *meta, uint64_t tim
         load_core_counts(profile, run, &meta->core_counts);
     } else if (meta->kind == META_USAGE && run) {
         run->usage = meta->usage;
+    } else if (meta->kind == META_PEAK_MEMORY && run) {
+        run->peak_memory = meta->peak_memory.bytes;
     } else if (meta->kind == META_HIDDEN && run) {
         run->hidden_time += meta->hidden.time;
     } else if (meta->kind == META_THROTTLE) {

@@ -80,7 +80,12 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
     case META_HIDDEN:
         profile->charges.hidden =
             (struct meta_hidden){profile->charges.hidden.time + meta->hidden.time,
-                                 meta->hidden.processes, meta->hidden.name};
+                                 meta->hidden.processes, meta->hidden.name, meta->hidden.cause};
+        break;
+    case META_STOPS:
+        charges->stops.held_time += meta->stops.held_time;
+        charges->stops.doubtful_execs += meta->stops.doubtful_execs;
+        charges->stops.was_killed |= meta->stops.was_killed;
         break;
     case META_LEFT_OUT:
         profile->extent.left_out = (struct meta_left_out){

@@ -50,6 +50,7 @@ struct charges {
     struct meta_cost cost; /* zeroed if it was not measured */
     struct meta_whole_run whole_run;
     struct meta_hidden hidden; /* over all runs */
+    struct meta_stops stops;   /* likewise */
     struct meta_contention contention;
     GArray *shortfalls;
 };

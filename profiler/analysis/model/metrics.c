@@ -16,7 +16,8 @@ const char *metric_name(enum metric_id id)
         "frequency_ratio", "frequency_ghz",  "wait_time_s",
         "inactive_time_s", "spin_time_s",    "major_faults",
         "minor_faults",    "stolen_time_s",  "retiring",
-        "bad_speculation", "frontend_bound", "backend_bound"};
+        "bad_speculation", "frontend_bound", "backend_bound",
+        "max_rss_bytes"};
     return names[id];
 }
 
@@ -43,6 +44,8 @@ static const char *clock_name(const Profile *profile)
 {
     if (!profile->tells.cpu_time)
         return "context switches";
+    if (profile->recording.by_ptrace)
+        return "the scheduler's account";
     if (profile->account.gaps[GAP_HIDDEN])
         return "task clock, and resource usage where the kernel stopped that";
     return profile->recording.system_wide ? "time not idle, by /proc/stat" : "task clock";
@@ -72,6 +75,16 @@ static struct metric stolen_time(const Profile *profile, const struct run *run)
             "task clock above the resource usage, as far as the machine's steal time explains it");
     return KNOWN(time_in_seconds(profile->account.gaps[GAP_STOLEN]),
                  "time without samples, as far as the machine's steal time explains it");
+}
+
+static struct metric peak_memory(const Profile *profile, const struct run *run)
+{
+    if (run && run->peak_memory)
+        return KNOWN((double)run->peak_memory, "the largest process%s",
+                     profile->recording.attached ? ", since it started" : "");
+    return UNKNOWN("%s", profile->recording.attached
+                             ? "it takes a command, or processes that are still there at the end"
+                             : "it was not recorded");
 }
 
 /* A role's counter in one run. */
@@ -252,6 +265,7 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
     metrics.of[METRIC_FREQUENCY_RATIO] = frequency_ratio(profile, run, &cycles, &reference);
     metrics.of[METRIC_FREQUENCY] = frequency(profile, run, &cycles);
     metrics.of[METRIC_STOLEN_TIME] = stolen_time(profile, run);
+    metrics.of[METRIC_PEAK_MEMORY] = peak_memory(profile, run);
     add_waits(profile, &metrics);
     add_faults(profile, &metrics);
     add_slot_shares(profile, run, &metrics);

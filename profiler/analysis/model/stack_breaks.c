@@ -10,6 +10,9 @@ static const struct stack_break_words words[STACK_BREAK_COUNT] = {
                         "are deeper than the 64 KB that the kernel can copy, and lack their root",
                         "Self shares are right; the totals of outer callers are too low. Move "
                         "large buffers off the stack, or recurse less deeply."},
+    [STACK_TOO_LARGE] = {"[truncated: over 8,000 frames or 8 MB]", "stacks-truncated",
+                         "have over 8,000 frames or 8 MB, and lack their root",
+                         "Self shares are right; the totals of outer callers are too low."},
     [STACK_UNREADABLE] = {"[truncated: untouched stack page]", "stacks-truncated",
                           "end at a stack page that the program had not touched yet",
                           "The recorder maps such pages when it meets them, so a longer run has "

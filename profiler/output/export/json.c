@@ -209,6 +209,7 @@ json_t *json_summary(const Profile *profile, const Assessment *assessment)
     json_object_set_new(report, "command", json_text(profile->recording.command));
     json_object_set_new(report, "cpu", json_text(profile->machine.cpu));
     json_object_set_new(report, "samples", timer_samples(profile));
+    json_object_set_new(report, "backend", json_text(profile->recording.backend));
     json_object_set_new(report, "simulated", json_boolean(profile->recording.simulated));
     json_object_set_new(report, "user_space_only", json_boolean(!profile->tells.kernel));
     json_object_set_new(report, "sources", json_sources(profile));

@@ -75,6 +75,14 @@ static void print_times(const struct terminal *terminal, const struct metrics *m
         text_line_print(terminal, "CPU time", "unknown: %s", cpu_time->why);
 }
 
+static void print_memory(const struct terminal *terminal, const struct metric *peak)
+{
+    if (peak->known)
+        text_line_print(terminal, "Memory", "%s%s resident at the peak (%s)",
+                        readable_bytes((uint64_t)peak->value).text, margin_of(terminal, peak).text,
+                        peak->why);
+}
+
 static void print_waits(const struct terminal *terminal, const Profile *profile,
                         const struct metrics *metrics)
 {
@@ -156,7 +164,14 @@ static void print_sources(const struct terminal *terminal, const Profile *profil
         faster ? g_strdup_printf(" (%s of them at %.0f Hz)", readable_count(faster).text,
                                  1e9 * (double)faster / (double)timer->sampled.own)
                : g_strdup("");
-    if (timer->period)
+    /* Each has its own weight, and the rate falls where they cost too much. */
+    if (timer->period && profile->recording.by_ptrace)
+        text_line_print(
+            terminal, "Samples", "%s by ptrace, at %.0f Hz", readable_count(timer->samples).text,
+            1e9 / (double)(timer->samples
+                               ? profile_timer_time(profile, timer->sampled) / timer->samples
+                               : timer->period));
+    else if (timer->period)
         text_line_print(terminal, "Samples", "%s from the timer at %.0f Hz%s%s",
                         readable_count(timer->samples).text, 1e9 / (double)timer->period, others,
                         profile->tells.system == SYSTEM_LINUX ? scope : ", idle ones left out");
@@ -217,6 +232,8 @@ void text_summary_print(const struct terminal *terminal, const Profile *profile,
     print_origin(terminal, profile);
     print_ending(terminal, profile);
     print_times(terminal, &metrics);
+    if (profile->recording.counting_only)
+        print_memory(terminal, &metrics.of[METRIC_PEAK_MEMORY]);
     print_waits(terminal, profile, &metrics);
     print_ratios(terminal, profile, &metrics);
     print_core_types(terminal, profile);

@@ -30,6 +30,8 @@ struct converter {
     uint64_t start_time, last_exec_time, review_time;
     bool kernel_names_due;
     bool has_own_periods;
+    bool is_polled;
+    uint32_t uid; /* of the command */
 };
 
 static void write_collections(Converter *converter, enum etl_hook hook, uint64_t time)
@@ -61,14 +63,22 @@ Converter *converter_new(EtlWriter *writer, const PmuPlan *plan,
                              facts->world,
                              .faults = {facts->page_size},
                              .last_exec_time = world_now(facts->world),
-                             .kernel_names_due = plan->kernel_permitted};
+                             .kernel_names_due = plan->kernel_permitted && !facts->is_polled,
+                             .is_polled = facts->is_polled,
+                             .uid = uid};
     converter->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT_NS);
     converter->modules = modules_new(writer, facts->world, release_module, converter->namer);
     converter->tasks = tasks_new(writer, facts->world, converter->modules, uid);
-    converter->stacks = stacks_new(converter->modules, converter->namer, plan->kernel_permitted);
+    converter->stacks =
+        stacks_new(writer, converter->modules, converter->namer, plan->kernel_permitted);
     converter->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
     if (plan->faults)
         tasks_follow_files(converter->tasks);
+    if (facts->is_polled) {
+        tasks_stop_timing(converter->tasks, 0);
+        meta_write(writer, 0,
+                   &(struct meta){META_NAMING, .naming = {KERNEL_MODULE_ID, "system calls"}});
+    }
 
     write_collections(converter, ETL_HOOK_COLLECTION_START, 0);
     etl_write_rundown_complete(writer);
@@ -105,12 +115,19 @@ void converter_adopt_threads(Converter *converter, const GArray *tids)
         tasks_adopt_thread(converter->tasks, (uint32_t)g_array_index(tids, pid_t, i));
 }
 
+static enum wait_stacks wait_stacks_of(const Converter *converter)
+{
+    if (converter->is_polled)
+        return WAIT_STACKS_SEEN;
+    return converter->plan->kernel_permitted ? WAIT_STACKS_FROM_KERNEL : WAIT_STACKS_FROM_PROC;
+}
+
 void converter_begin(Converter *converter)
 {
     converter->start_time = world_now(converter->world);
     if (converter->plan->waits)
         converter->waits = waits_new(converter->writer, converter->tasks, converter->stacks,
-                                     converter->world, converter->plan->kernel_permitted);
+                                     converter->world, wait_stacks_of(converter));
 }
 
 static void take_sample(Converter *converter, const struct task_event *event)
@@ -139,17 +156,23 @@ static void take_loss(Converter *converter, const struct task_event *event)
         (struct meta_loss){lost->samples, lost->count, event->time - lost->since, lost->period});
 }
 
-/* It counts only if it comes from a recorded process. */
+/*
+ * It counts only if it comes from a recorded process. Where short ones go unseen, the command takes
+ * those of its own user.
+ */
 static void take_mark(Converter *converter, const struct task_event *event)
 {
     const struct event_mark *mark = &event->mark;
     const struct thread *thread = tasks_find_thread(converter->tasks, event->tid);
     if (!thread || thread->process->pid != event->pid)
         thread = tasks_find_thread(converter->tasks, event->pid);
+    size_t depth = thread ? mark->depth : 0;
+    if (!thread && converter->is_polled && mark->uid == converter->uid)
+        thread = tasks_find_command(converter->tasks);
     if (!thread)
         return;
     struct etl_frames stack = stacks_of_return_addresses(
-        converter->stacks, thread, mark->return_addresses, mark->depth, mark->is_cut);
+        converter->stacks, thread, mark->return_addresses, depth, depth && mark->is_cut);
     meta_write(converter->writer, event->time,
                &(struct meta){META_MARK, .mark = {thread->tid,
                                                   mark->kind,

@@ -35,6 +35,9 @@ static void write_recording(EtlWriter *writer, const struct preamble *preamble,
         .no_wakers = plan->waking.problem,
         .delay = preamble->delay_ns,
         .delay_was_cut = preamble->delay_was_cut,
+        .by_ptrace = plan->backend->is_ptrace,
+        .refusal = plan->refusal,
+        .enabling = plan->enabling,
     };
     meta_write(writer, 0, &(struct meta){META_RECORDING, .recording = recording});
 }

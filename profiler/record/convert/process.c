@@ -279,6 +279,29 @@ static void read_mappings(struct process *process)
     g_free((char *)reader.last.path);
 }
 
+struct program_search {
+    struct process *process;
+    uint64_t address;
+};
+
+static void find_program(void *context, const struct event_mapping *mmap)
+{
+    const struct program_search *search = context;
+    if (search->process->program_unknown && search->address - mmap->start < mmap->size &&
+        mmap->path[0] == '/')
+        name_program(search->process, mmap->path);
+}
+
+void process_take_listing(struct process *process, const struct event_listing *listing)
+{
+    struct mapping_reader reader = {process};
+    proc_parse_mappings(listing->text, find_program,
+                        &(struct program_search){process, listing->program_code});
+    proc_parse_mappings(listing->text, read_mapping, &reader);
+    g_free((char *)reader.last.path);
+    process->loading = false;
+}
+
 static void read_program(struct process *process)
 {
     g_autofree char *executable = world_read_executable(process->context->world, process->pid);

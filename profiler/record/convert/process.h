@@ -61,6 +61,7 @@ void process_free(struct process *process);
 void process_exec(struct process *process, uint64_t time, const char *name,
                   const char *command_line);
 void process_map(struct process *process, uint64_t time, const struct event_mapping *mmap);
+void process_take_listing(struct process *process, const struct event_listing *listing);
 
 /* All records up to `time` have been seen. False while a command line remains unconfirmed. */
 bool process_confirm_command_line(struct process *process, uint64_t time);

@@ -4,6 +4,7 @@
 
 #include "base/time_units.h"
 #include "pmu/arch.h"
+#include "profiler/record/convert/call_frames.h"
 #include "symbolize/symbolizer.h"
 #include "unwind/blind_walk.h"
 
@@ -16,6 +17,7 @@ struct stacks {
     Modules *modules;
     Namer *namer;
     Unwinder *unwinder;
+    struct call_frames calls;
     bool kernel_sampled;
     struct process *process; /* of the sample at hand */
     uint64_t by_frame_pointer;
@@ -24,10 +26,11 @@ struct stacks {
     uint8_t copy[EVENT_MOST_STACK_BYTES];
 };
 
-Stacks *stacks_new(Modules *modules, Namer *namer, bool kernel_sampled)
+Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kernel_sampled)
 {
     Stacks *stacks = g_new0(Stacks, 1);
     stacks->modules = modules;
+    stacks->calls.writer = writer;
     stacks->namer = namer;
     stacks->unwinder = unwinder_new();
     stacks->kernel_sampled = kernel_sampled;
@@ -79,7 +82,7 @@ static void add_kernel_frames(Stacks *stacks, const struct event_sample *sample)
 static void touch_stack(Stacks *stacks, struct thread *thread, const struct stack_copy *stack,
                         uint64_t time)
 {
-    if (time - thread->stack_touched < TOUCH_INTERVAL_NS)
+    if (time - thread->stack_touched < TOUCH_INTERVAL_NS || stack->size >= sizeof(stacks->copy))
         return;
     thread->stack_touched = time;
 
@@ -106,7 +109,7 @@ static bool is_in_kernel_door(const struct process *process, const struct task_e
            sample->kernel_depth <= MOST_DOOR_FRAMES && address_space_at(process->space, 0);
 }
 
-static enum stack_break break_of(enum unwind_end end, bool copy_was_filled)
+static enum stack_break break_of(enum unwind_end end, size_t copied, bool copy_was_filled)
 {
     switch (end) {
     case UNWIND_ROOT:
@@ -122,7 +125,9 @@ static enum stack_break break_of(enum unwind_end end, bool copy_was_filled)
     case UNWIND_BAD_FRAME:
         return STACK_BAD_FRAME;
     default:
-        return copy_was_filled || end == UNWIND_OUT_OF_ROOM ? STACK_TOO_DEEP : STACK_UNREADABLE;
+        if (!copy_was_filled && end != UNWIND_OUT_OF_ROOM)
+            return STACK_UNREADABLE;
+        return copied > EVENT_MOST_STACK_BYTES ? STACK_TOO_LARGE : STACK_TOO_DEEP;
     }
 }
 
@@ -170,7 +175,7 @@ static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
                       stacks->capacity - stacks->depth);
     stacks->depth += result.depth;
     stacks->by_frame_pointer += result.by_frame_pointer && event->kind == EVENT_SAMPLE;
-    enum stack_break end = break_of(result.end, sample->stack_filled);
+    enum stack_break end = break_of(result.end, sample->stack_size, sample->stack_filled);
     if (end == STACK_UNREADABLE)
         touch_stack(stacks, thread, &stack, event->time);
     return end;
@@ -200,8 +205,10 @@ struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
           event->kind == EVENT_SAMPLE ? ETL_MAX_FRAMES - (sample->period != 0)
                                       : ETL_MAX_OTHER_FRAMES);
 
+    if (sample->call.is_made)
+        stacks->frames[stacks->depth++] = call_frames_word(&stacks->calls, sample->call.number);
     /* An interrupt that arrives late can land in the kernel though that was excluded. */
-    if (sample->in_kernel && (stacks->kernel_sampled || sample->user == EVENT_USER_NONE))
+    else if (sample->in_kernel && (stacks->kernel_sampled || sample->user == EVENT_USER_NONE))
         add_kernel_frames(stacks, sample);
     if (sample->has_stacks)
         end = add_user_frames(stacks, thread, event);
@@ -220,23 +227,33 @@ static bool read_code(void *context, uint64_t address, void *bytes, size_t size)
                             (off_t)mapping_file_offset(mapping, address)) == (ssize_t)size;
 }
 
-struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread, uint64_t sp,
-                                    uint64_t pc)
+struct etl_frames stacks_of_seen_blocked(Stacks *stacks, const struct thread *thread,
+                                         const struct event_sample *seen)
 {
     begin(stacks, thread, ETL_MAX_OTHER_FRAMES);
-    size_t size = world_read_memory(thread->process->context->world, thread->tid, sp, stacks->copy,
-                                    sizeof(stacks->copy));
-    if (size == 0)
+    if (seen->stack_size == 0)
         return (struct etl_frames){0};
 
     struct unwind_space space = {thread->process->space_id, locate, stacks};
     struct unwind_result result =
-        blind_walk(stacks->unwinder, &space, read_code, pc,
-                   &(struct stack_copy){sp, stacks->copy, size}, stacks->frames, stacks->capacity);
+        blind_walk(stacks->unwinder, &space, read_code, seen->address,
+                   &(struct stack_copy){seen->call.sp, seen->stack, seen->stack_size},
+                   stacks->frames, stacks->capacity);
     stacks->depth = result.depth;
-    enum stack_break end = break_of(result.end, size == sizeof(stacks->copy));
+    enum stack_break end = break_of(result.end, seen->stack_size, seen->stack_filled);
     return conclude(stacks, thread->process->pid, thread->tid,
                     end == STACK_BAD_FRAME || end == STACK_OTHER_STACK ? STACK_NO_REGISTERS : end);
+}
+
+struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread, uint64_t sp,
+                                    uint64_t pc)
+{
+    size_t size = world_read_memory(thread->process->context->world, thread->tid, sp, stacks->copy,
+                                    sizeof(stacks->copy));
+    return stacks_of_seen_blocked(
+        stacks, thread,
+        &(struct event_sample){pc, .call.sp = sp, .stack = stacks->copy, .stack_size = size,
+                               .stack_filled = size == sizeof(stacks->copy)});
 }
 
 struct etl_frames stacks_of_return_addresses(Stacks *stacks, const struct thread *thread,

@@ -12,7 +12,7 @@
 
 typedef struct stacks Stacks;
 
-Stacks *stacks_new(Modules *modules, Namer *namer, bool kernel_sampled);
+Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kernel_sampled);
 void stacks_free(Stacks *stacks);
 
 /* The per-sample path. A sample without stacks gives its one address. */
@@ -22,6 +22,10 @@ struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
 /* Reads a blocked thread's stack from its memory. The depth is 0 if that is not permitted. */
 struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread, uint64_t sp,
                                     uint64_t pc);
+
+/* The same from a copy that the source has made. */
+struct etl_frames stacks_of_seen_blocked(Stacks *stacks, const struct thread *thread,
+                                         const struct event_sample *seen);
 
 /* For a stack that a thread has walked by itself. */
 struct etl_frames stacks_of_return_addresses(Stacks *stacks, const struct thread *thread,

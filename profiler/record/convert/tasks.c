@@ -127,6 +127,11 @@ struct thread *tasks_find_thread(const Tasks *tasks, uint32_t tid)
     return find(tasks->threads, tid);
 }
 
+struct thread *tasks_find_command(const Tasks *tasks)
+{
+    return find(tasks->threads, tasks->command_pid);
+}
+
 GPtrArray *tasks_list_threads(const Tasks *tasks)
 {
     return list_threads(tasks, NULL);
@@ -290,7 +295,8 @@ static void apply_exec(Tasks *tasks, const struct task_event *event)
 
     g_autofree char *known_line =
         event->pid == tasks->command_pid ? g_steal_pointer(&tasks->command_line) : NULL;
-    process_exec(thread->process, event->time, event->name, known_line);
+    process_exec(thread->process, event->time, event->name,
+                 known_line ? known_line : event->command_line);
     apply_name(tasks, thread, event);
 }
 
@@ -302,22 +308,27 @@ static void apply_exit(Tasks *tasks, struct thread *thread, uint64_t time)
         end_process(tasks, process, ETL_HOOK_PROCESS_END, time, ETL_NO_EXIT_STATUS);
 }
 
-static void apply_mmap(Tasks *tasks, const struct task_event *event)
+static void apply_mappings(Tasks *tasks, const struct task_event *event)
 {
     struct process *process = process_of(tasks, event);
-    process_map(process, event->time, &event->mmap);
+    if (event->kind == EVENT_LISTING)
+        process_take_listing(process, &event->listing);
+    else
+        process_map(process, event->time, &event->mmap);
     if (process->unconfirmed_line)
         g_hash_table_add(tasks->unconfirmed, process);
 }
 
 void tasks_apply(Tasks *tasks, const struct task_event *event)
 {
+    bool is_of_mappings = event->kind == EVENT_MMAP || event->kind == EVENT_LISTING;
     struct thread *thread = find(tasks->threads, event->tid);
-    if (!thread && event->tid && (event->kind == EVENT_SWITCH_IN || event->kind == EVENT_MMAP))
+    if (!thread && event->tid &&
+        (is_of_mappings || event->kind == EVENT_SWITCH_IN || event->kind == EVENT_CHARGE))
         thread = adopt_thread(tasks, event->tid);
 
-    if (event->kind == EVENT_MMAP) {
-        apply_mmap(tasks, event);
+    if (is_of_mappings) {
+        apply_mappings(tasks, event);
     } else if (event->kind == EVENT_FORK) {
         apply_fork(tasks, event);
     } else if (event->kind == EVENT_EXEC) {
@@ -326,6 +337,8 @@ void tasks_apply(Tasks *tasks, const struct task_event *event)
         apply_name(tasks, tasks_thread_of(tasks, event), event);
     } else if (event->kind == EVENT_EXIT && thread) {
         apply_exit(tasks, thread, event->time);
+    } else if (event->kind == EVENT_CHARGE && thread) {
+        thread->cpu_time = event->cpu_time;
     } else if (event->kind == EVENT_SWITCH_IN && thread && !tasks->timing_stopped) {
         thread->running_since = event->time;
     } else if (event->kind == EVENT_SWITCH_OUT && thread) {

@@ -2,7 +2,7 @@
  * The living processes and threads of a recording, kept up to date from the kernel's records.
  *
  * Records must come in time order; a pid that is used again is then simply a new process. A
- * thread's CPU time is the sum of the spans between its switch records.
+ * thread's CPU time is the sum of the spans between its switch records, unless the source tells it.
  */
 #pragma once
 
@@ -55,7 +55,7 @@ void tasks_adopt_unknown(Tasks *tasks);
 void tasks_adopt(Tasks *tasks, uint32_t pid);
 void tasks_adopt_thread(Tasks *tasks, uint32_t tid);
 
-/* Follows a mapping, a name, an exec, a fork, an exit or a switch. */
+/* Follows a mapping, a name, an exec, a fork, an exit, a switch or a charge. */
 void tasks_apply(Tasks *tasks, const struct task_event *event);
 
 /* The thread of a record, which shows it running. One whose start was lost begins now. */
@@ -63,6 +63,7 @@ struct thread *tasks_thread_of(Tasks *tasks, const struct task_event *event);
 
 /* NULL unless it is known and alive. */
 struct thread *tasks_find_thread(const Tasks *tasks, uint32_t tid);
+struct thread *tasks_find_command(const Tasks *tasks);
 
 /* All living threads. */
 GPtrArray *tasks_list_threads(const Tasks *tasks);

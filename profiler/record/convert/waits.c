@@ -20,6 +20,7 @@ struct waits {
     Tasks *tasks;
     Stacks *stacks;
     const struct world *world;
+    enum wait_stacks origin;
     uint64_t look_interval, least_age; /* of a wait that /proc is asked about */
     uint64_t last_look;
 
@@ -29,15 +30,16 @@ struct waits {
 };
 
 Waits *waits_new(EtlWriter *writer, Tasks *tasks, Stacks *stacks, const struct world *world,
-                 bool kernel_permitted)
+                 enum wait_stacks origin)
 {
     Waits *waits = g_new0(Waits, 1);
     waits->writer = writer;
     waits->tasks = tasks;
     waits->stacks = stacks;
     waits->world = world;
-    waits->look_interval = kernel_permitted ? 5 * MS : MS;
-    waits->least_age = kernel_permitted ? 5 * MS : 0;
+    waits->origin = origin;
+    waits->look_interval = origin == WAIT_STACKS_FROM_KERNEL ? 5 * MS : MS;
+    waits->least_age = origin == WAIT_STACKS_FROM_KERNEL ? 5 * MS : 0;
     g_autoptr(GPtrArray) threads = tasks_list_threads(tasks);
     for (guint i = 0; i < threads->len; i++)
         ((struct thread *)threads->pdata[i])->wait.since = 1;
@@ -100,6 +102,18 @@ static void apply_block(Waits *waits, struct thread *thread, const struct task_e
     hold(waits, thread, stacks_of_sample(waits->stacks, thread, event), WAIT_UNKNOWN,
          (uint64_t[]){registers[pmu_arch.arguments[0]], registers[pmu_arch.arguments[1]],
                       registers[pmu_arch.arguments[2]]});
+}
+
+static void apply_sighting(Waits *waits, struct thread *thread, const struct task_event *event)
+{
+    const struct event_call *seen = &event->sample.call;
+    struct proc_call call = {seen->number, .sp = seen->sp, .pc = event->sample.address};
+    memcpy(call.arguments, seen->arguments, sizeof(seen->arguments));
+    struct etl_frames stack = stacks_of_seen_blocked(waits->stacks, thread, &event->sample);
+    if (!stack.depth)
+        return;
+    hold(waits, thread, stack, call_kind(waits->world, thread->tid, &call), call.arguments);
+    thread->wait.seen_from = thread->wait.seen_until = event->time;
 }
 
 static void switch_out(Waits *waits, struct thread *thread, const struct task_event *event)
@@ -174,12 +188,14 @@ void waits_apply(Waits *waits, const struct task_event *event)
         return;
     else if (event->kind == EVENT_BLOCK)
         apply_block(waits, thread, event);
+    else if (event->kind == EVENT_SEEN_BLOCKED)
+        apply_sighting(waits, thread, event);
     else if (event->kind == EVENT_SWITCH_OUT || event->kind == EVENT_EXIT)
         switch_out(waits, thread, event);
     else if (event->kind == EVENT_SWITCH_IN ||
              (event->kind == EVENT_EXEC && !thread->wait.has_switched))
         switch_in(waits, thread, event);
-    else if (event->kind == EVENT_SAMPLE)
+    else if (event->kind == EVENT_SAMPLE && waits->origin != WAIT_STACKS_SEEN)
         thread->wait.since = 0;
 }
 
@@ -202,7 +218,7 @@ static void look_at(Waits *waits, struct thread *thread)
 
 void waits_caught_up(Waits *waits, uint64_t now)
 {
-    if (now - waits->last_look < waits->look_interval)
+    if (waits->origin == WAIT_STACKS_SEEN || now - waits->last_look < waits->look_interval)
         return;
     waits->last_look = now;
     g_autoptr(GPtrArray) threads = tasks_list_threads(waits->tasks);
@@ -217,7 +233,7 @@ void waits_caught_up(Waits *waits, uint64_t now)
 
 int waits_patience_ms(const Waits *waits)
 {
-    return (int)(waits->look_interval / MS);
+    return waits->origin == WAIT_STACKS_SEEN ? INT_MAX : (int)(waits->look_interval / MS);
 }
 
 void waits_flush(Waits *waits, uint64_t now, bool at_the_end)

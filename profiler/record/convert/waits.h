@@ -9,11 +9,18 @@
 
 #include "profiler/record/convert/stacks.h"
 
+/* Where the stacks of blocked threads come from. */
+enum wait_stacks {
+    WAIT_STACKS_FROM_KERNEL, /* and from /proc for those that it leaves out */
+    WAIT_STACKS_FROM_PROC,
+    WAIT_STACKS_SEEN, /* by the source, whose switches are samples too */
+};
+
 typedef struct waits Waits;
 
 /* Threads that are known by now count as off the CPU until they show otherwise. */
 Waits *waits_new(EtlWriter *writer, Tasks *tasks, Stacks *stacks, const struct world *world,
-                 bool kernel_permitted);
+                 enum wait_stacks origin);
 void waits_free(Waits *waits);
 
 /* Takes every record while its thread is known: an exit before the tasks do, and others after. */

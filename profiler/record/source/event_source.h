@@ -1,9 +1,9 @@
 /*
- * Where the events of a recording come from. perf_source.h is one such source.
+ * Where the events of a recording come from. perf_source.h and ptrace_source.h are such sources.
  *
  * A source delivers its events in time order, and each after all that it depends on. It also tells
  * the totals against which they are checked. A new source fills in this struct and is chosen in
- * recording.c and stat_runs.c; nothing else knows which one it is given.
+ * sources.c; nothing else knows which one it is given.
  */
 #pragma once
 
@@ -16,6 +16,7 @@
 struct event_source_facts {
     const struct world *world;
     struct meta_abilities abilities;
+    bool is_polled; /* it has the events for that in task_event.h, and may miss short tasks */
     struct meta_machine machine;
     uint32_t cpu_limit; /* the highest CPU number + 1 */
     uint32_t page_size;
@@ -65,6 +66,9 @@ struct event_source {
     struct meta_faults (*read_faults)(EventSource *source); /* only if it can tell faults */
     /* Only on a hybrid CPU: one type of core's part of the last reading. */
     void (*read_core_type)(EventSource *source, unsigned core, struct pmu_totals *totals);
+    /* These two only if it stops threads. */
+    struct meta_hidden (*read_hidden)(EventSource *source);
+    struct meta_stops (*read_stops)(EventSource *source);
 };
 
 static inline void event_source_free(EventSource *source)

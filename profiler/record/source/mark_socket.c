@@ -12,7 +12,7 @@ enum {
 
 struct mark {
     uint64_t time; /* its own, unless that lies ahead */
-    uint32_t pid;
+    uint32_t pid, uid;
     size_t depth;
     struct truecycle_mark_message message;
 };
@@ -71,6 +71,7 @@ static void read_message(MarkSocket *marks, int fd)
     if (size >= least && mark->message.version == 1 && mark->message.kind <= TRUECYCLE_MARK_END &&
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &sender, &(socklen_t){sizeof(sender)}) == 0) {
         mark->pid = (uint32_t)sender.pid;
+        mark->uid = sender.uid;
         mark->time = MIN(mark->message.time, pmu_now());
         mark->depth = (size_t)(size - least) / sizeof(void *);
         mark->message.text[sizeof(mark->message.text) - 1] = 0;
@@ -113,9 +114,10 @@ void mark_socket_deliver_until(MarkSocket *marks, uint64_t time, task_event_hand
         size_t depth = 0;
         for (size_t i = 1; i < mark->depth; i++) /* the first is the header's own */
             addresses[depth++] = (uintptr_t)message->frames[i];
-        handler(context, &(struct task_event){
-                             mark->time, EVENT_MARK, .pid = mark->pid, .tid = message->tid,
-                             .mark = {message->kind, message->dropped, message->text, addresses,
-                                      depth, mark->depth == G_N_ELEMENTS(message->frames)}});
+        handler(context,
+                &(struct task_event){
+                    mark->time, EVENT_MARK, .pid = mark->pid, .tid = message->tid,
+                    .mark = {message->kind, message->dropped, message->text, addresses, depth,
+                             mark->depth == G_N_ELEMENTS(message->frames), mark->uid}});
     }
 }

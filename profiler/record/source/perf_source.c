@@ -1,11 +1,7 @@
 #include "profiler/record/source/perf_source.h"
 
-#include <sys/utsname.h>
-#include <unistd.h>
-
-#include "pmu/generation.h"
-#include "pmu/refusal.h"
 #include "profiler/record/source/idle_work.h"
+#include "profiler/record/source/local_facts.h"
 
 struct perf_source {
     EventSource source;
@@ -109,46 +105,6 @@ static struct meta_faults read_faults(EventSource *source)
     return (struct meta_faults){faults.minor, faults.major};
 }
 
-static struct meta_machine describe_machine(const struct pmu_cpu *cpu)
-{
-    struct utsname system;
-    uname(&system);
-    const struct pmu_generation *generation = pmu_generation_of(cpu);
-    return (struct meta_machine){.host = g_intern_string(system.nodename),
-                                 .kernel = g_intern_string(system.release),
-                                 .architecture = g_intern_string(system.machine),
-                                 .vendor = cpu->vendor,
-                                 .cpu = cpu->name,
-                                 .hypervisor = cpu->hypervisor,
-                                 .family = cpu->family,
-                                 .model = cpu->model,
-                                 .stepping = cpu->stepping,
-                                 .cpu_count = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
-                                 .generation = generation ? generation->name : "",
-                                 .nominal_hz = cpu->nominal_hz};
-}
-
-struct event_source_facts perf_source_facts(const PmuPlan *plan)
-{
-    struct meta_machine machine = describe_machine(&plan->backend->machine.cpu);
-    return (struct event_source_facts){
-        .world = &world_live,
-        .abilities = {.cpu_time = true,
-                      .stack_roots = true,
-                      .names = true,
-                      .task_ends = true,
-                      .kernel = plan->kernel_permitted,
-                      .waits = plan->waits,
-                      .wakers = plan->waits && !plan->waking.problem,
-                      .faults = plan->faults},
-        .machine = machine,
-        .cpu_limit = machine.cpu_count,
-        .page_size = (uint32_t)getpagesize(),
-        .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(),
-        .paranoid = pmu_circumstances_now().paranoid,
-    };
-}
-
 EventSource *perf_source_open(const struct pmu_sampler_options *options, GError **error)
 {
     bool samples_system =
@@ -163,7 +119,7 @@ EventSource *perf_source_open(const struct pmu_sampler_options *options, GError 
     }
 
     const struct pmu_sampler_facts *granted = pmu_sampler_facts(sampler);
-    struct event_source_facts facts = perf_source_facts(options->plan);
+    struct event_source_facts facts = local_facts_of(options->plan);
     facts.machine.cpu_count = granted->cpu_count;
     facts.cpu_limit = granted->cpu_limit;
     facts.inheritance = granted->inheritance;

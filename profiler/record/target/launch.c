@@ -16,7 +16,14 @@ struct launch {
     pid_t pid;
     uid_t uid;
     int gate; /* a byte lets the child go; it answers only if it fails */
+    Tracer *tracer;
     bool started;
+};
+
+struct child {
+    const struct launch_options *options;
+    const struct passwd *account;
+    int gate[2]; /* ours, and its own */
 };
 
 struct failure {
@@ -51,52 +58,83 @@ static bool become(const struct passwd *account)
            (initgroups(account->pw_name, gid) == 0 && setgid(gid) == 0 && setuid(uid) == 0);
 }
 
-static G_GNUC_NORETURN void run_child(char *const *argv, const struct passwd *account, int gate)
+static G_GNUC_NORETURN void run_child(void *context)
 {
+    const struct child *child = context;
+    char *const *argv = child->options->argv;
     char go;
-    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
-        struct failure failure = {.at_exec = !account || become(account)};
+    close(child->gate[0]);
+    if (child->options->output_to_stderr)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (TEMP_FAILURE_RETRY(read(child->gate[1], &go, 1)) == 1) {
+        struct failure failure = {.at_exec = !child->account || become(child->account)};
         if (failure.at_exec)
             execvp(argv[0], argv);
         failure.code = errno;
-        send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
+        send(child->gate[1], &failure, sizeof(failure), MSG_NOSIGNAL);
     }
     _exit(125);
 }
 
-Launch *launch_prepare(const struct launch_options *options, GError **error)
+static pid_t fail_to_start(GError **error)
 {
-    char *const *argv = options->argv;
-    const char *user = options->user;
-    const struct passwd *account = user ? find_user(user, error) : NULL;
-    if (user && !account)
-        return NULL;
+    g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED, "cannot start a process: %s",
+                g_strerror(errno));
+    return -1;
+}
 
-    int gate[2];
-    pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate) == 0 ? fork() : -1;
-    if (pid < 0) {
-        g_set_error(error, RECORD_ERROR, RECORD_ERROR_FAILED, "cannot start a process: %s",
-                    g_strerror(errno));
+static pid_t fork_child(struct child *child, GError **error)
+{
+    pid_t pid = fork();
+    if (pid == 0)
+        run_child(child);
+    return pid < 0 ? fail_to_start(error) : pid;
+}
+
+static pid_t fork_traced_child(struct child *child, struct tracer_options tracing, Tracer **tracer,
+                               GError **error)
+{
+    tracing.run_command = run_child;
+    tracing.context = child;
+    *tracer = tracer_new(&tracing, error);
+    return *tracer ? tracer_command(*tracer) : -1;
+}
+
+Launch *launch_prepare(const struct launch_options *options, const struct tracer_options *tracing,
+                       GError **error)
+{
+    struct child child = {options, options->user ? find_user(options->user, error) : NULL};
+    if (options->user && !child.account)
+        return NULL;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, child.gate) < 0) {
+        fail_to_start(error);
         return NULL;
     }
-    close(gate[pid == 0 ? 0 : 1]);
-    if (pid == 0 && options->output_to_stderr)
-        dup2(STDERR_FILENO, STDOUT_FILENO);
-    if (pid == 0)
-        run_child(argv, account, gate[1]);
 
-    Launch *launch = g_new(Launch, 1);
-    *launch = (Launch){argv[0], pid, account ? account->pw_uid : getuid(), gate[0], false};
-    return launch;
+    Launch launch = {options->argv[0], .uid = child.account ? child.account->pw_uid : getuid(),
+                     .gate = child.gate[0]};
+    launch.pid = tracing ? fork_traced_child(&child, *tracing, &launch.tracer, error)
+                         : fork_child(&child, error);
+    close(child.gate[1]);
+    if (launch.pid < 0)
+        close(launch.gate);
+    return launch.pid < 0 ? NULL : g_memdup2(&launch, sizeof(launch));
 }
 
 void launch_free(Launch *launch)
 {
     shutdown(launch->gate, SHUT_RDWR);
     close(launch->gate);
-    if (!launch->started)
+    if (launch->tracer)
+        tracer_free(launch->tracer);
+    else if (!launch->started)
         waitpid(launch->pid, NULL, 0);
     g_free(launch);
+}
+
+Tracer *launch_tracer(const Launch *launch)
+{
+    return launch->tracer;
 }
 
 pid_t launch_pid(const Launch *launch)
@@ -139,7 +177,8 @@ bool launch_reap(Launch *launch, struct command_exit *exit)
 {
     int status;
     struct rusage usage;
-    if (wait4(launch->pid, &status, WNOHANG, &usage) != launch->pid)
+    if (launch->tracer ? !tracer_reap(launch->tracer, &status, &usage)
+                       : wait4(launch->pid, &status, WNOHANG, &usage) != launch->pid)
         return false;
     *exit = (struct command_exit){
         .status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
@@ -147,6 +186,7 @@ bool launch_reap(Launch *launch, struct command_exit *exit)
         .user_ns = nanoseconds(usage.ru_utime),
         .system_ns = nanoseconds(usage.ru_stime),
         .switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
+        .peak_memory = (uint64_t)usage.ru_maxrss << 10,
     };
     return true;
 }

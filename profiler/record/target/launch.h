@@ -10,12 +10,15 @@
 #include <sys/types.h>
 
 #include "profiler/record/record_error.h"
+#include "profiler/record/tracer/tracer.h"
 
 struct command_exit {
     int status; /* as a shell gives it: the exit code, or 128 + the signal */
     int signal; /* 0 if it exited by itself */
     uint64_t user_ns, system_ns;
     uint64_t switches;
+    uint64_t
+        peak_memory; /* resident bytes of the largest of it and the children that it waited for */
     bool interrupted_from_terminal; /* for whoever follows the signals to fill in */
 };
 
@@ -27,7 +30,9 @@ struct launch_options {
     bool output_to_stderr; /* so that standard output is ours alone */
 };
 
-Launch *launch_prepare(const struct launch_options *options, GError **error);
+/* Unless `tracing` is NULL, a tracer is started with those options, and forks the command. */
+Launch *launch_prepare(const struct launch_options *options, const struct tracer_options *tracing,
+                       GError **error);
 
 /* A command that was never started is dismissed. One that runs is left running. */
 void launch_free(Launch *launch);
@@ -35,6 +40,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
 
 pid_t launch_pid(const Launch *launch);
 uid_t launch_uid(const Launch *launch);
+Tracer *launch_tracer(const Launch *launch); /* NULL without one */
 
 /* Returns once the exec has succeeded or failed. */
 bool launch_start(Launch *launch, GError **error);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -113,13 +112,4 @@ bool target_has_ended(const Target *target)
 bool target_is_over(const Target *target, uint64_t elapsed_ns)
 {
     return target_has_ended(target) || (target->duration_ns && elapsed_ns >= target->duration_ns);
-}
-
-void target_raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
 }

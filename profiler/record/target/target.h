@@ -34,6 +34,3 @@ bool target_has_ended(const Target *target);
 
 /* That, or the time is up. */
 bool target_is_over(const Target *target, uint64_t elapsed_ns);
-
-/* Each thread and each mapped file takes descriptors. Call after the command's fork. */
-void target_raise_descriptor_limit(void);

@@ -1,22 +1,18 @@
 #include "profiler/record/target/witness.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "profiler/system/command_line.h"
 #include "profiler/system/proc.h"
 
 static G_GNUC_NORETURN void stand_by(pid_t parent)
 {
     closefrom(0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "signal-witness");
-    char *arguments;
-    gsize size;
-    if (g_file_get_contents("/proc/self/cmdline", &arguments, &size, NULL))
-        memset(program_invocation_name, 0, size);
+    command_line_disguise("signal-witness");
     while (getppid() == parent)
         pause();
     _exit(0);

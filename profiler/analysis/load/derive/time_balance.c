@@ -6,7 +6,9 @@
 
 enum {
     /* A thread's last, partial period is never sampled. Beyond this many it does not matter. */
-    SHORT_TASK_PERIODS = 20
+    SHORT_TASK_PERIODS = 20,
+    /* Samples by ptrace come at random, and may lag behind the CPU time. */
+    PERIODS_LEFT_BY_PTRACE = 4,
 };
 
 static const char *const gap_names[GAP_KIND_COUNT] = {
@@ -30,6 +32,18 @@ static uint64_t portion(uint64_t amount, uint64_t part, uint64_t whole)
 static uint64_t period_of(const Profile *profile)
 {
     return profile_source(profile, TIMER_SOURCE)->period;
+}
+
+/* Each thread has its own account. What is in none belongs to tasks that ended unseen. */
+static void take_own_accounts(Profile *profile)
+{
+    uint64_t seen = 0;
+    for (guint i = 1; i < profile->tasks.threads->len; i++) {
+        struct profile_thread *thread = profile_thread(profile, i);
+        thread->cpu_time = thread->switched_time + profile_timer_time(profile, thread->untimed);
+        seen += thread->cpu_time;
+    }
+    profile_thread(profile, 0)->cpu_time = excess(profile->account.cpu_time, seen);
 }
 
 static void split_among_threads(Profile *profile)
@@ -86,7 +100,8 @@ static bool has_other_causes(const Profile *profile)
 
 static bool is_short(const Profile *profile, const struct profile_thread *thread)
 {
-    return thread->cpu_time < SHORT_TASK_PERIODS * period_of(profile);
+    return thread->cpu_time < SHORT_TASK_PERIODS * period_of(profile) ||
+           (profile->recording.by_ptrace && thread == profile_thread(profile, 0));
 }
 
 /* The most that a thread leaves unsampled: a period on each CPU. On average it is half of that. */
@@ -98,7 +113,7 @@ static uint64_t periods_left_by(const Profile *profile, const struct profile_thr
     if (thread->samples)
         period = profile_timer_time(profile, thread->sampled) / thread->samples;
 
-    return MAX(thread->cpus, 1) * period;
+    return (profile->recording.by_ptrace ? PERIODS_LEFT_BY_PTRACE : MAX(thread->cpus, 1)) * period;
 }
 
 /* The part of a thread's unsampled time that it was simply too short-lived for. */
@@ -107,7 +122,7 @@ static uint64_t short_time(const Profile *profile, const struct profile_thread *
     uint64_t unsampled = unsampled_time(profile, thread);
     if (unsampled == 0 || !is_short(profile, thread))
         return 0;
-    if (!has_other_causes(profile))
+    if (!has_other_causes(profile) || profile->recording.by_ptrace)
         return unsampled;
     bool is_plain = thread->cpus <= 1 && thread->sampled.own == 0;
     return MIN(unsampled, is_plain ? thread->cpu_time % period_of(profile)
@@ -150,8 +165,8 @@ static uint64_t switching_time(const Profile *profile)
     uint64_t between_switches = 0;
     for (guint i = 0; i < profile->tasks.threads->len; i++)
         between_switches += profile_thread(profile, i)->switched_time;
-    bool is_known =
-        profile->recording.waits && profile->file.finished && !profile->sampling.losses.records;
+    bool is_known = profile->recording.waits && !profile->recording.by_ptrace &&
+                    profile->file.finished && !profile->sampling.losses.records;
     return is_known ? excess(profile->account.cpu_time, between_switches) : 0;
 }
 
@@ -170,6 +185,8 @@ static bool usage_covers_all(const Profile *profile)
 
 static const char *why_steal_is_unknown(const Profile *profile)
 {
+    if (profile->recording.by_ptrace)
+        return "the scheduler's account does not tell it";
     if (profile->charges.contention.busy == 0 && profile->charges.contention.steal == 0)
         return "the trace has no figure for the machine's steal time";
     if (profile->recording.counting_only &&
@@ -361,14 +378,16 @@ static void take_switches_for_clock(Profile *profile)
 static void add_hidden_time(Profile *profile)
 {
     struct account *account = &profile->account;
+    const char *name =
+        profile->recording.by_ptrace ? "[could not be stopped]" : gap_names[GAP_HIDDEN];
     uint64_t time = account->gaps[GAP_HIDDEN] = profile->charges.hidden.time;
     account->cpu_time += time;
     account->total += time;
     account->outside = excess(account->outside, time);
     if (time > 0)
         add_gap(profile, GAP_HIDDEN,
-                (struct gap){0, profile_add_marker(profile, gap_names[GAP_HIDDEN]), time,
-                             profile->extent.begin, profile->extent.end});
+                (struct gap){0, profile_add_marker(profile, name), time, profile->extent.begin,
+                             profile->extent.end});
 }
 
 static uint64_t usage_of(const struct run *run)
@@ -427,7 +446,10 @@ void time_balance_settle(Profile *profile)
     else
         account->outside =
             excess(profile->charges.whole_run.usage, profile->charges.whole_run.task_clock);
-    split_among_threads(profile);
+    if (profile->recording.by_ptrace)
+        take_own_accounts(profile);
+    else
+        split_among_threads(profile);
 
     uint64_t lacking = 0;
     uint64_t brief = 0;

@@ -1,0 +1,67 @@
+#include "profiler/record/tracer/activities.h"
+
+#include "base/time_units.h"
+
+/* A thread that left our CPU longer than this before we came has made room for somebody else. */
+#define LONGEST_SWITCH_NS (30 * MICROSECOND)
+
+struct contender {
+    struct traced_thread *thread;
+    uint64_t last_run; /* 0 until it is needed */
+};
+
+static uint64_t last_run_of(struct contender *contender)
+{
+    if (!contender->last_run)
+        contender->last_run = task_files_read_last_run(&contender->thread->files);
+    return contender->last_run;
+}
+
+static uint64_t owed_to(const struct contender *contender)
+{
+    return weights_owed(&contender->thread->weights, contender->thread->cpu_time);
+}
+
+static bool beats(struct contender *one, struct contender *other)
+{
+    return last_run_of(one) != last_run_of(other) ? one->last_run > other->last_run
+                                                  : owed_to(one) > owed_to(other);
+}
+
+static void enter(GArray *winners, struct traced_thread *thread)
+{
+    if (thread->state.cpu >= winners->len)
+        g_array_set_size(winners, thread->state.cpu + 1);
+    struct contender *winner = &g_array_index(winners, struct contender, thread->state.cpu);
+    struct contender contender = {thread};
+    if (!winner->thread || beats(&contender, winner))
+        *winner = contender;
+}
+
+static void declare_running(struct traced_thread *thread, GPtrArray *running)
+{
+    thread->activity = ACTIVITY_RUNNING;
+    g_ptr_array_add(running, thread);
+}
+
+void activities_judge(Census *census, uint32_t own_cpu, uint64_t woken_at, GPtrArray *running)
+{
+    g_autoptr(GArray) winners = g_array_new(false, true, sizeof(struct contender)); /* by CPU */
+    g_array_set_size(winners, own_cpu + 1);
+    for (guint i = 0; i < census->threads->len; i++) {
+        struct traced_thread *thread = census->threads->pdata[i];
+        bool is_ours = thread->state.letter == 't' && thread->hold.phase != HOLD_NONE;
+        thread->activity = thread->state.letter == 'R' ? ACTIVITY_QUEUED
+                           : is_ours                   ? ACTIVITY_RUNNING
+                                                       : ACTIVITY_BLOCKED;
+        if (thread->activity == ACTIVITY_QUEUED)
+            enter(winners, thread);
+    }
+
+    for (guint cpu = 0; cpu < winners->len; cpu++)
+        if (cpu != own_cpu && g_array_index(winners, struct contender, cpu).thread)
+            declare_running(g_array_index(winners, struct contender, cpu).thread, running);
+    struct contender *here = &g_array_index(winners, struct contender, own_cpu);
+    if (here->thread && last_run_of(here) + LONGEST_SWITCH_NS >= woken_at)
+        declare_running(here->thread, running);
+}

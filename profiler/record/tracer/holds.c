@@ -1,0 +1,317 @@
+#include "profiler/record/tracer/holds.h"
+
+#include <errno.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+
+#include "base/time_units.h"
+#include "pmu/backend.h"
+#include "profiler/record/tracer/mend.h"
+#include "profiler/record/tracer/stack_grab.h"
+#include "profiler/system/proc.h"
+
+enum {
+    /* Just after its fork, a child may ask for a debugger or start a set-uid program. */
+    YOUNG_FORK_NS = 2 * MS,
+    /* Periods. A thread that is owed more takes any sample, even if it may just have been woken. */
+    MOST_OWED_WHILE_CHOOSY = 8,
+    WATCHDOG_US = 100000,
+    SYSCALL_STOP = SIGTRAP | 0x80,
+    INTERRUPT_STOP = SIGTRAP | PTRACE_EVENT_STOP << 8,
+};
+
+struct holds {
+    Census *census;
+    StackGrab *grab; /* NULL without stacks */
+    uint64_t period; /* of the last tick */
+    uint64_t last_asked_at;
+};
+
+static sigjmp_buf out_of_seizing;
+static volatile sig_atomic_t is_seizing;
+
+static void on_alarm(int number)
+{
+    if (is_seizing)
+        siglongjmp(out_of_seizing, 1);
+}
+
+/*
+ * Attaching waits for an exec to end. That can itself be waiting for us, to reap one of its other
+ * threads, and the kernel restarts the call after any signal. So an alarm jumps out of it.
+ */
+static void start_watchdog(void)
+{
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    sigaction(SIGALRM,
+              &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_NODEFER | SA_RESTART},
+              NULL);
+    sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, WATCHDOG_US}, {0, WATCHDOG_US}}, NULL);
+}
+
+/* False if it was refused. If the alarm came, only the next request tells whether we are attached.
+ */
+static bool seize(uint32_t tid)
+{
+    if (sigsetjmp(out_of_seizing, false)) {
+        is_seizing = false;
+        return true;
+    }
+    is_seizing = true;
+    long result = ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD);
+    is_seizing = false;
+    return result == 0;
+}
+
+Holds *holds_new(Census *census, bool with_stacks)
+{
+    Holds *holds = g_new(Holds, 1);
+    *holds = (Holds){census, with_stacks ? stack_grab_new() : NULL};
+    start_watchdog();
+    return holds;
+}
+
+static struct task_event sample_in_call(const Holds *holds, const struct traced_thread *thread,
+                                        int64_t call)
+{
+    struct task_event event = traced_event(thread, EVENT_SAMPLE);
+    event.sample.has_stacks = holds->grab;
+    event.sample.in_kernel = event.sample.call.is_made = call != STOPPED_NO_CALL;
+    event.sample.call.number = call;
+    return event;
+}
+
+static void send_sample(Holds *holds, struct traced_thread *thread, struct task_event *event,
+                        uint64_t caught)
+{
+    event->sample.period = weights_take(&thread->weights, thread->cpu_time, holds->period, caught);
+    if (event->sample.period && holds->census->is_sampling)
+        mail_put(holds->census->mail, event);
+}
+
+/* It has no stack any more. */
+static void sample_exit(Holds *holds, struct traced_thread *thread, uint64_t caught)
+{
+    struct task_event event = sample_in_call(holds, thread, SYS_exit);
+    send_sample(holds, thread, &event, caught);
+}
+
+static enum hidden_cause explain_refusal(uint32_t tid)
+{
+    struct proc_status status;
+    if (errno != EPERM || !proc_read_status(tid, &status) || status.is_zombie)
+        return HIDDEN_NOT;
+    return status.tracer_pid ? HIDDEN_DEBUGGED : HIDDEN_CLOSED;
+}
+
+static bool must_be_left_alone(const struct traced_thread *thread)
+{
+    const struct traced_process *process = thread->process;
+    bool is_young_fork = !process->has_had_exec && thread->files.tid == process->pid &&
+                         thread->charge.cpu_time < YOUNG_FORK_NS;
+    return process->is_held || is_young_fork || traced_obstacle(process) != HIDDEN_NOT;
+}
+
+bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period, bool is_displaced)
+{
+    struct hold *hold = &thread->hold;
+    uint32_t tid = thread->files.tid;
+    holds->period = period;
+    if (hold->phase != HOLD_NONE) {
+        /* It is in a long system call, or still waits for a CPU. */
+        bool is_at_work = thread->ran_at == holds->census->time;
+        hold->caught += is_at_work ? period : 0;
+        hold->is_sure |= is_at_work;
+        return false;
+    }
+    if (must_be_left_alone(thread))
+        return false;
+    if (thread->state.is_exiting) {
+        sample_exit(holds, thread, period);
+        return false;
+    }
+    if (!seize(tid)) {
+        thread->refusal = explain_refusal(tid);
+        return false;
+    }
+
+    struct task_charge charge = {0};
+    task_files_read_charge(&thread->files, &charge);
+    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
+        return false;
+    thread->refusal = HIDDEN_NOT;
+    holds->last_asked_at = pmu_now();
+    *hold = (struct hold){HOLD_ASKED, holds->last_asked_at, charge.arrivals, period, is_displaced};
+    return !is_displaced;
+}
+
+/* One that had to be put on a CPU to stop was not running, and stands where it waited. */
+static bool was_running(const Holds *holds, const struct traced_thread *thread)
+{
+    const struct hold *hold = &thread->hold;
+    return hold->is_sure || hold->arrivals == thread->charge.arrivals ||
+           weights_owed(&thread->weights, thread->cpu_time) >
+               MOST_OWED_WHILE_CHOOSY * holds->period;
+}
+
+static struct task_event take_sample(Holds *holds, struct traced_thread *thread,
+                                     const struct stopped *stopped)
+{
+    if (stopped->is_fresh || !code_map_knows(&thread->process->code, stopped->pc))
+        census_read_code(holds->census, thread);
+    struct task_event event = sample_in_call(holds, thread, stopped->call);
+    event.sample.address = stopped->pc;
+    event.sample.user = EVENT_USER_64_BIT;
+    stopped_registers(stopped, event.sample.registers);
+    if (holds->grab)
+        stack_grab_stopped(holds->grab, stopped, thread->process->image.stack, &event.sample);
+    return event;
+}
+
+/* The part that needs no stop. */
+static void conclude_sample(Holds *holds, struct traced_thread *thread, struct task_event *event,
+                            uint64_t caught)
+{
+    if (code_map_is_outdated_at(&thread->process->code, thread->files.tid, event->sample.address))
+        census_read_code(holds->census, thread);
+    if (traced_obstacle(thread->process) == HIDDEN_NOT)
+        send_sample(holds, thread, event, caught);
+}
+
+/* While we are attached, even an ignored signal is sent, and cuts a system call. */
+static bool has_effect(uint32_t tid, int status)
+{
+    struct proc_status signals;
+    return status != INTERRUPT_STOP &&
+           (status >> 8 || !proc_read_status(tid, &signals) || !proc_ignores(&signals, status));
+}
+
+static void resume(enum __ptrace_request how, uint32_t tid, int status)
+{
+    long signal = status >> 8 || status == SYSCALL_STOP ? 0 : status;
+    ptrace(how, tid, NULL, signal);
+}
+
+static void let_go(Holds *holds, const struct stopped *stopped, int status)
+{
+    bool is_rightly_cut = stopped->result == -EINTR && has_effect(stopped->tid, status);
+    if (!is_rightly_cut && !mend_call(stopped))
+        holds->census->totals.now.doubtful_execs++;
+    resume(PTRACE_DETACH, stopped->tid, status);
+}
+
+static bool start_transfer(struct hold *hold, const struct stopped *stopped, int status)
+{
+    struct transfer transfer;
+    if (!transfer_begin(&transfer, stopped) || has_effect(stopped->tid, status) ||
+        !transfer_next_piece(&transfer))
+        return false;
+    *hold = (struct hold){HOLD_BEFORE_PIECE, .transfer = g_memdup2(&transfer, sizeof(transfer))};
+    resume(PTRACE_SYSCALL, stopped->tid, status);
+    return true;
+}
+
+static void serve_first_stop(Holds *holds, struct traced_thread *thread,
+                             const struct stopped *stopped, int status)
+{
+    struct hold asked = thread->hold;
+    /* A thread in a system call runs on until that is done. */
+    uint64_t since =
+        stopped->call == STOPPED_NO_CALL && !asked.is_sure ? asked.asked_at : pmu_now();
+    census_read_charge(holds->census, thread);
+    bool is_sample = was_running(holds, thread);
+    struct task_event event;
+    if (is_sample)
+        event = take_sample(holds, thread, stopped);
+
+    thread->hold = (struct hold){0};
+    if (!start_transfer(&thread->hold, stopped, status))
+        let_go(holds, stopped, status);
+    if (!is_sample)
+        return;
+    holds->census->totals.now.held_time += MIN(pmu_now() - since, holds->period);
+    conclude_sample(holds, thread, &event, asked.caught);
+}
+
+/* False once the transfer is over. */
+static bool advance_transfer(struct hold *hold, const struct stopped *stopped, int status)
+{
+    if (status != SYSCALL_STOP)
+        return !has_effect(stopped->tid, status);
+    hold->phase = hold->phase == HOLD_BEFORE_PIECE ? HOLD_IN_PIECE : HOLD_BEFORE_PIECE;
+    return hold->phase == HOLD_IN_PIECE || (transfer_take_result(hold->transfer, stopped->result) &&
+                                            transfer_next_piece(hold->transfer));
+}
+
+static void serve_transfer(Holds *holds, struct traced_thread *thread,
+                           const struct stopped *stopped, int status)
+{
+    if (advance_transfer(&thread->hold, stopped, status)) {
+        resume(PTRACE_SYSCALL, stopped->tid, status);
+        return;
+    }
+    g_autofree struct transfer *transfer = thread->hold.transfer;
+    uint64_t caught = thread->hold.caught;
+    thread->hold = (struct hold){0};
+    transfer_end(transfer);
+    census_read_charge(holds->census, thread);
+    struct task_event event;
+    if (caught)
+        event = take_sample(holds, thread, &transfer->origin);
+    resume(PTRACE_DETACH, stopped->tid, status);
+    if (caught)
+        conclude_sample(holds, thread, &event, caught);
+}
+
+void holds_serve_stop(Holds *holds, uint32_t tid, int status)
+{
+    struct traced_thread *thread = census_find(holds->census, tid);
+    struct stopped stopped;
+    if (!stopped_read(&stopped, tid)) {
+        /* It is being killed, or has turned into a 32-bit program. */
+        if (thread && thread->hold.phase == HOLD_ASKED)
+            thread->hold = (struct hold){0};
+        resume(PTRACE_DETACH, tid, status);
+    } else if (!thread || thread->hold.phase == HOLD_NONE) {
+        let_go(holds, &stopped, status); /* an exec has given it the leader's tid */
+    } else if (thread->hold.phase == HOLD_ASKED) {
+        serve_first_stop(holds, thread, &stopped, status);
+    } else {
+        serve_transfer(holds, thread, &stopped, status);
+    }
+}
+
+void holds_serve_end(Holds *holds, uint32_t tid)
+{
+    struct traced_thread *thread = census_find(holds->census, tid);
+    if (!thread || thread->has_ended)
+        return;
+    census_read_code(holds->census, thread);
+    census_read_charge(holds->census, thread);
+    if (thread->hold.phase == HOLD_ASKED && was_running(holds, thread))
+        sample_exit(holds, thread, thread->hold.caught);
+    g_free(thread->hold.transfer);
+    thread->hold = (struct hold){0};
+}
+
+bool holds_are_imminent(const Holds *holds, uint64_t patience)
+{
+    return pmu_now() - holds->last_asked_at < patience && holds_are_pending(holds);
+}
+
+bool holds_are_pending(const Holds *holds)
+{
+    const GPtrArray *threads = holds->census->threads;
+    for (guint i = 0; i < threads->len; i++) {
+        const struct traced_thread *thread = threads->pdata[i];
+        if (thread->hold.phase != HOLD_NONE && !thread->has_ended)
+            return true;
+    }
+    return false;
+}

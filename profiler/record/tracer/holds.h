@@ -1,0 +1,31 @@
+/*
+ * Stops a running thread, takes its sample, and lets it go.
+ *
+ * We are its tracer only for that moment. At all other times it gets its signals, does its execs
+ * and meets its debuggers without us, and it loses nothing if we are killed.
+ */
+#pragma once
+
+#include "profiler/record/tracer/census.h"
+
+typedef struct holds Holds;
+
+Holds *holds_new(Census *census, bool with_stacks);
+
+/*
+ * A tick has found the thread running, and stands for `period`. One that `is_displaced` ran on our
+ * own CPU until we woke up. True if its stop is to be expected at once.
+ */
+bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period, bool is_displaced);
+
+/* `status` is that of waitid(). */
+void holds_serve_stop(Holds *holds, uint32_t tid, int status);
+
+/* Call before the thread is reaped. */
+void holds_serve_end(Holds *holds, uint32_t tid);
+
+/* Whether a stop is expected that was asked for less than `patience` ago. */
+bool holds_are_imminent(const Holds *holds, uint64_t patience);
+
+/* Whether a thread still needs us to let it go. */
+bool holds_are_pending(const Holds *holds);

@@ -1,0 +1,13 @@
+/*
+ * Undoes what a stop has done to the system call that a thread was in.
+ *
+ * The kernel treats a stop like a signal. It restarts most calls by itself, with the rest of their
+ * timeout, but some fail with EINTR. Others fail, or give fewer rights, because a tracer is there.
+ * Transfers that were cut short are in transfer.h.
+ */
+#pragma once
+
+#include "profiler/record/tracer/stopped.h"
+
+/* Call just before the thread is let go. False if harm may remain. */
+bool mend_call(const struct stopped *stopped);

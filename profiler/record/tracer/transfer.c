@@ -1,0 +1,184 @@
+#include "profiler/record/tracer/transfer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/major.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/xattr.h>
+
+#include "profiler/system/proc.h"
+
+enum {
+    MOST_BYTES = 0x7ffff000, /* in one call */
+    FIRST_RESTART_CODE = 512,
+    LAST_RESTART_CODE = 516,
+};
+
+/* How a call says what to transfer, in the argument `data`. */
+enum form {
+    FORM_BUFFER,  /* with its length in the next one */
+    FORM_VECTOR,  /* likewise */
+    FORM_MESSAGE, /* with flags in the next one */
+    FORM_LENGTH,  /* the kernel keeps the position */
+};
+
+struct transfer_rule {
+    int64_t call, piece_call;
+    enum form form;
+    unsigned data;
+    bool (*would_go_on)(uint32_t tid, const struct system_call *call, uint64_t flags);
+    unsigned flags; /* the argument that has those of a socket, or 0 */
+};
+
+static char *descriptor_path(uint32_t tid, const char *folder, const struct system_call *call)
+{
+    return g_strdup_printf("/proc/%u/%s/%d", tid, folder, (int)call->arguments[0]);
+}
+
+static bool blocks(uint32_t tid, const struct system_call *call, uint64_t flags)
+{
+    g_autofree char *path = descriptor_path(tid, "fdinfo", call);
+    g_autofree char *text = NULL;
+    const char *mode = !(flags & MSG_DONTWAIT) && g_file_get_contents(path, &text, NULL, NULL)
+                           ? strstr(text, "flags:")
+                           : NULL;
+    return mode && !(g_ascii_strtoull(mode + strlen("flags:"), NULL, 8) & O_NONBLOCK);
+}
+
+/* Only a fatal signal cuts a write to a file. */
+static bool is_blocking_stream(uint32_t tid, const struct system_call *call, uint64_t flags)
+{
+    unsigned type = proc_descriptor_type(tid, call->arguments[0]);
+    return (type == S_IFIFO || type == S_IFSOCK || type == S_IFCHR) && blocks(tid, call, flags);
+}
+
+/* Such as /dev/zero and /dev/urandom. Any other read may be short. */
+static bool is_endless(uint32_t tid, const struct system_call *call, uint64_t flags)
+{
+    g_autofree char *path = descriptor_path(tid, "fd", call);
+    const unsigned zero = 5;
+    const unsigned urandom = 9;
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR &&
+           minor(file.st_rdev) >= zero && minor(file.st_rdev) <= urandom;
+}
+
+/* Datagrams must stay apart. */
+static bool waits_for_all(uint32_t tid, const struct system_call *call, uint64_t flags)
+{
+    if ((flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL)
+        return false;
+    g_autofree char *path = descriptor_path(tid, "fd", call);
+    char protocol[32] = "";
+    getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
+    return (strstr(protocol, "TCP") || g_str_equal(protocol, "UNIX-STREAM")) &&
+           blocks(tid, call, flags);
+}
+
+/* Into a pipe, it sends only what fits. */
+static bool sends_all(uint32_t tid, const struct system_call *call, uint64_t flags)
+{
+    unsigned type = proc_descriptor_type(tid, call->arguments[0]);
+    return type == S_IFREG || (type == S_IFSOCK && blocks(tid, call, flags));
+}
+
+static const struct transfer_rule rules[] = {
+    {SYS_write, SYS_write, FORM_BUFFER, 1, is_blocking_stream},
+    {SYS_writev, SYS_write, FORM_VECTOR, 1, is_blocking_stream},
+    {SYS_sendto, SYS_sendto, FORM_BUFFER, 1, is_blocking_stream, 3},
+    {SYS_sendmsg, SYS_sendto, FORM_MESSAGE, 1, is_blocking_stream, 2},
+    {SYS_read, SYS_read, FORM_BUFFER, 1, is_endless},
+    {SYS_pread64, SYS_pread64, FORM_BUFFER, 1, is_endless},
+    {SYS_readv, SYS_read, FORM_VECTOR, 1, is_endless},
+    {SYS_recvfrom, SYS_recvfrom, FORM_BUFFER, 1, waits_for_all, 3},
+    {SYS_recvmsg, SYS_recvfrom, FORM_MESSAGE, 1, waits_for_all, 2},
+    {SYS_getrandom, SYS_getrandom, FORM_BUFFER, 0},
+    {SYS_sendfile, SYS_sendfile, FORM_LENGTH, 3, sends_all},
+    {SYS_copy_file_range, SYS_copy_file_range, FORM_LENGTH, 4},
+};
+
+/* The rest of the element that holds byte `done`. Its length is 0 if there is none. */
+static struct iovec rest_of_vector(uint32_t tid, uint64_t address, uint64_t count, uint64_t done)
+{
+    struct iovec elements[IOV_MAX];
+    size_t size = proc_read_memory(tid, address, elements, MIN(count, IOV_MAX) * sizeof(*elements));
+    for (size_t i = 0; i < size / sizeof(*elements); done -= elements[i++].iov_len)
+        if (done < elements[i].iov_len)
+            return (struct iovec){GSIZE_TO_POINTER((uintptr_t)elements[i].iov_base + done),
+                                  elements[i].iov_len - done};
+    return (struct iovec){0};
+}
+
+static struct iovec next_piece(const struct transfer *transfer)
+{
+    const uint64_t *data = &transfer->call.arguments[transfer->rule->data];
+    uint32_t tid = transfer->origin.tid;
+    uint64_t done = transfer->done;
+    struct msghdr message = {0};
+    switch (transfer->rule->form) {
+    case FORM_BUFFER:
+        return (struct iovec){GSIZE_TO_POINTER(data[0] + done), data[1] - MIN(done, data[1])};
+    case FORM_VECTOR:
+        return rest_of_vector(tid, data[0], data[1], done);
+    case FORM_MESSAGE:
+        proc_read_memory(tid, data[0], &message, sizeof(message));
+        return rest_of_vector(tid, (uintptr_t)message.msg_iov, message.msg_iovlen, done);
+    default:
+        return (struct iovec){NULL, data[0] - MIN(done, data[0])};
+    }
+}
+
+static uint64_t flags_of(const struct transfer *transfer)
+{
+    return transfer->rule->flags ? transfer->call.arguments[transfer->rule->flags] : 0;
+}
+
+bool transfer_begin(struct transfer *transfer, const struct stopped *stopped)
+{
+    const struct transfer_rule *rule = rules;
+    while (rule < rules + G_N_ELEMENTS(rules) && rule->call != stopped->call)
+        rule++;
+    if (rule == rules + G_N_ELEMENTS(rules) || stopped->result <= 0)
+        return false;
+    *transfer = (struct transfer){*stopped, .rule = rule, .done = (uint64_t)stopped->result};
+    return stopped_call(stopped, &transfer->call) && next_piece(transfer).iov_len > 0 &&
+           (!rule->would_go_on ||
+            rule->would_go_on(stopped->tid, &transfer->call, flags_of(transfer)));
+}
+
+bool transfer_next_piece(const struct transfer *transfer)
+{
+    const struct transfer_rule *rule = transfer->rule;
+    struct iovec piece = next_piece(transfer);
+    uint64_t length = MIN(piece.iov_len, MOST_BYTES - MIN(transfer->done, MOST_BYTES));
+    if (length == 0)
+        return false;
+
+    struct system_call call = transfer->call;
+    if (rule->form == FORM_MESSAGE)
+        call = (struct system_call){.arguments = {call.arguments[0], [3] = flags_of(transfer)}};
+    /* A call that has sent something raises no SIGPIPE. */
+    if (rule->piece_call == SYS_sendto)
+        call.arguments[3] |= MSG_NOSIGNAL;
+    call.number = rule->piece_call;
+    call.arguments[rule->data] = (uintptr_t)piece.iov_base;
+    call.arguments[rule->data + (rule->form != FORM_LENGTH)] = length;
+    stopped_make_call(&transfer->origin, stopped_own_call_instruction(&transfer->origin), &call);
+    return true;
+}
+
+bool transfer_take_result(struct transfer *transfer, int64_t result)
+{
+    transfer->done += (uint64_t)MAX(result, 0);
+    /* If a signal has cut the piece, its own stop comes before the next, and decides. */
+    return result > 0 || result == -EINTR ||
+           (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE);
+}
+
+void transfer_end(const struct transfer *transfer)
+{
+    stopped_return(&transfer->origin, (int64_t)transfer->done);
+}

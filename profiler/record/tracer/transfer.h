@@ -1,0 +1,26 @@
+/*
+ * A stop cuts a long write short, as a signal would. The thread is then made to transfer the rest,
+ * piece by piece, and returns as if its one call had done it all.
+ */
+#pragma once
+
+#include "profiler/record/tracer/stopped.h"
+
+struct transfer {
+    struct stopped origin; /* as it first returned */
+    struct system_call call;
+    const struct transfer_rule *rule;
+    uint64_t done;
+};
+
+/* False unless the thread is returning from a transfer that would have gone on. */
+bool transfer_begin(struct transfer *transfer, const struct stopped *stopped);
+
+/* Sets the thread up to transfer the next piece. False if nothing is left. */
+bool transfer_next_piece(const struct transfer *transfer);
+
+/* Takes the result of a piece. False if it ends the transfer. */
+bool transfer_take_result(struct transfer *transfer, int64_t result);
+
+/* Sets the thread up to return with all that was done. */
+void transfer_end(const struct transfer *transfer);
