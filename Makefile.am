@@ -290,6 +290,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/tracer/activities.c profiler/record/tracer/activities.h \
 	profiler/record/tracer/census.c profiler/record/tracer/census.h \
 	profiler/record/tracer/code_map.c profiler/record/tracer/code_map.h \
+	profiler/record/tracer/fairness.c profiler/record/tracer/fairness.h \
 	profiler/record/tracer/holds.c profiler/record/tracer/holds.h \
 	profiler/record/tracer/leak_check.c profiler/record/tracer/leak_check.h \
 	profiler/record/tracer/mail.c profiler/record/tracer/mail.h \

@@ -12,5 +12,7 @@ void peak_memory_write(EtlWriter *writer, const GArray *living, const struct com
             bytes = MAX(bytes, status.peak_memory);
     }
     if (bytes > 0)
-        meta_write(writer, 0, &(struct meta){META_PEAK_MEMORY, .peak_memory = {bytes}});
+        meta_write(writer, 0,
+                   &(struct meta){META_PEAK_MEMORY,
+                                  .peak_memory = {bytes, exit && bytes <= exit->own_memory}});
 }

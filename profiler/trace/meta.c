@@ -251,7 +251,8 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("DoubtfulExecs", stops.doubtful_execs),
         FIELD("WasKilled", stops.was_killed)}},
     [META_PEAK_MEMORY] = {"PeakMemory", {
-        FIELD("Bytes", peak_memory.bytes)}},
+        FIELD("Bytes", peak_memory.bytes),
+        FIELD("IsBound", peak_memory.is_bound)}},
     [META_LEFT_OUT] = {"LeftOut", {
         FIELD("Time", left_out.time),
         FIELD("Processes", left_out.processes)}},

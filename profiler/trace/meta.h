@@ -315,6 +315,8 @@ struct meta_stops {
 /* The most that any one process of the target has had resident. One for each run. */
 struct meta_peak_memory {
     uint64_t bytes;
+    uint32_t
+        is_bound; /* it may be what the command had before its exec, as a copy of the recorder */
 };
 
 /* Descendants that --no-children left out, and the CPU time that they used meanwhile. */

@@ -29,7 +29,7 @@ static void add_hidden(const Profile *profile, Assessment *assessment, double sh
     const struct meta_hidden *hidden = &profile->charges.hidden;
     uint64_t time = account->gaps[GAP_HIDDEN];
     bool is_cut_off = false;
-    for (guint i = 0; i < profile->counting.runs->len; i++)
+    for (guint i = 0; !profile->recording.by_ptrace && i < profile->counting.runs->len; i++)
         is_cut_off |= counter_totals_are_cut_off(profile_run(profile, i)->cpu_time,
                                                  profile_run(profile, i)->hidden_time);
     g_autofree char *culprit =

@@ -89,7 +89,7 @@ void load_counters_apply(Profile *profile, const struct meta *meta, uint64_t tim
     } else if (meta->kind == META_USAGE && run) {
         run->usage = meta->usage;
     } else if (meta->kind == META_PEAK_MEMORY && run) {
-        run->peak_memory = meta->peak_memory.bytes;
+        run->peak_memory = meta->peak_memory;
     } else if (meta->kind == META_HIDDEN && run) {
         run->hidden_time += meta->hidden.time;
     } else if (meta->kind == META_THROTTLE) {

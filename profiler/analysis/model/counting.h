@@ -15,13 +15,13 @@ struct counter {
 /* One run of the command. A recording has one, and `stat -r` several. */
 struct run {
     uint64_t start, end;
-    uint64_t cpu_time;       /* of the task clock, at the last reading */
-    uint64_t hidden_time;    /* beside that, in processes that could not be counted */
-    uint64_t stolen_time;    /* in the task clock, but taken by a hypervisor; only for `stat` */
-    uint64_t peak_memory;    /* 0 if unknown */
-    struct meta_usage usage; /* all NO_TIME if unknown */
-    struct pmu_diagnosis *diagnoses; /* by counter */
-    struct pmu_totals *by_core;      /* by type of core; NULL unless the CPU is hybrid */
+    uint64_t cpu_time;    /* of the task clock, at the last reading */
+    uint64_t hidden_time; /* beside that, in processes that could not be counted */
+    uint64_t stolen_time; /* in the task clock, but taken by a hypervisor; only for `stat` */
+    struct meta_peak_memory peak_memory; /* zeroed if unknown */
+    struct meta_usage usage;             /* all NO_TIME if unknown */
+    struct pmu_diagnosis *diagnoses;     /* by counter */
+    struct pmu_totals *by_core;          /* by type of core; NULL unless the CPU is hybrid */
 };
 
 /* The totals at the end of one interval of `stat -I`. */

@@ -79,8 +79,11 @@ static struct metric stolen_time(const Profile *profile, const struct run *run)
 
 static struct metric peak_memory(const Profile *profile, const struct run *run)
 {
-    if (run && run->peak_memory)
-        return KNOWN((double)run->peak_memory, "the largest process%s",
+    if (run && run->peak_memory.is_bound)
+        return KNOWN((double)run->peak_memory.bytes,
+                     "an upper bound: the kernel's figure includes the start from truecycle");
+    if (run && run->peak_memory.bytes)
+        return KNOWN((double)run->peak_memory.bytes, "the largest process%s",
                      profile->recording.attached ? ", since it started" : "");
     return UNKNOWN("%s", profile->recording.attached
                              ? "it takes a command, or processes that are still there at the end"

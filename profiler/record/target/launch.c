@@ -10,6 +10,9 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
+#include "profiler/system/proc.h"
+
+#define TOUCHED_BY_THE_EXEC (1 << 20)
 
 struct launch {
     const char *program;
@@ -17,6 +20,7 @@ struct launch {
     uid_t uid;
     int gate; /* a byte lets the child go; it answers only if it fails */
     Tracer *tracer;
+    uint64_t own_memory; /* what the child has resident as a copy of us */
     bool started;
 };
 
@@ -150,6 +154,9 @@ uid_t launch_uid(const Launch *launch)
 bool launch_start(Launch *launch, GError **error)
 {
     struct failure failure;
+    struct proc_status held;
+    if (proc_read_status((uint32_t)launch->pid, &held))
+        launch->own_memory = held.peak_memory + TOUCHED_BY_THE_EXEC;
     send(launch->gate, "", 1, MSG_NOSIGNAL);
     launch->started = TEMP_FAILURE_RETRY(read(launch->gate, &failure, sizeof(failure))) <= 0;
     if (launch->started)
@@ -187,6 +194,7 @@ bool launch_reap(Launch *launch, struct command_exit *exit)
         .system_ns = nanoseconds(usage.ru_stime),
         .switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
         .peak_memory = (uint64_t)usage.ru_maxrss << 10,
+        .own_memory = launch->own_memory,
     };
     return true;
 }

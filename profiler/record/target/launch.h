@@ -19,6 +19,7 @@ struct command_exit {
     uint64_t switches;
     uint64_t
         peak_memory; /* resident bytes of the largest of it and the children that it waited for */
+    uint64_t own_memory;            /* up to this much, that may be what it had as a copy of us */
     bool interrupted_from_terminal; /* for whoever follows the signals to fill in */
 };
 

@@ -331,6 +331,7 @@ void census_start(Census *census, bool is_sampling)
         if (thread->process->is_held)
             return;
         thread->cpu_time = 0;
+        thread->time_in_calls = thread->state.system_time;
         thread->shown = ACTIVITY_BLOCKED;
         thread->is_wait_unseen = true;
     }

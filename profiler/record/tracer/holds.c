@@ -9,6 +9,7 @@
 
 #include "base/time_units.h"
 #include "pmu/backend.h"
+#include "profiler/record/tracer/fairness.h"
 #include "profiler/record/tracer/mend.h"
 #include "profiler/record/tracer/stack_grab.h"
 #include "profiler/system/proc.h"
@@ -16,10 +17,9 @@
 enum {
     /* Just after its fork, a child may ask for a debugger or start a set-uid program. */
     YOUNG_FORK_NS = 2 * MS,
-    /* Periods. A thread that is owed more takes any sample, even if it may just have been woken. */
-    MOST_OWED_WHILE_CHOOSY = 8,
     WATCHDOG_US = 100000,
     SYSCALL_STOP = SIGTRAP | 0x80,
+    EXEC_STOP = SIGTRAP | PTRACE_EVENT_EXEC << 8,
     INTERRUPT_STOP = SIGTRAP | PTRACE_EVENT_STOP << 8,
 };
 
@@ -64,7 +64,7 @@ static bool seize(uint32_t tid)
         return true;
     }
     is_seizing = true;
-    long result = ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD);
+    long result = ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC);
     is_seizing = false;
     return result == 0;
 }
@@ -91,6 +91,7 @@ static void send_sample(Holds *holds, struct traced_thread *thread, struct task_
                         uint64_t caught)
 {
     event->sample.period = weights_take(&thread->weights, thread->cpu_time, holds->period, caught);
+    thread->time_in_calls += event->sample.call.is_made ? event->sample.period : 0;
     if (event->sample.period && holds->census->is_sampling)
         mail_put(holds->census->mail, event);
 }
@@ -118,7 +119,8 @@ static bool must_be_left_alone(const struct traced_thread *thread)
     return process->is_held || is_young_fork || traced_obstacle(process) != HIDDEN_NOT;
 }
 
-bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period, bool is_displaced)
+bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
+                 enum encounter encounter)
 {
     struct hold *hold = &thread->hold;
     uint32_t tid = thread->files.tid;
@@ -127,7 +129,7 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period, bo
         /* It is in a long system call, or still waits for a CPU. */
         bool is_at_work = thread->ran_at == holds->census->time;
         hold->caught += is_at_work ? period : 0;
-        hold->is_sure |= is_at_work;
+        hold->encounter = is_at_work ? ENCOUNTER_AGAIN : hold->encounter;
         return false;
     }
     if (must_be_left_alone(thread))
@@ -136,28 +138,21 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period, bo
         sample_exit(holds, thread, period);
         return false;
     }
+    if (!fairness_is_possible(thread, encounter, period))
+        return false;
+
+    struct task_charge charge = {0};
+    task_files_read_charge(&thread->files, &charge);
     if (!seize(tid)) {
         thread->refusal = explain_refusal(tid);
         return false;
     }
-
-    struct task_charge charge = {0};
-    task_files_read_charge(&thread->files, &charge);
     if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
         return false;
     thread->refusal = HIDDEN_NOT;
     holds->last_asked_at = pmu_now();
-    *hold = (struct hold){HOLD_ASKED, holds->last_asked_at, charge.arrivals, period, is_displaced};
-    return !is_displaced;
-}
-
-/* One that had to be put on a CPU to stop was not running, and stands where it waited. */
-static bool was_running(const Holds *holds, const struct traced_thread *thread)
-{
-    const struct hold *hold = &thread->hold;
-    return hold->is_sure || hold->arrivals == thread->charge.arrivals ||
-           weights_owed(&thread->weights, thread->cpu_time) >
-               MOST_OWED_WHILE_CHOOSY * holds->period;
+    *hold = (struct hold){HOLD_ASKED, holds->last_asked_at, charge.arrivals, period, encounter};
+    return encounter == ENCOUNTER_ELSEWHERE;
 }
 
 static struct task_event take_sample(Holds *holds, struct traced_thread *thread,
@@ -222,10 +217,11 @@ static void serve_first_stop(Holds *holds, struct traced_thread *thread,
 {
     struct hold asked = thread->hold;
     /* A thread in a system call runs on until that is done. */
-    uint64_t since =
-        stopped->call == STOPPED_NO_CALL && !asked.is_sure ? asked.asked_at : pmu_now();
+    uint64_t since = stopped->call == STOPPED_NO_CALL && asked.encounter == ENCOUNTER_ELSEWHERE
+                         ? asked.asked_at
+                         : pmu_now();
     census_read_charge(holds->census, thread);
-    bool is_sample = was_running(holds, thread);
+    bool is_sample = fairness_holds(thread, stopped->call != STOPPED_NO_CALL, holds->period);
     struct task_event event;
     if (is_sample)
         event = take_sample(holds, thread, stopped);
@@ -273,7 +269,11 @@ void holds_serve_stop(Holds *holds, uint32_t tid, int status)
 {
     struct traced_thread *thread = census_find(holds->census, tid);
     struct stopped stopped;
-    if (!stopped_read(&stopped, tid)) {
+    if (status == EXEC_STOP) {
+        /* The new program must not run before mend_call() has seen it, however late we are. */
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+        resume(PTRACE_CONT, tid, status);
+    } else if (!stopped_read(&stopped, tid)) {
         /* It is being killed, or has turned into a 32-bit program. */
         if (thread && thread->hold.phase == HOLD_ASKED)
             thread->hold = (struct hold){0};
@@ -294,7 +294,7 @@ void holds_serve_end(Holds *holds, uint32_t tid)
         return;
     census_read_code(holds->census, thread);
     census_read_charge(holds->census, thread);
-    if (thread->hold.phase == HOLD_ASKED && was_running(holds, thread))
+    if (thread->hold.phase == HOLD_ASKED && fairness_holds(thread, true, holds->period))
         sample_exit(holds, thread, thread->hold.caught);
     g_free(thread->hold.transfer);
     thread->hold = (struct hold){0};

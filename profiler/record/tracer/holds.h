@@ -12,11 +12,9 @@ typedef struct holds Holds;
 
 Holds *holds_new(Census *census, bool with_stacks);
 
-/*
- * A tick has found the thread running, and stands for `period`. One that `is_displaced` ran on our
- * own CPU until we woke up. True if its stop is to be expected at once.
- */
-bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period, bool is_displaced);
+/* A tick that stands for `period` has found it running. True if its stop should come at once. */
+bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
+                 enum encounter encounter);
 
 /* `status` is that of waitid(). */
 void holds_serve_stop(Holds *holds, uint32_t tid, int status);

@@ -2,6 +2,7 @@
 
 /* In ticks. One dear tick must not thin out the samples of what follows it. */
 #define MEMORY 64
+#define USUAL_DELAY_NS 40000
 
 static void choose_moment(struct pace *pace)
 {
@@ -10,9 +11,15 @@ static void choose_moment(struct pace *pace)
 
 struct pace pace_start(uint64_t period, double budget, uint64_t now)
 {
-    struct pace pace = {period, budget, .start = now, .period = period};
+    struct pace pace = {period, budget, .start = now, .period = period, .least_delay = period};
     choose_moment(&pace);
     return pace;
+}
+
+bool pace_is_late(struct pace *pace, uint64_t now)
+{
+    pace->least_delay = MIN(pace->least_delay, now - pace->due);
+    return now - pace->due > 3 * pace->least_delay + USUAL_DELAY_NS;
 }
 
 void pace_advance(struct pace *pace, uint64_t cost, uint64_t now)

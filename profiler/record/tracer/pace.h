@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct pace {
@@ -12,9 +13,13 @@ struct pace {
     double budget; /* the share of a CPU */
     double cost;   /* of a tick, of late */
     uint64_t start, period, due;
+    uint64_t least_delay; /* of any tick so far */
 };
 
 struct pace pace_start(uint64_t period, double budget, uint64_t now);
+
+/* Whether the tick that is due comes later than waking up takes on this machine. */
+bool pace_is_late(struct pace *pace, uint64_t now);
 
 /* The tick that was due has been taken. With it, `cost` has been spent since the last. */
 void pace_advance(struct pace *pace, uint64_t cost, uint64_t now);

@@ -16,6 +16,7 @@ enum {
 enum field {
     FIELD_STATE = 3,
     FIELD_FLAGS = 9,
+    FIELD_SYSTEM_TIME = 15,
     FIELD_THREADS = 20,
     FIELD_MAPPED_BYTES = 23,
     FIELD_CODE = 26,
@@ -94,6 +95,7 @@ bool task_files_read_state(struct task_files *files, struct task_state *state)
     state->has_had_exec = !(fields[FIELD_FLAGS] & FLAG_NO_EXEC_YET);
     state->cpu = (uint32_t)fields[FIELD_CPU];
     state->thread_count = (uint32_t)fields[FIELD_THREADS];
+    state->system_time = fields[FIELD_SYSTEM_TIME] * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     state->mapped_bytes = fields[FIELD_MAPPED_BYTES];
     state->image =
         (struct task_image){fields[FIELD_CODE], fields[FIELD_CODE_END], fields[FIELD_STACK]};

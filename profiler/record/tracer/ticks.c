@@ -80,13 +80,15 @@ static unsigned still_expected(Ticks *ticks, unsigned expected)
     return expected - MIN(served, expected);
 }
 
-static void catch_running(Ticks *ticks, uint32_t own_cpu)
+static void catch_running(Ticks *ticks, uint32_t own_cpu, uint64_t now)
 {
+    enum encounter here =
+        pace_is_late(&ticks->pace, now) ? ENCOUNTER_DISPLACED_LATE : ENCOUNTER_DISPLACED;
     unsigned expected = 0;
     for (guint i = 0; i < ticks->running->len; i++) {
         struct traced_thread *thread = ticks->running->pdata[i];
-        expected +=
-            holds_catch(ticks->holds, thread, ticks->pace.period, thread->state.cpu == own_cpu);
+        expected += holds_catch(ticks->holds, thread, ticks->pace.period,
+                                thread->state.cpu == own_cpu ? here : ENCOUNTER_ELSEWHERE);
         expected = still_expected(ticks, expected);
     }
     for (uint64_t end = pmu_now() + SPIN_NS; expected > 0 && pmu_now() < end;)
@@ -140,7 +142,7 @@ static void look(Ticks *ticks, uint64_t now, bool takes_samples)
     if (has_waits)
         wait_watch_tell_switches(census);
     if (takes_samples)
-        catch_running(ticks, own_cpu);
+        catch_running(ticks, own_cpu, now);
     if (has_waits)
         look_at_waits(ticks);
 }

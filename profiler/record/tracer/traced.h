@@ -25,12 +25,20 @@ enum hold_phase {
     HOLD_IN_PIECE,
 };
 
+/* How a tick has found a thread running. */
+enum encounter {
+    ENCOUNTER_ELSEWHERE,      /* on another CPU */
+    ENCOUNTER_DISPLACED,      /* on ours, until we woke up */
+    ENCOUNTER_DISPLACED_LATE, /* the same, but the scheduler has chosen the moment */
+    ENCOUNTER_AGAIN,          /* and so has a later tick, before it could stop */
+};
+
 struct hold {
     enum hold_phase phase;
     uint64_t asked_at;
     uint64_t arrivals; /* then */
     uint64_t caught;   /* the time of the ticks that found it running */
-    bool is_sure;      /* that it was running */
+    enum encounter encounter;
     struct transfer *transfer;
 };
 
@@ -52,6 +60,7 @@ struct traced_thread {
     enum hidden_cause refusal; /* why the last stop failed; HIDDEN_NOT if it did not */
     enum activity activity;    /* at the last tick */
     struct weights weights;
+    uint64_t time_in_calls; /* by its samples, on top of its system time at the start */
     struct hold hold;
 
     /* For waits. */
