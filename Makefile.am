@@ -297,6 +297,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/tracer/mend.c profiler/record/tracer/mend.h \
 	profiler/record/tracer/pace.c profiler/record/tracer/pace.h \
 	profiler/record/tracer/permission.c profiler/record/tracer/permission.h \
+	profiler/record/tracer/presence.c profiler/record/tracer/presence.h \
 	profiler/record/tracer/stack_grab.c profiler/record/tracer/stack_grab.h \
 	profiler/record/tracer/stopped.h \
 	profiler/record/tracer/task_files.c profiler/record/tracer/task_files.h \
@@ -307,6 +308,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/tracer/tracer_parts.h \
 	profiler/record/tracer/tracer_run.c \
 	profiler/record/tracer/transfer.c profiler/record/tracer/transfer.h \
+	profiler/record/tracer/vantage.c profiler/record/tracer/vantage.h \
 	profiler/record/tracer/wait_watch.c profiler/record/tracer/wait_watch.h \
 	profiler/record/tracer/weights.c profiler/record/tracer/weights.h \
 	profiler/system/command_line.c profiler/system/command_line.h \

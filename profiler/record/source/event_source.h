@@ -16,7 +16,6 @@
 struct event_source_facts {
     const struct world *world;
     struct meta_abilities abilities;
-    bool is_polled; /* it has the events for that in task_event.h, and may miss short tasks */
     struct meta_machine machine;
     uint32_t cpu_limit; /* the highest CPU number + 1 */
     uint32_t page_size;
@@ -25,8 +24,9 @@ struct event_source_facts {
     /* As in struct meta_recording. */
     int32_t paranoid;
     size_t ring_bytes, wanted_ring_bytes;
-    const GArray *attached,
-        *refused; /* of pid_t: running processes, and descendants closed to it */
+    /* Of pid_t: running processes, and descendants closed to it. */
+    const GArray *attached, *refused;
+    bool is_polled; /* it has the events for that in task_event.h, and may miss short tasks */
 };
 
 enum event_source_request {

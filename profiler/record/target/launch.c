@@ -12,7 +12,8 @@
 #include "base/time_units.h"
 #include "profiler/system/proc.h"
 
-#define TOUCHED_BY_THE_EXEC (1 << 20)
+/* A fork starts with none of our code resident, and each fault maps much around it. */
+#define TOUCHED_BY_THE_EXEC (4 << 20)
 
 struct launch {
     const char *program;

@@ -38,30 +38,28 @@ static void enter(GArray *winners, struct traced_thread *thread)
         *winner = contender;
 }
 
-static void declare_running(struct traced_thread *thread, GPtrArray *running)
-{
-    thread->activity = ACTIVITY_RUNNING;
-    g_ptr_array_add(running, thread);
-}
-
-void activities_judge(Census *census, uint32_t own_cpu, uint64_t woken_at, GPtrArray *running)
+struct traced_thread *activities_judge(Census *census, uint32_t own_cpu, uint64_t woken_at)
 {
     g_autoptr(GArray) winners = g_array_new(false, true, sizeof(struct contender)); /* by CPU */
     g_array_set_size(winners, own_cpu + 1);
     for (guint i = 0; i < census->threads->len; i++) {
         struct traced_thread *thread = census->threads->pdata[i];
         bool is_ours = thread->state.letter == 't' && thread->hold.phase != HOLD_NONE;
+        bool may_run = thread->activity == ACTIVITY_RUNNING ||
+                       memcmp(&thread->charge, &thread->judged_charge, sizeof(thread->charge)) != 0;
+        thread->judged_charge = thread->charge;
         thread->activity = thread->state.letter == 'R' ? ACTIVITY_QUEUED
                            : is_ours                   ? ACTIVITY_RUNNING
                                                        : ACTIVITY_BLOCKED;
-        if (thread->activity == ACTIVITY_QUEUED)
+        if (thread->activity == ACTIVITY_QUEUED && may_run)
             enter(winners, thread);
     }
 
-    for (guint cpu = 0; cpu < winners->len; cpu++)
-        if (cpu != own_cpu && g_array_index(winners, struct contender, cpu).thread)
-            declare_running(g_array_index(winners, struct contender, cpu).thread, running);
     struct contender *here = &g_array_index(winners, struct contender, own_cpu);
-    if (here->thread && last_run_of(here) + LONGEST_SWITCH_NS >= woken_at)
-        declare_running(here->thread, running);
+    if (here->thread && last_run_of(here) + LONGEST_SWITCH_NS < woken_at)
+        here->thread = NULL;
+    for (guint cpu = 0; cpu < winners->len; cpu++)
+        if (g_array_index(winners, struct contender, cpu).thread)
+            g_array_index(winners, struct contender, cpu).thread->activity = ACTIVITY_RUNNING;
+    return here->thread;
 }

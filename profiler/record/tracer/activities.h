@@ -7,7 +7,7 @@
 #include "profiler/record/tracer/census.h"
 
 /*
- * Sets the `activity` of each thread after a census, and lists those that run. `woken_at` is from
- * task_files_read_last_run() on ourselves. The one that we have displaced, if any, comes last.
+ * Sets the `activity` of each thread after a census. `woken_at` is from task_files_read_last_run()
+ * on ourselves. Returns the thread that we have displaced, or NULL.
  */
-void activities_judge(Census *census, uint32_t own_cpu, uint64_t woken_at, GPtrArray *running);
+struct traced_thread *activities_judge(Census *census, uint32_t own_cpu, uint64_t woken_at);

@@ -227,7 +227,7 @@ static bool visit(Census *census, struct traced_thread *thread, bool is_thorough
     if (thread->has_ended && !is_reborn(thread, charge))
         return true;
     bool has_run = memcmp(&charge, &thread->charge, sizeof(charge)) != 0;
-    if (!has_run && thread->state.letter != 'R' && !is_thorough)
+    if (!has_run && thread->state.mapped_bytes && !is_thorough)
         return true;
 
     bool is_in_exec;
@@ -246,11 +246,15 @@ static bool visit(Census *census, struct traced_thread *thread, bool is_thorough
     return true;
 }
 
+bool census_is_dormant(const Census *census, const struct traced_thread *thread)
+{
+    return thread->state.letter != 'R' && census->time - thread->ran_at > DORMANT_AFTER_NS;
+}
+
 static bool may_rest(const Census *census, const struct traced_thread *thread, guint index)
 {
     guint turns = census->threads->len / DORMANT_VISITS + 1;
-    return thread->state.letter != 'R' && census->time - thread->ran_at > DORMANT_AFTER_NS &&
-           (census->count + index) % turns != 0;
+    return census_is_dormant(census, thread) && (census->count + index) % turns != 0;
 }
 
 static void tell_end(Census *census, struct traced_thread *thread)

@@ -39,3 +39,6 @@ void census_read_charge(Census *census, struct traced_thread *thread);
 
 /* Reads its state, its program and its mappings anew. */
 void census_read_code(Census *census, struct traced_thread *thread);
+
+/* Such a thread has not run for a long time, and is not looked at in every tick. */
+bool census_is_dormant(const Census *census, const struct traced_thread *thread);

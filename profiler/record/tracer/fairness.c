@@ -3,12 +3,11 @@
 #include "base/time_units.h"
 
 enum {
-    /* Periods. A thread that is owed more takes any sample that it can get. */
-    MOST_OWED_WHILE_CHOOSY = 16,
+    MOST_OWED_WHILE_CHOOSY = 16, /* periods */
     SYSTEM_TIME_STEP_NS = 10 * MS,
 };
 
-static bool is_starved(const struct traced_thread *thread, uint64_t period)
+bool fairness_is_starved(const struct traced_thread *thread, uint64_t period)
 {
     return weights_owed(&thread->weights, thread->cpu_time) > MOST_OWED_WHILE_CHOOSY * period;
 }
@@ -27,13 +26,13 @@ bool fairness_is_possible(const struct traced_thread *thread, enum encounter enc
                           uint64_t period)
 {
     return encounter != ENCOUNTER_DISPLACED_LATE || has_room_for_calls(thread) ||
-           is_starved(thread, period);
+           fairness_is_starved(thread, period);
 }
 
 bool fairness_holds(const struct traced_thread *thread, bool is_in_call, uint64_t period)
 {
     const struct hold *hold = &thread->hold;
-    if (hold->encounter == ENCOUNTER_AGAIN || is_starved(thread, period))
+    if (hold->encounter == ENCOUNTER_AGAIN || fairness_is_starved(thread, period))
         return true;
     /* One that had to be put on a CPU to stop was not running, and stands where it waited. */
     if (hold->encounter == ENCOUNTER_ELSEWHERE)

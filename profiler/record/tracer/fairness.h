@@ -6,6 +6,9 @@
 
 #include "profiler/record/tracer/traced.h"
 
+/* Such a thread has gone so long without a sample that it takes any. */
+bool fairness_is_starved(const struct traced_thread *thread, uint64_t period);
+
 /* False if the stop would be turned down, wherever it came. */
 bool fairness_is_possible(const struct traced_thread *thread, enum encounter encounter,
                           uint64_t period);

@@ -119,6 +119,21 @@ static bool must_be_left_alone(const struct traced_thread *thread)
     return process->is_held || is_young_fork || traced_obstacle(process) != HIDDEN_NOT;
 }
 
+/* Gives the charge, as of just now. */
+static bool is_running(struct traced_thread *thread, enum encounter encounter,
+                       struct task_charge *charge)
+{
+    if (encounter != ENCOUNTER_ELSEWHERE)
+        return task_files_read_charge(&thread->files, charge);
+    /* The cheaper file shows that one which was off a CPU in the census still is. */
+    if (thread->activity != ACTIVITY_RUNNING && (!task_files_read_charge(&thread->files, charge) ||
+                                                 charge->arrivals == thread->charge.arrivals))
+        return false;
+    enum presence_verdict verdict = presence_look(&thread->presence, &thread->files, charge);
+    return verdict == PRESENCE_UNKNOWN ? thread->activity == ACTIVITY_RUNNING
+                                       : verdict == PRESENCE_ON_CPU;
+}
+
 bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
                  enum encounter encounter)
 {
@@ -127,12 +142,14 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
     holds->period = period;
     if (hold->phase != HOLD_NONE) {
         /* It is in a long system call, or still waits for a CPU. */
-        bool is_at_work = thread->ran_at == holds->census->time;
+        bool is_at_work = thread->state.letter == 'R' && thread->activity == ACTIVITY_RUNNING &&
+                          thread->ran_at == holds->census->time;
         hold->caught += is_at_work ? period : 0;
         hold->encounter = is_at_work ? ENCOUNTER_AGAIN : hold->encounter;
         return false;
     }
-    if (must_be_left_alone(thread))
+    struct task_charge charge;
+    if (thread->has_ended || must_be_left_alone(thread) || !is_running(thread, encounter, &charge))
         return false;
     if (thread->state.is_exiting) {
         sample_exit(holds, thread, period);
@@ -140,9 +157,6 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
     }
     if (!fairness_is_possible(thread, encounter, period))
         return false;
-
-    struct task_charge charge = {0};
-    task_files_read_charge(&thread->files, &charge);
     if (!seize(tid)) {
         thread->refusal = explain_refusal(tid);
         return false;

@@ -12,7 +12,7 @@ typedef struct holds Holds;
 
 Holds *holds_new(Census *census, bool with_stacks);
 
-/* A tick that stands for `period` has found it running. True if its stop should come at once. */
+/* Stops it if it runs, in a tick that stands for `period`. True if its stop should come at once. */
 bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
                  enum encounter encounter);
 

@@ -102,18 +102,36 @@ bool task_files_read_state(struct task_files *files, struct task_state *state)
     return true;
 }
 
+/* What follows the colon in the line "KEY   : VALUE", or NULL. */
+static char *value_of(const char *text, const char *key)
+{
+    const char *line = strstr(text, key);
+    char *colon = line ? strchr(line, ':') : NULL;
+    return colon ? colon + 1 : NULL;
+}
+
+bool task_files_read_schedule(struct task_files *files, struct task_schedule *schedule)
+{
+    char text[4096];
+    *schedule = (struct task_schedule){0};
+    if (read_text(files, TASK_FILE_SCHED, 0, text, sizeof(text)) <= 0)
+        return false;
+    /* The keys are longer than the thread's name, which comes first, so it cannot imitate them. */
+    char *last_run = value_of(text, "\nse.exec_start    ");
+    const char *switches = value_of(text, "\nnr_switches      ");
+    if (!last_run || !switches)
+        return false;
+    schedule->last_run = g_ascii_strtoull(last_run, &last_run, 10) * MS;
+    schedule->last_run += *last_run == '.' ? g_ascii_strtoull(last_run + 1, NULL, 10) : 0;
+    schedule->switches = g_ascii_strtoull(switches, NULL, 10);
+    return true;
+}
+
 uint64_t task_files_read_last_run(struct task_files *files)
 {
-    /* se.exec_start : MILLISECONDS.NANOSECONDS */
-    char text[320];
-    const char *line = read_text(files, TASK_FILE_SCHED, 0, text, sizeof(text)) > 0
-                           ? strstr(text, "\nse.exec_start  ")
-                           : NULL;
-    char *next = line ? strchr(line, ':') : NULL;
-    if (!next)
-        return 0;
-    uint64_t time = g_ascii_strtoull(next + 1, &next, 10) * MS;
-    return *next == '.' ? time + g_ascii_strtoull(next + 1, NULL, 10) : 0;
+    struct task_schedule schedule;
+    task_files_read_schedule(files, &schedule);
+    return schedule.last_run;
 }
 
 bool task_files_read_children(struct task_files *files, GArray *pids)

@@ -49,7 +49,13 @@ struct task_state {
 bool task_files_read_charge(struct task_files *files, struct task_charge *charge);
 bool task_files_read_state(struct task_files *files, struct task_state *state);
 
-/* When it was last on a CPU, by that CPU's own clock. 0 if the kernel does not say. */
+struct task_schedule {
+    uint64_t last_run; /* when it was last on a CPU, by that CPU's own clock */
+    uint64_t switches; /* how often it has left a CPU */
+};
+
+/* False, and 0, if the kernel does not say. */
+bool task_files_read_schedule(struct task_files *files, struct task_schedule *schedule);
 uint64_t task_files_read_last_run(struct task_files *files);
 
 /* Adds to an array of uint32_t. False if the kernel has no such list, or the thread is gone. */

@@ -7,6 +7,7 @@
 #include "pmu/backend.h"
 #include "profiler/record/tracer/activities.h"
 #include "profiler/record/tracer/pace.h"
+#include "profiler/record/tracer/vantage.h"
 #include "profiler/record/tracer/wait_watch.h"
 
 /* The share of one CPU that the tracer may take. */
@@ -31,8 +32,8 @@ struct ticks {
     ticks_server *serve;
     void *context;
     StackGrab *grab; /* for waits */
-    GPtrArray *running;
     struct pace pace;
+    struct vantage vantage;
     uint64_t own_time; /* at the end of the last tick with samples */
     uint64_t census_due, totals_due, mail_due;
     uint64_t full_since; /* of the outbox, or 0 */
@@ -55,7 +56,6 @@ Ticks *ticks_new(const struct tracer_options *options, Census *census, Holds *ho
                      serve,
                      context,
                      options->waits ? stack_grab_new() : NULL,
-                     g_ptr_array_new(),
                      .census_due = pmu_now() + CENSUS_INTERVAL_NS};
     return ticks;
 }
@@ -80,19 +80,36 @@ static unsigned still_expected(Ticks *ticks, unsigned expected)
     return expected - MIN(served, expected);
 }
 
-static void catch_running(Ticks *ticks, uint32_t own_cpu, uint64_t now)
+/* A CPU gives one sample. Whoever runs there next does so because of our stop. */
+static void catch_elsewhere(Ticks *ticks, const struct traced_thread *displaced)
 {
-    enum encounter here =
-        pace_is_late(&ticks->pace, now) ? ENCOUNTER_DISPLACED_LATE : ENCOUNTER_DISPLACED;
+    const GPtrArray *threads = ticks->census->threads;
+    cpu_set_t disturbed;
+    CPU_ZERO(&disturbed);
     unsigned expected = 0;
-    for (guint i = 0; i < ticks->running->len; i++) {
-        struct traced_thread *thread = ticks->running->pdata[i];
-        expected += holds_catch(ticks->holds, thread, ticks->pace.period,
-                                thread->state.cpu == own_cpu ? here : ENCOUNTER_ELSEWHERE);
+    for (guint i = 0; i < threads->len; i++) {
+        struct traced_thread *thread = threads->pdata[i];
+        if (thread == displaced || census_is_dormant(ticks->census, thread) ||
+            CPU_ISSET(thread->state.cpu, &disturbed))
+            continue;
+        if (holds_catch(ticks->holds, thread, ticks->pace.period, ENCOUNTER_ELSEWHERE)) {
+            CPU_SET(thread->state.cpu, &disturbed);
+            expected++;
+        }
         expected = still_expected(ticks, expected);
     }
     for (uint64_t end = pmu_now() + SPIN_NS; expected > 0 && pmu_now() < end;)
         expected = still_expected(ticks, expected);
+}
+
+static void catch_running(Ticks *ticks, struct traced_thread *displaced, uint64_t now)
+{
+    bool is_late = pace_is_late(&ticks->pace, now);
+    vantage_note_tick(&ticks->vantage, is_late);
+    catch_elsewhere(ticks, displaced);
+    if (displaced && !vantage_passes_over(&ticks->vantage, displaced, ticks->pace.period))
+        holds_catch(ticks->holds, displaced, ticks->pace.period,
+                    is_late ? ENCOUNTER_DISPLACED_LATE : ENCOUNTER_DISPLACED);
 }
 
 static void look_at_waits(Ticks *ticks)
@@ -136,13 +153,12 @@ static void look(Ticks *ticks, uint64_t now, bool takes_samples)
     uint32_t own_cpu = (uint32_t)sched_getcpu();
     uint64_t woken_at = takes_samples || has_waits ? task_files_read_last_run(&census->own) : 0;
     census_take(census, now, false);
-    g_ptr_array_set_size(ticks->running, 0);
-    if (takes_samples || has_waits)
-        activities_judge(census, own_cpu, woken_at, ticks->running);
+    struct traced_thread *displaced =
+        takes_samples || has_waits ? activities_judge(census, own_cpu, woken_at) : NULL;
     if (has_waits)
         wait_watch_tell_switches(census);
     if (takes_samples)
-        catch_running(ticks, own_cpu, now);
+        catch_running(ticks, displaced, now);
     if (has_waits)
         look_at_waits(ticks);
 }

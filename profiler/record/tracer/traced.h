@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/record/tracer/code_map.h"
+#include "profiler/record/tracer/presence.h"
 #include "profiler/record/tracer/transfer.h"
 #include "profiler/record/tracer/weights.h"
 #include "profiler/trace/meta.h"
@@ -53,12 +54,14 @@ struct traced_thread {
     struct traced_process *process;
     struct task_charge charge; /* as last read, like the next */
     struct task_state state;
-    uint64_t cpu_time;         /* since the start, without what was hidden */
-    uint64_t ran_at;           /* the last census that found that it had run */
-    bool has_ended;            /* it may linger as a zombie */
-    bool is_ending;            /* the recorder has not been told yet */
-    enum hidden_cause refusal; /* why the last stop failed; HIDDEN_NOT if it did not */
-    enum activity activity;    /* at the last tick */
+    uint64_t cpu_time;                /* since the start, without what was hidden */
+    uint64_t ran_at;                  /* the last census that found that it had run */
+    bool has_ended;                   /* it may linger as a zombie */
+    bool is_ending;                   /* the recorder has not been told yet */
+    enum hidden_cause refusal;        /* why the last stop failed; HIDDEN_NOT if it did not */
+    enum activity activity;           /* at the last tick */
+    struct task_charge judged_charge; /* then */
+    struct presence presence;
     struct weights weights;
     uint64_t time_in_calls; /* by its samples, on top of its system time at the start */
     struct hold hold;
