@@ -38,6 +38,13 @@ static void enter(GArray *winners, struct traced_thread *thread)
         *winner = contender;
 }
 
+/* The CPU may be another program's, or still waking up. */
+static bool has_lost_to_others(struct traced_thread *thread)
+{
+    return presence_look(&thread->presence, &thread->files, &(struct task_charge){0}) ==
+           PRESENCE_OFF_CPU;
+}
+
 struct traced_thread *activities_judge(Census *census, uint32_t own_cpu, uint64_t woken_at)
 {
     g_autoptr(GArray) winners = g_array_new(false, true, sizeof(struct contender)); /* by CPU */
@@ -58,8 +65,10 @@ struct traced_thread *activities_judge(Census *census, uint32_t own_cpu, uint64_
     struct contender *here = &g_array_index(winners, struct contender, own_cpu);
     if (here->thread && last_run_of(here) + LONGEST_SWITCH_NS < woken_at)
         here->thread = NULL;
-    for (guint cpu = 0; cpu < winners->len; cpu++)
-        if (g_array_index(winners, struct contender, cpu).thread)
-            g_array_index(winners, struct contender, cpu).thread->activity = ACTIVITY_RUNNING;
+    for (guint cpu = 0; cpu < winners->len; cpu++) {
+        struct traced_thread *winner = g_array_index(winners, struct contender, cpu).thread;
+        if (winner && !(census->has_waits && cpu != own_cpu && has_lost_to_others(winner)))
+            winner->activity = ACTIVITY_RUNNING;
+    }
     return here->thread;
 }

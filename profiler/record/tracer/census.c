@@ -259,12 +259,37 @@ static bool may_rest(const Census *census, const struct traced_thread *thread, g
 
 static void tell_end(Census *census, struct traced_thread *thread)
 {
-    struct task_event event = traced_event(thread, EVENT_EXIT);
+    struct task_event event = traced_event(thread, EVENT_SWITCH_IN);
     event.time = census->time;
-    if (!thread->has_ended && !thread->process->is_held)
+    if (!thread->has_ended && !thread->process->is_held) {
+        /* A wait gets its stack when it ends. */
+        if (census->is_sampling && census->has_waits && thread->shown != ACTIVITY_RUNNING)
+            tell(census, event);
+        event.kind = EVENT_EXIT;
         tell(census, event);
+    }
     thread->has_ended = true;
     thread->is_ending = false;
+}
+
+static void remove_threads(Census *census, const GPtrArray *gone)
+{
+    g_autoptr(GArray) pids = g_array_new(false, false, sizeof(uint32_t));
+    for (guint i = 0; i < gone->len; i++) {
+        struct traced_thread *thread = gone->pdata[i];
+        g_array_append_val(pids, thread->files.pid);
+        tell_end(census, thread);
+        g_hash_table_remove(census->by_tid, GUINT_TO_POINTER(thread->files.tid));
+        g_ptr_array_remove_fast(census->threads, thread);
+    }
+    /* A thread that has taken the place of one of these has not changed the count. */
+    for (guint i = 0; i < pids->len; i++) {
+        struct traced_thread *leader = census_find(census, g_array_index(pids, uint32_t, i));
+        struct task_state state;
+        if (leader && task_files_read_state(&leader->files, &state) &&
+            state.thread_count != leader->process->thread_count)
+            find_threads(census, leader);
+    }
 }
 
 static gboolean is_gone(void *pid, void *unused, void *context)
@@ -293,12 +318,7 @@ void census_take(Census *census, uint64_t now, bool is_thorough)
     for (guint i = 0; i < census->threads->len; i++)
         if (((struct traced_thread *)census->threads->pdata[i])->is_ending)
             tell_end(census, census->threads->pdata[i]);
-    for (guint i = 0; i < gone->len; i++) {
-        struct traced_thread *thread = gone->pdata[i];
-        tell_end(census, thread);
-        g_hash_table_remove(census->by_tid, GUINT_TO_POINTER(thread->files.tid));
-        g_ptr_array_remove_fast(census->threads, thread);
-    }
+    remove_threads(census, gone);
     census->mail->time = MAX(census->mail->time, now);
 }
 

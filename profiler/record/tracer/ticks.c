@@ -87,8 +87,9 @@ static void catch_elsewhere(Ticks *ticks, const struct traced_thread *displaced)
     cpu_set_t disturbed;
     CPU_ZERO(&disturbed);
     unsigned expected = 0;
+    guint first = g_random_int(); /* or one of two that take quick turns would get all samples */
     for (guint i = 0; i < threads->len; i++) {
-        struct traced_thread *thread = threads->pdata[i];
+        struct traced_thread *thread = threads->pdata[(first % threads->len + i) % threads->len];
         if (thread == displaced || census_is_dormant(ticks->census, thread) ||
             CPU_ISSET(thread->state.cpu, &disturbed))
             continue;
