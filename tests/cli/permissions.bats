@@ -34,7 +34,7 @@ load helpers
     for level in 3 4; do
         echo $level >paranoid
         run -125 unshare -m sh -c 'mount --bind paranoid /proc/sys/kernel/perf_event_paranoid &&
-            setpriv --reuid 65534 ./deny_perf 13 ./truecycle record touch started'
+            setpriv --reuid 65534 ./deny_perf 13 ./truecycle record --backend perf touch started'
         [[ $output == *"kernel.perf_event_paranoid is $level"* ]]
         [[ $output == *'sudo sysctl kernel.perf_event_paranoid=2'* ]]
         [[ ! -e started && ! -e trace.etl ]]
@@ -43,8 +43,8 @@ load helpers
 
 @test "a container's refusal names the docker flags and the way from the host" {
     compile deny_perf.c deny_perf
-    container=docker run -125 ./deny_perf 1 truecycle record true
-    [[ $output == *'docker run --cap-add '*'sudo truecycle record -p '* ]]
+    container=docker run -125 ./deny_perf 1 truecycle record --backend perf true
+    [[ $output == *'docker run --cap-add '*'sudo truecycle record -p '* && $output != *seccomp=* ]]
 }
 
 @test "under sudo the trace is the invoking user's, and --user runs the command as another" {

@@ -11,9 +11,11 @@ setup_file() {
 truecycle doctor --json >Penryn.json
 for level in 1 2 3; do
     echo $level >/proc/sys/kernel/perf_event_paranoid
-    run_as 65534 truecycle record -o level$level.etl dd if=/dev/zero of=/dev/null count=300000 2>level$level.txt
+    run_as 65534 truecycle record --backend perf -o level$level.etl dd if=/dev/zero of=/dev/null count=300000 2>level$level.txt
     echo "status $?" >>level$level.txt
 done
+run_as 65534 truecycle record -q -o fallback.etl busy 1
+run_as 65534 truecycle stat --json busy 0.3 >fallback.json
 truecycle record --user nobody -o root.etl busy 0.5
 truecycle record -o forker.etl taskset 1 forker
 ip link set lo up
@@ -45,6 +47,12 @@ END
     # The emulated timer skips as many periods as the host is slow, so no share is fixed here.
     report_holds '.user_space_only == false and (.rows | max_by(.samples).function) == "churn"
         and row("main").total_s >= row("churn").self_s' root.etl
+}
+
+@test "with Debian's default setting, an ordinary user records and counts by ptrace" {
+    report_holds '.backend == "ptrace" and row("main").total_share > 0.8
+        and (finding("ptrace-backend").remedy | contains("sudo sysctl kernel.perf_event_paranoid=2"))' fallback.etl
+    holds '.backend == "ptrace" and .metrics.cpu_time_s.value >= 0.3' <fallback.json
 }
 
 @test "on this older kernel too, a command that keeps forking keeps its samples" {

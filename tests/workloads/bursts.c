@@ -1,5 +1,5 @@
 /*
- * bursts THREADS SECONDS: each thread works for 0.4 ms at a time and then sleeps, until it has used
+ * bursts THREADS SECONDS: each thread works for 0.8 ms at a time and then sleeps, until it has used
  * that much CPU time. A quarter of each burst, right after the wake-up, is in first().
  */
 #include <pthread.h>
@@ -24,7 +24,7 @@ static void *work(void *unused)
     const unsigned trial = 1000000;
     double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     churn(trial);
-    unsigned rounds = (unsigned)(trial * 100e-6 / (seconds_on(CLOCK_THREAD_CPUTIME_ID) - start));
+    unsigned rounds = (unsigned)(trial * 200e-6 / (seconds_on(CLOCK_THREAD_CPUTIME_ID) - start));
     while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < seconds) {
         nanosleep(&(struct timespec){0, 200000}, NULL);
         first(rounds);
