@@ -335,7 +335,10 @@ Checkup *doctor_examine(const struct pmu_backend *backend)
             g_strstrip(*line);
         g_autofree char *explanation = g_strjoinv(" ", lines);
         assessment_add(checkup->assessment, "refused", NO_SHARE, explanation,
-                       "Nothing can be recorded.")
+                       pmu_plan_refusal(backend)
+                           ? "perf_event cannot be used, so there are no counters. record and stat "
+                             "use ptrace in its place."
+                           : "Nothing can be recorded.")
             ->severity = VERDICT_BAD;
     }
     add_notes(checkup);

@@ -10,9 +10,9 @@ from measuring import WORKLOADS, Bench, Workload, run, timed, with_tracefs
 from sampling import programs
 from servers import postgres, redis
 
-# Ours, perf's, and by how many points ours may be slower.
+# Ours, the other, and by how many points ours may be slower.
 AIMS = [("record", "perf record -g", 2), ("record --waits", "perf, switches", 0),
-        ("stat", "perf stat", 1)]
+        ("record, ptrace", "bare", 5), ("stat", "perf stat", 1)]
 WAITING = {"locks", "ping-pong", "pipeline", "PostgreSQL", "Redis"}
 BUILD = 'cd "$1" && rm -rf b && mkdir b && cd b && "$2" -q && make -s base/globs.o pmu/ring.o'
 
@@ -38,6 +38,7 @@ def recorders(bench: Bench, with_waits: bool) -> dict[str, list[str]]:
         "perf record -g": [*perf, "-F", "997", "-g"],
         "perf, DWARF": [*perf, "-F", "997", "--call-graph", "dwarf,65528"],
         "record": [bench.truecycle, "record"],
+        "record, ptrace": [bench.truecycle, "record", "--backend", "ptrace"],
         "perf stat": [*bench.perf, "stat"],
         "stat": [bench.truecycle, "stat"],
     }

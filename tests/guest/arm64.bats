@@ -11,6 +11,12 @@ for way in inline system; do truecycle record -o go-$way.etl go_stacks $way; don
 END
     guest --cpu cortex-a72 <<'END' &
 truecycle stat --json -e cpu_cycles,inst_retired:u,armv8_pmuv3/event=8/u known_loop 200 >unknown-cpu.json
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+run_as 65534 truecycle record -o ptrace.etl sh -c 'busy 0.5; dd if=/dev/urandom of=/dev/null bs=1M count=30'
+run_as 65534 truecycle record -o ptrace-go.etl go_stacks inline
+for check in timeouts answers sends reads signals debuggers; do
+    run_as 65534 truecycle record -q -F 2000 -o $check.etl observant $check 0.2 >>observed.txt
+done
 END
     guest <<'END'
 truecycle stat -r 3 -o shift0.etl known_loop 100
@@ -199,4 +205,19 @@ splits_three_to_one() {
     cp go-system.etl trace.etl
     share_of_stacks '^go_stacks;.truncated: called from another stack.;runtime.systemstack;runtime.callers.func1' 70
     share_of_stacks 'runtime.systemstack;runtime.systemstack' 0 0
+}
+
+@test "with Debian's default setting, ptrace gives whole stacks and system calls, also of Go" {
+    report_holds '.backend == "ptrace" and (row("work").total_s | near(0.5; 0.1))
+        and row("[syscall: read]").samples > 5' ptrace.etl --limit 0
+    check_holds '.complete_stacks > 0.97' ptrace.etl
+    report_holds '.backend == "ptrace" and row("main.compute").total_share > 0.5' ptrace-go.etl
+}
+
+@test "its stops go unnoticed on arm64 too" {
+    cat observed.txt
+    (($(grep -c ': 0 of [1-9]' observed.txt) == 6))
+    for check in timeouts answers sends reads signals; do
+        check_holds '.samples > 10' $check.etl
+    done
 }

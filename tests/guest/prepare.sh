@@ -79,6 +79,7 @@ compile() {
     done
     if [[ $arch == arm64 ]]; then
         workload three_to_one three_to_one_signed -mbranch-protection=standard
+        workload observant
         workload libc_tour libc_tour -static -lm
         "$triple-objcopy" -R .eh_frame -R .eh_frame_hdr -R .debug_frame root/bin/libc_tour
         CC=$cc CGO_ENABLED=1 CGO_CFLAGS=-O2 GOARCH=arm64 GOCACHE=$PWD/go-cache \
