@@ -50,7 +50,7 @@ USES: dict[str, list[str]] = {
 }
 
 # The converter appends records and asks its world. Files, the clock and /proc are not its business.
-NOT_FOR_THE_CONVERTER = re.compile(r"\b(etl_writer_\w+|pmu_now|proc_\w+|getpid)\(")
+NOT_FOR_THE_CONVERTER = re.compile(r"\b(etl_writer_\w+|pmu_now|proc_(?!parse_)\w+|getpid)\(")
 
 # An exported name starts with the first word of its header's name, or with one of these.
 PREFIXES = {"pmu": "pmu", "unwind/image": "unwind_image", "unwind/reach": "reach",

@@ -84,11 +84,11 @@ bool code_map_is_outdated_at(const struct code_map *map, uint32_t tid, uint64_t 
     const struct range *range = find(map, address);
     if (!range || !range->path_hash)
         return false;
-    char link[96];
+    char entry[96];
     char path[PATH_MAX];
-    g_snprintf(link, sizeof(link), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, range->start,
+    g_snprintf(entry, sizeof(entry), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, range->start,
                range->end);
-    ssize_t size = readlink(link, path, sizeof(path) - 1);
+    ssize_t size = readlink(entry, path, sizeof(path) - 1);
     if (size < 0)
         return errno == ENOENT;
     path[size] = 0;
