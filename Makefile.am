@@ -298,6 +298,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/tracer/pace.c profiler/record/tracer/pace.h \
 	profiler/record/tracer/permission.c profiler/record/tracer/permission.h \
 	profiler/record/tracer/presence.c profiler/record/tracer/presence.h \
+	profiler/record/tracer/restarts.h \
 	profiler/record/tracer/stack_grab.c profiler/record/tracer/stack_grab.h \
 	profiler/record/tracer/stopped.h \
 	profiler/record/tracer/task_files.c profiler/record/tracer/task_files.h \
@@ -407,7 +408,8 @@ libtruecycle_a_SOURCES += pmu/arch_x86_64.c unwind/decode_x86_64.c \
 	profiler/record/tracer/stopped_x86_64.c
 else
 libtruecycle_a_SOURCES += pmu/arch_aarch64.c unwind/decode_aarch64.c \
-	profiler/record/tracer/stopped_aarch64.c
+	profiler/record/tracer/stopped_aarch64.c \
+	profiler/record/tracer/first_argument_aarch64.c profiler/record/tracer/first_argument_aarch64.h
 endif
 
 # The page's modules become one script, so their top-level names must differ. main.js runs last.

@@ -62,8 +62,10 @@ bool proc_read_status(uint32_t tid, struct proc_status *status)
                              .ignored_signals = signals_in(text, "\nSigIgn:"),
                              .caught_signals = signals_in(text, "\nSigCgt:")};
     g_strlcpy(status->name, name, MIN(MAX(strlen(name), 1), sizeof(status->name)));
-    status->due_handlers = (status->pending_signals | signals_in(text, "\nSigPnd:")) &
-                           status->caught_signals & ~signals_in(text, "\nSigBlk:");
+    status->due_signals =
+        (status->pending_signals | signals_in(text, "\nSigPnd:")) & ~signals_in(text, "\nSigBlk:");
+    status->seccomp_filters = MAX(number_in(text, "\nSeccomp_filters:", false),
+                                  number_in(text, "\nSeccomp:", false) != 0);
     if (!status->own_pid)
         status->own_pid = status->pid;
     return true;

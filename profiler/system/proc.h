@@ -11,12 +11,13 @@ struct proc_status {
     uint32_t own_pid;         /* as it sees itself, in its pid namespace */
     uint32_t uid;
     bool is_zombie;
-    uint32_t tracer_pid;  /* 0 if it has none */
-    uint64_t peak_memory; /* resident bytes */
+    uint32_t tracer_pid;      /* 0 if it has none */
+    uint64_t peak_memory;     /* resident bytes */
+    uint32_t seccomp_filters; /* before Linux 5.9, any number counts as one */
     /* In these, bit 0 is signal 1. */
     uint64_t pending_signals; /* for the process */
     uint64_t ignored_signals, caught_signals;
-    uint64_t due_handlers; /* caught, pending and not blocked in this thread */
+    uint64_t due_signals; /* pending and not blocked in this thread */
 };
 
 /* `tid` may be any of its threads. */

@@ -249,6 +249,8 @@ static const struct schema schemas[META_KIND_COUNT] = {
     [META_STOPS] = {"Stops", {
         FIELD("HeldTime", stops.held_time),
         FIELD("DoubtfulExecs", stops.doubtful_execs),
+        FIELD("CutCalls", stops.cut_calls),
+        FIELD("UnaccountedTime", stops.unaccounted_time),
         FIELD("WasKilled", stops.was_killed)}},
     [META_PEAK_MEMORY] = {"PeakMemory", {
         FIELD("Bytes", peak_memory.bytes),

@@ -307,9 +307,11 @@ struct meta_hidden {
 
 /* What sampling by ptrace has done to the target. */
 struct meta_stops {
-    uint64_t held_time;      /* for which threads stood still */
-    uint32_t doubtful_execs; /* of programs that may have been denied their set-uid rights */
-    uint32_t was_killed;     /* the process that took the samples, before the end */
+    uint64_t held_time;        /* for which threads stood still */
+    uint32_t doubtful_execs;   /* of programs that may have been denied their set-uid rights */
+    uint32_t cut_calls;        /* that may have failed or returned early, and could not be mended */
+    uint64_t unaccounted_time; /* a guess, for children whose accounts the kernel did not keep */
+    uint32_t was_killed;       /* the process that took the samples, before the end */
 };
 
 /* The most that any one process of the target has had resident. One for each run. */

@@ -114,3 +114,18 @@ first_is_a_quarter() {
     done
     stat_holds '.metrics.max_rss_bytes.source | contains("upper bound")' true
 }
+
+@test "by ptrace, the totals are not called good if a parent discards its children's accounts" {
+    forks='import os, signal, sys, time
+signal.signal(signal.SIGCHLD, getattr(signal, sys.argv[1]))
+for _ in range(60):
+    if os.fork() == 0:
+        while time.process_time() < 0.004: pass
+        os._exit(0)
+    try: os.wait()
+    except ChildProcessError: pass'
+    stat_holds '.verdict == "degraded" and finding("children-unaccounted") != null' \
+        --backend ptrace /usr/bin/python3 -c "$forks" SIG_IGN
+    stat_holds '.verdict == "good" and .metrics.cpu_time_s.value > 0.24' \
+        --backend ptrace /usr/bin/python3 -c "$forks" SIG_DFL
+}

@@ -53,6 +53,27 @@ has_state() {
     check_holds 'finding("outside-counters").remedy | contains("detect_leaks=0")'
 }
 
+@test "a core dump is whole" {
+    [[ $(</proc/sys/kernel/core_pattern) == core* && $(ulimit -Hc) == unlimited ]] ||
+        skip "needs core dumps in the working directory"
+    ulimit -c unlimited
+    run -134 record --backend ptrace -F 5000 /usr/bin/python3 -c 'import os; kept = b"x" * 50_000_000; os.abort()'
+    (($(stat -c %s core*) > 50000000))
+}
+
+@test "a write to a socket that closes halfway gives its count, and no SIGPIPE" {
+    record --backend ptrace -F 5000 /usr/bin/python3 -c 'import os, signal, socket
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+data = bytes(1 << 26)
+for _ in range(6):
+    ours, theirs = socket.socketpair()
+    if os.fork() == 0:
+        theirs.recv(1 << 25, socket.MSG_WAITALL)
+        os._exit(0)
+    theirs.close()
+    assert 1 << 25 <= os.write(ours.fileno(), data) < len(data)'
+}
+
 @test "a program that is stopped stays so until it is continued, and keeps its signal's status" {
     compile busy.c busy
     truecycle record -q --backend ptrace -F 5000 "$PWD/busy" 25 3>&- &

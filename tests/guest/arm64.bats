@@ -12,7 +12,7 @@ END
     guest --cpu cortex-a72 <<'END' &
 truecycle stat --json -e cpu_cycles,inst_retired:u,armv8_pmuv3/event=8/u known_loop 200 >unknown-cpu.json
 echo 3 >/proc/sys/kernel/perf_event_paranoid
-run_as 65534 truecycle record -o ptrace.etl sh -c 'busy 0.5; dd if=/dev/urandom of=/dev/null bs=1M count=30'
+run_as 65534 truecycle record -o ptrace.etl sh -c 'busy 0.5; observant reads 0.3'
 run_as 65534 truecycle record -o ptrace-go.etl go_stacks inline
 for check in timeouts answers sends reads signals debuggers; do
     run_as 65534 truecycle record -q -F 2000 -o $check.etl observant $check 0.2 >>observed.txt
@@ -209,15 +209,18 @@ splits_three_to_one() {
 
 @test "with Debian's default setting, ptrace gives whole stacks and system calls, also of Go" {
     report_holds '.backend == "ptrace" and (row("work").total_s | near(0.5; 0.1))
-        and row("[syscall: read]").samples > 5' ptrace.etl --limit 0
+        and row("[syscall: getrandom]").samples + row("[syscall: read]").samples > 5' ptrace.etl --limit 0
     check_holds '.complete_stacks > 0.97' ptrace.etl
     report_holds '.backend == "ptrace" and row("main.compute").total_share > 0.5' ptrace-go.etl
 }
 
-@test "its stops go unnoticed on arm64 too" {
+@test "its stops go unnoticed on arm64 too, or are told where the kernel hides an argument" {
     cat observed.txt
-    (($(grep -c ': 0 of [1-9]' observed.txt) == 6))
-    for check in timeouts answers sends reads signals; do
+    (($(grep -cE '^(answers|sends|signals|debuggers): 0 of [1-9]' observed.txt) == 4))
+    for check in timeouts reads; do
+        grep -q "^$check: 0 of [1-9]" observed.txt || check_holds 'finding("calls-cut") != null' $check.etl
+    done
+    for check in answers sends signals; do
         check_holds '.samples > 10' $check.etl
     done
 }

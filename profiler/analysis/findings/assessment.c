@@ -64,6 +64,8 @@ const char *const assessment_codes[] = {
     "inlines-missing",
     "ptrace-backend",
     "rights-withheld",
+    "calls-cut",
+    "children-unaccounted",
     NULL,
 };
 

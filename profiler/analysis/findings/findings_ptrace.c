@@ -29,6 +29,19 @@ static void assess_holding(const Profile *profile, Assessment *assessment)
                        slowdown * 100);
 }
 
+static void assess_unaccounted(const Profile *profile, Assessment *assessment)
+{
+    uint64_t time = profile->charges.stops.unaccounted_time;
+    if (share_of(time, time + profile->account.cpu_time) > TOLERATED_SHARE)
+        assessment_add(
+            assessment, "children-unaccounted", NO_SHARE,
+            "Allow perf_event, which counts every process.",
+            "The totals are too low, by up to about %s of CPU time. A process ignores the ends of "
+            "its children, so the kernel keeps no account of those that were not seen.",
+            readable_time(time / MAX(profile->counting.runs->len, 1)).text)
+            ->severity = VERDICT_DEGRADED;
+}
+
 void findings_of_ptrace(const Profile *profile, Assessment *assessment)
 {
     const struct meta_stops *stops = &profile->charges.stops;
@@ -36,6 +49,14 @@ void findings_of_ptrace(const Profile *profile, Assessment *assessment)
         return;
     introduce(profile, assessment);
     assess_holding(profile, assessment);
+    assess_unaccounted(profile, assessment);
+    if (stops->cut_calls)
+        assessment_add(
+            assessment, "calls-cut", NO_SHARE,
+            "Most programs then call again. If this one has misbehaved, allow perf_event.",
+            "Samples may have cut %u system call%s short, as a signal would, and that could not be "
+            "undone.",
+            stops->cut_calls, plural(stops->cut_calls));
     if (stops->was_killed)
         assessment_add(assessment, "samples-stop", NO_SHARE,
                        "Record again, and leave the process stack-sampler alone.",

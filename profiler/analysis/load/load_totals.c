@@ -85,6 +85,8 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
     case META_STOPS:
         charges->stops.held_time += meta->stops.held_time;
         charges->stops.doubtful_execs += meta->stops.doubtful_execs;
+        charges->stops.cut_calls += meta->stops.cut_calls;
+        charges->stops.unaccounted_time += meta->stops.unaccounted_time;
         charges->stops.was_killed |= meta->stops.was_killed;
         break;
     case META_LEFT_OUT:

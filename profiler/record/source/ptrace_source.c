@@ -128,8 +128,8 @@ static struct meta_hidden read_hidden(EventSource *source)
 static struct meta_stops read_stops(EventSource *source)
 {
     const struct tracer_totals *totals = totals_of(source);
-    return (struct meta_stops){totals->held_time, totals->doubtful_execs,
-                               tracer_is_lost(whole(source)->tracer)};
+    return (struct meta_stops){totals->held_time, totals->doubtful_execs, totals->cut_calls,
+                               totals->unaccounted_time, tracer_is_lost(whole(source)->tracer)};
 }
 
 struct tracer_options ptrace_source_tracer_options(const PmuPlan *plan)

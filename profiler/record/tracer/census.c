@@ -70,11 +70,12 @@ static struct traced_thread *add_process(Census *census, uint32_t pid, uint32_t 
 {
     struct traced_process *process = g_new0(struct traced_process, 1);
     process->pid = pid;
+    process->parent_pid = parent_pid;
     family_add(census->totals.family, pid, parent_pid);
     return add_thread(census, process, pid);
 }
 
-static void find_children(Census *census, struct task_files *parent)
+static void find_children(Census *census, struct task_files *parent, uint64_t child_faults)
 {
     g_autoptr(GArray) pids = g_array_new(false, false, sizeof(uint32_t));
     task_files_read_children(parent, pids);
@@ -84,7 +85,9 @@ static void find_children(Census *census, struct task_files *parent)
             g_hash_table_contains(census->ignored, GUINT_TO_POINTER(pid)))
             continue;
         if (census->takes_children) {
-            tell_birth(census, add_process(census, pid, parent->pid), parent);
+            struct traced_thread *child = add_process(census, pid, parent->pid);
+            child->process->parents_child_faults = child_faults;
+            tell_birth(census, child, parent);
         } else {
             g_hash_table_add(census->ignored, GUINT_TO_POINTER(pid));
             census->totals.has_left_out = true;
@@ -100,6 +103,17 @@ static void find_threads(Census *census, const struct traced_thread *known)
         if (!census_find(census, tid))
             tell_birth(census, add_thread(census, known->process, tid), &known->files);
     }
+}
+
+/* An exec by another thread takes the leader away, and its tracer is not told. */
+static void forget_lost_hold(struct traced_thread *thread)
+{
+    struct proc_status status;
+    if (thread->hold.phase == HOLD_NONE || !proc_read_status(thread->files.tid, &status) ||
+        status.tracer_pid == (uint32_t)getpid())
+        return;
+    g_free(thread->hold.transfer);
+    thread->hold = (struct hold){0};
 }
 
 static void tell_exec(Census *census, const struct traced_thread *thread)
@@ -164,6 +178,7 @@ static bool read_state(Census *census, struct traced_thread *thread, bool *is_in
     bool has_had_exec = follow_program(thread, is_renamed);
     *is_in_exec = has_had_exec || (thread->state.mapped_bytes && !thread->state.image.code);
     if (has_had_exec) {
+        forget_lost_hold(thread);
         tell_exec(census, thread);
     } else if (*is_in_exec || thread->process->is_held) {
         g_strlcpy(thread->state.name, before.name, sizeof(before.name));
@@ -241,7 +256,7 @@ static bool visit(Census *census, struct traced_thread *thread, bool is_thorough
     take_charge(census, thread, charge);
     if (thread->state.thread_count != thread->process->thread_count)
         find_threads(census, thread);
-    find_children(census, &thread->files);
+    find_children(census, &thread->files, thread->state.child_faults);
     thread->is_ending = is_dead(&thread->state);
     return true;
 }
@@ -272,13 +287,25 @@ static void tell_end(Census *census, struct traced_thread *thread)
     thread->is_ending = false;
 }
 
-static void remove_threads(Census *census, const GPtrArray *gone)
+/* If a parent ignores SIGCHLD, the kernel adds its children's accounts to nobody's. */
+static bool has_left_no_account(const Census *census, const struct traced_process *process)
+{
+    struct traced_thread *parent = census_find(census, process->parent_pid);
+    struct task_state state;
+    return parent && task_files_read_state(&parent->files, &state) && !state.is_exiting &&
+           state.child_faults == process->parents_child_faults;
+}
+
+static void remove_threads(Census *census, const GPtrArray *gone, uint64_t interval)
 {
     g_autoptr(GArray) pids = g_array_new(false, false, sizeof(uint32_t));
     for (guint i = 0; i < gone->len; i++) {
         struct traced_thread *thread = gone->pdata[i];
         g_array_append_val(pids, thread->files.pid);
         tell_end(census, thread);
+        /* With those like it that came and went unseen, it stands for about that much. */
+        if (thread->process->thread_count == 1 && has_left_no_account(census, thread->process))
+            census->totals.now.unaccounted_time += interval;
         g_hash_table_remove(census->by_tid, GUINT_TO_POINTER(thread->files.tid));
         g_ptr_array_remove_fast(census->threads, thread);
     }
@@ -299,6 +326,7 @@ static gboolean is_gone(void *pid, void *unused, void *context)
 
 void census_take(Census *census, uint64_t now, bool is_thorough)
 {
+    uint64_t interval = now - census->time;
     census->time = now;
     census->count++;
     if (now - census->sweep_time >= SWEEP_INTERVAL_NS || is_thorough) {
@@ -307,7 +335,7 @@ void census_take(Census *census, uint64_t now, bool is_thorough)
         g_hash_table_foreach_remove(census->ignored, is_gone, NULL);
     }
     if (census->totals.has_command)
-        find_children(census, &census->own);
+        find_children(census, &census->own, 0);
 
     g_autoptr(GPtrArray) gone = g_ptr_array_new();
     for (guint i = 0; i < census->threads->len; i++) {
@@ -318,7 +346,7 @@ void census_take(Census *census, uint64_t now, bool is_thorough)
     for (guint i = 0; i < census->threads->len; i++)
         if (((struct traced_thread *)census->threads->pdata[i])->is_ending)
             tell_end(census, census->threads->pdata[i]);
-    remove_threads(census, gone);
+    remove_threads(census, gone, interval);
     census->mail->time = MAX(census->mail->time, now);
 }
 

@@ -116,7 +116,8 @@ static bool must_be_left_alone(const struct traced_thread *thread)
     const struct traced_process *process = thread->process;
     bool is_young_fork = !process->has_had_exec && thread->files.tid == process->pid &&
                          thread->charge.cpu_time < YOUNG_FORK_NS;
-    return process->is_held || is_young_fork || traced_obstacle(process) != HIDDEN_NOT;
+    return process->is_held || is_young_fork || thread->cpu_time < thread->restarts.spared_until ||
+           traced_obstacle(process) != HIDDEN_NOT;
 }
 
 /* Gives the charge, as of just now. */
@@ -161,7 +162,10 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
         thread->refusal = explain_refusal(tid);
         return false;
     }
-    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
+    /* A stop would cut a core dump short. Now that we are attached, none can begin unseen. */
+    struct task_state state;
+    bool is_ending = task_files_read_state(&thread->files, &state) && state.is_exiting;
+    if (!is_ending && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
         return false;
     thread->refusal = HIDDEN_NOT;
     holds->last_asked_at = pmu_now();
@@ -207,19 +211,25 @@ static void resume(enum __ptrace_request how, uint32_t tid, int status)
     ptrace(how, tid, NULL, signal);
 }
 
-static void let_go(Holds *holds, const struct stopped *stopped, int status)
+static enum mend_outcome let_go(Holds *holds, const struct stopped *stopped, int status)
 {
     bool is_rightly_cut = stopped->result == -EINTR && has_effect(stopped->tid, status);
-    if (!is_rightly_cut && !mend_call(stopped))
-        holds->census->totals.now.doubtful_execs++;
+    enum mend_outcome outcome = is_rightly_cut ? MEND_NO_NEED : mend_call(stopped);
+    holds->census->totals.now.doubtful_execs += outcome == MEND_DOUBTFUL_EXEC;
+    holds->census->totals.now.cut_calls += outcome == MEND_LEFT_CUT;
     resume(PTRACE_DETACH, stopped->tid, status);
+    return outcome;
 }
 
-static bool start_transfer(struct hold *hold, const struct stopped *stopped, int status)
+static bool start_transfer(Holds *holds, struct hold *hold, const struct stopped *stopped,
+                           int status)
 {
     struct transfer transfer;
-    if (!transfer_begin(&transfer, stopped) || has_effect(stopped->tid, status) ||
-        !transfer_next_piece(&transfer))
+    enum transfer_need need = transfer_begin(&transfer, stopped);
+    if (need == TRANSFER_NOT_NEEDED || has_effect(stopped->tid, status))
+        return false;
+    holds->census->totals.now.cut_calls += need == TRANSFER_IMPOSSIBLE;
+    if (need == TRANSFER_IMPOSSIBLE || !transfer_next_piece(&transfer))
         return false;
     *hold = (struct hold){HOLD_BEFORE_PIECE, .transfer = g_memdup2(&transfer, sizeof(transfer))};
     resume(PTRACE_SYSCALL, stopped->tid, status);
@@ -241,8 +251,13 @@ static void serve_first_stop(Holds *holds, struct traced_thread *thread,
         event = take_sample(holds, thread, stopped);
 
     thread->hold = (struct hold){0};
-    if (!start_transfer(&thread->hold, stopped, status))
-        let_go(holds, stopped, status);
+    bool is_restarted = !start_transfer(holds, &thread->hold, stopped, status) &&
+                        let_go(holds, stopped, status) == MEND_RESTARTED;
+    /* Nothing says where the time went while it was spared. */
+    if (thread->restarts.spared_until && !is_restarted)
+        weights_forgive(&thread->weights, thread->restarts.spared_until);
+    restarts_note(&thread->restarts, is_restarted ? stopped->pc : 0, thread->cpu_time,
+                  holds->period);
     if (!is_sample)
         return;
     holds->census->totals.now.held_time += MIN(pmu_now() - since, holds->period);
@@ -270,6 +285,7 @@ static void serve_transfer(Holds *holds, struct traced_thread *thread,
     uint64_t caught = thread->hold.caught;
     thread->hold = (struct hold){0};
     transfer_end(transfer);
+    holds->census->totals.now.cut_calls += transfer->has_met_error;
     census_read_charge(holds->census, thread);
     struct task_event event;
     if (caught)

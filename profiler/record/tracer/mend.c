@@ -79,18 +79,21 @@ static bool may_fail_under_a_tracer(int64_t call)
     return call == SYS_ptrace || call == SYS_execve || call == SYS_execveat;
 }
 
-bool mend_call(const struct stopped *stopped)
+enum mend_outcome mend_call(const struct stopped *stopped)
 {
     struct system_call call;
     if (stopped->is_fresh)
-        return restore_rights(stopped);
+        return restore_rights(stopped) ? MEND_NO_NEED : MEND_DOUBTFUL_EXEC;
     if (stopped->call == STOPPED_NO_CALL)
-        return true;
+        return MEND_NO_NEED;
     /* A close that fails has still closed. */
     if (stopped->result == -EINTR && stopped->call != SYS_close)
-        stopped_restart(stopped);
-    else if (stopped->result == -EPERM && may_fail_under_a_tracer(stopped->call) &&
-             stopped_call(stopped, &call))
-        stopped_make_call(stopped, stopped_own_call_instruction(stopped), &call);
-    return true;
+        return stopped_restart(stopped) ? MEND_RESTARTED : MEND_LEFT_CUT;
+    if (stopped->result != -EPERM || !may_fail_under_a_tracer(stopped->call) ||
+        !stopped_call(stopped, &call))
+        return MEND_NO_NEED;
+    if (call.lacks_first)
+        return MEND_LEFT_CUT;
+    stopped_make_call(stopped, stopped_own_call_instruction(stopped), &call);
+    return MEND_RESTARTED;
 }

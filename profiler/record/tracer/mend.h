@@ -9,5 +9,12 @@
 
 #include "profiler/record/tracer/stopped.h"
 
-/* Call just before the thread is let go. False if harm may remain. */
-bool mend_call(const struct stopped *stopped);
+enum mend_outcome {
+    MEND_NO_NEED,
+    MEND_RESTARTED,
+    MEND_LEFT_CUT,
+    MEND_DOUBTFUL_EXEC,
+};
+
+/* Call just before the thread is let go. */
+enum mend_outcome mend_call(const struct stopped *stopped);

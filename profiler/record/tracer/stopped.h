@@ -22,6 +22,7 @@ struct stopped {
 struct system_call {
     int64_t number;
     uint64_t arguments[6];
+    bool lacks_first; /* argument, which arm64 does not always keep */
 };
 
 /* The bytes of the instruction that makes a system call. */
@@ -48,8 +49,11 @@ void stopped_make_call(const struct stopped *stopped, uint64_t instruction,
 /* It returns from its call with this result. */
 void stopped_return(const struct stopped *stopped, int64_t result);
 
-/* It makes its call again, unless a signal handler is due, which must see it fail with EINTR. */
-void stopped_restart(const struct stopped *stopped);
+/*
+ * It makes its call again, unless a signal handler is due, which must see it fail with EINTR. False
+ * if it should, but cannot.
+ */
+bool stopped_restart(const struct stopped *stopped);
 
 static inline uint64_t stopped_own_call_instruction(const struct stopped *stopped)
 {

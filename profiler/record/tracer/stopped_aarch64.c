@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "profiler/record/tracer/first_argument_aarch64.h"
 #include "profiler/system/proc.h"
 
 enum {
@@ -90,19 +91,29 @@ static bool may_come_from_handler(const struct stopped *stopped)
     return memmem(below, size, &stopped->raw, offsetof(struct user_regs_struct, pstate));
 }
 
-/* /proc shows the first argument, but only of a thread that is known to be in a call. */
+/*
+ * /proc shows the first argument, but only of a thread that is known to be in a call. Newer kernels
+ * replace it with the result when they are told so.
+ */
+static bool ask_for_first_argument(const struct stopped *stopped, uint64_t *value)
+{
+    struct proc_call seen = {0};
+    bool is_seen =
+        set_call(stopped->tid, (int32_t)stopped->call) && proc_read_call(stopped->tid, &seen);
+    set_call(stopped->tid, STOPPED_NO_CALL);
+    *value = seen.arguments[0];
+    return is_seen && *value != stopped->raw.regs[0];
+}
+
 bool stopped_call(const struct stopped *stopped, struct system_call *call)
 {
-    struct proc_call seen;
-    if (stopped->call == STOPPED_NO_CALL || may_come_from_handler(stopped) ||
-        !set_call(stopped->tid, (int32_t)stopped->call))
+    if (stopped->call == STOPPED_NO_CALL || may_come_from_handler(stopped))
         return false;
-    bool is_seen = proc_read_call(stopped->tid, &seen);
-    set_call(stopped->tid, STOPPED_NO_CALL);
     call->number = stopped->call;
     memcpy(call->arguments, stopped->raw.regs, sizeof(call->arguments));
-    call->arguments[0] = is_seen ? seen.arguments[0] : 0;
-    return is_seen;
+    call->lacks_first = !ask_for_first_argument(stopped, call->arguments) &&
+                        !first_argument_find(stopped, call->arguments);
+    return true;
 }
 
 /* At the end of a call that we have made, the kernel would restart it by the registers that we set.
@@ -130,11 +141,14 @@ void stopped_return(const struct stopped *stopped, int64_t result)
     set_registers(stopped->tid, &raw);
 }
 
-void stopped_restart(const struct stopped *stopped)
+bool stopped_restart(const struct stopped *stopped)
 {
     struct system_call call;
     struct proc_status status;
-    if (proc_read_status(stopped->tid, &status) && !status.due_handlers &&
-        stopped_call(stopped, &call))
+    if (!proc_read_status(stopped->tid, &status) || status.due_signals & status.caught_signals ||
+        !stopped_call(stopped, &call))
+        return true;
+    if (!call.lacks_first)
         stopped_make_call(stopped, stopped_own_call_instruction(stopped), &call);
+    return !call.lacks_first;
 }

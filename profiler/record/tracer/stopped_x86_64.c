@@ -73,7 +73,8 @@ void stopped_return(const struct stopped *stopped, int64_t result)
     ptrace(PTRACE_SETREGS, stopped->tid, NULL, &raw);
 }
 
-void stopped_restart(const struct stopped *stopped)
+bool stopped_restart(const struct stopped *stopped)
 {
     stopped_return(stopped, -ERESTARTNOHAND);
+    return true;
 }

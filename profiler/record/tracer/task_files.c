@@ -8,14 +8,16 @@
 
 enum {
     SPARE_DESCRIPTORS = 32,
-    FLAG_EXITING = 0x4, /* these two are the kernel's PF_ flags */
+    FLAG_EXITING = 0x4, /* these three are the kernel's PF_ flags */
     FLAG_NO_EXEC_YET = 0x40,
+    FLAG_KILLED = 0x400,
 };
 
 /* Of stat, as proc(5) numbers them. */
 enum field {
     FIELD_STATE = 3,
     FIELD_FLAGS = 9,
+    FIELD_CHILD_FAULTS = 11,
     FIELD_SYSTEM_TIME = 15,
     FIELD_THREADS = 20,
     FIELD_MAPPED_BYTES = 23,
@@ -91,11 +93,12 @@ bool task_files_read_state(struct task_files *files, struct task_state *state)
     next += strlen(") R");
     for (size_t i = FIELD_STATE + 1; i <= FIELD_CPU; i++)
         fields[i] = g_ascii_strtoull(next, &next, 10);
-    state->is_exiting = fields[FIELD_FLAGS] & FLAG_EXITING;
+    state->is_exiting = fields[FIELD_FLAGS] & (FLAG_EXITING | FLAG_KILLED);
     state->has_had_exec = !(fields[FIELD_FLAGS] & FLAG_NO_EXEC_YET);
     state->cpu = (uint32_t)fields[FIELD_CPU];
     state->thread_count = (uint32_t)fields[FIELD_THREADS];
     state->system_time = fields[FIELD_SYSTEM_TIME] * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    state->child_faults = fields[FIELD_CHILD_FAULTS];
     state->mapped_bytes = fields[FIELD_MAPPED_BYTES];
     state->image =
         (struct task_image){fields[FIELD_CODE], fields[FIELD_CODE_END], fields[FIELD_STACK]};

@@ -39,8 +39,9 @@ struct task_state {
     char letter; /* R, S, D, T, Z and so on */
     bool is_exiting, has_had_exec;
     uint32_t cpu, thread_count;
-    uint64_t system_time; /* as the kernel's ticks estimate it, rounded down to a hundredth of a
-                             second */
+    uint64_t system_time;  /* as the kernel's ticks estimate it, rounded down to a hundredth of a
+                              second */
+    uint64_t child_faults; /* of the children that its process has waited for */
     uint64_t mapped_bytes;
     struct task_image image;
 };

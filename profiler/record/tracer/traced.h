@@ -3,6 +3,7 @@
 
 #include "profiler/record/tracer/code_map.h"
 #include "profiler/record/tracer/presence.h"
+#include "profiler/record/tracer/restarts.h"
 #include "profiler/record/tracer/transfer.h"
 #include "profiler/record/tracer/weights.h"
 #include "profiler/trace/meta.h"
@@ -17,6 +18,8 @@ struct traced_process {
     bool is_closed;
     bool is_leak_check_known, has_leak_check;
     uint64_t hidden_time;
+    uint32_t parent_pid;
+    uint64_t parents_child_faults; /* before it could end */
 };
 
 enum hold_phase {
@@ -65,6 +68,7 @@ struct traced_thread {
     struct weights weights;
     uint64_t time_in_calls; /* by its samples, on top of its system time at the start */
     struct hold hold;
+    struct restarts restarts;
 
     /* For waits. */
     enum activity shown;

@@ -31,7 +31,8 @@ struct tracer_totals {
     uint64_t cpu_time_before;
     uint64_t minor_faults, major_faults, switches;
     uint64_t held_time; /* for which samples kept threads standing */
-    uint32_t doubtful_execs;
+    uint32_t doubtful_execs, cut_calls;
+    uint64_t unaccounted_time;
 
     /* In processes that could not be stopped. The last three are of the busiest. */
     uint64_t hidden_time;

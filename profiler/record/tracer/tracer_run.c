@@ -257,8 +257,10 @@ static struct permission check_target(const struct tracer_options *options, pid_
 /* The command is forked first, so that it inherits nothing of how we set ourselves up. */
 static pid_t fork_command(const struct tracer_options *options)
 {
-    if (!options->run_command)
+    if (!options->run_command) {
+        setsid(); /* what stops or kills the recorder's job must not catch us holding a thread */
         return 0;
+    }
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t pid = fork();
     if (pid == 0)

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include "profiler/system/proc.h"
 
@@ -30,7 +31,7 @@ struct transfer_rule {
     enum form form;
     unsigned data;
     bool (*would_go_on)(uint32_t tid, const struct system_call *call, uint64_t flags);
-    unsigned flags; /* the argument that has those of a socket, or 0 */
+    unsigned flags; /* the argument that has them, or 0 */
 };
 
 static char *descriptor_path(uint32_t tid, const char *folder, const struct system_call *call)
@@ -53,6 +54,11 @@ static bool is_blocking_stream(uint32_t tid, const struct system_call *call, uin
 {
     unsigned type = proc_descriptor_type(tid, call->arguments[0]);
     return (type == S_IFIFO || type == S_IFSOCK || type == S_IFCHR) && blocks(tid, call, flags);
+}
+
+static bool is_plain_stream(uint32_t tid, const struct system_call *call, uint64_t flags)
+{
+    return flags == 0 && is_blocking_stream(tid, call, flags);
 }
 
 /* Such as /dev/zero and /dev/urandom. Any other read may be short. */
@@ -88,6 +94,7 @@ static bool sends_all(uint32_t tid, const struct system_call *call, uint64_t fla
 static const struct transfer_rule rules[] = {
     {SYS_write, SYS_write, FORM_BUFFER, 1, is_blocking_stream},
     {SYS_writev, SYS_write, FORM_VECTOR, 1, is_blocking_stream},
+    {SYS_pwritev2, SYS_write, FORM_VECTOR, 1, is_plain_stream, 5},
     {SYS_sendto, SYS_sendto, FORM_BUFFER, 1, is_blocking_stream, 3},
     {SYS_sendmsg, SYS_sendto, FORM_MESSAGE, 1, is_blocking_stream, 2},
     {SYS_read, SYS_read, FORM_BUFFER, 1, is_endless},
@@ -136,46 +143,94 @@ static uint64_t flags_of(const struct transfer *transfer)
     return transfer->rule->flags ? transfer->call.arguments[transfer->rule->flags] : 0;
 }
 
-bool transfer_begin(struct transfer *transfer, const struct stopped *stopped)
+/* A filter that is not ours too may kill the program for a call that it never makes. */
+static bool has_own_filter(uint32_t tid)
+{
+    struct proc_status theirs;
+    struct proc_status ours;
+    return proc_read_status(tid, &theirs) && proc_read_status((uint32_t)getpid(), &ours) &&
+           theirs.seccomp_filters > ours.seccomp_filters;
+}
+
+static bool takes_descriptors(const struct transfer *transfer)
+{
+    struct msghdr message = {0};
+    if (transfer->call.number == SYS_recvmsg)
+        proc_read_memory(transfer->origin.tid, transfer->call.arguments[1], &message,
+                         sizeof(message));
+    return message.msg_control;
+}
+
+enum transfer_need transfer_begin(struct transfer *transfer, const struct stopped *stopped)
 {
     const struct transfer_rule *rule = rules;
     while (rule < rules + G_N_ELEMENTS(rules) && rule->call != stopped->call)
         rule++;
     if (rule == rules + G_N_ELEMENTS(rules) || stopped->result <= 0)
-        return false;
-    *transfer = (struct transfer){*stopped, .rule = rule, .done = (uint64_t)stopped->result};
-    return stopped_call(stopped, &transfer->call) && next_piece(transfer).iov_len > 0 &&
-           (!rule->would_go_on ||
-            rule->would_go_on(stopped->tid, &transfer->call, flags_of(transfer)));
+        return TRANSFER_NOT_NEEDED;
+    *transfer =
+        (struct transfer){*stopped, .rule = rule, rule->piece_call, (uint64_t)stopped->result};
+    const struct system_call *call = &transfer->call;
+    if (!stopped_call(stopped, &transfer->call) || next_piece(transfer).iov_len == 0)
+        return TRANSFER_NOT_NEEDED;
+    if (call->lacks_first) {
+        /* Nearly all short reads are natural. */
+        bool is_natural = rule->would_go_on == is_endless || (rule->would_go_on == waits_for_all &&
+                                                              !(flags_of(transfer) & MSG_WAITALL));
+        return is_natural ? TRANSFER_NOT_NEEDED : TRANSFER_IMPOSSIBLE;
+    }
+    if (rule->would_go_on && !rule->would_go_on(stopped->tid, call, flags_of(transfer)))
+        return TRANSFER_NOT_NEEDED;
+
+    bool is_filtered = has_own_filter(stopped->tid);
+    if (takes_descriptors(transfer) || (is_filtered && rule->piece_call != rule->call))
+        return TRANSFER_IMPOSSIBLE;
+    if (!is_filtered && rule->piece_call == SYS_write &&
+        proc_descriptor_type(stopped->tid, call->arguments[0]) == S_IFSOCK)
+        transfer->piece_call = SYS_sendto;
+    return TRANSFER_NEEDED;
+}
+
+static uint64_t length_of_piece(const struct transfer *transfer)
+{
+    return MIN(next_piece(transfer).iov_len, MOST_BYTES - MIN(transfer->done, MOST_BYTES));
 }
 
 bool transfer_next_piece(const struct transfer *transfer)
 {
     const struct transfer_rule *rule = transfer->rule;
-    struct iovec piece = next_piece(transfer);
-    uint64_t length = MIN(piece.iov_len, MOST_BYTES - MIN(transfer->done, MOST_BYTES));
+    uint64_t length = length_of_piece(transfer);
     if (length == 0)
         return false;
 
     struct system_call call = transfer->call;
-    if (rule->form == FORM_MESSAGE)
+    if (transfer->piece_call != rule->call)
         call = (struct system_call){.arguments = {call.arguments[0], [3] = flags_of(transfer)}};
     /* A call that has sent something raises no SIGPIPE. */
-    if (rule->piece_call == SYS_sendto)
+    if (transfer->piece_call == SYS_sendto)
         call.arguments[3] |= MSG_NOSIGNAL;
-    call.number = rule->piece_call;
-    call.arguments[rule->data] = (uintptr_t)piece.iov_base;
+    call.number = transfer->piece_call;
+    call.arguments[rule->data] = (uintptr_t)next_piece(transfer).iov_base;
     call.arguments[rule->data + (rule->form != FORM_LENGTH)] = length;
     stopped_make_call(&transfer->origin, stopped_own_call_instruction(&transfer->origin), &call);
     return true;
 }
 
+static bool is_signal_due(uint32_t tid)
+{
+    struct proc_status status;
+    return proc_read_status(tid, &status) && status.due_signals;
+}
+
 bool transfer_take_result(struct transfer *transfer, int64_t result)
 {
+    bool is_whole = result == (int64_t)length_of_piece(transfer);
+    bool is_interrupted =
+        result == -EINTR || (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE);
     transfer->done += (uint64_t)MAX(result, 0);
+    transfer->has_met_error = result == -ECONNRESET || result == -ETIMEDOUT;
     /* If a signal has cut the piece, its own stop comes before the next, and decides. */
-    return result > 0 || result == -EINTR ||
-           (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE);
+    return is_whole || is_interrupted || (result > 0 && is_signal_due(transfer->origin.tid));
 }
 
 void transfer_end(const struct transfer *transfer)

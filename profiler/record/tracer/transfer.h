@@ -10,11 +10,18 @@ struct transfer {
     struct stopped origin; /* as it first returned */
     struct system_call call;
     const struct transfer_rule *rule;
+    int64_t piece_call;
     uint64_t done;
+    bool has_met_error; /* which the program's next call would have reported */
 };
 
-/* False unless the thread is returning from a transfer that would have gone on. */
-bool transfer_begin(struct transfer *transfer, const struct stopped *stopped);
+enum transfer_need {
+    TRANSFER_NOT_NEEDED, /* the thread is not returning from a transfer that would have gone on */
+    TRANSFER_NEEDED,
+    TRANSFER_IMPOSSIBLE, /* it may be, but cannot be made to go on */
+};
+
+enum transfer_need transfer_begin(struct transfer *transfer, const struct stopped *stopped);
 
 /* Sets the thread up to transfer the next piece. False if nothing is left. */
 bool transfer_next_piece(const struct transfer *transfer);
