@@ -110,7 +110,7 @@ static bool can_be_debugged(void)
 {
     pid_t child = fork();
     if (child == 0) {
-        spin(0.003);
+        spin(0.0005);
         _exit(ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0);
     }
     return succeeds(child);

@@ -12,7 +12,9 @@
 
 enum {
     /* Readings that no sample asks for may take one part in this many of the time. */
-    READING_COST_LIMIT = 100
+    READING_COST_LIMIT = 100,
+    /* The first few are not limited, since the loader is usually still at work. */
+    FREE_READINGS = 8,
 };
 
 struct range {
@@ -54,15 +56,17 @@ void code_map_read(struct code_map *map, const struct task_files *thread,
     if (!text || !*text)
         return;
     uint64_t sent = map->digest;
+    unsigned readings = map->readings + 1;
     code_map_clear(map);
+    map->readings = readings;
     map->ranges = g_array_new(false, false, sizeof(struct range));
     map->mapped_bytes = state->mapped_bytes;
     proc_parse_mappings(text, add_range, map);
     if (map->digest != sent)
         mail_put(mail, &(struct task_event){0, EVENT_LISTING, state->cpu, thread->pid, thread->tid,
                                             .listing = {text, state->image.code}});
-    /* The loader is usually still at work during the first. */
-    map->next_reading = sent ? start + (pmu_now() - start) * READING_COST_LIMIT : 0;
+    map->next_reading =
+        readings > FREE_READINGS ? start + (pmu_now() - start) * READING_COST_LIMIT : 0;
 }
 
 static const struct range *find(const struct code_map *map, uint64_t address)

@@ -11,6 +11,7 @@ struct code_map {
     uint64_t digest;       /* of those that the recorder has been sent */
     uint64_t mapped_bytes; /* at the last reading */
     uint64_t next_reading;
+    unsigned readings;
     bool has_leak_checker; /* as a library */
 };
 

@@ -152,7 +152,11 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
     struct task_charge charge;
     if (thread->has_ended || must_be_left_alone(thread) || !is_running(thread, encounter, &charge))
         return false;
-    if (thread->state.is_exiting) {
+    /* The census is too old for this: a stop would cut a core dump short. */
+    struct task_state state;
+    if (!task_files_read_state(&thread->files, &state))
+        return false;
+    if (state.is_exiting) {
         sample_exit(holds, thread, period);
         return false;
     }
@@ -162,10 +166,7 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
         thread->refusal = explain_refusal(tid);
         return false;
     }
-    /* A stop would cut a core dump short. Now that we are attached, none can begin unseen. */
-    struct task_state state;
-    bool is_ending = task_files_read_state(&thread->files, &state) && state.is_exiting;
-    if (!is_ending && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
+    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
         return false;
     thread->refusal = HIDDEN_NOT;
     holds->last_asked_at = pmu_now();
