@@ -36,7 +36,7 @@ completed() {
     [[ $(completed stat slee) == *sleep* ]]
     [[ $(completed record --waits -o x.etl --backend = sim : penryn slee) == *sleep* ]]
     [[ -z $(completed record -o slee) && -z $(completed record ls --) ]]
-    [[ $(completed record --backend p) == perf ]]
+    [[ $(completed record --backend p) == "perf ptrace" ]]
     [[ $(completed report --view = lo) == locks ]]
     [[ $(completed stat --backend sim : p) == penryn ]]
     [[ $(completed list --cpu zen3,pen) == zen3,penryn && -z $(completed report --view tree,lo) ]]

@@ -45,7 +45,7 @@ VIEWS=(functions 'callers --function work' tree lines processes threads modules)
     record ./busy
     report_holds '(.metrics | keys) == ["backend_bound", "bad_speculation", "cpi", "cpu_time_s", "cycles", "elapsed_s",
             "frequency_ghz", "frequency_ratio", "frontend_bound", "inactive_time_s", "instructions", "major_faults",
-            "minor_faults", "ref_cycles", "retiring", "spin_time_s", "stolen_time_s", "wait_time_s"]
+            "max_rss_bytes", "minor_faults", "ref_cycles", "retiring", "spin_time_s", "stolen_time_s", "wait_time_s"]
         and all(.metrics[]; if .value == null then .reason else .source end | length > 0)
         and .simulated == false and (.rows | length) == 2' --limit 2
     check_holds '.verdict == "good" and .lost == 0 and .complete_stacks > 0.95
