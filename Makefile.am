@@ -473,6 +473,17 @@ tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/recording.c \
 	tests/fuzz/programs.c tests/fuzz/requests.c tests/fuzz/traces.c
 
+# For `./dev package`: the same objects, linked so that they need no other file.
+# Debian compiles libunwind.a for a fixed address, which rules out -static-pie.
+EXTRA_PROGRAMS += truecycle-static
+truecycle_static_SOURCES = $(truecycle_SOURCES) packaging/static/accounts.c \
+	packaging/static/no_icu.c packaging/static/no_modules.c
+truecycle_static_LDADD = $(LDADD) $(STATIC_LIBS)
+truecycle_static_LDFLAGS = -static -Wl,-Map=truecycle-static.map \
+	-Wl,--wrap=getpwnam,--wrap=getpwuid,--wrap=initgroups \
+	-Wl,--wrap=dlopen,--wrap=dlerror,--wrap=__libc_dlopen_mode,--wrap=setlocale
+CLEANFILES += truecycle-static truecycle-static.map
+
 test-programs: $(bin_PROGRAMS) $(check_PROGRAMS) $(man_MANS)
 
 check-local: test-programs
@@ -504,4 +515,5 @@ nobase_dist_doc_DATA = README.md CHANGELOG.md docs/commands.md docs/troubleshoot
 EXTRA_DIST = profiler/output/page/browser \
 	dev package.json package-lock.json tests/run tests/summarize tests/layers.py tests/browser tests/cli tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \
-	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/seeds.sh tests/fuzz/cases
+	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/seeds.sh tests/fuzz/cases \
+	$(wildcard $(srcdir)/packaging/*.sh) tests/package

@@ -54,6 +54,10 @@ AS_IF([test -n "$missing"],
   [AC_MSG_ERROR([libraries are missing. On Debian and Ubuntu:
   sudo apt-get install$missing])])
 
+dnl Only truecycle-static needs these: what the libraries link in turn.
+STATIC_LIBS=`$PKG_CONFIG --static --libs glib-2.0 libdw libunwind-generic libxml-2.0 sqlite3 2>/dev/null`
+AC_SUBST([STATIC_LIBS])
+
 dnl Only `make check` needs these.
 PKG_CHECK_MODULES([CUNIT], [cunit], [], [MISSING_FOR_TESTS=" libcunit1-dev"])
 AC_CHECK_PROG([BATS], [bats], [bats])

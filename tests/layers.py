@@ -13,6 +13,7 @@ USES: dict[str, list[str]] = {
     "base": [],
     "include": [],
     "binary": [],
+    "packaging": [],
     "pmu": [],
     "unwind": ["binary"],
     "symbolize": ["binary"],

@@ -91,6 +91,17 @@ static bool read_jobs(const char *path, const json_t *config, GArray *jobs, GErr
     return true;
 }
 
+/* NULL unless the text is UTF-16 with a byte order mark. A static program has no iconv for it. */
+static char *from_utf16(const char *text, size_t size)
+{
+    g_autofree gunichar2 *units = g_memdup2(text, size);
+    if (size < 2 || size % 2 || (units[0] != 0xFEFF && units[0] != 0xFFFE))
+        return NULL;
+    for (size_t i = 1; units[0] == 0xFFFE && i < size / 2; i++)
+        units[i] = GUINT16_SWAP_LE_BE(units[i]);
+    return g_utf16_to_utf8(units + 1, (glong)(size / 2 - 1), NULL, NULL, NULL);
+}
+
 bool exporter_config_read(const char *path, GArray *jobs, GError **error)
 {
     g_autoptr(GBytes) contents = xml_read_file(path, error);
@@ -99,10 +110,11 @@ bool exporter_config_read(const char *path, GArray *jobs, GError **error)
     size_t size;
     const char *text = g_bytes_get_data(contents, &size);
     /* PowerShell writes UTF-16 and Notepad UTF-8, each with a byte order mark. */
-    g_autofree char *converted = (guchar)text[0] >= 0xFE ? g_convert(text, (gssize)size, "UTF-8",
-                                                                     "UTF-16", NULL, &size, NULL)
-                                                         : NULL;
-    text = converted ? converted : text;
+    g_autofree char *converted = from_utf16(text, size);
+    if (converted) {
+        text = converted;
+        size = strlen(converted);
+    }
     size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     json_error_t wrong;
     json_t *config = json_loadb(text + mark, size - mark, 0, &wrong);

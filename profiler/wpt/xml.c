@@ -23,10 +23,7 @@ static void keep_first_error(void *context, xmlError *found)
 {
     xmlParserCtxt *parser = context;
     GError **first = parser->_private;
-    /* .NET declares UTF-16 in any XML that it writes to a string, however that is saved. */
-    if (found->code == XML_ERR_INVALID_ENCODING && strstr(found->message, "labelled UTF-16")) {
-        parser->recovery = true;
-    } else if (!*first && found->level == XML_ERR_FATAL) {
+    if (!*first && found->level == XML_ERR_FATAL) {
         g_autofree char *message = g_strdup(strstr(found->message, "Excessive depth")
                                                 ? "elements are nested more than 256 deep"
                                                 : found->message);
@@ -48,9 +45,13 @@ xmlDoc *xml_read(const char *path, const char *root, GError **error)
     xmlParserCtxt *parser = xmlNewParserCtxt();
     parser->_private = &first;
     parser->sax->serror = (xmlStructuredErrorFunc)keep_first_error;
-    g_autoptr(xmlDoc) document =
-        xmlCtxtReadMemory(parser, g_bytes_get_data(contents, NULL), (int)g_bytes_get_size(contents),
-                          NULL, NULL, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    size_t size;
+    const char *text = g_bytes_get_data(contents, &size);
+    int options = XML_PARSE_NONET | XML_PARSE_BIG_LINES;
+    /* .NET declares UTF-16 in any XML that it writes to a string, however that is saved. */
+    if (g_utf8_validate_len(text, size, NULL))
+        options |= XML_PARSE_IGNORE_ENC;
+    g_autoptr(xmlDoc) document = xmlCtxtReadMemory(parser, text, (int)size, NULL, NULL, options);
     xmlFreeParserCtxt(parser);
     if (first || !document) {
         g_set_error(error, WPT_ERROR, 0, "%s is not well-formed XML: %s", path,

@@ -7,19 +7,21 @@
 #   --pmu SETTINGS     more of those that models.bash gives, such as skid=50
 #   --cpus N           how many CPUs it has
 #   --shift N          with a PMU, an instruction takes 2^N ns: by default 1 on arm64, and 2 on x86
+#   --system DIRECTORY another kernel and root.cpio than those of prepare.sh
 #   --files DIRECTORY  where the files arrive that the command leaves in its working directory
 set -euo pipefail
 # shellcheck source=tests/guest/models.bash
 source "$(dirname "$0")/models.bash"
 
-build=$1 arch=arm64 cpu='' cpus='' pmu='' shift='' files=''
+build=$1 arch=arm64 cpu='' cpus='' pmu='' shift='' files='' system=''
 shift
-while (($# > 1)) && [[ $1 =~ ^--(arch|cpu|cpus|pmu|shift|files)$ ]]; do
+while (($# > 1)) && [[ $1 =~ ^--(arch|cpu|cpus|pmu|shift|files|system)$ ]]; do
     printf -v "${BASH_REMATCH[1]}" %s "$2"
     shift 2
 done
 more_settings=$pmu pmu=''
 ! x86_model "$cpu" || arch=amd64
+system=${system:-$build/guest/$arch}
 [[ ${1:-} != -- ]] || shift
 (($# > 0)) || { echo "boot.sh: name a command" >&2 && exit 2; }
 
@@ -30,7 +32,7 @@ for word in "$@"; do
 done >"$scratch/job"
 # shellcheck disable=SC2016
 printf '\necho $? >/tmp/status\n' >>"$scratch/job"
-(cd "$scratch" && cpio --quiet -o -H newc <<<job) | cat "$build/guest/$arch/root.cpio" - >"$scratch/initrd"
+(cd "$scratch" && cpio --quiet -o -H newc <<<job) | cat "$system/root.cpio" - >"$scratch/initrd"
 
 if [[ $arch == arm64 ]]; then
     # With a second CPU, each one's counters would take in the other's work.
@@ -39,6 +41,7 @@ if [[ $arch == arm64 ]]; then
 else
     qemu=("$build/guest/vpmu/qemu" -M pc -nodefaults -L /usr/share/seabios -L /usr/share/qemu
         -cpu "${qemu_cpu:-${cpu:-Penryn}}" -smp "${cpus:-2}")
+    [[ -x ${qemu[0]} || -n $pmu ]] || qemu[0]=qemu-system-x86_64
     console=ttyS0
 fi
 if [[ -n $pmu ]]; then
@@ -48,7 +51,7 @@ if [[ -n $pmu ]]; then
 fi
 # Without no_timer_check, an x86 kernel panics if a busy host delays its first ticks.
 timeout --foreground 600 "${qemu[@]}" -accel tcg -m $((768 + 8 * ${cpus:-0})) -display none -serial stdio -monitor none \
-    -nic none -no-reboot -kernel "$build/guest/$arch/kernel" -initrd "$scratch/initrd" \
+    -nic none -no-reboot -kernel "$system/kernel" -initrd "$scratch/initrd" \
     -append "console=$console no_timer_check cryptomgr.notests loglevel=1 panic=-1" </dev/null 2>"$scratch/qemu" |
     tr -d '\r' >"$scratch/console" || true
 

@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# The download in a QEMU guest, on the kernel of Debian 11. The guest runs first, and the tests then
+# read its files.
+load helpers
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    need_x86
+    fresh_debian bullseye
+    inside apt-get update -qq
+    kernel=$(inside apt-cache depends linux-image-cloud-amd64 | awk '/Depends: linux-image/ { print $2 }')
+    inside apt-get download -qq -oAPT::Sandbox::User=root "$kernel"
+    dpkg-deb --fsys-tarfile linux-image-*.deb | tar -xO --wildcards './boot/vmlinuz-*' >kernel
+    rm -r "$ROOT"
+
+    only_busybox
+    copy_static_program
+    mkdir "$ROOT"/{proc,sys,dev}
+    cp "$BATS_TEST_DIRNAME/../guest/init.sh" "$ROOT/init"
+    for name in three_to_one busy forker two_locks run_as; do
+        compile $name.c "$ROOT/bin/$name" -static
+    done
+    (cd "$ROOT" && find . | cpio --quiet -o -H newc) >root.cpio
+
+    "$BATS_TEST_DIRNAME/../guest/boot.sh" "$TRUECYCLE_BUILD" --arch amd64 --system . --files out -- sh -c "$(
+        cat <<'JOB'
+uname -r >release
+truecycle record --backend perf -o command.etl three_to_one
+truecycle report --json command.etl >report.json
+truecycle record --backend perf -o forker.etl forker
+truecycle record --backend perf --waits -o locks.etl two_locks 200 200
+truecycle stat --backend perf --json busy 0.5 >stat.json
+truecycle doctor --json >doctor.json
+busy 600 &
+truecycle record --backend perf -p $! --duration 1 -o attached.etl
+truecycle record --backend perf -a --duration 1 -o all.etl
+kill $!
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+run_as 65534 truecycle record --backend perf -o user.etl three_to_one
+JOB
+    )"
+}
+
+use_trace() {
+    cp "$BATS_FILE_TMPDIR/out/$1.etl" trace.etl
+}
+
+@test "Linux 5.10: the static program records and reports" {
+    [[ $(<"$BATS_FILE_TMPDIR/out/release") == 5.10.* ]]
+    holds '.rows[0].function == "churn"' <"$BATS_FILE_TMPDIR/out/report.json"
+    use_trace command
+    finds_three_to_one
+}
+
+@test "Linux 5.10: an ordinary user records user space" {
+    use_trace user
+    report_holds '.user_space_only'
+    share_of_stacks ';main;(three|one);leaf;churn_\[i\]' 90
+}
+
+@test "Linux 5.10: -p and -a find a running program" {
+    for trace in attached all; do
+        use_trace $trace
+        share_of_stacks ';main;work;busy' 50
+    done
+}
+
+@test "Linux 5.10: a command that keeps forking keeps its samples" {
+    use_trace forker
+    report_holds 'row("between_forks").total_share / row("steady").total_share > 0.6'
+}
+
+@test "Linux 5.10: --waits names the locks" {
+    use_trace locks
+    report_holds '[.rows[].lock] | contains(["index_lock", "journal_lock"])' --view locks
+}
+
+@test "Linux 5.10: stat gives the CPU time, and doctor finds no PMU" {
+    holds '.metrics.cpu_time_s.value | near(0.5; 0.15)' <"$BATS_FILE_TMPDIR/out/stat.json"
+    holds '.pmus == [] and finding("counter-missing") != null' <"$BATS_FILE_TMPDIR/out/doctor.json"
+}
