@@ -36,14 +36,14 @@ copy_static_program() {
         --wildcards '*/bin/truecycle'
 }
 
-# The trace must be of three_to_one.
+# finds_three_to_one [CHECK OPTION...]
 finds_three_to_one() {
-    check_holds '.verdict == "good"'
+    truecycle check "$@"
     report_holds '.rows[0].function == "churn"
         and (row("three").total_share | near(0.75; 0.05)) and (row("one").total_share | near(0.25; 0.05))'
     share_of_stacks ';_start;.*;main;(three|one);leaf;churn_\[i\]' 95
     [[ $(truecycle report --view lines) == *spin.h:* ]]
-    [[ $(truecycle report) =~ Verdict\ +good ]]
+    [[ $(truecycle report) == *churn*three_to_one* ]]
 }
 
 # Each of these needs a library of its own.

@@ -3,6 +3,9 @@
 # read its files.
 load helpers
 
+# An emulated CPU is slow, and misses ticks whenever the host is busy.
+EMULATED=(--allow 'time-unexplained,samples-lost,slowdown')
+
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     need_x86
@@ -22,21 +25,24 @@ setup_file() {
     done
     (cd "$ROOT" && find . | cpio --quiet -o -H newc) >root.cpio
 
-    "$BATS_TEST_DIRNAME/../guest/boot.sh" "$TRUECYCLE_BUILD" --arch amd64 --system . --files out -- sh -c "$(
+    "$BATS_TEST_DIRNAME/../guest/boot.sh" "$TRUECYCLE_BUILD" --arch amd64 --system . --files out -- sh -ec "$(
         cat <<'JOB'
 uname -r >release
-truecycle record --backend perf -o command.etl three_to_one
+truecycle record --backend perf -o command.etl sh -c 'for i in $(seq 4); do three_to_one; done'
 truecycle report --json command.etl >report.json
 truecycle record --backend perf -o forker.etl forker
 truecycle record --backend perf --waits -o locks.etl two_locks 200 200
 truecycle stat --backend perf --json busy 0.5 >stat.json
 truecycle doctor --json >doctor.json
 busy 600 &
-truecycle record --backend perf -p $! --duration 1 -o attached.etl
-truecycle record --backend perf -a --duration 1 -o all.etl
+truecycle record --backend perf -p $! --duration 1s -o attached.etl
+truecycle record --backend perf -a --duration 1s -o all.etl
 kill $!
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 run_as 65534 truecycle record --backend perf -o user.etl three_to_one
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+run_as 65534 truecycle record --backend ptrace -o ptrace.etl sh -c 'for i in $(seq 12); do three_to_one; done'
+run_as 65534 truecycle record -o refused.etl busy 1
 JOB
     )"
 }
@@ -49,13 +55,25 @@ use_trace() {
     [[ $(<"$BATS_FILE_TMPDIR/out/release") == 5.10.* ]]
     holds '.rows[0].function == "churn"' <"$BATS_FILE_TMPDIR/out/report.json"
     use_trace command
-    finds_three_to_one
+    finds_three_to_one "${EMULATED[@]}"
 }
 
 @test "Linux 5.10: an ordinary user records user space" {
     use_trace user
     report_holds '.user_space_only'
     share_of_stacks ';main;(three|one);leaf;churn_\[i\]' 90
+}
+
+@test "Linux 5.10: an ordinary user records a shell and its children by ptrace" {
+    use_trace ptrace
+    report_holds '.backend == "ptrace"'
+    finds_three_to_one "${EMULATED[@]}"
+}
+
+@test "Linux 5.10: ptrace takes over where Debian's setting refuses perf_event" {
+    use_trace refused
+    report_holds '.backend == "ptrace"'
+    share_of_stacks ';main;work;busy' 80
 }
 
 @test "Linux 5.10: -p and -a find a running program" {
