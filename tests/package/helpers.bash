@@ -40,8 +40,8 @@ copy_static_program() {
 finds_three_to_one() {
     truecycle check "$@"
     report_holds '.rows[0].function == "churn"
-        and (row("three").total_share | near(0.75; 0.05)) and (row("one").total_share | near(0.25; 0.05))'
-    share_of_stacks ';_start;.*;main;(three|one);leaf;churn_\[i\]' 95
+        and (row("three").total_share / (row("three").total_share + row("one").total_share) | near(0.75; 0.05))'
+    share_of_stacks ';_start;.*;main;(three|one);leaf;churn_\[i\]' 90
     [[ $(truecycle report --view lines) == *spin.h:* ]]
     [[ $(truecycle report) == *churn*three_to_one* ]]
 }

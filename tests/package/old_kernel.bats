@@ -28,7 +28,7 @@ setup_file() {
     "$BATS_TEST_DIRNAME/../guest/boot.sh" "$TRUECYCLE_BUILD" --arch amd64 --system . --files out -- sh -ec "$(
         cat <<'JOB'
 uname -r >release
-truecycle record --backend perf -o command.etl sh -c 'for i in $(seq 4); do three_to_one; done'
+truecycle record --backend perf -F 250 -o command.etl sh -c 'for i in $(seq 12); do three_to_one; done'
 truecycle report --json command.etl >report.json
 truecycle record --backend perf -o forker.etl forker
 truecycle record --backend perf --waits -o locks.etl two_locks 200 200
@@ -77,10 +77,10 @@ use_trace() {
 }
 
 @test "Linux 5.10: -p and -a find a running program" {
-    for trace in attached all; do
-        use_trace $trace
-        share_of_stacks ';main;work;busy' 50
-    done
+    use_trace attached
+    share_of_stacks ';main;work;busy' 90
+    use_trace all
+    share_of_stacks '^busy;.*;main;work;busy' 20 # the recorder has the other CPU
 }
 
 @test "Linux 5.10: a command that keeps forking keeps its samples" {
