@@ -28,28 +28,34 @@ m4_ifndef([PKG_PROG_PKG_CONFIG],
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([install the package pkg-config])])
 
-dnl NEED_MODULE(PREFIX, pkg-config module, package) and NEED_LIBRARY(header, library, function,
-dnl package) note what is missing, so that one message can name it all.
-missing=
-AC_DEFUN([NEED_MODULE], [PKG_CHECK_MODULES([$1], [$2], [], [missing="$missing $3"])])
+dnl NEED_MODULE(PREFIX, pkg-config module, oldest version, package) and NEED_LIBRARY(header, library,
+dnl function, package) note what is missing or too old, so that one message can name it all.
+missing= too_old=
+AC_DEFUN([NEED_MODULE], [PKG_CHECK_MODULES([$1], [$2 >= $3], [],
+  [AS_IF([found=`$PKG_CONFIG --modversion $2 2>/dev/null`], [too_old="$too_old
+  $2 is $found, and must be $3 or newer"], [missing="$missing $4"])])])
 AC_DEFUN([NEED_LIBRARY],
   [AC_CHECK_HEADER([$1], [AC_CHECK_LIB([$2], [$3], [:], [missing="$missing $4"])],
      [missing="$missing $4"])])
 
-NEED_MODULE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
-NEED_MODULE([ELF], [libelf], [libelf-dev])
-NEED_MODULE([DW], [libdw], [libdw-dev])
-NEED_MODULE([UNWIND], [libunwind-generic], [libunwind-dev])
-NEED_MODULE([JANSSON], [jansson >= 2.13], [libjansson-dev])
-NEED_MODULE([LZMA], [liblzma], [liblzma-dev])
+dnl The versions are the oldest that were tried. docs/install.md lists them too.
+NEED_MODULE([GLIB], [glib-2.0], [2.68], [libglib2.0-dev])
+NEED_MODULE([ELF], [libelf], [0.183], [libelf-dev])
+NEED_MODULE([DW], [libdw], [0.183], [libdw-dev])
+NEED_MODULE([UNWIND], [libunwind-generic], [1.3.2], [libunwind-dev])
+NEED_MODULE([JANSSON], [jansson], [2.13.1], [libjansson-dev])
+NEED_MODULE([LZMA], [liblzma], [5.2.5], [liblzma-dev])
 AC_CHECK_HEADER([elfutils/debuginfod.h], [], [missing="$missing libdebuginfod-dev"])
-NEED_MODULE([XML], [libxml-2.0], [libxml2-dev])
-NEED_MODULE([SQLITE], [sqlite3 >= 3.36], [libsqlite3-dev])
-NEED_MODULE([ZSTD], [libzstd], [libzstd-dev])
-AS_IF([test "$arch" = x86_64], [NEED_MODULE([CAPSTONE], [capstone >= 4], [libcapstone-dev])])
-NEED_MODULE([ZLIB], [zlib], [zlib1g-dev])
+NEED_MODULE([XML], [libxml-2.0], [2.9.10], [libxml2-dev])
+NEED_MODULE([SQLITE], [sqlite3], [3.36], [libsqlite3-dev])
+NEED_MODULE([ZSTD], [libzstd], [1.4.8], [libzstd-dev])
+AS_IF([test "$arch" = x86_64], [NEED_MODULE([CAPSTONE], [capstone], [4.0.2], [libcapstone-dev])])
+NEED_MODULE([ZLIB], [zlib], [1.2.11], [zlib1g-dev])
 NEED_LIBRARY([perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev])
 NEED_LIBRARY([libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
+AS_IF([test -n "$too_old"],
+  [AC_MSG_ERROR([libraries are too old:$too_old
+The self-contained download needs none of them. See docs/install.md.])])
 AS_IF([test -n "$missing"],
   [AC_MSG_ERROR([libraries are missing. On Debian and Ubuntu:
   sudo apt-get install$missing])])
