@@ -39,20 +39,24 @@ AC_DEFUN([NEED_LIBRARY],
      [missing="$missing $4"])])
 
 dnl The versions are the oldest that were tried. docs/install.md lists them too.
-NEED_MODULE([GLIB], [glib-2.0], [2.68], [libglib2.0-dev])
-NEED_MODULE([ELF], [libelf], [0.183], [libelf-dev])
-NEED_MODULE([DW], [libdw], [0.183], [libdw-dev])
-NEED_MODULE([UNWIND], [libunwind-generic], [1.3.2], [libunwind-dev])
-NEED_MODULE([JANSSON], [jansson], [2.13.1], [libjansson-dev])
-NEED_MODULE([LZMA], [liblzma], [5.2.5], [liblzma-dev])
+NEED_MODULE([GLIB], [glib-2.0], [2.74], [libglib2.0-dev])
+NEED_MODULE([ELF], [libelf], [0.188], [libelf-dev])
+NEED_MODULE([DW], [libdw], [0.188], [libdw-dev])
+NEED_MODULE([UNWIND], [libunwind-generic], [1.6.2], [libunwind-dev])
+NEED_MODULE([JANSSON], [jansson], [2.14], [libjansson-dev])
+NEED_MODULE([LZMA], [liblzma], [5.4], [liblzma-dev])
 AC_CHECK_HEADER([elfutils/debuginfod.h], [], [missing="$missing libdebuginfod-dev"])
-NEED_MODULE([XML], [libxml-2.0], [2.9.10], [libxml2-dev])
-NEED_MODULE([SQLITE], [sqlite3], [3.36], [libsqlite3-dev])
-NEED_MODULE([ZSTD], [libzstd], [1.4.8], [libzstd-dev])
+NEED_MODULE([XML], [libxml-2.0], [2.9.14], [libxml2-dev])
+NEED_MODULE([SQLITE], [sqlite3], [3.40], [libsqlite3-dev])
+NEED_MODULE([ZSTD], [libzstd], [1.5.4], [libzstd-dev])
 AS_IF([test "$arch" = x86_64], [NEED_MODULE([CAPSTONE], [capstone], [4.0.2], [libcapstone-dev])])
-NEED_MODULE([ZLIB], [zlib], [1.2.11], [zlib1g-dev])
+NEED_MODULE([ZLIB], [zlib], [1.2.13], [zlib1g-dev])
 NEED_LIBRARY([perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev])
 NEED_LIBRARY([libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
+AC_CHECK_FUNC([closefrom], [], [too_old="$too_old
+  the C library lacks closefrom, which came with glibc 2.34"])
+AC_CHECK_DECL([PERF_RECORD_MISC_MMAP_BUILD_ID], [], [too_old="$too_old
+  the kernel's headers must be those of Linux 5.12 or newer"], [#include <linux/perf_event.h>])
 AS_IF([test -n "$too_old"],
   [AC_MSG_ERROR([libraries are too old:$too_old
 The self-contained download needs none of them. See docs/install.md.])])
