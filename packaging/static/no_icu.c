@@ -20,8 +20,10 @@ static void without_converter(void)
     abort();
 }
 
-#define NEEDS_CONVERTER(name) __typeof__(name) name __attribute__((alias("without_converter")))
+#define NEEDS_CONVERTER(name) __typeof__(name)(name) __attribute__((alias("without_converter")))
+#ifndef __clang__
 #pragma GCC diagnostic ignored "-Wattribute-alias"
+#endif
 NEEDS_CONVERTER(ucnv_close);
 NEEDS_CONVERTER(ucnv_convertEx);
 NEEDS_CONVERTER(ucnv_setFromUCallBack);

@@ -41,7 +41,7 @@ if [[ $arch == arm64 ]]; then
 else
     qemu=("$build/guest/vpmu/qemu" -M pc -nodefaults -L /usr/share/seabios -L /usr/share/qemu
         -cpu "${qemu_cpu:-${cpu:-Penryn}}" -smp "${cpus:-2}")
-    [[ -x ${qemu[0]} || -n $pmu ]] || qemu[0]=qemu-system-x86_64
+    [[ -x ${qemu[0]} || -n $pmu ]] || qemu[0]='qemu-system-x86_64'
     console=ttyS0
 fi
 if [[ -n $pmu ]]; then
