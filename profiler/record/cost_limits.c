@@ -42,7 +42,7 @@ struct cost_limits {
     bool is_sample_priced;
 
     bool are_switches_off;
-    double switch_rate, switched_off_at; /* of those without a handover, a ns of CPU time; then */
+    struct kernel_work last_window, last_seen; /* the start and end of the last one with switches */
 
     uint64_t paid_until; /* each stack moves this on by its share of a second */
     uint64_t rest_until;
@@ -97,12 +97,8 @@ static bool is_exceeded(struct allowance *allowance, uint64_t spent, uint64_t ea
 /* From here on, they are taken to come as they did in the last window. */
 static void lose_sight_of_switches(CostLimits *limits, uint64_t now, uint64_t rate)
 {
-    const struct kernel_work *work = &limits->work;
-    uint64_t switches = work->switches - limits->window.switches;
-    uint64_t handovers = MIN(work->handovers - limits->window.handovers, switches);
-    uint64_t sampled = work->sampled_time - limits->window.sampled_time;
-    limits->switch_rate = (double)(switches - handovers) / (double)MAX(sampled, WINDOW_NS / 10);
-    limits->switched_off_at = (double)work->sampled_time;
+    limits->last_window = limits->window;
+    limits->last_seen = limits->work;
     limits->are_switches_off = true;
     converter_stop_timing(limits->converter, now, (uint32_t)rate);
 }
@@ -201,12 +197,20 @@ void cost_limits_enforce(CostLimits *limits, uint64_t now)
     limits->window_start = now;
 }
 
+static double count_restarts(const CostLimits *limits, uint64_t price)
+{
+    const struct kernel_work *from = &limits->last_window;
+    const struct kernel_work *to = &limits->last_seen;
+    double rate = (double)kernel_work_restarts(to, from, price) /
+                  (double)MAX(to->sampled_time - from->sampled_time, WINDOW_NS / 10);
+    return (double)kernel_work_restarts(&limits->work, &(struct kernel_work){0}, price) +
+           rate * (double)(limits->work.sampled_time - to->sampled_time);
+}
+
 static struct meta_cost cost_at(const CostLimits *limits, struct pmu_unit_costs each,
-                                uint64_t cpu_time)
+                                double restarts, uint64_t cpu_time)
 {
     const struct kernel_work *work = &limits->work;
-    double restarts = (double)(work->switches - MIN(work->handovers, work->switches)) +
-                      limits->switch_rate * ((double)work->sampled_time - limits->switched_off_at);
     /* Only a task's own timers stop and start. */
     restarts *= limits->source->facts.inheritance.all > 0;
     return (struct meta_cost){
@@ -219,11 +223,14 @@ static struct meta_cost cost_at(const CostLimits *limits, struct pmu_unit_costs 
 /* Measuring takes some milliseconds, so it is left out where even a slow machine would be fine. */
 void cost_limits_write_cost(const CostLimits *limits, uint64_t now, uint64_t cpu_time)
 {
-    struct meta_cost most = cost_at(limits, pmu_unit_costs_at_most, cpu_time);
+    struct meta_cost most =
+        cost_at(limits, pmu_unit_costs_at_most, count_restarts(limits, 0), cpu_time);
     struct pmu_unit_costs each;
     if (limits->source->facts.world->is_live && !limits->source->read_stops &&
         cpu_time >= 2 * WINDOW_NS && most.samples + most.switches + most.tasks > cpu_time / 20 &&
         pmu_unit_costs_measure(limits->plan, &each))
         meta_write(limits->writer, now,
-                   &(struct meta){META_COST, .cost = cost_at(limits, each, cpu_time)});
+                   &(struct meta){META_COST,
+                                  .cost = cost_at(limits, each,
+                                                  count_restarts(limits, each.restart), cpu_time)});
 }

@@ -2,8 +2,11 @@
 
 #include <glib.h>
 
-/* Stopping one timer and starting another, or a visit to the idle task, takes longer. */
-#define LONGEST_HANDOVER_NS 1200
+enum {
+    GAP_STEP_NS = 300,
+    /* Even where a restart is cheap, a switch with one takes longer. */
+    SURE_HANDOVER_NS = 1200,
+};
 
 void kernel_work_take(struct kernel_work *work, const struct task_event *event)
 {
@@ -21,7 +24,7 @@ void kernel_work_take(struct kernel_work *work, const struct task_event *event)
         break;
     case EVENT_SWITCH_IN:
         work->switch_records++;
-        work->handovers += event->time - *last_out < LONGEST_HANDOVER_NS;
+        work->gaps[MIN((event->time - *last_out) / GAP_STEP_NS, G_N_ELEMENTS(work->gaps) - 1)]++;
         break;
     case EVENT_BLOCK:
     case EVENT_WAKE:
@@ -34,4 +37,15 @@ void kernel_work_take(struct kernel_work *work, const struct task_event *event)
     default:
         break;
     }
+}
+
+uint64_t kernel_work_restarts(const struct kernel_work *work, const struct kernel_work *before,
+                              uint64_t price)
+{
+    uint64_t switches = work->switches - before->switches;
+    size_t too_short =
+        MIN(MAX(price, SURE_HANDOVER_NS) / GAP_STEP_NS, G_N_ELEMENTS(work->gaps) - 1);
+    for (size_t i = 0; i < too_short; i++)
+        switches -= MIN(work->gaps[i] - before->gaps[i], switches);
+    return switches;
 }

@@ -50,6 +50,11 @@ IN_SAMPLES='([.rows[] | select(.samples > 0) | .self_share] | add)'
     check_holds 'finding("slowdown") == null'
 }
 
+@test "switches in which the timer is handed over are not priced as restarts" {
+    record taskset -c "$(one_cpu)" sh -c 'dd if=/dev/zero bs=512 count=150000 status=none | cat >/dev/null'
+    check_holds '(finding("slowdown").share // 0) < 0.33'
+}
+
 @test "the kernel's work for the recording is one row, under the call that set it off" {
     need_kernel_access
     compile spawner.c spawner

@@ -11,7 +11,7 @@
 #include "profiler/record/tracer/wait_watch.h"
 
 /* The share of one CPU that the tracer may take. */
-#define BUDGET_FOR_EACH_CPU 0.04
+#define BUDGET_FOR_EACH_CPU 0.02
 #define LARGEST_BUDGET 0.5
 
 enum {
