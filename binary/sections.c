@@ -66,6 +66,7 @@ GPtrArray *sections_expand_zstd(Elf *elf)
         Elf_Data *data = elf_getdata(section, NULL);
         data->d_buf = (void *)g_bytes_get_data(bytes, &data->d_size);
         data->d_type = ELF_T_BYTE;
+        *elf_rawdata(section, NULL) = *data; /* newer versions of libdw read this one */
         header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
         gelf_update_shdr(section, &header);
         g_ptr_array_add(contents, bytes);

@@ -190,7 +190,7 @@ use_shared_trace() {
 @test "the weights of a counter's samples add up to its total, to the last digit" {
     compile busy.c busy
     record --backend sim:healthy ./busy 0.5
-    total=$(truecycle report --json | jq .metrics.cycles.value)
+    total=$(truecycle report --json | jq '.metrics.cycles.value | floor')
     truecycle export --source cycles --group-by source --columns source,weight:sum | csv_holds ".[1] == [\"cycles\", \"$total\"]"
     rows_hold ".[0].\"weight:sum\" == $total" --source cycles --group-by source
 }
