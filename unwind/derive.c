@@ -12,6 +12,8 @@ struct search {
     uint64_t goal;
     bool is_return, has_computed_jump;
     struct formula *found, *guess;
+    /* From an entry that may be only a label, since no frame was made after it. */
+    struct formula *frameless;
 };
 
 static struct formula *formula_at_return(const struct search *search, struct dry_run run,
@@ -98,11 +100,14 @@ static bool look_for_goal(void *context, const struct dry_run *run,
     bool is_there = search->is_return ? instruction->flow == FLOW_CALL &&
                                             run->address + instruction->size == search->goal
                                       : run->address == search->goal;
+    bool is_frameless = term_equals(run->registers[ARCH_SP], term_of(ARCH_SP));
     /* No function calls through a pointer without a frame, so such an entry is only a label. */
-    bool is_label = search->is_return && !instruction->target &&
-                    term_equals(run->registers[ARCH_SP], term_of(ARCH_SP));
-    if (is_there && !run->guesses && !is_label)
-        search->found = formula_from_entry(run, (int64_t)code_word_bytes(search->code));
+    bool is_label = search->is_return && !instruction->target && is_frameless;
+    /* The function before a true leaf can run on into it, past a call that never returns. */
+    bool has_overrun = search->frameless && !search->is_return && run->call_count > 0;
+    struct formula **place = is_frameless ? &search->frameless : &search->found;
+    if (is_there && !run->guesses && !is_label && !has_overrun && !*place)
+        *place = formula_from_entry(run, (int64_t)code_word_bytes(search->code));
     return !is_there && !run->guesses;
 }
 
@@ -125,6 +130,10 @@ struct derived derive_frame(Code *code, uint64_t address, bool is_return, uint64
     bool never_returns = dry_run_all(code, address, is_return, look_for_return, &search) &&
                          !search.has_computed_jump;
     run_from_entries(&search, address - is_return, entry);
+    if (search.found)
+        g_free(search.frameless);
+    else
+        search.found = search.frameless;
     if (!search.found)
         return (struct derived){search.guess, true, never_returns};
     g_free(search.guess);

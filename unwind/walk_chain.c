@@ -4,13 +4,15 @@
  */
 #include "unwind/walk.h"
 
-/* Where the return address of the frame record at `fp` stands in the chain. 0 if it is not there.
- */
-static size_t place_in_chain(const struct walk *walk, uint64_t fp)
+enum {
+    LARGEST_FRAME_SEARCHED = 4096
+};
+
+/* `record` is taken to stand at `place`. Returns the place of the one at `fp`, or 0. */
+static size_t follow_records(const struct stack_copy *stack, uint64_t record, size_t place,
+                             uint64_t fp)
 {
-    const struct stack_copy *stack = walk->stack;
-    uint64_t record = walk->first_registers->value[ARCH_FP];
-    for (size_t place = 1; place < stack->chain_depth; place++) {
+    for (; place < stack->chain_depth; place++) {
         uint64_t return_address;
         if (record == fp)
             return place;
@@ -20,6 +22,22 @@ static size_t place_in_chain(const struct walk *walk, uint64_t fp)
             break;
     }
     return 0;
+}
+
+/* Where the return address of the frame record at `fp` stands in the chain. 0 if it is not there.
+ */
+static size_t place_in_chain(const struct walk *walk, uint64_t fp)
+{
+    uint64_t first = walk->first_registers->value[ARCH_FP];
+    uint64_t sp = walk->first_registers->value[ARCH_SP];
+    size_t word = stack_copy_word_bytes(walk->stack);
+    size_t place = follow_records(walk->stack, first, 1, fp);
+    /* Around a block copy, Go keeps a record just below the SP, where our copy does not reach. */
+    bool is_below = first < sp && sp - first <= 2 * word;
+    for (uint64_t second = sp; !place && is_below && second < sp + LARGEST_FRAME_SEARCHED;
+         second += word)
+        place = second == fp ? 0 : follow_records(walk->stack, second, 2, fp);
+    return place;
 }
 
 static bool is_root(const struct site *site)
