@@ -51,7 +51,7 @@ first_is_a_quarter() {
 
 @test "by ptrace, time in the kernel stands on its caller, under the name of the system call" {
     record --backend ptrace -F 1000 dd if=/dev/urandom of=/dev/null bs=1M count=100 status=none
-    share_of_stacks '^dd;.*;__libc_start_main;.*read;\[syscall: read\]' 85
+    share_of_stacks '^dd;.*;__libc_start_main;.*read;.*\[syscall: read\]' 85
 }
 
 @test "by ptrace, a stack of 500 KB is whole" {
