@@ -250,6 +250,7 @@ static bool visit(Census *census, struct traced_thread *thread, bool is_thorough
         return false;
     if (is_in_exec && thread->process->thread_count > 1 && thread->ran_at)
         thread->charge = charge;
+    census->active_count += has_run;
     thread->ran_at = has_run ? census->time : thread->ran_at;
     if (code_map_is_due(&thread->process->code, &thread->state, census->time))
         read_code(census, thread);
@@ -329,6 +330,7 @@ void census_take(Census *census, uint64_t now, bool is_thorough)
     uint64_t interval = now - census->time;
     census->time = now;
     census->count++;
+    census->active_count = 0;
     if (now - census->sweep_time >= SWEEP_INTERVAL_NS || is_thorough) {
         is_thorough = true;
         census->sweep_time = now;

@@ -17,7 +17,8 @@ typedef struct census {
     struct mail *mail;
     struct task_files own;
     uint64_t time, sweep_time, count;
-    bool is_sampling; /* else only starts and ends are told */
+    unsigned active_count; /* of threads that have run since the census before */
+    bool is_sampling;      /* else only starts and ends are told */
     bool has_waits;
     bool is_adopting; /* what is found was there before */
     bool takes_children;

@@ -17,6 +17,7 @@
 enum {
     /* Just after its fork, a child may ask for a debugger or start a set-uid program. */
     YOUNG_FORK_NS = 2 * MS,
+    FEW_THREADS = 3,
     WATCHDOG_US = 100000,
     SYSCALL_STOP = SIGTRAP | 0x80,
     EXEC_STOP = SIGTRAP | PTRACE_EVENT_EXEC << 8,
@@ -120,17 +121,23 @@ static bool must_be_left_alone(const struct traced_thread *thread)
            traced_obstacle(process) != HIDDEN_NOT;
 }
 
-/* Gives the charge, as of just now. */
-static bool is_running(struct traced_thread *thread, enum encounter encounter,
-                       struct task_charge *charge)
+/* Gives the state and the charge, as of just now. */
+static bool is_running(const Census *census, struct traced_thread *thread, enum encounter encounter,
+                       struct task_state *state, struct task_charge *charge)
 {
     if (encounter != ENCOUNTER_ELSEWHERE)
-        return task_files_read_charge(&thread->files, charge);
-    /* The cheaper file shows that one which was off a CPU in the census still is. */
-    if (thread->activity != ACTIVITY_RUNNING && (!task_files_read_charge(&thread->files, charge) ||
-                                                 charge->arrivals == thread->charge.arrivals))
+        return task_files_read_state(&thread->files, state) &&
+               task_files_read_charge(&thread->files, charge);
+    /*
+     * One file can show that a thread is still off its CPU. But it may start in the time that we
+     * save, and that part of its work is then never seen. So this is only for a crowd.
+     */
+    bool is_likely = thread->activity == ACTIVITY_RUNNING ||
+                     (thread->ran_at == census->time && census->active_count <= FEW_THREADS);
+    if (!is_likely && (!task_files_read_charge(&thread->files, charge) ||
+                       charge->arrivals == thread->charge.arrivals))
         return false;
-    enum presence_verdict verdict = presence_look(&thread->presence, &thread->files, charge);
+    enum presence_verdict verdict = presence_look(&thread->presence, &thread->files, state, charge);
     return verdict == PRESENCE_UNKNOWN ? thread->activity == ACTIVITY_RUNNING
                                        : verdict == PRESENCE_ON_CPU;
 }
@@ -149,13 +156,12 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
         hold->encounter = is_at_work ? ENCOUNTER_AGAIN : hold->encounter;
         return false;
     }
+    struct task_state state;
     struct task_charge charge;
-    if (thread->has_ended || must_be_left_alone(thread) || !is_running(thread, encounter, &charge))
+    if (thread->has_ended || must_be_left_alone(thread) ||
+        !is_running(holds->census, thread, encounter, &state, &charge))
         return false;
     /* The census is too old for this: a stop would cut a core dump short. */
-    struct task_state state;
-    if (!task_files_read_state(&thread->files, &state))
-        return false;
     if (state.is_exiting) {
         sample_exit(holds, thread, period);
         return false;

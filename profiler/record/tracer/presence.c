@@ -5,11 +5,11 @@
  * then, so the surplus is learnt. In this order of reading, it can only seem too large.
  */
 enum presence_verdict presence_look(struct presence *presence, struct task_files *files,
-                                    struct task_charge *charge)
+                                    struct task_state *state, struct task_charge *charge)
 {
     struct task_schedule schedule;
     bool is_told = task_files_read_schedule(files, &schedule);
-    if (!task_files_read_charge(files, charge))
+    if (!task_files_read_state(files, state) || !task_files_read_charge(files, charge))
         return PRESENCE_OFF_CPU;
     if (!is_told)
         return PRESENCE_UNKNOWN;
