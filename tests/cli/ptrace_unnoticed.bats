@@ -3,10 +3,16 @@
 # shellcheck disable=SC2016
 load helpers
 
-# The program fails if it sees anything that it never sees alone.
+# The program fails if it sees anything that it never sees alone. One that mostly sleeps gets few
+# samples, so it runs until it has had enough.
 is_undisturbed() {
-    record --backend ptrace -F 5000 ./observant "$1" 0.6
-    check_holds '.samples > 20'
+    local samples=0
+    for _ in {1..8}; do
+        record --backend ptrace -F 5000 ./observant "$1" 0.6
+        samples=$((samples + $(truecycle report --json | jq .samples)))
+        ((samples <= 20)) || return 0
+    done
+    return 1
 }
 
 has_state() {
@@ -57,6 +63,7 @@ has_state() {
     [[ $(</proc/sys/kernel/core_pattern) == core* && $(ulimit -Hc) == unlimited ]] ||
         skip "needs core dumps in the working directory"
     ulimit -c unlimited
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:disable_coredump=0 # or a sanitized recorder lowers the limit
     run -134 record --backend ptrace -F 5000 /usr/bin/python3 -c 'import os; kept = b"x" * 50_000_000; os.abort()'
     (($(stat -c %s core*) > 50000000))
 }
