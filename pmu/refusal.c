@@ -54,7 +54,7 @@ char *pmu_refusal_remedy(int failure, const struct pmu_circumstances *circumstan
         return g_strdup_printf("start the container with `docker run --cap-add %s`",
                                needed_capability(circumstances));
     if (failure != ENOSYS && is_too_paranoid(circumstances))
-        return g_strdup("run `sudo sysctl kernel.perf_event_paranoid=1`");
+        return g_strdup("run `sudo sysctl kernel.perf_event_paranoid=2`");
     return g_strdup(
         "allow perf_event_open, as `docker run --cap-add PERFMON` does for a container");
 }

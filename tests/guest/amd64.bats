@@ -14,7 +14,7 @@ for level in 1 2 3; do
     run_as 65534 truecycle record --backend perf -o level$level.etl dd if=/dev/zero of=/dev/null count=300000 2>level$level.txt
     echo "status $?" >>level$level.txt
 done
-run_as 65534 truecycle record -q -o fallback.etl busy 1
+run_as 65534 truecycle record -q -F 200 -o fallback.etl busy 2
 run_as 65534 truecycle stat --json busy 0.3 >fallback.json
 truecycle record --user nobody -o root.etl busy 0.5
 truecycle record -o forker.etl taskset 1 forker
