@@ -89,12 +89,12 @@ bool code_map_is_outdated_at(const struct code_map *map, uint32_t tid, uint64_t 
     if (!range || !range->path_hash)
         return false;
     char entry[96];
-    char path[PATH_MAX];
+    char target[PATH_MAX];
     g_snprintf(entry, sizeof(entry), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, range->start,
                range->end);
-    ssize_t size = readlink(entry, path, sizeof(path) - 1);
+    ssize_t size = readlink(entry, target, sizeof(target) - 1);
     if (size < 0)
         return errno == ENOENT;
-    path[size] = 0;
-    return (g_str_hash(path) | 1) != range->path_hash;
+    target[size] = 0;
+    return (g_str_hash(target) | 1) != range->path_hash;
 }
