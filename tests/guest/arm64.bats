@@ -47,7 +47,8 @@ truecycle stat --json --cgroup /sys/fs/cgroup/inside --duration 300ms >cgroup.js
 truecycle record -a --delay 200ms --duration 300ms -o system-delayed.etl
 killall busy outsider
 truecycle record --delay 300ms -o delayed.etl known_loop 600
-truecycle record -a -o idle.etl -- sh -c 'sleep 0.5; known_loop 200'
+# The recorder's helper is busy with the kernel's names for the first half second.
+truecycle record -a -o idle.etl -- sh -c 'sleep 1; known_loop 200'
 truecycle stat --json -a -- sh -c 'sleep 0.5; known_loop 200' >system.json
 mount -t tracefs tracefs /sys/kernel/tracing
 deadlock >/dev/null &
