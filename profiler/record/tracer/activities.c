@@ -41,8 +41,8 @@ static void enter(GArray *winners, struct traced_thread *thread)
 /* The CPU may be another program's, or still waking up. */
 static bool has_lost_to_others(struct traced_thread *thread)
 {
-    return presence_look(&thread->presence, &thread->files, &(struct task_state){0},
-                         &(struct task_charge){0}) == PRESENCE_OFF_CPU;
+    return presence_look(&thread->presence, &thread->files, NULL, &(struct task_charge){0}) ==
+           PRESENCE_OFF_CPU;
 }
 
 struct traced_thread *activities_judge(Census *census, uint32_t own_cpu, uint64_t woken_at)

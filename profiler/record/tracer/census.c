@@ -112,8 +112,7 @@ static void forget_lost_hold(struct traced_thread *thread)
     if (thread->hold.phase == HOLD_NONE || !proc_read_status(thread->files.tid, &status) ||
         status.tracer_pid == (uint32_t)getpid())
         return;
-    g_free(thread->hold.transfer);
-    thread->hold = (struct hold){0};
+    traced_drop_hold(thread);
 }
 
 static void tell_exec(Census *census, const struct traced_thread *thread)

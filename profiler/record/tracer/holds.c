@@ -333,8 +333,7 @@ void holds_serve_end(Holds *holds, uint32_t tid)
     census_read_charge(holds->census, thread);
     if (thread->hold.phase == HOLD_ASKED && fairness_holds(thread, true, holds->period))
         sample_exit(holds, thread, thread->hold.caught);
-    g_free(thread->hold.transfer);
-    thread->hold = (struct hold){0};
+    traced_drop_hold(thread);
 }
 
 bool holds_are_imminent(const Holds *holds, uint64_t patience)

@@ -9,7 +9,7 @@ enum presence_verdict presence_look(struct presence *presence, struct task_files
 {
     struct task_schedule schedule;
     bool is_told = task_files_read_schedule(files, &schedule);
-    if (!task_files_read_state(files, state) || !task_files_read_charge(files, charge))
+    if ((state && !task_files_read_state(files, state)) || !task_files_read_charge(files, charge))
         return PRESENCE_OFF_CPU;
     if (!is_told)
         return PRESENCE_UNKNOWN;

@@ -18,6 +18,6 @@ enum presence_verdict {
     PRESENCE_ON_CPU,
 };
 
-/* Also gives what it has read. The charge comes last, so that a stop can follow at once. */
+/* Also reads `state`, if wanted, and the charge. That comes last, so that a stop can follow. */
 enum presence_verdict presence_look(struct presence *presence, struct task_files *files,
                                     struct task_state *state, struct task_charge *charge);

@@ -86,6 +86,12 @@ static inline enum hidden_cause traced_obstacle(const struct traced_process *pro
     return process->image.stack && process->image.stack <= UINT32_MAX ? HIDDEN_32_BIT : HIDDEN_NOT;
 }
 
+static inline void traced_drop_hold(struct traced_thread *thread)
+{
+    g_free(thread->hold.transfer);
+    thread->hold = (struct hold){0};
+}
+
 static inline struct task_event traced_event(const struct traced_thread *thread,
                                              enum task_event_kind kind)
 {
