@@ -48,6 +48,7 @@ libtruecycle_a_SOURCES = \
 	base/safe_text.c base/safe_text.h \
 	base/task_event.h \
 	base/time_units.h \
+	binary/exports.c binary/exports.h \
 	binary/go_module.c binary/go_module.h \
 	binary/go_table.c binary/go_table.h \
 	binary/loose_dwarf.c binary/loose_dwarf.h \
@@ -67,6 +68,7 @@ libtruecycle_a_SOURCES = \
 	pmu/diagnosis.c pmu/diagnosis.h \
 	pmu/event.h \
 	pmu/generation.c pmu/generation.h \
+	pmu/glances.c pmu/glances.h \
 	pmu/libpfm.c pmu/libpfm.h \
 	pmu/machine.c pmu/machine.h \
 	pmu/periods.c pmu/periods.h \
@@ -118,6 +120,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings/findings_time.c \
 	profiler/analysis/findings/findings_waits.c \
 	profiler/analysis/load/code_loader.c profiler/analysis/load/code_loader.h \
+	profiler/analysis/load/derive/interpreter_frames.c profiler/analysis/load/derive/interpreter_frames.h \
 	profiler/analysis/load/derive/off_cpu.c profiler/analysis/load/derive/off_cpu.h \
 	profiler/analysis/load/derive/profiling_work.c profiler/analysis/load/derive/profiling_work.h \
 	profiler/analysis/load/derive/time_balance.c profiler/analysis/load/derive/time_balance.h \
@@ -128,6 +131,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load/from_windows/stack_parts.c profiler/analysis/load/from_windows/stack_parts.h \
 	profiler/analysis/load/from_windows/windows_trace.c profiler/analysis/load/from_windows/windows_trace.h \
 	profiler/analysis/load/generated_names.c profiler/analysis/load/generated_names.h \
+	profiler/analysis/load/generated_regions.c profiler/analysis/load/generated_regions.h \
 	profiler/analysis/load/late_names.c profiler/analysis/load/late_names.h \
 	profiler/analysis/load/load.c profiler/analysis/load/load.h \
 	profiler/analysis/load/load_abilities.c profiler/analysis/load/load_abilities.h \
@@ -252,6 +256,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/convert/moved_code.c profiler/record/convert/moved_code.h \
 	profiler/record/convert/preamble.c profiler/record/convert/preamble.h \
 	profiler/record/convert/process.c profiler/record/convert/process.h \
+	profiler/record/convert/scripts.c profiler/record/convert/scripts.h \
 	profiler/record/convert/stacks.c profiler/record/convert/stacks.h \
 	profiler/record/convert/tasks.c profiler/record/convert/tasks.h \
 	profiler/record/convert/throttles.c profiler/record/convert/throttles.h \
@@ -268,6 +273,17 @@ libtruecycle_a_SOURCES = \
 	profiler/record/progress.h \
 	profiler/record/record_error.h \
 	profiler/record/recording.c profiler/record/recording.h \
+	profiler/record/runtimes/memory.c profiler/record/runtimes/memory.h \
+	profiler/record/runtimes/places.c profiler/record/runtimes/places.h \
+	profiler/record/runtimes/python/python_code.c profiler/record/runtimes/python/python_code.h \
+	profiler/record/runtimes/python/python_glancer.c profiler/record/runtimes/python/python_glancer.h \
+	profiler/record/runtimes/python/python_layout.c profiler/record/runtimes/python/python_layout.h \
+	profiler/record/runtimes/python/python_reader.c \
+	profiler/record/runtimes/python/python_sites.c profiler/record/runtimes/python/python_sites.h \
+	profiler/record/runtimes/python/python_threads.c profiler/record/runtimes/python/python_threads.h \
+	profiler/record/runtimes/python/python_walker.c profiler/record/runtimes/python/python_walker.h \
+	profiler/record/runtimes/reader.h \
+	profiler/record/runtimes/weave.c profiler/record/runtimes/weave.h \
 	profiler/record/short_tasks.c profiler/record/short_tasks.h \
 	profiler/record/snapshot.c profiler/record/snapshot.h \
 	profiler/record/source/event_source.h \
@@ -471,7 +487,11 @@ tests_unit_unit_tests_SOURCES = \
 EXTRA_PROGRAMS = tests/fuzz/fuzz
 tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/recording.c \
-	tests/fuzz/programs.c tests/fuzz/requests.c tests/fuzz/traces.c
+	tests/fuzz/programs.c tests/fuzz/requests.c tests/fuzz/traces.c \
+	tests/fuzz/process.h tests/fuzz/python.c tests/fuzz/jvm.c tests/fuzz/node.c
+
+include profiler/record/runtimes/jvm/sources.am
+include profiler/record/runtimes/node/sources.am
 
 # For `./dev package`: the same objects, linked so that they need no other file.
 # Debian compiles libunwind.a for a fixed address, which rules out -static-pie.

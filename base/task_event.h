@@ -70,7 +70,9 @@ struct event_sample {
     uint64_t registers[EVENT_MAX_REGISTERS]; /* by DWARF number */
     const uint8_t *stack;                    /* from the user SP upwards */
     size_t stack_size;
-    bool stack_filled; /* the copy ended for lack of room, not at an unreadable page */
+    bool stack_filled;  /* the copy ended for lack of room, not at an unreadable page */
+    const void *glance; /* at its Python frames, taken before it ran on; see python_walker.h */
+    size_t glance_size; /* 0 if there is none */
 };
 
 struct event_mapping {
@@ -128,5 +130,12 @@ struct task_event {
         bool preempted; /* EVENT_SWITCH_OUT: it could have run on */
     };
 };
+
+static inline bool task_event_has_stacks(const struct task_event *event)
+{
+    return (event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCK ||
+            event->kind == EVENT_WAKE || event->kind == EVENT_FAULT) &&
+           event->sample.has_stacks;
+}
 
 typedef void task_event_handler(void *context, const struct task_event *event);

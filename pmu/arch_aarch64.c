@@ -12,6 +12,7 @@ enum {
 const struct pmu_arch pmu_arch = {
     .register_mask = (UINT64_C(1) << 33) - 1,
     .register_count = 33,
+    .stack_pointer = 31,
     .arguments = {0, 1, 2},
     .dwarf_number = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
                      17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32},

@@ -1,6 +1,7 @@
 #include "pmu/channel.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 
@@ -120,6 +121,30 @@ static const struct member *member_with_id(const struct channel *channel, uint64
 {
     return member_at(
         channel, GPOINTER_TO_UINT(g_hash_table_lookup(channel->member_ids, GSIZE_TO_POINTER(id))));
+}
+
+void channel_signal_stacks(const struct channel *channel, pid_t tid)
+{
+    for (guint i = 0; i < channel->members->len; i++) {
+        const struct member *member = member_at(channel, i);
+        if (member->layout.has_stacks) {
+            fcntl(member->counter->fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, tid});
+            fcntl(member->counter->fd, F_SETFL, tid ? O_ASYNC : 0);
+        }
+    }
+}
+
+bool channel_overhear(const struct channel *channel, uint64_t *position, void *scratch,
+                      struct task_event *sample)
+{
+    for (const struct perf_event_header *record;
+         (record = ring_overhear(&channel->ring, position, scratch));) {
+        struct pmu_layout layout = member_with_id(channel, pmu_record_event_id(record))->layout;
+        if (record->type == PERF_RECORD_SAMPLE && layout.has_stacks &&
+            pmu_record_decode(record, layout, sample))
+            return true;
+    }
+    return false;
 }
 
 static struct ring *ring_to_read(struct channel *channel)

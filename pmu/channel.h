@@ -60,6 +60,16 @@ void channel_disable(struct channel *channel);
 void channel_report_silent_loss(struct channel *channel, uint64_t now, task_event_handler *handler,
                                 void *context);
 
+/* Has each sample with a stack send SIGIO to that thread of ours, or with 0 no longer. */
+void channel_signal_stacks(const struct channel *channel, pid_t tid);
+
+/*
+ * For a second reader on the channel's own CPU: the next sample with a stack from `position` on,
+ * whether it has been consumed or not. False if there is none. `scratch` has room for any record.
+ */
+bool channel_overhear(const struct channel *channel, uint64_t *position, void *scratch,
+                      struct task_event *sample);
+
 typedef void channel_handler(void *context, const struct channel *from,
                              const struct task_event *record);
 

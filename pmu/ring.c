@@ -48,41 +48,64 @@ static void release_up_to(struct ring *ring, uint64_t tail)
     __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 }
 
+/* The size of the record at that position, or 0 if none can be there. */
+static size_t size_at(const struct ring *ring, uint64_t position, uint64_t head)
+{
+    /* Sizes are multiples of 8, so a header itself never wraps. */
+    const struct perf_event_header *record =
+        (const void *)(ring->data + (position & (ring->size - 1)));
+    return record->size % 8 || record->size > head - position ? 0 : record->size;
+}
+
+static bool wraps(const struct ring *ring, uint64_t position, size_t size)
+{
+    return size > ring->size - (position & (ring->size - 1));
+}
+
+static const void *record_at(const struct ring *ring, uint64_t position, size_t size,
+                             uint8_t *scratch)
+{
+    size_t start = position & (ring->size - 1);
+    size_t before_end = ring->size - start;
+    if (!wraps(ring, position, size))
+        return ring->data + start;
+    memcpy(scratch, ring->data + start, before_end);
+    memcpy(scratch + before_end, ring->data, size - before_end);
+    return scratch;
+}
+
 const struct perf_event_header *ring_peek(struct ring *ring)
 {
     if (ring->head == ring->tail)
         return NULL;
-
-    /* Sizes are multiples of 8, so a header itself never wraps. */
-    size_t start = ring->tail & (ring->size - 1);
-    const struct perf_event_header *record = (const void *)(ring->data + start);
-    size_t size = record->size;
-    if (size < sizeof(*record) || size % 8 || size > ring->head - ring->tail) {
+    size_t size = size_at(ring, ring->tail, ring->head);
+    if (size == 0) {
         release_up_to(ring, ring->head);
         return NULL;
     }
-    size_t before_end = ring->size - start;
-    if (size <= before_end)
-        return record;
-
-    if (!ring->unwrapped)
+    if (!ring->unwrapped && wraps(ring, ring->tail, size))
         ring->unwrapped = g_malloc(UINT16_MAX);
-    memcpy(ring->unwrapped, record, before_end);
-    memcpy(ring->unwrapped + before_end, ring->data, size - before_end);
-    return (const void *)ring->unwrapped;
+    return record_at(ring, ring->tail, size, ring->unwrapped);
+}
+
+const struct perf_event_header *ring_overhear(const struct ring *ring, uint64_t *position,
+                                              void *scratch)
+{
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    if (head - *position > ring->size / 2) /* what was consumed that long ago may be gone */
+        *position = MAX(*position, __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE));
+    size_t size = *position < head ? size_at(ring, *position, head) : 0;
+    if (size == 0) {
+        *position = MAX(*position, head);
+        return NULL;
+    }
+    *position += size;
+    return record_at(ring, *position - size, size, scratch);
 }
 
 void ring_consume(struct ring *ring, const struct perf_event_header *record)
 {
     release_up_to(ring, ring->tail + record->size);
-}
-
-/* The size of the record at that position, or 0 if none can be there. */
-static size_t size_at(const struct ring *ring, uint64_t position)
-{
-    const struct perf_event_header *record =
-        (const void *)(ring->data + (position & (ring->size - 1)));
-    return record->size % 8 || record->size > ring->head - position ? 0 : record->size;
 }
 
 size_t ring_move(struct ring *from, struct ring *to)
@@ -91,7 +114,7 @@ size_t ring_move(struct ring *from, struct ring *to)
     uint64_t tail = __atomic_load_n(&to->control->data_tail, __ATOMIC_ACQUIRE);
     ring_refresh(from);
     while (from->tail != from->head) {
-        size_t left = size_at(from, from->tail);
+        size_t left = size_at(from, from->tail, from->head);
         if (head + left - tail > to->size)
             break;
         uint64_t position = left ? from->tail : from->head;

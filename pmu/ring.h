@@ -35,6 +35,13 @@ const struct perf_event_header *ring_peek(struct ring *ring);
 /* Gives the space of the record from ring_peek() back to the kernel. */
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
 
+/*
+ * The record at `position`, which moves on, or NULL at the head. It takes nothing from the ring's
+ * consumer. A record that wraps is put together in `scratch`.
+ */
+const struct perf_event_header *ring_overhear(const struct ring *ring, uint64_t *position,
+                                              void *scratch);
+
 /* Moves as many records as fit, while another thread may read `to`. Returns the bytes in that now.
  */
 size_t ring_move(struct ring *from, struct ring *to);

@@ -129,9 +129,16 @@ static void pass_on(void *context, const struct task_event *record)
 static void admit(void *context, const struct channel *from, const struct task_event *record)
 {
     PmuSampler *sampler = ((const struct delivery *)context)->sampler;
-    if (pmu_sampler_choose(sampler, from, record) &&
-        (!sampler->attachments || attachments_admit(sampler->attachments, record)))
+    if (!pmu_sampler_choose(sampler, from, record) ||
+        (sampler->attachments && !attachments_admit(sampler->attachments, record)))
+        return;
+    if (!sampler->glances || !task_event_has_stacks(record)) {
         pass_on(context, record);
+        return;
+    }
+    struct task_event with_glance = *record;
+    glances_attach(sampler->glances, from, &with_glance);
+    pass_on(context, &with_glance);
 }
 
 uint64_t pmu_sampler_drain(PmuSampler *sampler, task_event_handler *handler, void *context)
@@ -170,6 +177,17 @@ void pmu_sampler_set_wait_stacks(PmuSampler *sampler, bool on)
 {
     for (guint i = 0; i < sampler->wait_stacks->len; i++)
         (on ? pmu_counter_enable : pmu_counter_disable)(sampler->wait_stacks->pdata[i]);
+}
+
+void pmu_sampler_set_glancer(PmuSampler *sampler, const struct glancer *glancer)
+{
+    /* Where our own threads are recorded, each of their waits would wake them again. */
+    if (glancer && !sampler->glances)
+        sampler->glances =
+            glances_start(glancer, sampler->channels, sampler_channel_count(sampler),
+                          sampler->rings_per_cpu, sampler->options.target.kind < PMU_TARGET_CGROUP);
+    if (sampler->glances)
+        glances_switch(sampler->glances, glancer);
 }
 
 static uint64_t sum_of(const GPtrArray *counters)

@@ -13,6 +13,7 @@
  */
 #pragma once
 
+#include "pmu/glances.h"
 #include "pmu/record.h"
 #include "pmu/tally.h"
 #include "pmu/target.h"
@@ -87,6 +88,9 @@ void pmu_sampler_drop_brisk(PmuSampler *sampler);
 
 /* Turns the stacks of switches and wake-ups on or off. Their times are recorded either way. */
 void pmu_sampler_set_wait_stacks(PmuSampler *sampler, bool on);
+
+/* From now on samples come with a glance, or with NULL no longer. Repeating it is cheap. */
+void pmu_sampler_set_glancer(PmuSampler *sampler, const struct glancer *glancer);
 
 struct pmu_faults {
     uint64_t minor, major;

@@ -232,6 +232,10 @@ void pmu_sampler_follow_cpus(PmuSampler *sampler, uint64_t now)
     g_autoptr(GArray) before = sampler->online;
     sampler->online = pmu_online_cpus();
     sampler->cpus_checked = now;
+    /* Each of their threads is bound to a CPU. They start again when they are next asked for. */
+    if (before->len != sampler->online->len ||
+        memcmp(before->data, sampler->online->data, before->len * sizeof(int)) != 0)
+        g_clear_pointer(&sampler->glances, glances_stop);
     open_new_cpus(sampler, before);
 }
 

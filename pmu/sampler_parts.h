@@ -19,7 +19,8 @@ struct pmu_sampler {
     GPtrArray *switches, *wait_stacks, *minor_faults, *major_faults; /* some of those */
     GPtrArray *task_events, *brisk_timers;                           /* likewise */
     struct anchors anchors;
-    Relay *relay; /* NULL unless the rings are small */
+    Relay *relay;     /* NULL unless the rings are small */
+    Glances *glances; /* NULL until they are first wanted */
     bool is_brisk, was_brisk;
     uint64_t brisk_changed;
     uint64_t timer_tells_tasks_from; /* UINT64_MAX while they have events of their own */

@@ -65,6 +65,7 @@ static int open_rings(PmuSampler *sampler, size_t small)
 
 void pmu_sampler_close_rings(PmuSampler *sampler)
 {
+    g_clear_pointer(&sampler->glances, glances_stop);
     g_clear_pointer(&sampler->relay, relay_stop);
     for (size_t i = 0; i < sampler_channel_count(sampler); i++)
         channel_close(&sampler->channels[i]);

@@ -19,6 +19,19 @@ struct unwind_place {
     uint64_t file_offset;
 };
 
+/* A frame as the walk found it. Beyond the copy of the stack, `sp` and `fp` are 0. */
+struct unwind_frame {
+    uint64_t pc, sp, fp;
+    bool is_return; /* else `pc` is the instruction that was running */
+};
+
+enum unwind_step {
+    UNWIND_STEP_NOT_MINE,
+    UNWIND_STEP_TAKEN,
+    UNWIND_STEP_OUT_OF_STACK,
+    UNWIND_STEP_LOST, /* the frame is the runtime's, but its caller cannot be found */
+};
+
 struct unwind_space {
     /* Not 0, and never used again once any address has changed its meaning. */
     uint64_t id;
@@ -28,6 +41,13 @@ struct unwind_space {
      */
     bool (*locate)(void *context, uint64_t address, struct unwind_place *place);
     void *context;
+    /*
+     * Lets a runtime lead through its own code, and may be NULL. It is asked first about every
+     * frame. If it takes the step, `registers` are then the caller's, with a return address as PC.
+     */
+    enum unwind_step (*step)(void *context, const struct stack_copy *stack, bool is_return,
+                             struct registers *registers);
+    struct unwind_frame *frames; /* NULL, or room for UNWIND_MAX_FRAMES that the walk fills */
 };
 
 struct unwind_result {

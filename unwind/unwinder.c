@@ -165,6 +165,17 @@ static bool walk_quickly(struct walk *walk, const struct trail *trail,
     return true;
 }
 
+static void note_quick_frames(struct walk *walk)
+{
+    const uint64_t *first = walk->first_registers->value;
+    for (size_t i = 0; i < walk->result.depth; i++) {
+        const struct trail_step *step = &walk->unwinder->steps[i - (i > 0)];
+        walk_note_frame(walk, i,
+                        i ? (struct unwind_frame){walk->frames[i], step->sp, step->fp, true}
+                          : (struct unwind_frame){first[ARCH_PC], first[ARCH_SP], first[ARCH_FP]});
+    }
+}
+
 struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space *space,
                                    const struct registers *registers,
                                    const struct stack_copy *stack, uint64_t *frames,
@@ -179,15 +190,21 @@ struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space
     walk.frames = frames;
     struct trail *trail = trail_of(&walk);
     trail_prefetch(trail, *stack);
-    bool is_done = !stack->is_narrow && walk_quickly(&walk, trail, registers);
+    bool is_done = !stack->is_narrow && !space->step && walk_quickly(&walk, trail, registers);
+    if (is_done && space->frames)
+        note_quick_frames(&walk);
     trail_keep(trail, space->id, unwinder->steps, MAX(walk.result.depth, 1) - 1);
     if (!is_done) {
         walk.result = (struct unwind_result){0};
         walk_with_all_registers(&walk);
     } else if (walk.result.end == UNWIND_OUT_OF_STACK) {
-        size_t depth = walk.result.depth;
-        walk_along_chain(&walk, walk_site(&walk, frames[depth - 1], depth > 1), walk.last_fp);
+        size_t last = walk.result.depth - 1;
+        walk_along_chain(&walk, walk_site(&walk, frames[last], last > 0), walk.last_fp);
     }
+    size_t depth = walk.result.depth;
+    if (walk.noted < depth)
+        walk_note_frame(&walk, depth - 1,
+                        (struct unwind_frame){frames[depth - 1], .is_return = true});
     if (walk.result.end == UNWIND_OUT_OF_STACK && walk.result.missed > stack->start + LARGEST_STACK)
         walk.result.end = UNWIND_OTHER_STACK;
     return walk.result;

@@ -12,6 +12,7 @@ struct walk {
     uint64_t *frames;
     size_t capacity;
     struct unwind_result result;
+    size_t noted;     /* how many frames the space has been told of */
     uint64_t last_fp; /* of the last frame of a quick walk */
     bool left_stack;  /* through a signal's frame */
     bool sp_unknown;  /* on arm64, a frame record can lie anywhere in its frame */
@@ -69,6 +70,17 @@ static inline bool walk_push(struct walk *walk, uint64_t frame)
         return walk_stop(walk, UNWIND_OUT_OF_ROOM);
     walk->frames[walk->result.depth++] = frame;
     return true;
+}
+
+/* Those before it that have no note yet were pushed without their registers. */
+static inline void walk_note_frame(struct walk *walk, size_t index, struct unwind_frame frame)
+{
+    if (!walk->space->frames)
+        return;
+    for (; walk->noted < index; walk->noted++)
+        walk->space->frames[walk->noted] =
+            (struct unwind_frame){walk->frames[walk->noted], .is_return = true};
+    walk->space->frames[walk->noted++] = frame;
 }
 
 /* The whole walk, for a stack with a frame that the quick one cannot pass. */

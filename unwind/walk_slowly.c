@@ -229,10 +229,8 @@ static bool step_by_rule(struct walk *walk, const struct frame *frame, struct fr
                                           : step_despite_rule(walk, frame, caller, is_applied);
 }
 
-static bool step(struct walk *walk, struct frame *frame, struct frame *caller)
+static bool step_by_kind(struct walk *walk, struct frame *frame, struct frame *caller)
 {
-    if (!frame->site.rule)
-        return walk_stop(walk, UNWIND_UNMAPPED);
     switch (frame->site.rule->kind) {
     case RULE_ROOT:
         return walk_stop(walk, UNWIND_ROOT);
@@ -252,11 +250,36 @@ static bool step(struct walk *walk, struct frame *frame, struct frame *caller)
     }
 }
 
+static bool step(struct walk *walk, struct frame *frame, struct frame *caller)
+{
+    const struct unwind_space *space = walk->space;
+    if (!frame->site.rule)
+        return walk_stop(walk, UNWIND_UNMAPPED);
+    switch (space->step ? space->step(space->context, walk->stack, frame->site.is_return,
+                                      &caller->registers)
+                        : UNWIND_STEP_NOT_MINE) {
+    case UNWIND_STEP_TAKEN:
+        walk->sp_unknown = false;
+        place(walk, caller, caller->registers.value[ARCH_PC], true);
+        return caller->site.rule || walk_stop(walk, UNWIND_UNMAPPED);
+    case UNWIND_STEP_OUT_OF_STACK:
+        return walk_stop(walk, UNWIND_OUT_OF_STACK);
+    case UNWIND_STEP_LOST:
+        return walk_stop(walk, UNWIND_NO_RULE);
+    default:
+        caller->registers = frame->registers;
+        return step_by_kind(walk, frame, caller);
+    }
+}
+
 void walk_with_all_registers(struct walk *walk)
 {
     struct frame frame = {*walk->first_registers};
     place(walk, &frame, frame.registers.value[ARCH_PC], false);
     while (walk_push(walk, frame.site.address + (walk->result.depth > 0))) {
+        walk_note_frame(walk, walk->result.depth - 1,
+                        (struct unwind_frame){frame.registers.value[ARCH_PC], sp_of(&frame),
+                                              fp_of(&frame), frame.site.is_return});
         struct frame caller = {frame.registers};
         if (!step(walk, &frame, &caller))
             break;

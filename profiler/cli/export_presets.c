@@ -106,7 +106,7 @@ static void run_jobs(struct batch *batch, const GArray *jobs)
         if (!g_hash_table_add(done, (void *)path))
             continue;
         g_autoptr(GError) error = NULL;
-        g_autoptr(Profile) trace = load_profile(path, batch->options->input.symbol_paths, &error);
+        g_autoptr(Profile) trace = load_profile(path, &batch->options->input.choice.code, &error);
         if (trace)
             export_warn_if_doubtful(trace);
         else

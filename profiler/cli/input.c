@@ -37,6 +37,8 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
          "timer (default), an event that was sampled, wait, wall or faults", "SOURCE"},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->symbol_paths,
          "Name stripped code from the files in this directory", "DIR"},
+        {"show-interpreter", 0, 0, G_OPTION_ARG_NONE, &input->shows_interpreter,
+         "Keep the interpreter's own frames between a script's functions", NULL},
         {0},
     };
     if (form == INPUT_WHOLE_TRACE)
@@ -81,13 +83,13 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
                                     input->source,
                                     input->range ? input->range[0] : NULL,
                                     input->range ? input->range[1] : NULL,
-                                    input->symbol_paths};
+                                    {input->symbol_paths, input->shows_interpreter}};
     return true;
 }
 
 Profile *input_load(Input *input, GError **error)
 {
-    g_autoptr(Profile) profile = load_profile(input->path, input->symbol_paths, error);
+    g_autoptr(Profile) profile = load_profile(input->path, &input->choice.code, error);
     if (!profile || !choice_resolve(profile, &input->choice, &input->selection, error))
         return NULL;
     return g_steal_pointer(&profile);

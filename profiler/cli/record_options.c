@@ -30,6 +30,8 @@ bool record_options_parse(RecordOptions *options, const struct command *command,
          "The period of those events, or else of the timer in nanoseconds", "PERIOD"},
         {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &options->no_stacks,
          "Record only the innermost address", NULL},
+        {"no-runtimes", 0, 0, G_OPTION_ARG_NONE, &options->no_runtimes,
+         "Do not read the functions of Python, Java and Node from their memory", NULL},
         {"fixed-rate", 0, 0, G_OPTION_ARG_NONE, &options->fixed_rate,
          "Do not sample faster while tasks are short", NULL},
         {"waits", 0, 0, G_OPTION_ARG_NONE, &options->waits,
@@ -96,6 +98,7 @@ char *record_options_command_line(const RecordOptions *options)
         const char *name;
         bool is_set;
     } flags[] = {{"--no-stacks", options->no_stacks},
+                 {"--no-runtimes", options->no_runtimes},
                  {"--fixed-rate", options->fixed_rate},
                  {"--waits", options->waits},
                  {"--faults", options->faults},

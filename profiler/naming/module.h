@@ -33,9 +33,10 @@ struct module {
     uint64_t code_bias, data_start, data_end; /* ELF address less file offset; ELF addresses */
     const char *problem;                      /* why there is no file, or NULL */
     bool is_on_root_mount;                    /* which nobody can unmount */
-    bool was_deleted;                         /* when the original was closed */
-    unsigned users;                           /* the processes that have it mapped */
-    uint64_t last_use;                        /* when it was last known to be mapped */
+    bool has_no_runtime; /* it is known to hold no language's runtime that is read */
+    bool was_deleted;    /* when the original was closed */
+    unsigned users;      /* the processes that have it mapped */
+    uint64_t last_use;   /* when it was last known to be mapped */
 };
 
 /* Without a file. */

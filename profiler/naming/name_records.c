@@ -44,12 +44,18 @@ NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, 
     NameRecords *records = g_new(NameRecords, 1);
     *records = (NameRecords){.sink = sink,
                              .context = context,
-
                              .next_string_id = first_string_id,
                              .first_unsent_id = first_string_id};
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         records->columns[i] = g_byte_array_new();
     return records;
+}
+
+void name_records_free(NameRecords *records)
+{
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        g_byte_array_unref(records->columns[i]);
+    g_free(records);
 }
 
 static struct meta_array array_of(const NameRecords *records, enum column column, size_t item_size)
@@ -75,7 +81,7 @@ static void flush_strings(NameRecords *records)
     records->first_unsent_id = records->next_string_id;
 }
 
-static void flush_all(NameRecords *records)
+void name_records_flush(NameRecords *records)
 {
     uint32_t module = records->module;
     flush_strings(records);
@@ -146,6 +152,22 @@ static void add_entry(NameRecords *records, uint64_t offset, const struct symbol
     }
 }
 
+void name_records_add(NameRecords *records, GHashTable *string_ids, uint32_t module,
+                      uint64_t offset, const struct symbolized *found)
+{
+    if (module != records->module)
+        name_records_flush(records);
+    records->module = module;
+    records->string_ids = string_ids;
+    add_entry(records, offset, found);
+
+    size_t bytes = 0;
+    for (enum column column = OFFSETS; column < COLUMN_COUNT; column++)
+        bytes += records->columns[column]->len;
+    if (bytes + LARGEST_ENTRY > META_MAX_ARRAY_BYTES)
+        name_records_flush(records);
+}
+
 static int compare_offsets(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left;
@@ -156,19 +178,11 @@ static int compare_offsets(const void *left, const void *right)
 void name_records_emit(NameRecords *records, Symbolizer *symbolizer, GHashTable *string_ids,
                        uint32_t module, uint64_t *offsets, size_t count)
 {
-    records->module = module;
-    records->string_ids = string_ids;
     qsort(offsets, count, sizeof(*offsets), compare_offsets);
     for (size_t i = 0; i < count; i++) {
         struct symbolized found;
         symbolizer_lookup(symbolizer, offsets[i], &found);
-        add_entry(records, offsets[i], &found);
-
-        size_t bytes = 0;
-        for (enum column column = OFFSETS; column < COLUMN_COUNT; column++)
-            bytes += records->columns[column]->len;
-        if (bytes + LARGEST_ENTRY > META_MAX_ARRAY_BYTES)
-            flush_all(records);
+        name_records_add(records, string_ids, module, offsets[i], &found);
     }
-    flush_all(records);
+    name_records_flush(records);
 }

@@ -8,6 +8,12 @@ typedef struct name_records NameRecords;
 typedef void name_record_sink(void *context, const struct meta *record);
 
 NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, void *context);
+void name_records_free(NameRecords *records);
+
+/* One name that needs no symbolizer. It may be held back until the next flush. */
+void name_records_add(NameRecords *records, GHashTable *string_ids, uint32_t module,
+                      uint64_t offset, const struct symbolized *found);
+void name_records_flush(NameRecords *records);
 
 /*
  * Sorts `offsets`, since neighbours compress better. `string_ids` is kept for the module, so that

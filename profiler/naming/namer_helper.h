@@ -22,6 +22,9 @@ enum {
     NAMER_STRING_BITS = 24,
 };
 
+/* The range behind theirs is for the names that the recorder finds by itself. */
+#define NAMER_FIRST_OTHER_STRING (((uint32_t)NAMER_MAX_HELPERS << NAMER_STRING_BITS) + 1)
+
 bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
                       size_t count);
 

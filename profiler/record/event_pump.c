@@ -24,6 +24,12 @@ static uint64_t samples_of(const EventPump *pump)
     return converter_totals(pump->converter)->samples;
 }
 
+static void mind_sites(EventPump *pump)
+{
+    if (pump->source->facts.python_sites)
+        pump->source->request(pump->source, EVENT_SOURCE_MIND_SITES);
+}
+
 static void start_target(EventPump *pump, const GArray *pids)
 {
     const struct preamble *preamble = &pump->options.preamble;
@@ -46,6 +52,7 @@ static void start_target(EventPump *pump, const GArray *pids)
     }
     /* The slow part comes before the rings fill, and what has changed meanwhile right after. */
     converter_adopt(pump->converter, pids);
+    mind_sites(pump);
     g_autoptr(GArray) newcomers = g_array_new(false, false, sizeof(pid_t));
     pump->source->start(pump->source, newcomers);
     pump->start_time = world_now(pump->source->facts.world);
@@ -108,6 +115,7 @@ uint64_t event_pump_drain(EventPump *pump)
     blind_spots_poll(pump->blind_spots, now);
     counter_readings_poll(pump->counters, now, samples_of(pump));
     converter_caught_up(pump->converter, now);
+    mind_sites(pump);
     return now;
 }
 

@@ -54,6 +54,7 @@ bool proc_read_status(uint32_t tid, struct proc_status *status)
         (struct proc_status){.pid = number_in(text, "\nTgid:", false),
                              .parent_pid = number_in(text, "\nPPid:", false),
                              .own_pid = number_in(text, "\nNStgid:", true),
+                             .own_tid = number_in(text, "\nNSpid:", true),
                              .uid = number_in(text, "\nUid:", true),
                              .is_zombie = strstr(text, "\nState:\tZ") != NULL,
                              .tracer_pid = number_in(text, "\nTracerPid:", false),
@@ -68,6 +69,8 @@ bool proc_read_status(uint32_t tid, struct proc_status *status)
                                   number_in(text, "\nSeccomp:", false) != 0);
     if (!status->own_pid)
         status->own_pid = status->pid;
+    if (!status->own_tid)
+        status->own_tid = tid;
     return true;
 }
 
@@ -310,6 +313,17 @@ size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size
             close(fd);
     }
     return (size_t)MAX(count, 0);
+}
+
+bool proc_is_memory_closed(uint32_t pid)
+{
+    g_autofree char *path = path_of(pid, "mem");
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        close(fd);
+    struct proc_status status;
+    return fd < 0 && (errno == EACCES || errno == EPERM) && proc_read_status(pid, &status) &&
+           status.peak_memory > 0;
 }
 
 void proc_raise_descriptor_limit(void)

@@ -7,8 +7,8 @@
 
 struct proc_status {
     char name[16];
-    uint32_t pid, parent_pid; /* of its process */
-    uint32_t own_pid;         /* as it sees itself, in its pid namespace */
+    uint32_t pid, parent_pid;  /* of its process */
+    uint32_t own_pid, own_tid; /* as it sees itself, in its pid namespace */
     uint32_t uid;
     bool is_zombie;
     uint32_t tracer_pid;      /* 0 if it has none */
@@ -87,6 +87,9 @@ GArray *proc_list_processes(int cgroup_fd);
 
 /* How many bytes it could read. */
 size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);
+
+/* True only if it is there, and we lack the right to read its memory. */
+bool proc_is_memory_closed(uint32_t pid);
 
 /* Each thread and each mapped file takes descriptors. Call after the command's fork. */
 void proc_raise_descriptor_limit(void);

@@ -30,6 +30,11 @@ size_t world_read_memory(const struct world *world, uint32_t tid, uint64_t addre
     return world->is_live ? proc_read_memory(tid, address, bytes, size) : 0;
 }
 
+bool world_is_memory_closed(const struct world *world, uint32_t pid)
+{
+    return world->is_live && proc_is_memory_closed(pid);
+}
+
 bool world_read_status(const struct world *world, uint32_t tid, struct proc_status *status)
 {
     return world->is_live && proc_read_status(tid, status);

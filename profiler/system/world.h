@@ -31,6 +31,7 @@ size_t world_read_memory(const struct world *world, uint32_t tid, uint64_t addre
                          size_t size);
 
 /* The rest are as in proc.h and command_line.h. */
+bool world_is_memory_closed(const struct world *world, uint32_t pid);
 bool world_read_status(const struct world *world, uint32_t tid, struct proc_status *status);
 GArray *world_list_threads(const struct world *world, uint32_t pid);
 GArray *world_list_processes(const struct world *world, int cgroup_fd);

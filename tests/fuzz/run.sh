@@ -7,7 +7,7 @@ build=$(realpath "$1")
 length=(-seed=1 -runs=1000)
 [[ -z ${2:-} ]] || length=(-max_total_time="$2")
 shift $(($# > 1 ? 2 : 1))
-(($# > 0)) || set -- etl records xpress perf jit events filter profile program code
+(($# > 0)) || set -- etl records xpress perf jit events filter profile program code python jvm node
 
 export G_SLICE=always-malloc FUZZ_TRACE=$here/../traces/format-1.etl
 status=0

@@ -12,7 +12,7 @@ static void side_free(void *data)
     g_free(side);
 }
 
-static bool add_side(Comparison *comparison, const char *label, char *const *symbol_paths,
+static bool add_side(Comparison *comparison, const char *label, const struct code_wishes *wishes,
                      GError **error)
 {
     struct side *side = g_new0(struct side, 1);
@@ -30,7 +30,7 @@ static bool add_side(Comparison *comparison, const char *label, char *const *sym
                         *path);
             return false;
         }
-        Profile *profile = load_profile(*path, symbol_paths, error);
+        Profile *profile = load_profile(*path, wishes, error);
         if (!profile)
             return false;
         g_ptr_array_add(side->profiles, profile);
@@ -53,7 +53,7 @@ Comparison *compare_traces(char *const *sides, const struct choice *choice,
                      g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
                      assessment_new(allowed_codes), g_string_chunk_new(4096)};
     for (; *sides; sides++)
-        if (!add_side(comparison, *sides, choice->symbol_paths, error))
+        if (!add_side(comparison, *sides, &choice->code, error))
             return NULL;
 
     compare_metrics(comparison);

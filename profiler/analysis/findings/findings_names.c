@@ -7,6 +7,10 @@
 #define MOST_UNNAMED_TIME 0.5
 #define MOST_UNNAMED_SCRIPT_TIME 0.25
 
+#define UNREAD_REMEDY                                                                              \
+    "A runtime's frames must be read right after the sample, and before the process ends. Record " \
+    "with sudo, which lets the recorder go first, or with --backend ptrace."
+
 enum {
     MODULES_LISTED = 3
 };
@@ -46,6 +50,8 @@ static const char *remedy_for(const Profile *profile, uint32_t index)
         return "Such code shows as module+0xoffset. Windows tools can name it.";
     if (profile_module(profile, index)->kind == FRAME_GENERATED)
         return runtime_of_generated(profile, index)->for_names;
+    if (module->kind == FRAME_INTERPRETED)
+        return UNREAD_REMEDY;
     if (module->kind == FRAME_KERNEL)
         return "For the kernel's names, record with sudo, with kernel.kptr_restrict at 1 or 0.";
     if (strstr(module->names_problem, OUT_OF_DESCRIPTORS))
@@ -103,7 +109,9 @@ static void describe_worst_modules(const Profile *profile, uint64_t *unnamed, ui
             g_string_append_printf(list, " and %u more", others[index]);
         g_string_append_printf(list, " (%s)",
                                *module->names_problem ? module->names_problem
-                                                      : "no symbol covers that code");
+                               : module->kind == FRAME_INTERPRETED
+                                   ? "they could not be read in time"
+                                   : "no symbol covers that code");
         const char *remedy = remedy_for(profile, index);
         if (!strstr(remedies->str, remedy))
             g_string_append_printf(remedies, "%s%s", listed ? " " : "", remedy);
@@ -157,13 +165,20 @@ static void assess_scripts(const Profile *profile, Assessment *assessment)
     const struct runtime *worst = runtime_numbered((uint8_t)number);
     uint64_t most = times[number];
     double share = share_of(all, profile->account.total);
-    if (worst && share >= TOLERATED_SHARE)
-        assessment_add(
-            assessment, "script-unnamed", share, worst->for_names,
-            "%s of the CPU time went to %s%s code whose functions have no name here. The "
-            "report shows addresses or the runtime's own functions in their place.",
-            readable_share(share).text, worst->language, most < all ? " and other such" : "")
-            ->severity = share > MOST_UNNAMED_SCRIPT_TIME ? VERDICT_DEGRADED : VERDICT_GOOD;
+    if (!worst || share < TOLERATED_SHARE)
+        return;
+    const char *refusal = runtime_refusal(profile, worst);
+    bool was_read = runtime_was_read(profile, worst);
+    g_autofree char *cause = refusal ? g_strdup_printf(" They were not read: %s.", refusal) : NULL;
+    g_autofree char *remedy = g_strconcat(
+        worst->script_module && !refusal && !was_read ? "Record again without --no-runtimes. " : "",
+        was_read && !refusal ? UNREAD_REMEDY : worst->for_names, NULL);
+    assessment_add(assessment, "script-unnamed", share, remedy,
+                   "%s of the CPU time went to %s%s code whose functions have no name here.%s The "
+                   "report shows addresses or the runtime's own functions in their place.",
+                   readable_share(share).text, worst->language, most < all ? " and other such" : "",
+                   cause ? cause : "")
+        ->severity = share > MOST_UNNAMED_SCRIPT_TIME ? VERDICT_DEGRADED : VERDICT_GOOD;
 }
 
 static void assess_split_dwarf(const Profile *profile, Assessment *assessment)

@@ -4,6 +4,7 @@
 
 #include "base/pair_map.h"
 #include "profiler/analysis/load/folded_calls.h"
+#include "profiler/analysis/load/generated_regions.h"
 #include "profiler/analysis/load/load_abilities.h"
 #include "profiler/analysis/load/namesakes.h"
 #include "profiler/analysis/model/stack_breaks.h"
@@ -221,7 +222,9 @@ static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t 
     /* A counter's interrupt comes late, and so may land in the kernel though that was left out. */
     bool is_late = module->kind == FRAME_KERNEL && !code->profile->tells.kernel;
     g_autofree char *name = is_late ? g_strdup("[entering the kernel]")
-                                    : g_strdup_printf("%s+0x%" PRIx64, module->name, start);
+                            : module->kind == FRAME_INTERPRETED
+                                ? g_strdup("[frames not read]")
+                                : g_strdup_printf("%s+0x%" PRIx64, module->name, start);
     uint32_t function =
         function_like(code, (struct function){profile_keep(code->profile, name), location->module,
                                               is_late ? FUNCTION_MARKER : FUNCTION_UNNAMED});
@@ -368,10 +371,12 @@ void code_loader_apply(CodeLoader *code, const struct meta *meta)
 
 void code_loader_finish(CodeLoader *code)
 {
+    g_autoptr(GeneratedRegions) regions = generated_regions_new(code->profile);
     for (guint i = 0; i < code->profile->code.locations->len; i++) {
         struct location *location = profile_location(code->profile, i);
         if (location->depth == 0)
-            leave_unnamed(code, location, location->offset & ~SYMBOLIZE_VARIABLE);
+            leave_unnamed(code, location,
+                          generated_regions_start(regions, location) & ~SYMBOLIZE_VARIABLE);
     }
     folded_calls_settle(code->calls, code->profile);
     namesakes_tell_apart(code->profile);

@@ -1,6 +1,7 @@
 /* One reading of the records, and then the passes that complete the profile. */
 #include "profiler/analysis/load/load.h"
 
+#include "profiler/analysis/load/derive/interpreter_frames.h"
 #include "profiler/analysis/load/derive/off_cpu.h"
 #include "profiler/analysis/load/derive/profiling_work.h"
 #include "profiler/analysis/load/derive/time_balance.h"
@@ -77,6 +78,7 @@ static const struct pass {
     {NAMES | STINTS | ACCOUNT, OFF_CPU, off_cpu_settle},
     {FILE_FACTS | NAMES, SPINNING, spinning_settle},
     {EXTENT | ACCOUNT | OFF_CPU | FAULTS, SOURCES, load_sources_finish},
+    {OFF_CPU | FAULTS | SPINNING, STACKS, interpreter_frames_fold},
 };
 
 static void run_passes(RecordLoader *loader)
@@ -92,15 +94,16 @@ static void run_passes(RecordLoader *loader)
     }
 }
 
-static Profile *load_once(const char *path, char *const *symbol_paths, GeneratedNames *generated,
-                          GError **error)
+static Profile *load_once(const char *path, const struct code_wishes *wishes,
+                          GeneratedNames *generated, GError **error)
 {
     g_autoptr(EtlReader) reader = etl_reader_open(path, error);
     if (!reader)
         return NULL;
 
     g_autoptr(Profile) profile = profile_new();
-    profile->code.symbol_paths = g_strdupv((char **)symbol_paths);
+    profile->code.symbol_paths = wishes ? g_strdupv((char **)wishes->symbol_paths) : NULL;
+    profile->code.keeps_interpreter = wishes && wishes->keeps_interpreter;
     g_auto(RecordLoader) loader;
     record_loader_init(&loader, profile, generated);
     if (!record_loader_read(&loader, reader, error)) {
@@ -111,12 +114,12 @@ static Profile *load_once(const char *path, char *const *symbol_paths, Generated
     return g_steal_pointer(&profile);
 }
 
-Profile *load_profile(const char *path, char *const *symbol_paths, GError **error)
+Profile *load_profile(const char *path, const struct code_wishes *wishes, GError **error)
 {
     g_autoptr(GeneratedNames) generated = generated_names_new();
-    Profile *profile = load_once(path, symbol_paths, generated, error);
+    Profile *profile = load_once(path, wishes, generated, error);
     if (!profile || !generated_names_have_reuse(generated))
         return profile;
     profile_free(profile);
-    return load_once(path, symbol_paths, generated, error);
+    return load_once(path, wishes, generated, error);
 }

@@ -3,5 +3,5 @@
 
 #include "profiler/analysis/model/profile.h"
 
-/* `symbol_paths` may be NULL. Modules that lack names get them from those directories. */
-Profile *load_profile(const char *path, char *const *symbol_paths, GError **error);
+/* `wishes` may be NULL. */
+Profile *load_profile(const char *path, const struct code_wishes *wishes, GError **error);

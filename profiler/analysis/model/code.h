@@ -48,7 +48,14 @@ struct stack_node {
     uint32_t location;
 };
 
+/* How the reader of a trace wants its frames. */
+struct code_wishes {
+    char *const *symbol_paths; /* directories for modules that lack names; may be NULL */
+    bool keeps_interpreter;    /* its own frames are not folded away */
+};
+
 struct code {
     GArray *modules, *functions, *frames, *locations, *stacks;
-    GStrv symbol_paths; /* may be NULL */
+    GStrv symbol_paths; /* these two are as in struct code_wishes */
+    bool keeps_interpreter;
 };

@@ -10,20 +10,27 @@ static const struct runtime runtimes[] = {
     {"Python",
      {"python[23]*", "python", "libpython[23]*", "*.cpython-3*"},
      {"_PyEval_EvalFrameDefault*", "PyEval_EvalFrameEx"},
-     "From Python 3.12 on, run it as `python3 -X perf`, which names its functions. For an older "
-     "one, use its cProfile module; the shares of native functions here are right.",
-     "Use a Python that was built with frame pointers."},
+     "From Python 3.12 on, `python3 -X perf` also names its functions. For an older one, use its "
+     "cProfile module; the shares of native functions here are right.",
+     "Use a Python that was built with frame pointers.",
+     "[python]",
+     {"*"},
+     {"gc_collect_main", "_PyGC_Collect"}},
     {"JavaScript",
      {"node", "nodejs", "libnode.so*"},
      {"Builtins_InterpreterEntryTrampoline"},
-     "Run node with --perf-basic-prof --interpreted-frames-native-stack, which names its "
-     "functions."},
+     "Running node with --perf-basic-prof --interpreted-frames-native-stack also names its "
+     "functions.",
+     NULL,
+     "[javascript]",
+     {"Builtins_Interpreter*", "Builtins_*Handler"}},
     {"Java",
      {"libjvm.so"},
      {"Interpreter"},
-     "Run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run `jcmd PID "
-     "Compiler.perfmap` before the recording ends. That names the methods which it has compiled.",
-     "Run java with -XX:+PreserveFramePointer."},
+     "Running java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or `jcmd PID "
+     "Compiler.perfmap` before the recording ends, also names the methods which it has compiled.",
+     "Run java with -XX:+PreserveFramePointer.",
+     "[java]"},
     {".NET", {"libcoreclr.so"}, {0}, "Set DOTNET_PerfMapEnabled=1, which names its methods."},
     {"Perl", {"perl", "perl5*", "libperl.so*"}, {"Perl_runops_*"}, OWN_PROFILER("Devel::NYTProf")},
     {"Ruby",
@@ -44,7 +51,9 @@ static const struct runtime unknown_runtime = {
 const struct runtime *runtime_of_module(const struct profile_module *module)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(runtimes); i++)
-        if (globs_match(module->name, runtimes[i].modules))
+        if (module->kind == FRAME_INTERPRETED
+                ? g_strcmp0(module->name, runtimes[i].script_module) == 0
+                : globs_match(module->name, runtimes[i].modules))
             return &runtimes[i];
     return NULL;
 }
@@ -130,8 +139,8 @@ uint8_t *runtimes_of_unnamed_script(const Profile *profile)
             profile_function(profile, profile_leaf(profile, i)->function);
         const struct runtime *runtime = of_module[function->module];
         bool is_in_loop = is_loop(profile, runtime, i);
-        if (runtime && profile_module(profile, function->module)->kind == FRAME_GENERATED &&
-            !is_in_loop)
+        enum frame_kind kind = profile_module(profile, function->module)->kind;
+        if (runtime && (kind == FRAME_INTERPRETED || (kind == FRAME_GENERATED && !is_in_loop)))
             scripts[i] = function->kind == FUNCTION_NAMED ? (struct script){0, true}
                                                           : (struct script){number_of(runtime)};
         else if (is_in_loop)
@@ -146,4 +155,46 @@ uint8_t *runtimes_of_unnamed_script(const Profile *profile)
             of_stack[i] = of_stack[caller];
     }
     return of_stack;
+}
+
+bool *runtimes_find_plumbing(const Profile *profile)
+{
+    g_autofree const struct runtime **of_module = runtimes_by_module(profile);
+    bool *is_plumbing = g_new0(bool, profile->code.locations->len);
+    for (guint i = 0; i < profile->code.locations->len; i++) {
+        const struct location *location = profile_location(profile, i);
+        const struct profile_module *module = profile_module(profile, location->module);
+        const struct runtime *runtime = of_module[location->module];
+        if (!runtime || module->kind != FRAME_NATIVE || strstr(module->name, ".cpython-"))
+            continue;
+        uint32_t outermost = location->first_frame + location->depth - 1;
+        const char *name =
+            profile_function(profile, profile_frame(profile, outermost)->function)->name;
+        is_plumbing[i] =
+            globs_match(name, runtime->plumbing) && !globs_match(name, runtime->notable);
+    }
+    return is_plumbing;
+}
+
+static const struct profile_module *
+find_script_module(const Profile *profile, const struct runtime *runtime, bool with_problem)
+{
+    for (guint i = 0; i < profile->code.modules->len; i++) {
+        const struct profile_module *module = profile_module(profile, i);
+        if (module->kind == FRAME_INTERPRETED && runtime_of_module(module) == runtime &&
+            (*module->names_problem != 0) == with_problem)
+            return module;
+    }
+    return NULL;
+}
+
+const char *runtime_refusal(const Profile *profile, const struct runtime *runtime)
+{
+    const struct profile_module *module = find_script_module(profile, runtime, true);
+    return module ? module->names_problem : NULL;
+}
+
+bool runtime_was_read(const Profile *profile, const struct runtime *runtime)
+{
+    return find_script_module(profile, runtime, false);
 }

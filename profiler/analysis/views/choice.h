@@ -5,10 +5,10 @@
 
 /* A selection as the user gave it, whose names each trace must look up for itself. */
 struct choice {
-    struct selection tasks;    /* without source and range */
-    const char *source;        /* NULL: the timer */
-    const char *from, *until;  /* NULL: the whole trace */
-    char *const *symbol_paths; /* may be NULL */
+    struct selection tasks;   /* without source and range */
+    const char *source;       /* NULL: the timer */
+    const char *from, *until; /* NULL: the whole trace */
+    struct code_wishes code;
 };
 
 bool choice_resolve(const Profile *profile, const struct choice *choice,

@@ -12,6 +12,7 @@
 enum {
     /* Command lines and new files must be read before they vanish, and the rings do not call. */
     BUSY_PATIENCE_MS = 2,
+    RUNTIME_PATIENCE_MS = 4, /* its objects move, and are gone when it ends */
     IDLE_PATIENCE_MS = 20,
 };
 
@@ -23,6 +24,7 @@ struct converter {
     Tasks *tasks;
     Namer *namer;
     Stacks *stacks;
+    Scripts *scripts;
     Waits *waits; /* NULL unless they are being recorded */
     Throttles *throttles;
     struct faults faults;
@@ -69,8 +71,11 @@ Converter *converter_new(EtlWriter *writer, const PmuPlan *plan,
     converter->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT_NS);
     converter->modules = modules_new(writer, facts->world, release_module, converter->namer);
     converter->tasks = tasks_new(writer, facts->world, converter->modules, uid);
-    converter->stacks =
-        stacks_new(writer, converter->modules, converter->namer, plan->kernel_permitted);
+    converter->scripts = scripts_new(writer, facts->world, converter->modules, facts->python_sites,
+                                     plan->reads_runtimes);
+    tasks_follow_scripts(converter->tasks, converter->scripts);
+    converter->stacks = stacks_new(writer, converter->modules, converter->namer,
+                                   plan->kernel_permitted, facts->python_sites);
     converter->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
     if (plan->faults)
         tasks_follow_files(converter->tasks);
@@ -91,6 +96,7 @@ void converter_free(Converter *converter)
     stacks_free(converter->stacks);
     namer_free(converter->namer);
     tasks_free(converter->tasks);
+    scripts_free(converter->scripts);
     modules_free(converter->modules);
     throttles_free(converter->throttles);
     g_free(converter);
@@ -107,6 +113,7 @@ void converter_adopt(Converter *converter, const GArray *pids)
     tasks_adopt_unknown(converter->tasks);
     for (guint i = 0; i < pids->len; i++)
         tasks_adopt(converter->tasks, (uint32_t)g_array_index(pids, pid_t, i));
+    scripts_caught_up(converter->scripts);
 }
 
 void converter_adopt_threads(Converter *converter, const GArray *tids)
@@ -226,6 +233,7 @@ void converter_take(void *context, const struct task_event *event)
 void converter_caught_up(Converter *converter, uint64_t now)
 {
     tasks_caught_up(converter->tasks, now);
+    scripts_caught_up(converter->scripts);
     modules_retire(converter->modules, now);
     if (converter->waits)
         waits_caught_up(converter->waits, now);
@@ -242,7 +250,9 @@ void converter_caught_up(Converter *converter, uint64_t now)
 int converter_patience_ms(const Converter *converter)
 {
     bool is_busy = world_now(converter->world) - converter->last_exec_time < IDLE_PATIENCE_MS * MS;
-    int patience = is_busy ? BUSY_PATIENCE_MS : IDLE_PATIENCE_MS;
+    int patience = is_busy                                ? BUSY_PATIENCE_MS
+                   : scripts_are_read(converter->scripts) ? RUNTIME_PATIENCE_MS
+                                                          : IDLE_PATIENCE_MS;
     return converter->waits ? MIN(patience, waits_patience_ms(converter->waits)) : patience;
 }
 
@@ -259,6 +269,7 @@ void converter_write_totals(Converter *converter, uint64_t now, uint64_t cpu_tim
         waits_flush(converter->waits, now, at_the_end);
     if (faults)
         faults_write_totals(&converter->faults, converter->writer, *faults);
+    scripts_flush(converter->scripts);
     throttles_write(converter->throttles, converter->writer, now);
     tasks_write_cpu_times(converter->tasks, now);
     meta_write(converter->writer, now,
@@ -269,6 +280,7 @@ void converter_write_totals(Converter *converter, uint64_t now, uint64_t cpu_tim
 void converter_finish(Converter *converter, uint64_t now, int32_t command_status)
 {
     g_clear_pointer(&converter->waits, waits_free);
+    scripts_flush(converter->scripts);
     tasks_finish(converter->tasks, now, command_status);
     write_collections(converter, ETL_HOOK_COLLECTION_END, now);
     namer_review_generated(converter->namer, true);

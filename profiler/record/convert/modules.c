@@ -283,6 +283,16 @@ struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_herita
     return module;
 }
 
+uint32_t modules_add_script(Modules *modules, const char *path, const char *problem)
+{
+    struct module *module = add_module(modules, module_new(FRAME_INTERPRETED, path, ""));
+    module->users = 1;
+    meta_write(modules->writer, 0,
+               &(struct meta){META_NAMING,
+                              .naming = {module->id, problem ? "none" : "runtime", "", problem}});
+    return module->id;
+}
+
 void modules_set_jitdump(const Modules *modules, struct module *module, uint32_t pid,
                          const struct event_mapping *mmap)
 {

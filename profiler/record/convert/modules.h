@@ -30,6 +30,9 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct event
 /* The module for all of one process's generated code. */
 struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage);
 
+/* The id of a module for a language's places, or with a `problem` one that only tells it. */
+uint32_t modules_add_script(Modules *modules, const char *path, const char *problem);
+
 /* The process has mapped its jitdump, which is how a runtime announces one. */
 void modules_set_jitdump(const Modules *modules, struct module *module, uint32_t pid,
                          const struct event_mapping *mmap);

@@ -35,6 +35,7 @@ static void use_module(struct process *process, struct module *module)
 
 static void drop_modules(struct process *process)
 {
+    g_clear_pointer(&process->script_hosts, scripts_free_hosts);
     for (guint i = 0; i < process->modules->len; i++)
         modules_drop_user(process->context->modules, process->modules->pdata[i]);
     g_ptr_array_set_size(process->modules, 0);
@@ -62,6 +63,8 @@ static struct process *process_new(struct process_context *context, uint32_t pid
     };
     for (guint i = 0; i < process->modules->len; i++)
         ((struct module *)process->modules->pdata[i])->users++;
+    process->script_hosts =
+        scripts_inherit(parent ? parent->script_hosts : NULL, pid, process->space);
     return process;
 }
 
@@ -234,6 +237,9 @@ void process_map(struct process *process, uint64_t time, const struct event_mapp
     }
     write_mapping(process, time, &mapping);
     address_space_add(process->space, &mapping);
+    if (process->context->scripts)
+        scripts_notice(process->context->scripts, &process->script_hosts, process->pid,
+                       process->space, module, &mapping);
 
     /* The kernel maps the executable first, and sets up the arguments only afterwards. */
     if (process->program_unknown && module->path[0] == '/')

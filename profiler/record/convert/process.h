@@ -7,7 +7,7 @@
 #pragma once
 
 #include "profiler/record/convert/file_map.h"
-#include "profiler/record/convert/modules.h"
+#include "profiler/record/convert/scripts.h"
 #include "profiler/system/world.h"
 #include "profiler/trace/address_space.h"
 #include "profiler/trace/kernel_records.h"
@@ -19,6 +19,7 @@ struct process_context {
     Modules *modules;
     uint32_t uid;
     bool follows_files;   /* for page faults */
+    Scripts *scripts;     /* may be NULL */
     uint64_t last_serial; /* for process keys and address-space ids */
 };
 
@@ -37,6 +38,7 @@ struct process {
     GHashTable *variables; /* the addresses that have a Variable record */
     struct module *jit;    /* NULL until it has generated code */
     struct jit_heritage heritage;
+    ScriptHosts *script_hosts;
     bool program_unknown; /* after an exec, until the first mapping names the executable */
     bool loading;         /* after an exec, until the new program is seen running */
 

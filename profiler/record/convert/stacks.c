@@ -5,6 +5,7 @@
 #include "base/time_units.h"
 #include "pmu/arch.h"
 #include "profiler/record/convert/call_frames.h"
+#include "profiler/record/runtimes/python/python_glancer.h"
 #include "symbolize/symbolizer.h"
 #include "unwind/blind_walk.h"
 
@@ -24,9 +25,17 @@ struct stacks {
     size_t depth, capacity;
     uint64_t frames[ETL_MAX_FRAMES];
     uint8_t copy[EVENT_MOST_STACK_BYTES];
+
+    /* For a process that has a runtime. */
+    PythonGlancer *glancer; /* for threads that are blocked; may be NULL */
+    struct stack_copy stack;
+    struct unwind_frame walked[UNWIND_MAX_FRAMES];
+    bool has_unread;
+    struct weave weave; /* without frames unless the stack at hand was woven */
 };
 
-Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kernel_sampled)
+Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kernel_sampled,
+                   const PythonSites *python_sites)
 {
     Stacks *stacks = g_new0(Stacks, 1);
     stacks->modules = modules;
@@ -34,12 +43,16 @@ Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kerne
     stacks->namer = namer;
     stacks->unwinder = unwinder_new();
     stacks->kernel_sampled = kernel_sampled;
+    stacks->glancer = python_sites ? python_glancer_new(python_sites) : NULL;
+    weave_init(&stacks->weave);
     return stacks;
 }
 
 void stacks_free(Stacks *stacks)
 {
     unwinder_free(stacks->unwinder);
+    g_clear_pointer(&stacks->glancer, python_glancer_free);
+    weave_clear(&stacks->weave);
     g_free(stacks);
 }
 
@@ -54,6 +67,60 @@ static bool locate(void *context, uint64_t address, struct unwind_place *place)
     *place = (struct unwind_place){module->image, mapping_file_offset(mapping, address)};
     namer_want(stacks->namer, module, place->file_offset);
     return true;
+}
+
+static enum unwind_step step_in_runtime(void *context, const struct stack_copy *stack,
+                                        bool is_return, struct registers *registers)
+{
+    const Stacks *stacks = context;
+    return scripts_step(stacks->process->script_hosts, stack, is_return, registers);
+}
+
+/* Prepares a walk of `stacks->stack`. */
+static struct unwind_space space_for(Stacks *stacks, uint32_t tid, uint64_t time)
+{
+    const struct process *process = stacks->process;
+    struct unwind_space space = {process->space_id, locate, stacks};
+    if (!process->script_hosts)
+        return space;
+    bool omits_frame_pointers;
+    space.frames = stacks->walked;
+    if (scripts_begin_stack(process->script_hosts, tid, time, process->command_line,
+                            &omits_frame_pointers))
+        space.step = step_in_runtime;
+    if (omits_frame_pointers)
+        stacks->stack.chain_depth = 0;
+    return space;
+}
+
+/* Of the last `depth` frames, which were just walked. `registers` may be NULL. */
+static enum stack_break add_scripts(Stacks *stacks, const struct task_event *event, size_t depth,
+                                    const struct registers *registers, enum stack_break end)
+{
+    struct weave *weave = &stacks->weave;
+    if (!stacks->process->script_hosts || depth == 0)
+        return end;
+    weave->tid = event->tid;
+    weave->time = event->time;
+    weave->frames = stacks->walked;
+    weave->depth = depth;
+    weave->stack = stacks->stack.bytes ? &stacks->stack : NULL;
+    weave->registers = registers;
+    weave->glance = event->sample.glance;
+    weave->glance_size = event->sample.glance_size;
+    weave_begin(weave);
+    scripts_weave(stacks->process->script_hosts, weave);
+    weave->registers = NULL;
+
+    size_t first = stacks->depth - depth;
+    size_t wanted = first + weave_finish(weave, stacks->frames + first, stacks->capacity - first);
+    stacks->depth = MIN(wanted, stacks->capacity);
+    for (size_t i = first; i < stacks->depth; i++) {
+        if (scripts_is_place(stacks->frames[i]))
+            process_locate(stacks->process, stacks->frames[i]);
+        stacks->has_unread |= scripts_is_unread(stacks->frames[i]);
+    }
+    return wanted > stacks->capacity ? STACK_TOO_LARGE : end;
 }
 
 static void add_leaf(Stacks *stacks, uint64_t address)
@@ -166,25 +233,35 @@ static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
 
     struct registers registers;
     memcpy(registers.value, sample->registers, sizeof(registers.value));
-    struct stack_copy stack = {registers.value[ARCH_SP], sample->stack,
-                               sample->stack_size,       sample->user_chain,
-                               sample->user_chain_depth, is_narrow};
-    struct unwind_space space = {process->space_id, locate, stacks};
+    stacks->stack = (struct stack_copy){registers.value[ARCH_SP], sample->stack,
+                                        sample->stack_size,       sample->user_chain,
+                                        sample->user_chain_depth, is_narrow};
+    struct unwind_space space = space_for(stacks, event->tid, event->time);
     struct unwind_result result =
-        unwinder_walk(stacks->unwinder, &space, &registers, &stack, stacks->frames + stacks->depth,
-                      stacks->capacity - stacks->depth);
+        unwinder_walk(stacks->unwinder, &space, &registers, &stacks->stack,
+                      stacks->frames + stacks->depth, stacks->capacity - stacks->depth);
     stacks->depth += result.depth;
     stacks->by_frame_pointer += result.by_frame_pointer && event->kind == EVENT_SAMPLE;
     enum stack_break end = break_of(result.end, sample->stack_size, sample->stack_filled);
     if (end == STACK_UNREADABLE)
-        touch_stack(stacks, thread, &stack, event->time);
-    return end;
+        touch_stack(stacks, thread, &stacks->stack, event->time);
+    return add_scripts(stacks, event, result.depth, &registers, end);
+}
+
+static void add_lone_address(Stacks *stacks, const struct task_event *event, uint64_t address)
+{
+    add_leaf(stacks, address);
+    stacks->stack = (struct stack_copy){0};
+    stacks->walked[0] = (struct unwind_frame){address};
+    space_for(stacks, event->tid, event->time);
+    add_scripts(stacks, event, 1, NULL, STACK_WHOLE);
 }
 
 static void begin(Stacks *stacks, const struct thread *thread, size_t most_frames)
 {
     stacks->process = thread->process;
-    stacks->depth = 0;
+    stacks->depth = stacks->weave.depth = 0;
+    stacks->has_unread = false;
     stacks->capacity = most_frames - 1;
 }
 
@@ -213,7 +290,8 @@ struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
     if (sample->has_stacks)
         end = add_user_frames(stacks, thread, event);
     if (stacks->depth == 0)
-        add_leaf(stacks, sample->in_kernel && sample->user != EVENT_USER_NONE
+        add_lone_address(stacks, event,
+                         sample->in_kernel && sample->user != EVENT_USER_NONE
                              ? sample->registers[ARCH_PC]
                              : sample->address);
     return conclude(stacks, event->pid, event->tid, end);
@@ -228,32 +306,45 @@ static bool read_code(void *context, uint64_t address, void *bytes, size_t size)
 }
 
 struct etl_frames stacks_of_seen_blocked(Stacks *stacks, const struct thread *thread,
-                                         const struct event_sample *seen)
+                                         const struct task_event *event)
 {
+    const struct event_sample *seen = &event->sample;
     begin(stacks, thread, ETL_MAX_OTHER_FRAMES);
     if (seen->stack_size == 0)
         return (struct etl_frames){0};
 
-    struct unwind_space space = {thread->process->space_id, locate, stacks};
-    struct unwind_result result =
-        blind_walk(stacks->unwinder, &space, read_code, seen->address,
-                   &(struct stack_copy){seen->call.sp, seen->stack, seen->stack_size},
-                   stacks->frames, stacks->capacity);
+    stacks->stack = (struct stack_copy){seen->call.sp, seen->stack, seen->stack_size};
+    struct unwind_space space = space_for(stacks, event->tid, event->time);
+    struct unwind_result result = blind_walk(stacks->unwinder, &space, read_code, seen->address,
+                                             &stacks->stack, stacks->frames, stacks->capacity);
     stacks->depth = result.depth;
     enum stack_break end = break_of(result.end, seen->stack_size, seen->stack_filled);
+    end = end == STACK_BAD_FRAME || end == STACK_OTHER_STACK ? STACK_NO_REGISTERS : end;
     return conclude(stacks, thread->process->pid, thread->tid,
-                    end == STACK_BAD_FRAME || end == STACK_OTHER_STACK ? STACK_NO_REGISTERS : end);
+                    add_scripts(stacks, event, result.depth, NULL, end));
 }
 
 struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread, uint64_t sp,
                                     uint64_t pc)
 {
-    size_t size = world_read_memory(thread->process->context->world, thread->tid, sp, stacks->copy,
-                                    sizeof(stacks->copy));
+    const struct process *process = thread->process;
+    const struct world *world = process->context->world;
+    size_t size = world_read_memory(world, thread->tid, sp, stacks->copy, sizeof(stacks->copy));
+    const GByteArray *glance = stacks->glancer && process->script_hosts
+                                   ? python_glancer_look(stacks->glancer, process->pid, thread->tid)
+                                   : &(GByteArray){0};
     return stacks_of_seen_blocked(
         stacks, thread,
-        &(struct event_sample){pc, .call.sp = sp, .stack = stacks->copy, .stack_size = size,
-                               .stack_filled = size == sizeof(stacks->copy)});
+        &(struct task_event){world_now(world), .tid = thread->tid,
+                             .sample = {pc, .call.sp = sp, .stack = stacks->copy,
+                                        .stack_size = size,
+                                        .stack_filled = size == sizeof(stacks->copy),
+                                        .glance = glance->data, .glance_size = glance->len}});
+}
+
+bool stacks_has_unread(const Stacks *stacks)
+{
+    return stacks->has_unread;
 }
 
 struct etl_frames stacks_of_return_addresses(Stacks *stacks, const struct thread *thread,
@@ -268,16 +359,30 @@ struct etl_frames stacks_of_return_addresses(Stacks *stacks, const struct thread
                     is_cut ? STACK_MARK_TOO_DEEP : STACK_WHOLE);
 }
 
-void stacks_name_variable(Stacks *stacks, struct process *process, uint64_t address)
+static void write_variable(struct process *process, uint64_t address, uint32_t module,
+                           uint64_t offset)
 {
+    if (g_hash_table_add(process->variables, GSIZE_TO_POINTER(address)))
+        meta_write(
+            process->context->writer, 0,
+            &(struct meta){META_VARIABLE, .variable = {process->pid, module, address, offset}});
+}
+
+void stacks_explain_wait(Stacks *stacks, bool is_futex, struct reader_wait *wait)
+{
+    struct process *process = stacks->process;
+    if (is_futex && stacks->weave.depth > 0 && stacks->weave.stack)
+        scripts_explain_wait(process->script_hosts, &stacks->weave, wait);
+    const struct mapping *places = wait->name ? process_locate(process, wait->name) : NULL;
     uint64_t elf_address;
-    const struct module *module = process_find_variable(process, address, &elf_address);
-    if (!module || !g_hash_table_add(process->variables, GSIZE_TO_POINTER(address)))
-        return;
-    namer_want(stacks->namer, module, elf_address | SYMBOLIZE_VARIABLE);
-    meta_write(process->context->writer, 0,
-               &(struct meta){META_VARIABLE, .variable = {process->pid, module->id, address,
-                                                          elf_address | SYMBOLIZE_VARIABLE}});
+    const struct module *module = process_find_variable(process, wait->address, &elf_address);
+    if (places) {
+        write_variable(process, wait->address, places->module,
+                       mapping_file_offset(places, wait->name));
+    } else if (module) {
+        namer_want(stacks->namer, module, elf_address | SYMBOLIZE_VARIABLE);
+        write_variable(process, wait->address, module->id, elf_address | SYMBOLIZE_VARIABLE);
+    }
 }
 
 uint64_t stacks_by_frame_pointer(const Stacks *stacks)

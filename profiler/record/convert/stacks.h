@@ -12,7 +12,8 @@
 
 typedef struct stacks Stacks;
 
-Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kernel_sampled);
+Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kernel_sampled,
+                   const PythonSites *python_sites);
 void stacks_free(Stacks *stacks);
 
 /* The per-sample path. A sample without stacks gives its one address. */
@@ -25,14 +26,18 @@ struct etl_frames stacks_of_blocked(Stacks *stacks, const struct thread *thread,
 
 /* The same from a copy that the source has made. */
 struct etl_frames stacks_of_seen_blocked(Stacks *stacks, const struct thread *thread,
-                                         const struct event_sample *seen);
+                                         const struct task_event *event);
 
 /* For a stack that a thread has walked by itself. */
 struct etl_frames stacks_of_return_addresses(Stacks *stacks, const struct thread *thread,
                                              const uint64_t *addresses, size_t count, bool is_cut);
 
-/* Asks for the name of the variable at this address, if it lies in a module. */
-void stacks_name_variable(Stacks *stacks, struct process *process, uint64_t address);
+/* Whether the last stack lacks frames of a script, which a look at the blocked thread could give.
+ */
+bool stacks_has_unread(const Stacks *stacks);
+
+/* For the wait of the last stack: lets its runtime put it right, and has its address named. */
+void stacks_explain_wait(Stacks *stacks, bool is_futex, struct reader_wait *wait);
 
 /* How many samples so far needed a frame pointer somewhere. */
 uint64_t stacks_by_frame_pointer(const Stacks *stacks);

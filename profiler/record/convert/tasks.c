@@ -58,6 +58,11 @@ void tasks_follow_files(Tasks *tasks)
     tasks->context.follows_files = true;
 }
 
+void tasks_follow_scripts(Tasks *tasks, Scripts *scripts)
+{
+    tasks->context.scripts = scripts;
+}
+
 void tasks_expect_command(Tasks *tasks, uint32_t pid, uint32_t parent_pid, const char *command_line)
 {
     tasks->command_pid = pid;

@@ -20,7 +20,8 @@ struct wait {
     uint32_t ready_cpu;
     uint8_t kind, operation, value;
     bool preempted, stated, ready_has_stack;
-    bool has_switched; /* ever */
+    bool has_switched;  /* ever */
+    bool lacks_scripts; /* its stack has frames that were not read */
     uint8_t failed_looks;
 };
 
@@ -43,6 +44,9 @@ void tasks_free(Tasks *tasks);
 
 /* Keeps a file map for each process from now on. */
 void tasks_follow_files(Tasks *tasks);
+
+/* Tells `scripts` what the processes map from now on. */
+void tasks_follow_scripts(Tasks *tasks, Scripts *scripts);
 
 /* The launched command, which begins with its first exec. Its End waits for tasks_finish(). */
 void tasks_expect_command(Tasks *tasks, uint32_t pid, uint32_t parent_pid,

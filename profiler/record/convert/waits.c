@@ -1,5 +1,7 @@
 #include "profiler/record/convert/waits.h"
 
+#include <linux/futex.h>
+
 #include "base/time_units.h"
 #include "pmu/arch.h"
 #include "profiler/record/convert/call_kind.h"
@@ -78,6 +80,14 @@ static void add_to_batch(Waits *waits, const struct wait *wait, uint64_t ticks)
         write_batch(waits);
 }
 
+/* Of a switch that the kernel tells of, only the registers are known, and not the call. */
+static bool may_be_futex(enum wait_kind kind, uint64_t operation)
+{
+    int command = (int)operation & FUTEX_CMD_MASK;
+    return kind == WAIT_FUTEX ||
+           (kind == WAIT_UNKNOWN && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET));
+}
+
 static void hold(Waits *waits, struct thread *thread, struct etl_frames stack, enum wait_kind kind,
                  const uint64_t arguments[3])
 {
@@ -88,12 +98,14 @@ static void hold(Waits *waits, struct thread *thread, struct etl_frames stack, e
     }
     memcpy(wait->frames, stack.frames, stack.depth * sizeof(uint64_t));
     wait->depth = stack.depth;
-    wait->kind = (uint8_t)kind;
-    wait->address = arguments[0];
+    struct reader_wait object = {arguments[0], kind};
+    stacks_explain_wait(waits->stacks, may_be_futex(kind, arguments[1]), &object);
+    wait->kind = (uint8_t)object.kind;
+    wait->address = object.address;
+    wait->lacks_scripts = stacks_has_unread(waits->stacks);
     wait->operation = (uint8_t)arguments[1];
     wait->value = (uint8_t)arguments[2];
     wait->seen_from = wait->seen_until = 0;
-    stacks_name_variable(waits->stacks, thread->process, wait->address);
 }
 
 static void apply_block(Waits *waits, struct thread *thread, const struct task_event *event)
@@ -109,7 +121,7 @@ static void apply_sighting(Waits *waits, struct thread *thread, const struct tas
     const struct event_call *seen = &event->sample.call;
     struct proc_call call = {seen->number, .sp = seen->sp, .pc = event->sample.address};
     memcpy(call.arguments, seen->arguments, sizeof(seen->arguments));
-    struct etl_frames stack = stacks_of_seen_blocked(waits->stacks, thread, &event->sample);
+    struct etl_frames stack = stacks_of_seen_blocked(waits->stacks, thread, event);
     if (!stack.depth)
         return;
     hold(waits, thread, stack, call_kind(waits->world, thread->tid, &call), call.arguments);
@@ -226,7 +238,8 @@ void waits_caught_up(Waits *waits, uint64_t now)
     for (guint i = 0; i < threads->len && world_now(waits->world) - now < 2 * MS; i++) {
         const struct wait *wait = &((struct thread *)threads->pdata[i])->wait;
         if (wait->since && wait->since + waits->least_age <= now && !wait->preempted &&
-            !wait->depth && wait->failed_looks < MOST_FAILED_LOOKS)
+            (!wait->depth || (wait->lacks_scripts && !wait->seen_until)) &&
+            wait->failed_looks < MOST_FAILED_LOOKS)
             look_at(waits, threads->pdata[i]);
     }
 }

@@ -9,6 +9,7 @@
 
 #include "base/task_event.h"
 #include "pmu/sampler.h"
+#include "profiler/record/runtimes/python/python_sites.h"
 #include "profiler/system/world.h"
 #include "profiler/trace/meta.h"
 
@@ -27,6 +28,7 @@ struct event_source_facts {
     /* Of pid_t: running processes, and descendants closed to it. */
     const GArray *attached, *refused;
     bool is_polled; /* it has the events for that in task_event.h, and may miss short tasks */
+    PythonSites *python_sites; /* the processes at which it takes glances; NULL if it cannot */
 };
 
 enum event_source_request {
@@ -42,6 +44,7 @@ enum event_source_request {
     EVENT_SOURCE_ANCHOR_OFF,
     EVENT_SOURCE_DROP_DETAILS,
     EVENT_SOURCE_DROP_BRISK,
+    EVENT_SOURCE_MIND_SITES, /* `python_sites` may have changed */
 };
 
 typedef struct event_source EventSource;

@@ -1,5 +1,6 @@
 #include "profiler/record/source/perf_source.h"
 
+#include "profiler/record/runtimes/python/python_glancer.h"
 #include "profiler/record/source/idle_work.h"
 #include "profiler/record/source/local_facts.h"
 
@@ -57,6 +58,28 @@ static uint64_t finish(EventSource *source, task_event_handler *handler, void *c
     return pmu_sampler_finish(sampler_of(source), pass_on, delivering_to(source, handler, context));
 }
 
+static void *open_glancer(void *sites)
+{
+    return python_glancer_new(sites);
+}
+
+static void close_glancer(void *glancer)
+{
+    python_glancer_free(glancer);
+}
+
+static const GByteArray *glance(void *glancer, uint32_t pid, uint32_t tid)
+{
+    return python_glancer_look(glancer, pid, tid);
+}
+
+static void mind_sites(EventSource *source)
+{
+    PythonSites *sites = source->facts.python_sites;
+    const struct glancer glancer = {open_glancer, close_glancer, glance, proc_read_memory, sites};
+    pmu_sampler_set_glancer(sampler_of(source), python_sites_has_any(sites) ? &glancer : NULL);
+}
+
 static void grant(EventSource *source, enum event_source_request request)
 {
     if (request == EVENT_SOURCE_CANCEL)
@@ -73,6 +96,8 @@ static void grant(EventSource *source, enum event_source_request request)
         pmu_sampler_drop_details(sampler_of(source));
     else if (request == EVENT_SOURCE_DROP_BRISK)
         pmu_sampler_drop_brisk(sampler_of(source));
+    else if (request == EVENT_SOURCE_MIND_SITES)
+        mind_sites(source);
     else
         pmu_sampler_set_wait_stacks(sampler_of(source), request == EVENT_SOURCE_WAIT_STACKS_ON);
 }
@@ -81,6 +106,7 @@ static void close_source(EventSource *source)
 {
     pmu_sampler_free(sampler_of(source));
     g_clear_pointer(&((struct perf_source *)source)->idle_work, idle_work_free);
+    python_sites_free(source->facts.python_sites);
     g_free(source);
 }
 
@@ -127,6 +153,7 @@ EventSource *perf_source_open(const struct pmu_sampler_options *options, GError 
     facts.wanted_ring_bytes = granted->wanted_ring_bytes;
     facts.attached = granted->attached;
     facts.refused = granted->refused;
+    facts.python_sites = python_sites_new();
 
     struct perf_source *perf = g_new(struct perf_source, 1);
     *perf = (struct perf_source){{facts, watch, start, drain, finish, grant, close_source, cpu_time,

@@ -169,6 +169,7 @@ EventSource *ptrace_source_open(const struct pmu_sampler_options *options, Trace
     facts->cpu_limit = (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
     facts->attached = traced->attached;
     facts->refused = traced->refused;
+    facts->python_sites = tracer_python_sites(tracer);
     if (options->start == PMU_START_AT_EXEC)
         start(&traced->source, NULL);
     return &traced->source;

@@ -70,10 +70,10 @@ static bool seize(uint32_t tid)
     return result == 0;
 }
 
-Holds *holds_new(Census *census, bool with_stacks)
+Holds *holds_new(Census *census, StackGrab *grab)
 {
     Holds *holds = g_new(Holds, 1);
-    *holds = (Holds){census, with_stacks ? stack_grab_new() : NULL};
+    *holds = (Holds){census, grab};
     start_watchdog();
     return holds;
 }
@@ -189,8 +189,10 @@ static struct task_event take_sample(Holds *holds, struct traced_thread *thread,
     event.sample.address = stopped->pc;
     event.sample.user = EVENT_USER_64_BIT;
     stopped_registers(stopped, event.sample.registers);
-    if (holds->grab)
+    if (holds->grab) {
         stack_grab_stopped(holds->grab, stopped, thread->process->image.stack, &event.sample);
+        stack_grab_glance(holds->grab, &event);
+    }
     return event;
 }
 

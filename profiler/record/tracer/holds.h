@@ -7,10 +7,11 @@
 #pragma once
 
 #include "profiler/record/tracer/census.h"
+#include "profiler/record/tracer/stack_grab.h"
 
 typedef struct holds Holds;
 
-Holds *holds_new(Census *census, bool with_stacks);
+Holds *holds_new(Census *census, StackGrab *grab); /* which is NULL for samples without stacks */
 
 /* Stops it if it runs, in a tick that stands for `period`. True if its stop should come at once. */
 bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,

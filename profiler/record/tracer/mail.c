@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum {
-    PARTS = 2,
+    PARTS = 3,
     RECEIVED_AT_ONCE = 256 << 10,
     MOST_RECEIVES_IN_A_ROW = 64,
 };
@@ -37,11 +37,12 @@ static struct part text_part(const char **text, bool is_measured)
 static void find_parts(struct task_event *event, bool is_measured, struct part parts[PARTS])
 {
     struct event_sample *sample = &event->sample;
-    parts[0] = parts[1] = (struct part){0};
+    memset(parts, 0, PARTS * sizeof(*parts));
     if (event->kind == EVENT_SAMPLE || event->kind == EVENT_SEEN_BLOCKED) {
         parts[0] = (struct part){(const void **)&sample->stack, sample->stack_size};
         parts[1] = (struct part){(const void **)&sample->user_chain,
                                  sample->user_chain_depth * sizeof(uint64_t)};
+        parts[2] = (struct part){&sample->glance, sample->glance_size};
     } else if (event->kind == EVENT_NAME || event->kind == EVENT_EXEC) {
         parts[0] = text_part(&event->name, is_measured);
         parts[1] = text_part(&event->command_line, is_measured);

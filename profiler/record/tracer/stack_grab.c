@@ -1,5 +1,6 @@
 #include "profiler/record/tracer/stack_grab.h"
 
+#include "profiler/record/runtimes/python/python_glancer.h"
 #include "profiler/system/proc.h"
 
 enum {
@@ -17,14 +18,24 @@ struct window {
 };
 
 struct stack_grab {
+    PythonGlancer *glancer;
     uint64_t chain[LONGEST_CHAIN];
     uint8_t beyond[WINDOW_BYTES];
     uint8_t copy[MOST_BYTES]; /* takes memory only as far as it is used */
 };
 
-StackGrab *stack_grab_new(void)
+StackGrab *stack_grab_new(const PythonSites *python_sites)
 {
-    return g_new(StackGrab, 1);
+    StackGrab *grab = g_new(StackGrab, 1);
+    grab->glancer = python_glancer_new(python_sites);
+    return grab;
+}
+
+void stack_grab_glance(StackGrab *grab, struct task_event *event)
+{
+    const GByteArray *glance = python_glancer_look(grab->glancer, event->pid, event->tid);
+    event->sample.glance = glance->data;
+    event->sample.glance_size = glance->len;
 }
 
 static bool is_within_reach(uint64_t sp, uint64_t top)

@@ -55,7 +55,7 @@ Ticks *ticks_new(const struct tracer_options *options, Census *census, Holds *ho
                      holds,
                      serve,
                      context,
-                     options->waits ? stack_grab_new() : NULL,
+                     options->waits ? stack_grab_new(options->python_sites) : NULL,
                      .census_due = pmu_now() + CENSUS_INTERVAL_NS};
     return ticks;
 }

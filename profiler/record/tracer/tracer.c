@@ -16,6 +16,7 @@ struct tracer {
     struct mail mail;
     struct tracer_news news; /* the latest */
     bool is_stopped, is_lost;
+    PythonSites *python_sites;
 };
 
 /* False if none has come. */
@@ -68,7 +69,9 @@ static void spawn(Tracer *tracer, const struct tracer_options *options)
 Tracer *tracer_new(const struct tracer_options *options, GError **error)
 {
     Tracer *tracer = g_new0(Tracer, 1);
-    spawn(tracer, options);
+    struct tracer_options whole = *options;
+    whole.python_sites = tracer->python_sites = python_sites_new();
+    spawn(tracer, &whole);
     await_answer(tracer);
     if (tracer->news.permission.problem != PERMISSION_GRANTED) {
         g_autofree char *reason = permission_explain(tracer->news.permission);
@@ -91,6 +94,7 @@ void tracer_free(Tracer *tracer)
     if (tracer->control >= 0)
         close(tracer->control);
     mail_close(&tracer->mail);
+    python_sites_free(tracer->python_sites);
     g_free(tracer);
 }
 
@@ -102,6 +106,11 @@ pid_t tracer_command(const Tracer *tracer)
 struct mail *tracer_mail(Tracer *tracer)
 {
     return &tracer->mail;
+}
+
+PythonSites *tracer_python_sites(const Tracer *tracer)
+{
+    return tracer->python_sites;
 }
 
 void tracer_start(Tracer *tracer, task_event_handler *handler, void *context)

@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include "profiler/record/runtimes/python/python_sites.h"
 #include "profiler/record/tracer/mail.h"
 
 struct tracer_options {
@@ -24,6 +25,8 @@ struct tracer_options {
     /* or running processes. */
     const GArray *pids; /* of pid_t */
     bool no_children;
+
+    const PythonSites *python_sites; /* set by tracer_new() */
 };
 
 struct tracer_totals {
@@ -52,6 +55,7 @@ void tracer_free(Tracer *tracer);
 
 pid_t tracer_command(const Tracer *tracer);
 struct mail *tracer_mail(Tracer *tracer);
+PythonSites *tracer_python_sites(const Tracer *tracer);
 
 /* Each of these two delivers all events up to that moment. */
 void tracer_start(Tracer *tracer, task_event_handler *handler, void *context);

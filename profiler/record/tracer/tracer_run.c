@@ -225,7 +225,8 @@ static void live(struct life *life)
     const struct tracer_options *options = life->options;
     life->mail = mail_open(MAIL_FD);
     life->census = census_new(options, (uint32_t)life->news.command, &life->mail);
-    life->holds = options->period_ns ? holds_new(life->census, options->stacks) : NULL;
+    StackGrab *grab = options->stacks ? stack_grab_new(options->python_sites) : NULL;
+    life->holds = options->period_ns ? holds_new(life->census, grab) : NULL;
     life->ticks = ticks_new(options, life->census, life->holds, serve_children, life);
     tell(life, true);
     serve_children(life);

@@ -62,6 +62,7 @@ void wait_watch_look(Census *census, StackGrab *grab, struct traced_thread *thre
     memcpy(event.sample.call.arguments, call.arguments, sizeof(event.sample.call.arguments));
     stack_grab_blocked(grab, thread->files.tid, call.sp, thread->process->image.stack,
                        &event.sample);
+    stack_grab_glance(grab, &event);
 
     /* If it has run meanwhile, the copy is of another stack. */
     struct task_charge before = thread->charge;

@@ -27,6 +27,13 @@ static bool has_frame(const Profile *profile, uint32_t stack, const char *patter
     return false;
 }
 
+static bool is_pythons(const Profile *profile, uint32_t stack)
+{
+    return has_frame(profile, stack, "PyThread_acquire_lock*") ||
+           has_frame(profile, stack, "_PySemaphore_Wait") ||
+           has_frame(profile, stack, "_PyParkingLot_Park");
+}
+
 static uint32_t process_of(const Profile *profile, const struct stint *stint)
 {
     return profile_thread(profile, stint->thread)->process;
@@ -53,8 +60,7 @@ void wait_patterns_find_semaphore_locks(Profile *profile)
         const struct stint *stint = profile_stint(profile, i);
         if (stint->kind == WAIT_CONDITION && !is_semaphore[stint->stack])
             is_semaphore[stint->stack] =
-                has_frame(profile, stint->stack, "*sem_*wait*") ||
-                        has_frame(profile, stint->stack, "PyThread_acquire_lock*")
+                has_frame(profile, stint->stack, "*sem_*wait*") || is_pythons(profile, stint->stack)
                     ? 1
                     : -1;
         if (stint->kind != WAIT_CONDITION || is_semaphore[stint->stack] < 0)
@@ -63,8 +69,7 @@ void wait_patterns_find_semaphore_locks(Profile *profile)
         if (!*number)
             *number =
                 PROFILE_ADD(semaphores,
-                            (struct semaphore){.is_python = has_frame(profile, stint->stack,
-                                                                      "PyThread_acquire_lock*")}) +
+                            (struct semaphore){.is_python = is_pythons(profile, stint->stack)}) +
                 1;
         number_of[i] = *number;
         g_array_index(semaphores, struct semaphore, *number - 1).waits++;
