@@ -77,6 +77,19 @@ void channel_watch(const struct channel *channel, int epoll_fd)
     epoll_ctl(epoll_fd, EPOLL_CTL_ADD, member_at(channel, 0)->counter->fd, &event);
 }
 
+void channel_unwatch(const struct channel *channel, int epoll_fd)
+{
+    epoll_ctl(epoll_fd, EPOLL_CTL_DEL, member_at(channel, 0)->counter->fd, NULL);
+}
+
+bool channel_is_filling(const struct channel *channel)
+{
+    const struct perf_event_mmap_page *control = channel->ring.control;
+    return __atomic_load_n(&control->data_head, __ATOMIC_RELAXED) -
+               __atomic_load_n(&control->data_tail, __ATOMIC_RELAXED) >=
+           channel->size / 4;
+}
+
 void channel_enable(struct channel *channel)
 {
     for (guint i = 0; i < channel->members->len; i++)

@@ -51,6 +51,10 @@ void channel_close(struct channel *channel);
 
 /* Makes the epoll instance wake up when the ring is a quarter full. */
 void channel_watch(const struct channel *channel, int epoll_fd);
+void channel_unwatch(const struct channel *channel, int epoll_fd);
+
+/* Whether it is that full. Any thread may ask. */
+bool channel_is_filling(const struct channel *channel);
 
 /* All but the events with a period of their own. */
 void channel_enable(struct channel *channel);

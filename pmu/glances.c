@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -48,6 +50,7 @@ struct glances {
     size_t count, per_cpu;
     struct pile *piles;
     struct watcher *watchers;
+    int epoll_fd, full_fd;
     bool is_on, is_stopping;
     struct glance *attached;
 };
@@ -104,12 +107,14 @@ static bool has_same_stack(const struct glancer *glancer, const struct task_even
 static void look_at(Glances *glances, void *state, struct pile *pile,
                     const struct task_event *event)
 {
-    if (event->sample.stack_size == 0 || pmu_now() - event->time > LATEST_NS)
+    uint64_t delay = pmu_now() - event->time;
+    if (event->sample.stack_size == 0 || delay > LATEST_NS)
         return;
     const GByteArray *seen = glances->glancer.look(state, event->pid, event->tid);
-    /* It may have been in the kernel meanwhile, or have waited behind another thread. */
-    if (seen->len == 0 ||
-        (pmu_now() - event->time > AT_ONCE_NS && !has_same_stack(&glances->glancer, event)))
+    /* One that has blocked may wake up on another CPU at any time. */
+    bool is_held = event->kind != EVENT_BLOCK && delay <= AT_ONCE_NS &&
+                   pmu_now() - event->time <= 2 * (uint64_t)AT_ONCE_NS;
+    if (seen->len == 0 || (!is_held && !has_same_stack(&glances->glancer, event)))
         return;
     struct glance *glance = g_malloc(sizeof(*glance) + seen->len);
     *glance = (struct glance){event->time, event->tid, seen->len};
@@ -130,6 +135,8 @@ static void look_at_news(const struct watcher *watcher, void *state, void *scrat
             look_at(glances, state, pile, &event);
             __atomic_store_n(&pile->looked_until, event.time, __ATOMIC_RELEASE);
         }
+        if (pile->is_watched && glances->epoll_fd >= 0 && channel_is_filling(&glances->channels[i]))
+            eventfd_write(glances->full_fd, 1);
     }
 }
 
@@ -186,7 +193,7 @@ static bool pin_watcher(const struct watcher *watcher, uint32_t number)
 }
 
 Glances *glances_start(const struct glancer *glancer, struct channel *channels, size_t count,
-                       size_t per_cpu, bool at_extras)
+                       size_t per_cpu, bool at_extras, int epoll_fd)
 {
     static pthread_once_t guarded = PTHREAD_ONCE_INIT;
     pthread_once(&guarded, guard_forks);
@@ -196,7 +203,12 @@ Glances *glances_start(const struct glancer *glancer, struct channel *channels, 
                          count,
                          per_cpu,
                          g_new0(struct pile, count),
-                         g_new0(struct watcher, count / per_cpu)};
+                         g_new0(struct watcher, count / per_cpu),
+                         epoll_fd,
+                         eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, glances->full_fd,
+                  &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
+        glances->epoll_fd = -1;
     for (size_t i = 0; i < count / per_cpu; i++) {
         glances->watchers[i] = (struct watcher){glances, i * per_cpu};
         start_watcher(&glances->watchers[i]);
@@ -212,10 +224,14 @@ Glances *glances_start(const struct glancer *glancer, struct channel *channels, 
 
 void glances_switch(Glances *glances, bool on)
 {
-    for (size_t i = 0; on != glances->is_on && i < glances->count; i++)
-        if (glances->piles[i].is_watched)
-            channel_signal_stacks(&glances->channels[i],
-                                  on ? glances->watchers[i / glances->per_cpu].tid : 0);
+    for (size_t i = 0; on != glances->is_on && i < glances->count; i++) {
+        if (!glances->piles[i].is_watched)
+            continue;
+        channel_signal_stacks(&glances->channels[i],
+                              on ? glances->watchers[i / glances->per_cpu].tid : 0);
+        if (glances->epoll_fd >= 0)
+            (on ? channel_unwatch : channel_watch)(&glances->channels[i], glances->epoll_fd);
+    }
     glances->is_on = on;
 }
 
@@ -231,6 +247,7 @@ void glances_stop(Glances *glances)
     }
     for (size_t i = 0; i < glances->count; i++)
         g_queue_clear_full(&glances->piles[i].glances, g_free);
+    close(glances->full_fd);
     g_free(glances->attached);
     g_free(glances->piles);
     g_free(glances->watchers);

@@ -3,7 +3,7 @@
  *
  * Each CPU has a thread of ours that stays on it, and that the sample's own interrupt wakes. The
  * scheduler runs it in place of the sampled thread, which so stands still without being traced or
- * signalled. Where the scheduler lets the thread run on, the glance comes late and is dropped.
+ * signalled. A glance that comes later counts only if the thread's stack is still the sample's.
  */
 #pragma once
 
@@ -22,9 +22,13 @@ struct glancer {
 
 typedef struct glances Glances;
 
-/* Each CPU has `per_cpu` channels in a row. No events may be added to them until it is stopped. */
+/*
+ * Each CPU has `per_cpu` channels in a row. No events may be added to them until it is stopped.
+ * The kernel would also wake the epoll instance that watches them with each sample. Unless that is
+ * -1, it is therefore woken from here, and again only when a ring is a quarter full.
+ */
 Glances *glances_start(const struct glancer *glancer, struct channel *channels, size_t count,
-                       size_t per_cpu, bool at_extras);
+                       size_t per_cpu, bool at_extras, int epoll_fd);
 void glances_stop(Glances *glances);
 
 /* While they are off, samples wake nobody. */

@@ -12,6 +12,7 @@ PmuSampler *pmu_sampler_open(const struct pmu_sampler_options *options, GError *
 {
     g_autoptr(PmuSampler) sampler = g_new0(PmuSampler, 1);
     sampler->options = *options;
+    sampler->epoll_fd = -1;
     sampler->cpus = pmu_expected_cpus();
     sampler->online = pmu_online_cpus();
 
@@ -96,8 +97,9 @@ void pmu_sampler_start(PmuSampler *sampler, GArray *newcomers)
     sampler->options.start = PMU_START_NOW; /* for a CPU that comes later */
 }
 
-void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd)
+void pmu_sampler_watch(PmuSampler *sampler, int epoll_fd)
 {
+    sampler->epoll_fd = sampler->relay ? -1 : epoll_fd;
     if (sampler->relay)
         relay_watch(sampler->relay, epoll_fd);
     for (size_t i = 0; !sampler->relay && i < sampler_channel_count(sampler); i++)
@@ -183,9 +185,9 @@ void pmu_sampler_set_glancer(PmuSampler *sampler, const struct glancer *glancer)
 {
     /* Where our own threads are recorded, each of their waits would wake them again. */
     if (glancer && !sampler->glances)
-        sampler->glances =
-            glances_start(glancer, sampler->channels, sampler_channel_count(sampler),
-                          sampler->rings_per_cpu, sampler->options.target.kind < PMU_TARGET_CGROUP);
+        sampler->glances = glances_start(
+            glancer, sampler->channels, sampler_channel_count(sampler), sampler->rings_per_cpu,
+            sampler->options.target.kind < PMU_TARGET_CGROUP, sampler->epoll_fd);
     if (sampler->glances)
         glances_switch(sampler->glances, glancer);
 }

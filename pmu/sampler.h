@@ -59,7 +59,7 @@ const struct pmu_sampler_facts *pmu_sampler_facts(const PmuSampler *sampler);
 void pmu_sampler_start(PmuSampler *sampler, GArray *newcomers);
 
 /* Makes the epoll instance wake up when a ring is a quarter full. */
-void pmu_sampler_watch(const PmuSampler *sampler, int epoll_fd);
+void pmu_sampler_watch(PmuSampler *sampler, int epoll_fd);
 
 /*
  * Delivers the records up to the present and returns that time. Whatever a record depends on was

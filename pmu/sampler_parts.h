@@ -20,6 +20,7 @@ struct pmu_sampler {
     GPtrArray *task_events, *brisk_timers;                           /* likewise */
     struct anchors anchors;
     Relay *relay;     /* NULL unless the rings are small */
+    int epoll_fd;     /* that watches the rings themselves, or -1 */
     Glances *glances; /* NULL until they are first wanted */
     bool is_brisk, was_brisk;
     uint64_t brisk_changed;

@@ -68,13 +68,13 @@ EventPump *event_pump_new(const struct event_pump_options *options, EtlWriter *w
     *pump = (EventPump){*options, source, writer, .start_time = world_now(source->facts.world)};
     pump->converter = converter_new(writer, plan, &source->facts, options->uid, options->epoll_fd);
 
+    source->watch(source, options->epoll_fd);
     const GArray *running = options->delayed_pids ? options->delayed_pids : source->facts.attached;
     start_target(pump, running);
     pump->blind_spots = blind_spots_new(writer, source, &options->preamble.target, running);
     converter_begin(pump->converter);
     pump->limits = cost_limits_new(writer, source, plan, pump->converter);
     pump->counters = counter_readings_start(writer, plan, source);
-    source->watch(source, options->epoll_fd);
     return pump;
 }
 

@@ -88,18 +88,30 @@ static bool may_be_futex(enum wait_kind kind, uint64_t operation)
            (kind == WAIT_UNKNOWN && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET));
 }
 
+/* `lock`, unless it is 0, goes in front of the first place in a script. */
+static void keep_frames(struct wait *wait, struct etl_frames stack, uint64_t lock)
+{
+    if (stack.depth >= wait->room) {
+        wait->room = stack.depth + 1;
+        wait->frames = g_renew(uint64_t, wait->frames, wait->room);
+    }
+    wait->depth = 0;
+    for (size_t i = 0; i < stack.depth; i++) {
+        if (lock && stack.depth < ETL_MAX_OTHER_FRAMES && scripts_is_place(stack.frames[i])) {
+            wait->frames[wait->depth++] = lock;
+            lock = 0;
+        }
+        wait->frames[wait->depth++] = stack.frames[i];
+    }
+}
+
 static void hold(Waits *waits, struct thread *thread, struct etl_frames stack, enum wait_kind kind,
                  const uint64_t arguments[3])
 {
     struct wait *wait = &thread->wait;
-    if (stack.depth > wait->room) {
-        wait->room = stack.depth;
-        wait->frames = g_renew(uint64_t, wait->frames, wait->room);
-    }
-    memcpy(wait->frames, stack.frames, stack.depth * sizeof(uint64_t));
-    wait->depth = stack.depth;
     struct reader_wait object = {arguments[0], kind};
     stacks_explain_wait(waits->stacks, may_be_futex(kind, arguments[1]), &object);
+    keep_frames(wait, stack, object.is_frame ? object.name : 0);
     wait->kind = (uint8_t)object.kind;
     wait->address = object.address;
     wait->lacks_scripts = stacks_has_unread(waits->stacks);

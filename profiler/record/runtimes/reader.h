@@ -35,6 +35,7 @@ struct reader_wait {
     uint64_t address;    /* that stands for the lock */
     enum wait_kind kind; /* WAIT_UNKNOWN leaves it to the names in the stack */
     uint64_t name;       /* a place whose function is the lock's name, or 0 */
+    bool is_frame;       /* that place also stands in the stack, below the script's functions */
 };
 
 struct reader_kind {

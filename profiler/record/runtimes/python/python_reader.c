@@ -147,7 +147,7 @@ static void explain_wait(void *reader, const struct weave *weave, struct reader_
     /* The GIL's mutexes and conditions are the only futexes that lie in the runtime's state. */
     if (is_inside(python->runtime, wait->address))
         *wait = (struct reader_wait){python->runtime.address, WAIT_LOCK,
-                                     places_word_of_name(python->host->places, "GIL")};
+                                     places_word_of_name(python->host->places, "GIL"), true};
     /* From 3.13 on, a thread waits on its own stack, right behind the address of the lock. */
     else if (is_parked(python, weave))
         stack_copy_read(weave->stack, wait->address - sizeof(uint64_t), &wait->address);

@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+# Python's own functions. `./dev runtimes-test` runs these on other versions.
+# shellcheck disable=SC2016
+load helpers
+
+PYTHON=${TRUECYCLE_PYTHON:-/usr/bin/python3}
+
+# handlers_are_right REQUESTS MARGIN [RECORD OPTION...]: `prefix` may stand before truecycle.
+handlers_are_right() {
+    local requests=$1 margin=$2 truth
+    shift 2
+    compile callees.c callees.so -shared -fPIC
+    cp "$WORKLOADS/handlers.py" "$TRUECYCLE_BUILD/truecycle" .
+    truth=$("${prefix[@]}" ./truecycle record -q "$@" -- "$PYTHON" handlers.py ./callees.so "$requests")
+    truecycle export --format folded >stacks.folded
+    jq -Rn '[inputs | {stack: ., samples: (split(" ") | last | tonumber)}] as $all
+        | def samples($pattern): [$all[] | select(.stack | test($pattern)).samples] | add;
+        {split_share: (samples("Parser.handle") / samples("(Parser|Renderer).handle")),
+         parse_share: (samples(";Parser.handle;work;.*parse_in_c") / samples("parse_in_c")),
+         render_share: (samples(";Renderer.handle;work;.*render_in_c") / samples("render_in_c"))}' stacks.folded |
+        holds "(.split_share | near($truth; $margin)) and .parse_share >= 0.97 and .render_share >= 0.97"
+}
+
+@test "python: each sample has the frames of its own moment, without root" {
+    need_paranoid_2
+    prefix=(unprivileged)
+    handlers_are_right 2000 0.03 -F 2999
+}
+
+@test "python: so has each sample by ptrace" {
+    handlers_are_right 2000 0.05 --backend ptrace -F 1500
+}
+
+@test "python: functions have their file and line, and the interpreter is folded away" {
+    handlers_are_right 600 0.1
+    share_of_stacks '^python3;_start;.*;<module>[^;]*;main[^;]*;Renderer.handle;work;count [0-9]+$' 3
+    share_of_stacks '_PyEval_EvalFrameDefault;.*handle' 0 0
+    report_holds 'row("count").module == "[python]" and (finding("script-unnamed") | not)'
+    report_holds '[.rows[] | select(.function == "count")] | all(.file | endswith("/handlers.py"))
+                  and .[0].line >= 18 and .[0].line <= 19' --view lines --limit 0
+    truecycle export --format folded --show-interpreter | grep -q ';work;_PyEval_EvalFrameDefault;.*render_in_c'
+    truecycle export -o profile.pb.gz
+    zgrep -aq Renderer.handle profile.pb.gz
+}
+
+@test "python: calls that nest through C keep their order" {
+    record "$PYTHON" "$WORKLOADS/interpreter.py" 0.3
+    thirteen=$(printf ';descend%.0s' {1..13})
+    share_of_stacks "<module>[^;]*$thirteen;(dumps|loads|findall)" 50
+    share_of_stacks "$thirteen;descend[; ]" 0 0
+}
+
+@test "python: a process that runs already, with a name that is not ASCII" {
+    cp "$WORKLOADS/threads.py" .
+    "$PYTHON" "$SCRATCH/threads.py" wait >ready 3>&- &
+    wait_until grep -q ready ready
+    record -p $! --duration 0.3s
+    kill $!
+    share_of_stacks ';<module>;größe;crunch' 97
+}
+
+@test "python: a forked child" {
+    record "$PYTHON" "$WORKLOADS/threads.py" fork
+    share_of_stacks ';in_the_child;crunch' 75
+}
+
+@test "python: a process that has a pid namespace of its own" {
+    need_mount_namespace
+    record unshare --pid --fork "$PYTHON" "$WORKLOADS/threads.py" gil
+    share_of_stacks ';Thread.run;crunch' 80
+}
+
+@test "python: the GIL has its name, under the functions that wait for it" {
+    for backend in perf ptrace; do
+        record --waits --backend $backend "$PYTHON" "$WORKLOADS/threads.py" gil
+        report_holds 'any(.rows[]; .lock == "GIL" and .kind == "lock" and .share > 0.4)' --view locks
+        truecycle export --format folded --source wait | grep -q ';Thread.run;crunch;.*GIL;'
+    done
+}
+
+@test "python: a threading.Lock is one lock, under the line that takes it" {
+    record --waits "$PYTHON" "$WORKLOADS/threads.py" lock
+    report_holds 'first(.rows[] | select(.kind == "lock")) | .count > 60 and .lock != "GIL"' --view locks
+    report_holds 'first(.rows[] | select(.kind == "lock")) | .function == "hold_the_lock" and .line == 19' --view waits
+}
+
+@test "python: --no-runtimes leaves its memory alone, and the verdict says what is missing" {
+    record --no-runtimes "$PYTHON" "$WORKLOADS/interpreter.py" 0.2
+    share_of_stacks 'descend' 0 0
+    check_holds '.verdict == "degraded" and (finding("script-unnamed").remedy | contains("without --no-runtimes"))'
+}
+
+@test "python: an unknown version gets a finding and native frames" {
+    compile false_python.c python3.99 -rdynamic
+    record ./python3.99 036300f0
+    share_of_stacks ';main;_PyEval_EvalFrameDefault' 95
+    check_holds 'finding("script-unnamed").message | contains("it is Python 3.99, and only 3.11 to")'
+}
+
+@test "python: frames that make no sense are shown as not read" {
+    compile false_python.c python3.11 -rdynamic
+    record ./python3.11 030b00f0
+    share_of_stacks ';\[frames not read\]' 90
+    check_holds '.verdict == "degraded"'
+}
