@@ -6,6 +6,7 @@ from pathlib import Path
 
 from exporting import exporting
 from measuring import Bench, run
+from runtimes import runtimes
 from sampling import sampling, starting, unwinding
 from scaling import scaling
 from slowdown import slowdown
@@ -13,7 +14,7 @@ from viewing import viewing
 from waiting import memory, waits
 
 PARTS = {part.__name__: part for part in (
-    sampling, slowdown, unwinding, starting, scaling, waits, memory, exporting, viewing)}
+    sampling, slowdown, runtimes, unwinding, starting, scaling, waits, memory, exporting, viewing)}
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# Go programs, stripped, by Debian's Go and by the newer one that `./dev prepare` may have installed.
+# Go programs, stripped, by Debian's Go and by the newer one of `./dev runtimes-test`.
 load helpers
 
 export CC=cc CGO_ENABLED=1 CGO_CFLAGS='-O2 -fno-omit-frame-pointer' GOCACHE=$BATS_FILE_TMPDIR/cache
-NEWER_GO=$BATS_TEST_DIRNAME/../../build/newer-go/bin/go
+NEWER_GO=${TRUECYCLE_GO:-}
 
 # build GO [FLAG...]
 build() {
@@ -35,7 +35,7 @@ has_names_lines_and_callers() {
 }
 
 @test "so has one from a newer Go, which also takes our profile for its own optimisation" {
-    [[ -x $NEWER_GO ]] || skip "needs a newer Go, which micromamba installs"
+    [[ -x $NEWER_GO ]] || skip "needs a newer version, which ./dev runtimes-test brings"
     build "$NEWER_GO"
     has_names_lines_and_callers "$NEWER_GO" 20
     "$NEWER_GO" tool preprofile -i cpu.pprof -o cpu.pgo

@@ -17,7 +17,7 @@ load helpers
 
 @test "samples before an exec keep the earlier program's name" {
     compile busy.c busy
-    record /usr/bin/python3 -c 'import os, time
+    record --no-runtimes /usr/bin/python3 -c 'import os, time
 while time.process_time() < 0.3: sum(range(9999))
 os.execv("./busy", ["busy", "0.3"])'
     share_of_stacks '^python3;_start;.*Py_BytesMain' 40 55

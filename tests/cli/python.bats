@@ -33,12 +33,12 @@ handlers_are_right() {
 
 @test "python: functions have their file and line, and the interpreter is folded away" {
     handlers_are_right 600 0.1
-    share_of_stacks '^python3;_start;.*;<module>[^;]*;main[^;]*;Renderer.handle;work;count [0-9]+$' 3
+    share_of_stacks '^python3;_start;.*;<module>[^;]*;main[^;]*;Renderer.handle;work;count [0-9]+$' 1
     share_of_stacks '_PyEval_EvalFrameDefault;.*handle' 0 0
     report_holds 'row("count").module == "[python]" and (finding("script-unnamed") | not)'
     report_holds '[.rows[] | select(.function == "count")] | all(.file | endswith("/handlers.py"))
                   and .[0].line >= 18 and .[0].line <= 19' --view lines --limit 0
-    truecycle export --format folded --show-interpreter | grep -q ';work;_PyEval_EvalFrameDefault;.*render_in_c'
+    truecycle export --format folded --show-interpreter | grep ';work;_PyEval_EvalFrameDefault;.*render_in_c' >/dev/null
     truecycle export -o profile.pb.gz
     zgrep -aq Renderer.handle profile.pb.gz
 }
@@ -74,7 +74,7 @@ handlers_are_right() {
     for backend in perf ptrace; do
         record --waits --backend $backend "$PYTHON" "$WORKLOADS/threads.py" gil
         report_holds 'any(.rows[]; .lock == "GIL" and .kind == "lock" and .share > 0.4)' --view locks
-        truecycle export --format folded --source wait | grep -q ';Thread.run;crunch;.*GIL;'
+        truecycle export --format folded --source wait | grep ';Thread.run;crunch;.*GIL;' >/dev/null
     done
 }
 

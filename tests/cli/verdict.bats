@@ -20,7 +20,7 @@ remedies_lack() {
 }
 
 @test "Python without its frames is degraded, and gets Python's remedy" {
-    record /usr/bin/python3 "$WORKLOADS/interpreter.py" 0.5
+    record --no-runtimes /usr/bin/python3 "$WORKLOADS/interpreter.py" 0.5
     check_holds 'finding("script-unnamed") | .severity == "degraded" and .share > 0.7 and (.remedy | contains("-X perf"))'
     remedies_lack 'java|-XX|node'
 }
@@ -37,17 +37,18 @@ remedies_lack() {
 page = mmap.mmap(-1, 4096, prot=7)
 page.write(bytes.fromhex("55 31ed 48ffcf 75fb 5d c3"))  # a loop that keeps no frame pointer
 ctypes.CFUNCTYPE(None, ctypes.c_long)(ctypes.addressof(ctypes.c_char.from_buffer(page)))(10**9)'
-    check_holds '.verdict == "degraded" and (finding("stacks-broken").remedy | contains("Python"))'
-    remedies_lack 'java|-XX|node'
+    check_holds '.verdict == "degraded" and (finding("stacks-broken").remedy | contains("code that it generates"))'
+    check_holds 'finding("stacks-broken").message | contains("most stop in [jit]")'
+    remedies_lack 'java|-XX|-X perf|sudo'
 }
 
 @test "Node without its functions' names is degraded, and good with the flags that it is given" {
-    record node "$WORKLOADS/sorter.js"
+    record --no-runtimes node "$WORKLOADS/sorter.js"
     check_holds 'finding("script-unnamed") | .severity == "degraded" and (.message | contains("JavaScript"))'
     remedies_lack 'java |-XX'
-    flags=$(truecycle report --json | jq -r '.findings[] | select(.code == "script-unnamed").remedy' | grep -oE -- '--[a-z-]+')
+    flags=$(truecycle report --json | jq -r '.findings[] | select(.code == "script-unnamed").remedy' | grep -oE -- '--(perf|interpreted)[a-z-]+')
     # shellcheck disable=SC2086
-    rm "/tmp/perf-$(record node $flags "$WORKLOADS/sorter.js").map"
+    rm "/tmp/perf-$(record --no-runtimes node $flags "$WORKLOADS/sorter.js").map"
     check_holds 'finding("script-unnamed") == null and .named_time > 0.8'
 }
 

@@ -21,8 +21,8 @@ def count(limit):
 
 
 def work(callee):
-    count(2000)
-    callee(400)
+    count(8000)
+    callee(350)
 
 
 class Parser:

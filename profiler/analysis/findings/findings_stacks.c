@@ -5,13 +5,19 @@
 
 #define LEAST_STACKS_OF_A_SOURCE 100
 
-/* The module of the outermost frame that was reached. */
+/* The module of the outermost frame that the walk reached. */
 static uint32_t last_module(const Profile *profile, uint32_t stack)
 {
-    const struct stack_node *node = profile_stack(profile, stack);
-    while (node->caller && profile_stack(profile, node->caller)->caller)
-        node = profile_stack(profile, node->caller);
-    return profile_location(profile, node->location)->module;
+    uint32_t last = 0;
+    for (const struct stack_node *node = profile_stack(profile, stack); node->caller;
+         node = profile_stack(profile, node->caller)) {
+        uint32_t index = profile_location(profile, node->location)->module;
+        const struct profile_module *module = profile_module(profile, index);
+        const struct runtime *runtime =
+            module->kind == FRAME_INTERPRETED ? runtime_of_module(module) : NULL;
+        last = last && runtime && runtime->has_frames_on_heap ? last : index;
+    }
+    return last;
 }
 
 /* The usual remedies are for C code that the user has built. */
@@ -24,13 +30,11 @@ static const char *remedy_for(const Profile *profile, unsigned reason, uint32_t 
                "CGO_CFLAGS.";
     if (reason != STACK_NO_RULE && reason != STACK_BAD_FRAME && reason != STACK_UNMAPPED)
         return stack_break_describe(reason)->remedy;
-    const struct runtime *runtime = profile_module(profile, index)->kind == FRAME_GENERATED
-                                        ? runtime_of_generated(profile, index)
-                                        : NULL;
-    if (runtime)
-        return runtime->for_stacks
-                   ? runtime->for_stacks
-                   : "Self shares are right; the totals of outer callers are too low.";
+    const char *for_generated =
+        module->kind == FRAME_GENERATED ? runtime_of_generated(profile, index)->for_stacks : NULL;
+    if (module->kind == FRAME_GENERATED || module->kind == FRAME_INTERPRETED)
+        return for_generated ? for_generated
+                             : "Self shares are right; the totals of outer callers are too low.";
     if (g_strcmp0(module->language, "go") == 0)
         return "Self shares are right. Go before 1.18 needs its DWARF for whole stacks, so link it "
                "without -w or -s.";

@@ -15,7 +15,8 @@ static const struct runtime runtimes[] = {
      "Use a Python that was built with frame pointers.",
      "[python]",
      {"*"},
-     {"gc_collect_main", "_PyGC_Collect"}},
+     {"gc_collect_main", "_PyGC_Collect"},
+     true},
     {"JavaScript",
      {"node", "nodejs", "libnode.so*"},
      {"Builtins_InterpreterEntryTrampoline"},
@@ -74,6 +75,10 @@ static const struct runtime **runtimes_by_module(const Profile *profile)
             profile_module(profile, image->module)->kind != FRAME_GENERATED)
             of_process[image->process] = of_module[image->module];
     }
+    /* Where a runtime was read, the generated code that is left is somebody else's. */
+    for (guint i = 0; i < profile->tasks.images->len; i++)
+        if (profile_module(profile, profile_image(profile, i)->module)->kind == FRAME_INTERPRETED)
+            of_process[profile_image(profile, i)->process] = NULL;
     for (guint i = 0; i < profile->tasks.images->len; i++) {
         const struct image *image = profile_image(profile, i);
         if (of_process[image->process] &&

@@ -14,6 +14,7 @@ struct runtime {
     const char *script_module;
     const char *plumbing[12]; /* globs for its own functions that are folded away */
     const char *notable[4];   /* and for those among them that stay */
+    bool has_frames_on_heap;  /* so that they are found even where a stack breaks */
 };
 
 /* The one whose own code this module is, or NULL. */

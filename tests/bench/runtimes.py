@@ -1,0 +1,76 @@
+"""What reading a runtime's functions costs the program, against the bare program and a peer."""
+
+import random
+import shutil
+from collections.abc import Iterator
+
+from measuring import WORKLOADS, Bench, Workload, run, timed
+from slowdown import describe, judge
+
+MOST_SLOWDOWN = 5
+ROOT = WORKLOADS.parent.parent
+PYTHON_WORK = """import ast, difflib, inspect, time
+source = inspect.getsource(difflib)
+start = time.monotonic()
+for _ in range(40):
+    ast.dump(ast.parse(source))
+print(time.monotonic() - start)
+"""
+JAVA_CLASSES = 300
+
+
+def write_java(bench: Bench) -> list[str]:
+    """Source for javac, which is the Java program that is measured."""
+    methods = "".join(f"int m{i}(java.util.List<String> all) {{"
+                      f" return all.stream().mapToInt(s -> s.length() + {i}).sum(); }}\n"
+                      for i in range(10))
+    source = bench.scratch / "Many.java"
+    source.write_text("".join(f"class C{i} {{\n{methods}}}\n" for i in range(JAVA_CLASSES)))
+    return ["javac", "-d", str(bench.scratch / "classes"), str(source)]
+
+
+def programs(bench: Bench) -> Iterator[tuple[str, Workload]]:
+    # py-spy must start Python itself, and so this one tells its own time.
+    yield "Python", Workload(["/usr/bin/python3", "-c", PYTHON_WORK])
+    yield "Java", timed(write_java(bench))
+    yield "Node", timed(["node", str(ROOT / "node_modules/typescript/bin/tsc"), "-p", str(ROOT)])
+
+
+def recorders(bench: Bench, name: str) -> dict[str, list[str]]:
+    trace = str(bench.scratch / "runtime")
+    ways = {
+        "bare": [],
+        "perf record -g": [*bench.perf, "record", "-N", "-B", "--no-bpf-event", "-F", "997", "-g",
+                           "-o", trace, "--"],
+        "record --no-runtimes": [bench.truecycle, "record", "--no-runtimes", "-o", trace, "--"],
+        "record": [bench.truecycle, "record", "-o", trace, "--"],
+    }
+    py_spy = shutil.which("py-spy", path=str(bench.build / "runtimes/py-spy/bin"))
+    if name == "Python" and py_spy:
+        ways["py-spy --native"] = [py_spy, "record", "--native", "--rate", "997", "--format", "raw",
+                                   "-o", trace, "--"]
+    return ways
+
+
+def elapsed(bench: Bench, recorder: list[str], workload: Workload) -> float:
+    output = run([*recorder, *workload.command]).output
+    (bench.scratch / "runtime").unlink(missing_ok=True)
+    return next(float(line) for line in output.splitlines() if line[:1].isdigit())
+
+
+def runtimes(bench: Bench) -> None:
+    for name, workload in programs(bench):
+        if bench.workloads and name not in bench.workloads:
+            continue
+        ways = recorders(bench, name)
+        slowdowns: dict[str, list[float]] = {way: [] for way in ways}
+        for _ in range(bench.rounds):
+            times = {way: elapsed(bench, ways[way], workload)
+                     for way in random.sample(list(ways), len(ways))}
+            for way, time in times.items():
+                slowdowns[way].append(100 * (time / times["bare"] - 1))
+        print(f"\n{name}: slowdown, with its 95 % interval")
+        for way in list(ways)[1:]:
+            aim = f"under {MOST_SLOWDOWN}: {judge(slowdowns[way], MOST_SLOWDOWN)}"
+            print(f"  {way:<32}{describe(slowdowns[way]):<34}{aim if way == 'record' else ''}",
+                  flush=True)
