@@ -13,6 +13,7 @@
 enum {
     /* A thread that is not displaced at once keeps its CPU for far longer. */
     AT_ONCE_NS = 100 * MICROSECOND,
+    LONGEST_HOLD_NS = MS, /* after which another CPU may well have taken the thread */
     LATEST_NS = 20 * MS,
     COMPARED_STACK_BYTES = 4096,
     LONGEST_WAIT_NS = 2 * MS, /* of the recorder, for a glance that is under way */
@@ -113,7 +114,7 @@ static void look_at(Glances *glances, void *state, struct pile *pile,
     const GByteArray *seen = glances->glancer.look(state, event->pid, event->tid);
     /* One that has blocked may wake up on another CPU at any time. */
     bool is_held = event->kind != EVENT_BLOCK && delay <= AT_ONCE_NS &&
-                   pmu_now() - event->time <= 2 * (uint64_t)AT_ONCE_NS;
+                   pmu_now() - event->time <= LONGEST_HOLD_NS;
     if (seen->len == 0 || (!is_held && !has_same_stack(&glances->glancer, event)))
         return;
     struct glance *glance = g_malloc(sizeof(*glance) + seen->len);

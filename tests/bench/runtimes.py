@@ -38,7 +38,7 @@ def programs(bench: Bench) -> Iterator[tuple[str, Workload]]:
 
 def recorders(bench: Bench, name: str) -> dict[str, list[str]]:
     trace = str(bench.scratch / "runtime")
-    ways = {
+    ways: dict[str, list[str]] = {
         "bare": [],
         "perf record -g": [*bench.perf, "record", "-N", "-B", "--no-bpf-event", "-F", "997", "-g",
                            "-o", trace, "--"],

@@ -50,6 +50,17 @@ handlers_are_right() {
     share_of_stacks "$thirteen;descend[; ]" 0 0
 }
 
+@test "python: a recursion past the limit keeps its innermost frames, and says that it has more" {
+    record "$PYTHON" -c 'import sys, time
+sys.setrecursionlimit(9999)
+def descend(depth):
+    while not depth and time.process_time() < 0.3: pass
+    if depth: descend(depth - 1)
+descend(5000)'
+    share_of_stacks '^python3;_start;[^<]*;\[frames not read\];descend;descend;' 70
+    share_of_stacks 'clock_gettime;.*descend' 0 0
+}
+
 @test "python: a process that runs already, with a name that is not ASCII" {
     cp "$WORKLOADS/threads.py" .
     "$PYTHON" "$SCRATCH/threads.py" wait >ready 3>&- &

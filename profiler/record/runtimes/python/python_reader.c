@@ -90,46 +90,75 @@ static bool fits(const struct python_glance *glance, const struct weave *weave)
     return true;
 }
 
-static void mark_unread(const Python *python, struct weave *weave)
+static bool is_in_loop(const Python *python, const struct weave *weave, size_t frame)
 {
-    for (size_t frame = 0; frame < weave->depth; frame++) {
-        if (is_inside(python->loop, weave_instruction(weave, frame))) {
-            weave_add(weave, frame, places_unread(python->host->places));
-            return;
-        }
-    }
+    return frame < weave->depth && is_inside(python->loop, weave_instruction(weave, frame));
 }
 
-/* Under -X perf each call of the loop comes from a trampoline, which would name its function again.
- */
-static void hide_trampolines(const Python *python, struct weave *weave)
+/* The depth if there is none. */
+static size_t next_in_loop(const Python *python, const struct weave *weave, size_t frame)
 {
-    for (size_t frame = 1; frame < weave->depth; frame++)
-        if (is_inside(python->loop, weave_instruction(weave, frame - 1)) &&
-            python->host->is_generated(python->host->context, weave->frames[frame].pc))
-            weave_hide(weave, frame);
+    while (frame < weave->depth && !is_in_loop(python, weave, frame))
+        frame++;
+    return frame;
+}
+
+static bool is_generated(const Python *python, const struct weave *weave, size_t frame)
+{
+    return frame < weave->depth &&
+           python->host->is_generated(python->host->context, weave->frames[frame].pc);
+}
+
+/*
+ * Generated code that calls the loop is a trampoline of -X perf, and code that the loop calls is
+ * from Python's own JIT. Both stand for functions that the glance has. Returns whether that goes
+ * for the leaf.
+ */
+static bool hide_own_code(const Python *python, struct weave *weave, size_t loop)
+{
+    if (is_generated(python, weave, loop + 1))
+        weave_hide(weave, loop + 1);
+    size_t callee = loop;
+    for (; callee > 0 && is_generated(python, weave, callee - 1); callee--)
+        weave_hide(weave, callee - 1);
+    return callee == 0 && loop > 0;
+}
+
+static void add_frames(Python *python, struct weave *weave, const struct python_glance *glance)
+{
+    const char *texts = (const char *)(glance->frames + glance->depth);
+    size_t frame = 0;
+    for (uint32_t i = 0; i < glance->depth; i++) {
+        uint64_t anchor = glance->frames[i].anchor;
+        bool is_leaf_own = false;
+        if (i == 0 || anchor != glance->frames[i - 1].anchor) {
+            /* The row in which a glance was cut has no anchor. */
+            frame = anchor ? frame_around(weave, frame, anchor)
+                           : MIN(next_in_loop(python, weave, frame + (i > 0)), weave->depth - 1);
+            is_leaf_own = frame + 1 < weave->depth && hide_own_code(python, weave, frame) && i == 0;
+        }
+        uint64_t place = place_of(python, &glance->frames[i], texts);
+        if (is_leaf_own)
+            weave_replace(weave, 0, place);
+        else
+            weave_add(weave, frame, place);
+    }
+    if (glance->is_cut)
+        weave_add(weave, frame, places_unread(python->host->places));
 }
 
 static void weave_python(void *reader, struct weave *weave)
 {
     Python *python = reader;
-    const struct python_glance *glance = weave->glance;
     if (!weave->stack)
         return;
-    if (!weave->glance_size || !fits(glance, weave)) {
-        mark_unread(python, weave);
+    if (weave->glance_size && fits(weave->glance, weave)) {
+        add_frames(python, weave, weave->glance);
         return;
     }
-    const char *texts = (const char *)(glance->frames + glance->depth);
-    size_t frame = 0;
-    for (uint32_t i = 0; i < glance->depth; i++) {
-        frame = frame_around(weave, frame, glance->frames[i].anchor);
-        weave_add(weave, frame, place_of(python, &glance->frames[i], texts));
-    }
-    if (glance->is_cut)
-        weave_add(weave, frame, places_unread(python->host->places));
-    if (glance->depth > 0)
-        hide_trampolines(python, weave);
+    size_t loop = next_in_loop(python, weave, 0);
+    if (loop < weave->depth)
+        weave_add(weave, loop, places_unread(python->host->places));
 }
 
 static bool is_parked(const Python *python, const struct weave *weave)
