@@ -14,7 +14,8 @@ arm64) triple=aarch64-linux-gnu ;;
 amd64) triple=x86_64-linux-gnu ;;
 esac
 LIBRARIES=(libc6-dev libglib2.0-dev libelf-dev libdw-dev libunwind-dev libjansson-dev zlib1g-dev
-    libiberty-dev libpfm4-dev liblzma-dev libdebuginfod-dev libxml2-dev libsqlite3-dev libzstd-dev)
+    libiberty-dev libpfm4-dev liblzma-dev libdebuginfod-dev libxml2-dev libsqlite3-dev libzstd-dev
+    python3-minimal)
 [[ $arch != amd64 ]] || LIBRARIES+=(linux-perf libcapstone-dev)
 APT=(-qq "-oAPT::Architecture=$arch" "-oAPT::Architectures=$arch" "-oDir::State::Lists=$PWD/apt/lists"
     "-oDir::State::status=$PWD/apt/status" "-oDir::Cache=$PWD/apt/cache"
@@ -115,7 +116,21 @@ pack() {
     (cd root && find . | cpio --quiet -o -H newc -R 0:0) >root.cpio
 }
 
+# A second system has Python too, which would slow every other boot.
+pack_python() {
+    local library
+    library=$(cd sysroot && echo usr/lib/python3.*)
+    mkdir -p python "root/$library"
+    cp -L sysroot/usr/bin/python3 root/usr/
+    cp -r "sysroot/$library/"{encodings,os.py} "root/$library"
+    copy_libraries root/usr/python3
+    mv root/usr/python3 root/bin/
+    ln -sfn ../kernel python/kernel
+    (cd root && find . | cpio --quiet -o -H newc -R 0:0) >python/root.cpio
+}
+
 [[ -f fetched && $(<fetched) == "${LIBRARIES[*]}" ]] || fetch
 rm -rf root
 compile
 pack
+pack_python

@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# Python's frames on arm64, under an older scheduler, and in a recording of the whole system.
+load helpers
+
+# One function calls the C library's clock, and the other never does.
+read -r -d '' PROGRAM <<'END' || true
+import time
+def ask():
+    for _ in range(200): time.monotonic()
+def count():
+    for _ in range(600): pass
+while time.process_time() < 1: ask(); count()
+END
+
+setup_file() {
+    guest --system "$TRUECYCLE_BUILD/guest/arm64/python" --shift 2 <<END &
+truecycle record -q -F 499 -o arm64.etl python3 -S -c '$PROGRAM'
+END
+    guest --arch amd64 --system "$TRUECYCLE_BUILD/guest/amd64/python" <<END
+truecycle record -q -F 200 -o system.etl -a -- python3 -S -c '$PROGRAM'
+echo 2 >/proc/sys/kernel/perf_event_paranoid && chmod 777 .
+run_as 65534 truecycle record -q -F 200 -o user.etl python3 -S -c '$PROGRAM'
+END
+    wait $!
+}
+
+# has_its_frames TRACE
+has_its_frames() {
+    cp "$1" trace.etl
+    report_holds 'row("ask").total_s + row("count").total_s > 0.5 * .metrics.cpu_time_s.value
+        and (row("[frames not read]").total_share // 0) < 0.1' --process python3 --limit 0
+    share_of_stacks ';ask;.*clock_gettime' 1
+    share_of_stacks ';count;.*clock_gettime' 0 0
+}
+
+@test "Python's frames are of the sample's moment on arm64" {
+    has_its_frames arm64.etl
+}
+
+@test "so they are for an ordinary user on Linux 6.1" {
+    has_its_frames user.etl
+}
+
+@test "so they are with -a" {
+    has_its_frames system.etl
+}
