@@ -249,7 +249,9 @@ libtruecycle_a_SOURCES = \
 	profiler/record/blind_spots.c profiler/record/blind_spots.h \
 	profiler/record/convert/call_frames.c profiler/record/convert/call_frames.h \
 	profiler/record/convert/call_kind.c profiler/record/convert/call_kind.h \
+	profiler/record/convert/code_pages.c profiler/record/convert/code_pages.h \
 	profiler/record/convert/converter.c profiler/record/convert/converter.h \
+	profiler/record/convert/dumped_rules.c profiler/record/convert/dumped_rules.h \
 	profiler/record/convert/faults.c profiler/record/convert/faults.h \
 	profiler/record/convert/file_map.c profiler/record/convert/file_map.h \
 	profiler/record/convert/modules.c profiler/record/convert/modules.h \
@@ -373,6 +375,9 @@ libtruecycle_a_SOURCES = \
 	symbolize/elf_file.c symbolize/elf_file.h \
 	symbolize/function_ranges.c symbolize/function_ranges.h \
 	symbolize/jit_code.c symbolize/jit_code.h \
+	symbolize/jit_dump.c symbolize/jit_dump.h \
+	symbolize/jit_lines.c symbolize/jit_lines.h \
+	symbolize/jit_tables.c symbolize/jit_tables.h \
 	symbolize/kallsyms.c symbolize/kallsyms.h \
 	symbolize/mini_debug_info.c symbolize/mini_debug_info.h \
 	symbolize/plt.c symbolize/plt.h \
@@ -404,6 +409,7 @@ libtruecycle_a_SOURCES = \
 	unwind/instruction.h \
 	unwind/known_code.c unwind/known_code.h \
 	unwind/libdw_rule.c unwind/libdw_rule.h \
+	unwind/loose_rule.c unwind/loose_rule.h \
 	unwind/memory_cap.c unwind/memory_cap.h \
 	unwind/other_tables.c unwind/other_tables.h \
 	unwind/reach.c unwind/reach.h \
@@ -412,11 +418,13 @@ libtruecycle_a_SOURCES = \
 	unwind/rule.h \
 	unwind/space.h \
 	unwind/stack_copy.h \
+	unwind/stubs.c unwind/stubs.h \
 	unwind/trail.c unwind/trail.h \
 	unwind/unwinder.c unwind/unwinder.h \
 	unwind/walk.h \
 	unwind/walk_callers.c \
 	unwind/walk_chain.c \
+	unwind/walk_generated.c \
 	unwind/walk_slowly.c
 
 if ARCH_X86_64

@@ -3,45 +3,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "symbolize/jit_lines.h"
 #include "symbolize/ranges.h"
 
 enum {
-    JITDUMP_MAGIC = 0x4A695444,
-    JITDUMP_ARCH_TIMESTAMP = 1, /* a flag: its times are not on our clock */
-    RECORD_LOAD = 0,
-    RECORD_MOVE = 1,
     PIECE_BYTES = 65536,
-    LONGEST_NAME = 2048,
     TAIL_BYTES = 256,
     MOST_ENTRIES = 4 << 20,
-    LARGEST_CODE = 64 << 20,
 };
 
-struct dump_header {
-    uint32_t magic, version, size, machine, padding, pid;
-    uint64_t time, flags;
-};
-
-struct dump_record {
-    uint32_t kind, size;
+struct piece {
     uint64_t time;
-    uint32_t pid, tid;
-    uint64_t address;
-    union {
-        struct {
-            uint64_t code_address, size, index;
-            char name[LONGEST_NAME];
-        } load;
-        struct {
-            uint64_t old_address, new_address, size, index;
-        } move;
-    };
+    const char *name;
+    struct jit_line_span lines;
 };
 
 /* How far a file has been read, and the bytes before that, which show if it was written anew. */
 struct progress {
-    off_t position;
-    bool is_dump, has_times;
+    off_t position; /* in a map */
+    bool is_dump;
+    struct jit_dump dump;
     char tail[TAIL_BYTES];
 };
 
@@ -49,9 +30,10 @@ struct jit_code {
     GHashTable *files;     /* struct progress by inode */
     struct progress *file; /* the one read last */
     GStringChunk *text;
-    GArray *entries;
-    GArray *ranges;    /* whose items index `entries` */
-    GHashTable *names; /* by jitdump's code index, for moves */
+    JitLines *lines;
+    GArray *entries;    /* struct piece */
+    GArray *ranges;     /* whose items index `entries` */
+    GHashTable *loaded; /* the entry + 1 by jitdump's code index, for moves */
     guint sorted;
     uint64_t largest;
 };
@@ -61,9 +43,10 @@ JitCode *jit_code_new(void)
     JitCode *code = g_new(JitCode, 1);
     *code = (JitCode){.files = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                       .text = g_string_chunk_new(PIECE_BYTES),
-                      .entries = g_array_new(false, false, sizeof(struct jit_entry)),
+                      .lines = jit_lines_new(),
+                      .entries = g_array_new(false, false, sizeof(struct piece)),
                       .ranges = ranges_new(),
-                      .names = g_hash_table_new(NULL, NULL)};
+                      .loaded = g_hash_table_new(NULL, NULL)};
     return code;
 }
 
@@ -73,13 +56,14 @@ void jit_code_free(JitCode *code)
     g_string_chunk_free(code->text);
     g_array_unref(code->entries);
     g_array_unref(code->ranges);
-    g_hash_table_unref(code->names);
+    g_hash_table_unref(code->loaded);
+    jit_lines_free(code->lines);
     g_free(code);
 }
 
 static const char *keep_name(JitCode *code, const char *name, size_t length)
 {
-    g_autofree char *valid = g_utf8_make_valid(name, (gssize)MIN(length, LONGEST_NAME));
+    g_autofree char *valid = g_utf8_make_valid(name, (gssize)MIN(length, JIT_LONGEST_NAME));
     return g_string_chunk_insert_const(code->text, g_strstrip(valid));
 }
 
@@ -88,14 +72,14 @@ bool jit_code_is_full(const JitCode *code)
     return code->entries->len == MOST_ENTRIES;
 }
 
-static void add(JitCode *code, uint64_t start, uint64_t size, uint64_t time, const char *name)
+static bool add(JitCode *code, uint64_t start, uint64_t size, struct piece piece)
 {
-    if (!name || !*name || size > LARGEST_CODE || jit_code_is_full(code))
-        return;
-    struct jit_entry entry = {code->file->has_times ? time : 0, name};
+    if (!*piece.name || size > JIT_LARGEST_CODE || jit_code_is_full(code))
+        return false;
     ranges_add(code->ranges, start, start + size, code->entries->len);
-    g_array_append_val(code->entries, entry);
+    g_array_append_val(code->entries, piece);
     code->largest = MAX(code->largest, size);
+    return true;
 }
 
 /* START SIZE NAME, both numbers in hex. A line without its end is still being written. */
@@ -111,7 +95,7 @@ static void read_map(JitCode *code, int fd)
             uint64_t start = g_ascii_strtoull(line, &after_start, 16);
             uint64_t length = g_ascii_strtoull(after_start, &name, 16);
             if (name > after_start && g_ascii_isspace(*name))
-                add(code, start, length, 0, keep_name(code, name, strlen(name)));
+                add(code, start, length, (struct piece){0, keep_name(code, name, strlen(name))});
         }
         if (line == piece)
             return;
@@ -119,27 +103,33 @@ static void read_map(JitCode *code, int fd)
     }
 }
 
+static void take_load(JitCode *code, int fd, const struct jit_record *record)
+{
+    struct piece piece = {record->time, keep_name(code, record->name, strlen(record->name)),
+                          jit_lines_read(code->lines, fd, &code->file->dump, record)};
+    if (add(code, record->address, record->size, piece))
+        g_hash_table_insert(code->loaded, GSIZE_TO_POINTER(record->index),
+                            GUINT_TO_POINTER(code->entries->len));
+}
+
+static void take_move(JitCode *code, const struct jit_record *record)
+{
+    guint number =
+        GPOINTER_TO_UINT(g_hash_table_lookup(code->loaded, GSIZE_TO_POINTER(record->index)));
+    if (!number)
+        return;
+    struct piece piece = g_array_index(code->entries, struct piece, number - 1);
+    piece.time = record->time;
+    add(code, record->address, record->size, piece);
+}
+
 static void read_dump(JitCode *code, int fd, uint64_t until)
 {
-    for (;;) {
-        struct dump_record record = {0};
-        ssize_t got = pread(fd, &record, sizeof(record), code->file->position);
-        if (got < 16 || record.size < 16 || (size_t)got < MIN(record.size, sizeof(record)))
-            return;
-        code->file->position += record.size;
-        if (code->file->has_times && record.time > until)
-            continue;
-
-        size_t name_at = offsetof(struct dump_record, load.name);
-        if (record.kind == RECORD_LOAD && record.size > name_at) {
-            size_t room = MIN(record.size - name_at, LONGEST_NAME);
-            const char *name = keep_name(code, record.load.name, strnlen(record.load.name, room));
-            g_hash_table_insert(code->names, GSIZE_TO_POINTER(record.load.index), (void *)name);
-            add(code, record.load.code_address, record.load.size, record.time, name);
-        } else if (record.kind == RECORD_MOVE) {
-            add(code, record.move.new_address, record.move.size, record.time,
-                g_hash_table_lookup(code->names, GSIZE_TO_POINTER(record.move.index)));
-        }
+    for (struct jit_record record; jit_dump_next(&code->file->dump, fd, &record);) {
+        if (record.time <= until && record.kind == JIT_RECORD_LOAD)
+            take_load(code, fd, &record);
+        else if (record.time <= until && record.kind == JIT_RECORD_MOVE)
+            take_move(code, &record);
     }
 }
 
@@ -170,13 +160,8 @@ static struct progress *progress_in(JitCode *code, int fd)
 void jit_code_update(JitCode *code, int fd, uint64_t until)
 {
     struct progress *file = code->file = progress_in(code, fd);
-    struct dump_header header;
-    if (file->position == 0 && pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
-        header.magic == JITDUMP_MAGIC) {
-        file->is_dump = true;
-        file->has_times = !(header.flags & JITDUMP_ARCH_TIMESTAMP);
-        file->position = MAX(header.size, sizeof(header));
-    }
+    if (!file->is_dump && file->position == 0)
+        file->is_dump = jit_dump_open(&file->dump, fd);
     if (file->is_dump)
         read_dump(code, fd, until);
     else
@@ -207,9 +192,12 @@ GArray *jit_code_history(JitCode *code, uint64_t address)
         const struct range *range = &g_array_index(code->ranges, struct range, index);
         if (address - range->start >= code->largest)
             break;
-        if (address < range->end)
-            g_array_prepend_vals(history,
-                                 &g_array_index(code->entries, struct jit_entry, range->item), 1);
+        if (address >= range->end)
+            continue;
+        const struct piece *piece = &g_array_index(code->entries, struct piece, range->item);
+        struct jit_line line = jit_lines_find(code->lines, piece->lines, address - range->start);
+        struct jit_entry entry = {piece->time, piece->name, line.file, line.number};
+        g_array_prepend_val(history, entry);
     }
     g_array_sort(history, oldest_first);
     return history;

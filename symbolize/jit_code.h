@@ -1,6 +1,7 @@
 /*
  * The names of generated code, from the files that JIT compilers write for perf: a text map, or a
- * jitdump, which also has the time of each entry. Both grow while the program runs.
+ * jitdump, which also has the time of each entry and may have lines. Both grow while the program
+ * runs.
  */
 #pragma once
 
@@ -11,6 +12,8 @@
 struct jit_entry {
     uint64_t time; /* CLOCK_MONOTONIC; 0 if the file gives none */
     const char *name;
+    const char *file; /* NULL, and the line 0, if it is unknown */
+    uint32_t line;
 };
 
 typedef struct jit_code JitCode;

@@ -48,6 +48,12 @@ struct unwind_space {
     enum unwind_step (*step)(void *context, const struct stack_copy *stack, bool is_return,
                              struct registers *registers);
     struct unwind_frame *frames; /* NULL, or room for UNWIND_MAX_FRAMES that the walk fills */
+    /*
+     * For generated code, and may be NULL. The first is false unless it has the first byte, and
+     * gives zeros for those that it lacks. The second gives a simple rule or NULL.
+     */
+    bool (*read_generated)(void *context, uint64_t address, void *bytes, size_t size);
+    const struct rule *(*generated_rule)(void *context, uint64_t address);
 };
 
 struct unwind_result {

@@ -25,6 +25,7 @@ struct cached_rule {
 
 struct unwinder {
     Remote *remote;
+    Stubs *stubs;
     struct cached_rule cache[1 << CACHE_BITS];
     struct trail trails[1 << TRAIL_BITS];
     struct trail_step steps[UNWIND_MAX_FRAMES]; /* of the walk at hand, one for each caller */
@@ -34,12 +35,14 @@ Unwinder *unwinder_new(void)
 {
     Unwinder *unwinder = g_new0(Unwinder, 1);
     unwinder->remote = remote_new();
+    unwinder->stubs = stubs_new();
     return unwinder;
 }
 
 void unwinder_free(Unwinder *unwinder)
 {
     remote_free(unwinder->remote);
+    stubs_free(unwinder->stubs);
     for (size_t i = 0; i < G_N_ELEMENTS(unwinder->trails); i++)
         g_free(unwinder->trails[i].steps);
     g_free(unwinder);
@@ -183,6 +186,7 @@ struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space
 {
     struct walk walk = {.unwinder = unwinder,
                         .remote = unwinder->remote,
+                        .stubs = unwinder->stubs,
                         .space = space,
                         .stack = stack,
                         .first_registers = registers,
@@ -196,7 +200,7 @@ struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space
     trail_keep(trail, space->id, unwinder->steps, MAX(walk.result.depth, 1) - 1);
     if (!is_done) {
         walk.result = (struct unwind_result){0};
-        walk_with_all_registers(&walk);
+        walk_doubting_generated(&walk);
     } else if (walk.result.end == UNWIND_OUT_OF_STACK) {
         size_t last = walk.result.depth - 1;
         walk_along_chain(&walk, walk_site(&walk, frames[last], last > 0), walk.last_fp);

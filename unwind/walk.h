@@ -2,10 +2,12 @@
 #pragma once
 
 #include "unwind/space.h"
+#include "unwind/stubs.h"
 
 struct walk {
     struct unwinder *unwinder;
     Remote *remote;
+    Stubs *stubs;
     const struct unwind_space *space;
     const struct stack_copy *stack;
     const struct registers *first_registers;
@@ -16,6 +18,7 @@ struct walk {
     uint64_t last_fp; /* of the last frame of a quick walk */
     bool left_stack;  /* through a signal's frame */
     bool sp_unknown;  /* on arm64, a frame record can lie anywhere in its frame */
+    bool took_generated_rule, shuns_generated_rules;
 };
 
 /* An instruction in which a frame stands. */
@@ -85,6 +88,16 @@ static inline void walk_note_frame(struct walk *walk, size_t index, struct unwin
 
 /* The whole walk, for a stack with a frame that the quick one cannot pass. */
 void walk_with_all_registers(struct walk *walk);
+
+/* The same, and once more without the rules of generated code if those have led to no root. */
+void walk_doubting_generated(struct walk *walk);
+
+/* For generated code: what its runtime says, and what its bytes say. Each may be NULL. */
+const struct rule *walk_generated_rule(const struct walk *walk, const struct site *site);
+const struct formula *walk_generated_formula(const struct walk *walk, const struct site *site);
+
+/* Whether one of those two has led from `callee` to what can be its caller. */
+bool walk_accept_generated(struct walk *walk, const struct site *callee, const struct site *caller);
 
 enum lead {
     LEAD_NO,

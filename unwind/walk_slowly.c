@@ -152,6 +152,18 @@ static bool is_starter(const struct frame *frame)
            (!derive(frame)->formula && arch_is_trap(around + 16));
 }
 
+static bool step_in_generated(struct walk *walk, const struct frame *frame, struct frame *caller)
+{
+    struct frame ruled = *frame;
+    ruled.site.rule = walk_generated_rule(walk, &frame->site);
+    if (ruled.site.rule && apply_simple(walk, &ruled, caller) &&
+        walk_accept_generated(walk, &frame->site, &caller->site))
+        return true;
+    const struct formula *formula = walk_generated_formula(walk, &frame->site);
+    return formula && apply_formula(walk, formula, false, frame, caller) &&
+           walk_accept_generated(walk, &frame->site, &caller->site);
+}
+
 static bool step_without_rule(struct walk *walk, struct frame *frame, struct frame *caller)
 {
     const struct derived *derived = derive(frame);
@@ -241,7 +253,8 @@ static bool step_by_kind(struct walk *walk, struct frame *frame, struct frame *c
     case RULE_SIGNAL:
         return step_signal(walk, frame, caller);
     case RULE_NONE:
-        return step_without_rule(walk, frame, caller);
+        return (!frame->site.image && step_in_generated(walk, frame, caller)) ||
+               step_without_rule(walk, frame, caller);
     case RULE_CLONE: /* register 0 holds its result on both architectures */
         return frame->registers.value[0] ? step_by_rule(walk, frame, caller)
                                          : walk_stop(walk, UNWIND_ROOT);

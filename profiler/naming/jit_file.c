@@ -48,6 +48,7 @@ void jit_file_free(struct jit_file *file)
         close(file->directory);
     for (size_t i = 0; i < file->fd_count; i++)
         close(file->fds[i]);
+    g_clear_pointer(&file->tables, jit_tables_free);
     g_free(file);
 }
 
@@ -102,6 +103,7 @@ void jit_file_set_dump(struct jit_file *file, int fd)
         close(file->fds[--file->fd_count]);
     keep(file, fd);
     file->is_dump = true;
+    file->tables = jit_tables_new();
 }
 
 size_t jit_file_descriptors(const struct jit_file *file, int fds[JIT_MOST_FILES],

@@ -11,6 +11,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "symbolize/jit_tables.h"
+
 enum {
     JIT_MOST_FILES = 16
 };
@@ -31,8 +33,10 @@ struct jit_file {
     int fds[JIT_MOST_FILES]; /* oldest first: a map that was replaced still names its code */
     size_t fd_count;
     bool is_dump;
-    uint64_t state;      /* of all its files at the last poll; 0 if there were none */
-    const char *problem; /* why its map was refused, or NULL */
+    JitTables *tables;    /* of the dump, else NULL */
+    uint64_t tables_time; /* when they were last updated */
+    uint64_t state;       /* of all its files at the last poll; 0 if there were none */
+    const char *problem;  /* why its map was refused, or NULL */
 };
 
 /* A copy that counts among the parent's heirs until it is dropped. */
@@ -43,7 +47,7 @@ void jit_heritage_drop(struct jit_heritage *heritage);
 struct jit_file *jit_file_new(uint32_t pid, struct jit_heritage heritage);
 void jit_file_free(struct jit_file *file);
 
-/* Takes `fd`, which may be -1. */
+/* Takes `fd`, which may be -1. Only for a file that has no dump yet. */
 void jit_file_set_dump(struct jit_file *file, int fd);
 
 /* Looks for new maps. True if any file has changed since the last call. */

@@ -50,11 +50,14 @@ static void emit_history(uint32_t module, uint64_t address, const GArray *histor
                          name_record_sink *sink, void *context)
 {
     g_autofree char *timeless = entry_at(history, 0)->time ? NULL : name_without_times(history);
-    for (guint i = 0; i < (timeless ? 1 : history->len); i++)
+    for (guint i = 0; i < (timeless ? 1 : history->len); i++) {
+        struct jit_entry entry = *entry_at(history, i);
+        if (timeless && history->len > 1)
+            entry = (struct jit_entry){0, timeless};
         sink(context,
-             &(struct meta){META_GENERATED,
-                            .generated = {module, address, entry_at(history, i)->time,
-                                          timeless ? timeless : entry_at(history, i)->name}});
+             &(struct meta){META_GENERATED, .generated = {module, address, entry.time, entry.name,
+                                                          entry.file, entry.line}});
+    }
 }
 
 void jit_names_read(JitNames *names, int fd, uint64_t until)

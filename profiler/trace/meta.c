@@ -132,7 +132,9 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Module", generated.module),
         FIELD("Address", generated.address),
         FIELD("Since", generated.since),
-        FIELD("Name", generated.name)}},
+        FIELD("Name", generated.name),
+        FIELD("File", generated.file),
+        FIELD("Line", generated.line)}},
     [META_CPU_TIME] = {"CpuTime", {
         FIELD("Total", cpu_time.total),
         FIELD("FramePointerStacks", cpu_time.frame_pointer_stacks)}},

@@ -181,6 +181,8 @@ struct meta_generated {
     uint32_t module;
     uint64_t address, since;
     const char *name;
+    const char *file; /* empty, and the line 0, if it is unknown */
+    uint32_t line;
 };
 
 /* CPU time so far: of all recorded tasks together, and of each thread that ran since the last. */

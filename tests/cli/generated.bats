@@ -5,7 +5,7 @@ load helpers
 
 @test "node's stacks pass through JavaScript and native frames" {
     command -v node >/dev/null || skip "needs node"
-    pid=$(record node --perf-basic-prof --interpreted-frames-native-stack "$WORKLOADS/sorter.js")
+    pid=$(record --no-runtimes node --perf-basic-prof --interpreted-frames-native-stack "$WORKLOADS/sorter.js")
     rm "/tmp/perf-$pid.map"
     share_of_stacks '^node;_start;.*node::Start.*sorter\.js:.*Json.*sorter\.js:[29][^0-9]' 50
     check_holds '.complete_stacks >= 0.995'
@@ -18,6 +18,60 @@ load helpers
     record ./jit dump
     share_of_stacks '^jit;_start;.*;main;run;first ' 30 36
     share_of_stacks '^jit;_start;.*;main;run;second ' 62 70
+}
+
+@test "stacks pass through a stub without a frame pointer, and unnamed code is one row for its region" {
+    need_x86
+    compile jit_frames.c frames
+    record ./frames stub
+    share_of_stacks '^frames;_start;.*;main;enter;\[jit\]\+0x[0-9a-f]+000;work ' 90
+    report_holds '[.rows[] | select(.module == "[jit]")] | length == 1'
+}
+
+@test "a stub does not hide its caller where other code keeps frame pointers" {
+    need_x86
+    compile jit_frames.c frames -fno-omit-frame-pointer
+    record ./frames stub
+    share_of_stacks ';main;enter;\[jit\][^;]*;work ' 90
+}
+
+@test "a jitdump's unwind tables lead through code without a frame pointer, at a reused address" {
+    need_x86
+    compile jit_frames.c frames
+    record ./frames tables
+    share_of_stacks '^frames;_start;.*;main;enter;first;work ' 44 56
+    share_of_stacks '^frames;_start;.*;main;enter;second;work ' 44 56
+}
+
+@test "empty or wrong unwind tables do not spoil stacks that have frame pointers" {
+    need_x86
+    compile jit_frames.c frames
+    record ./frames wrong
+    for name in empty wrong astray; do
+        share_of_stacks "^frames;_start;.*;main;enter;$name;work " 27 39
+    done
+}
+
+@test "a jitdump gives each address the file and line of its time, also with V8's faults and --keep" {
+    need_x86
+    compile jit_frames.c frames
+    for options in './frames lines' './frames v8' '--keep 10s ./frames lines'; do
+        # shellcheck disable=SC2086
+        record $options
+        report_holds '[.rows[:2][] | select(.self_share > 0.4) | "\(.file):\(.line)"] | sort
+                      == ["a.src:12", "b.src:22"]' --view lines
+    done
+}
+
+@test "node's jitdump gives lines of the script" {
+    command -v node >/dev/null || skip "needs node"
+    echo 'function hot(sum) {
+        for (let i = 0; i < 1e5; i++) sum = (sum * 31 + i) % 1000003;
+        return sum;
+    }
+    for (let i = 0; i < 500; i++) hot(i);' >hot.js
+    record --no-runtimes node --perf-prof hot.js
+    report_holds '.rows[0] | (.file | endswith("/hot.js")) and .line == 2' --view lines
 }
 
 @test "what a parent compiles after a fork does not rename its child's code" {

@@ -127,20 +127,22 @@ static uint32_t function_like(CodeLoader *code, struct function function)
     return *index;
 }
 
-static void name_generated(CodeLoader *code, uint32_t index, const char *name)
+static void name_generated(CodeLoader *code, uint32_t index, const struct generated_name *name)
 {
     struct location *location = profile_location(code->profile, index);
-    uint32_t function = function_like(code, (struct function){profile_keep(code->profile, name),
-                                                              location->module, FUNCTION_NAMED});
+    uint32_t function =
+        function_like(code, (struct function){profile_keep(code->profile, name->function),
+                                              location->module, FUNCTION_NAMED});
+    const char *file = *name->file ? profile_keep(code->profile, name->file) : NULL;
     location->first_frame =
-        PROFILE_ADD(code->profile->code.frames, (struct frame){.function = function});
+        PROFILE_ADD(code->profile->code.frames, (struct frame){function, name->line, file});
     location->depth = 1;
 }
 
 static uint32_t location_in_time(CodeLoader *code, uint32_t module, uint64_t offset, uint64_t time)
 {
     uint32_t owner = 0;
-    const char *name =
+    const struct generated_name *name =
         code->by_time
             ? generated_names_find(code->generated, profile_module(code->profile, module)->id,
                                    offset, time, &owner)
@@ -343,10 +345,10 @@ static void load_generated(CodeLoader *code, const struct meta_generated *record
     uint32_t module = code_loader_module(code, record->module);
     if (!module)
         return;
-    name_generated(code, code_loader_location(code, module, record->address), record->name);
+    struct generated_name name = {record->name, record->file, record->line};
+    name_generated(code, code_loader_location(code, module, record->address), &name);
     generated_names_add(code->generated, record->module, record->address,
-                        log_header_elapsed_ns(&code->profile->file.header, record->since),
-                        record->name);
+                        log_header_elapsed_ns(&code->profile->file.header, record->since), name);
 }
 
 void code_loader_apply(CodeLoader *code, const struct meta *meta)

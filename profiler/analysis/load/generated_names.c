@@ -4,7 +4,7 @@
 
 struct owner {
     uint64_t since;
-    const char *name;
+    struct generated_name name;
     uint32_t earlier; /* the same address's next owner in the list, + 1 */
 };
 
@@ -37,10 +37,11 @@ static struct owner *owner_at(const GeneratedNames *names, uint32_t number)
 }
 
 void generated_names_add(GeneratedNames *names, uint32_t module, uint64_t address, uint64_t since,
-                         const char *name)
+                         struct generated_name name)
 {
     uint32_t *list = pair_map_slot(&names->lists, address, module);
-    name = g_string_chunk_insert_const(names->text, name);
+    name.function = g_string_chunk_insert_const(names->text, name.function);
+    name.file = g_string_chunk_insert_const(names->text, name.file);
     for (uint32_t known = *list; known; known = owner_at(names, known)->earlier) {
         if (owner_at(names, known)->since == since) {
             owner_at(names, known)->name = name;
@@ -56,8 +57,8 @@ bool generated_names_have_reuse(const GeneratedNames *names)
     return names->has_reuse;
 }
 
-const char *generated_names_find(const GeneratedNames *names, uint32_t module, uint64_t address,
-                                 uint64_t time, uint32_t *number)
+const struct generated_name *generated_names_find(const GeneratedNames *names, uint32_t module,
+                                                  uint64_t address, uint64_t time, uint32_t *number)
 {
     uint32_t list = pair_map_get(&names->lists, address, module);
     *number = 0;
@@ -74,5 +75,5 @@ const char *generated_names_find(const GeneratedNames *names, uint32_t module, u
             first = list;
     }
     *number = *number ? *number : first;
-    return owner_at(names, *number)->name;
+    return &owner_at(names, *number)->name;
 }

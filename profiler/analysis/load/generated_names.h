@@ -8,6 +8,12 @@
 
 #include "profiler/analysis/model/profile.h"
 
+struct generated_name {
+    const char *function;
+    const char *file; /* empty, and the line 0, if it is unknown */
+    uint32_t line;
+};
+
 typedef struct generated_names GeneratedNames;
 
 GeneratedNames *generated_names_new(void);
@@ -16,10 +22,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeneratedNames, generated_names_free)
 
 /* `since` is on the trace's clock, and 0 for a name that has no time. */
 void generated_names_add(GeneratedNames *names, uint32_t module, uint64_t address, uint64_t since,
-                         const char *name);
+                         struct generated_name name);
 
 bool generated_names_have_reuse(const GeneratedNames *names);
 
 /* The owner at that time and its number from 1, or NULL and 0 unless the address had several. */
-const char *generated_names_find(const GeneratedNames *names, uint32_t module, uint64_t address,
-                                 uint64_t time, uint32_t *number);
+const struct generated_name *generated_names_find(const GeneratedNames *names, uint32_t module,
+                                                  uint64_t address, uint64_t time,
+                                                  uint32_t *number);

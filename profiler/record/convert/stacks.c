@@ -5,6 +5,7 @@
 #include "base/time_units.h"
 #include "pmu/arch.h"
 #include "profiler/record/convert/call_frames.h"
+#include "profiler/record/convert/dumped_rules.h"
 #include "profiler/record/runtimes/python/python_glancer.h"
 #include "symbolize/symbolizer.h"
 #include "unwind/blind_walk.h"
@@ -26,6 +27,11 @@ struct stacks {
     uint64_t frames[ETL_MAX_FRAMES];
     uint8_t copy[EVENT_MOST_STACK_BYTES];
 
+    /* For generated code. */
+    CodePages *pages;
+    DumpedRules *dumped;
+    struct code_moment moment;
+
     /* For a process that has a runtime. */
     PythonGlancer *glancer; /* for threads that are blocked; may be NULL */
     struct stack_copy stack;
@@ -42,6 +48,8 @@ Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kerne
     stacks->calls.writer = writer;
     stacks->namer = namer;
     stacks->unwinder = unwinder_new();
+    stacks->pages = code_pages_new();
+    stacks->dumped = dumped_rules_new(stacks->pages);
     stacks->kernel_sampled = kernel_sampled;
     stacks->glancer = python_sites ? python_glancer_new(python_sites) : NULL;
     weave_init(&stacks->weave);
@@ -51,6 +59,8 @@ Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kerne
 void stacks_free(Stacks *stacks)
 {
     unwinder_free(stacks->unwinder);
+    dumped_rules_free(stacks->dumped);
+    code_pages_free(stacks->pages);
     g_clear_pointer(&stacks->glancer, python_glancer_free);
     weave_clear(&stacks->weave);
     g_free(stacks);
@@ -76,11 +86,26 @@ static enum unwind_step step_in_runtime(void *context, const struct stack_copy *
     return scripts_step(stacks->process->script_hosts, stack, is_return, registers);
 }
 
+static bool read_generated(void *context, uint64_t address, void *bytes, size_t size)
+{
+    const Stacks *stacks = context;
+    return code_pages_read(stacks->pages, &stacks->moment, address, bytes, size);
+}
+
+static const struct rule *generated_rule(void *context, uint64_t address)
+{
+    const Stacks *stacks = context;
+    return dumped_rules_find(stacks->dumped, &stacks->moment, address);
+}
+
 /* Prepares a walk of `stacks->stack`. */
 static struct unwind_space space_for(Stacks *stacks, uint32_t tid, uint64_t time)
 {
     const struct process *process = stacks->process;
-    struct unwind_space space = {process->space_id, locate, stacks};
+    struct unwind_space space = {process->space_id, locate, stacks,
+                                 .read_generated = read_generated,
+                                 .generated_rule = generated_rule};
+    stacks->moment = (struct code_moment){process, tid, time};
     if (!process->script_hosts)
         return space;
     bool omits_frame_pointers;
