@@ -39,8 +39,8 @@ load helpers
     need_x86
     compile jit_frames.c frames
     record ./frames tables
-    share_of_stacks '^frames;_start;.*;main;enter;first;work ' 44 56
-    share_of_stacks '^frames;_start;.*;main;enter;second;work ' 44 56
+    share_of_stacks '^frames;_start;.*;main;take_turns[^;]*;enter;first;work ' 44 56
+    share_of_stacks '^frames;_start;.*;main;take_turns[^;]*;enter;second;work ' 44 56
 }
 
 @test "empty or wrong unwind tables do not spoil stacks that have frame pointers" {
@@ -48,7 +48,7 @@ load helpers
     compile jit_frames.c frames
     record ./frames wrong
     for name in empty wrong astray; do
-        share_of_stacks "^frames;_start;.*;main;enter;$name;work " 27 39
+        share_of_stacks "^frames;_start;.*;main;mislead[^;]*;enter;$name;work " 27 39
     done
 }
 

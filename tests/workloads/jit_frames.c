@@ -2,7 +2,7 @@
  * jit_frames MODE: generated code that has no frame pointer, and calls work(). For x86-64.
  *
  * stub      CPython 3.12's trampoline, which nothing names or describes
- * tables    "first" and then "second" at one address, with frames that only a jitdump can tell
+ * tables    "first" and "second" by turns at one address, with frames that only a jitdump can tell
  * wrong     code with a frame pointer after all, whose tables are empty or lead to a decoy
  * lines     a loop that is on a.src:12 and then on b.src:22; "v8" writes that as V8 does
  */
@@ -108,14 +108,44 @@ static void load_long(const char *name, uint8_t room)
     load(name, bytes, sizeof(bytes));
 }
 
-static void load_astray(void)
+/* Faster than a recorder reads its samples, so that the newest tables are often the wrong ones. */
+static void take_turns(void)
 {
+    for (int i = 0; i < 90; i++) {
+        load_long(i % 2 ? "second" : "first", i % 2 ? 40 : 8);
+        enter(0.0033);
+    }
+}
+
+static void mislead(void *return_address)
+{
+    for (uint8_t i = 0; i < 2; i++) {
+        put_tables(sizeof(with_decoy), i * 16);
+        load(i ? "wrong" : "empty", with_decoy, sizeof(with_decoy));
+        enter(0.1);
+    }
+
+    /* This one sets its frame pointer too late for that to be noticed. */
     uint8_t bytes[100];
     memset(bytes, 0x90, sizeof(bytes));
     memcpy(bytes + sizeof(bytes) - sizeof(with_given_decoy), with_given_decoy,
            sizeof(with_given_decoy));
+    decoy = return_address;
     put_tables(sizeof(bytes), 16);
     load("astray", bytes, sizeof(bytes));
+    enter(0.1);
+}
+
+static void change_lines(int as_v8)
+{
+    for (int i = 0; i < 2; i++) {
+        if (as_v8)
+            put_lines(i ? 21 : 11, 64, "\x90\x02\0\0\x7f", 6);
+        else
+            put_lines(i ? 21 : 11, 0, i ? "b.src" : "a.src", 6);
+        load(i ? "second b.src:21:1" : "first a.src:11:1", loop, sizeof(loop));
+        run((void (*)(long))code, 0.15);
+    }
 }
 
 static void open_dump(uint32_t padding)
@@ -140,27 +170,11 @@ int main(int argc, char **argv)
     }
 
     open_dump(strcmp(mode, "v8") == 0 ? 0xDEADBEEF : 0);
-    for (uint8_t i = 0; i < 2; i++) {
-        if (strcmp(mode, "tables") == 0) {
-            load_long(i ? "second" : "first", i ? 40 : 8);
-            enter(0.15);
-        } else if (strcmp(mode, "wrong") == 0) {
-            put_tables(sizeof(with_decoy), i * 16);
-            load(i ? "wrong" : "empty", with_decoy, sizeof(with_decoy));
-            enter(0.1);
-        } else {
-            if (strcmp(mode, "v8") == 0)
-                put_lines(i ? 21 : 11, 64, "\x90\x02\0\0\x7f", 6);
-            else
-                put_lines(i ? 21 : 11, 0, i ? "b.src" : "a.src", 6);
-            load(i ? "second b.src:21:1" : "first a.src:11:1", loop, sizeof(loop));
-            run((void (*)(long))code, 0.15);
-        }
-    }
-    if (strcmp(mode, "wrong") == 0) {
-        decoy = __builtin_return_address(0);
-        load_astray();
-        enter(0.1);
-    }
+    if (strcmp(mode, "tables") == 0)
+        take_turns();
+    else if (strcmp(mode, "wrong") == 0)
+        mislead(__builtin_return_address(0));
+    else
+        change_lines(strcmp(mode, "v8") == 0);
     return fclose(dump);
 }
