@@ -61,6 +61,39 @@ descend(5000)'
     share_of_stacks 'clock_gettime;.*descend' 0 0
 }
 
+@test "python: code at a reused address has its own file" {
+    record "$PYTHON" -c 'class Path(str): pass
+for name in "abcd" * 2:
+    exec(compile("sum(range(3000000))", Path("/rule_" + name), "exec"))'
+    for name in a b c d; do
+        share_of_stacks "<module> .rule_$name" 10 40
+    done
+}
+
+@test "python: a generator that is thrown into keeps its callers" {
+    record "$PYTHON" -c 'import time
+def inner():
+    try: yield
+    finally:
+        while time.process_time() < 0.2: pass
+def outer(): yield from inner()
+chain = outer()
+next(chain)
+try: chain.throw(KeyError)
+except KeyError: pass'
+    share_of_stacks '<module>[^;]*;outer;inner' 70
+}
+
+@test "python: a second interpreter's functions stand under the first one's" {
+    "$PYTHON" -c 'import _interpreters' || skip "needs a newer version, which ./dev runtimes-test brings"
+    record "$PYTHON" -c 'import _interpreters, time
+def outer():
+    while time.process_time() < 0.1: pass
+    _interpreters.exec(_interpreters.create(), "def inner(): sum(range(20000000))\ninner()")
+outer()'
+    share_of_stacks ';outer;.*<module>[^;]*;inner' 30
+}
+
 @test "python: a process that runs already, with a name that is not ASCII" {
     cp "$WORKLOADS/threads.py" .
     "$PYTHON" "$SCRATCH/threads.py" wait >ready 3>&- &
@@ -85,7 +118,7 @@ descend(5000)'
     for backend in perf ptrace; do
         record --waits --backend $backend "$PYTHON" "$WORKLOADS/threads.py" gil
         report_holds 'any(.rows[]; .lock == "GIL" and .kind == "lock" and .share > 0.4)' --view locks
-        truecycle export --format folded --source wait | grep ';Thread.run;crunch;.*GIL;' >/dev/null
+        report_holds 'any(.rows[]; .call == "GIL" and (.function | startswith("crunch")))' --view waits
     done
 }
 
@@ -93,6 +126,19 @@ descend(5000)'
     record --waits "$PYTHON" "$WORKLOADS/threads.py" lock
     report_holds 'first(.rows[] | select(.kind == "lock")) | .count > 60 and .lock != "GIL"' --view locks
     report_holds 'first(.rows[] | select(.kind == "lock")) | .function == "hold_the_lock" and .line == 19' --view waits
+}
+
+@test "python: under -X perf stacks are whole, and no function shows twice" {
+    "$PYTHON" -c 'import sys; sys.activate_stack_trampoline' ||
+        skip "needs a newer version, which ./dev runtimes-test brings"
+    with_trampolines() {
+        record "$@" sh -c 'echo /tmp/perf-$$.map; exec "$0" -X perf "$1" gil' "$PYTHON" "$WORKLOADS/threads.py" | xargs rm
+        check_holds '.complete_stacks > 0.98'
+    }
+    with_trampolines
+    share_of_stacks ';Thread.run;crunch[; ]' 80
+    with_trampolines --no-runtimes
+    share_of_stacks ';py::Thread.run:.*;py::crunch:' 80
 }
 
 @test "python: --no-runtimes leaves its memory alone, and the verdict says what is missing" {

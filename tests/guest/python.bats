@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Python's frames on arm64, under an older scheduler, and in a recording of the whole system.
+# shellcheck disable=SC2016
 load helpers
 
 # One function calls the C library's clock, and the other never does.
@@ -27,8 +28,8 @@ END
 # has_its_frames TRACE
 has_its_frames() {
     cp "$1" trace.etl
-    report_holds 'row("ask").total_s + row("count").total_s > 0.5 * .metrics.cpu_time_s.value
-        and (row("[frames not read]").total_share // 0) < 0.1' --process python3 --limit 0
+    report_holds '(row("ask").total_s + row("count").total_s) as $read
+        | $read > 0.2 and (row("[frames not read]").total_s // 0) < 0.1 * $read' --process python3 --limit 0
     share_of_stacks ';ask;.*clock_gettime' 1
     share_of_stacks ';count;.*clock_gettime' 0 0
 }

@@ -7,10 +7,6 @@
 #define MOST_UNNAMED_TIME 0.5
 #define MOST_UNNAMED_SCRIPT_TIME 0.25
 
-#define UNREAD_REMEDY                                                                              \
-    "A runtime's frames must be read right after the sample, and before the process ends. Record " \
-    "with sudo, which lets the recorder go first, or with --backend ptrace."
-
 enum {
     MODULES_LISTED = 3
 };
@@ -43,6 +39,17 @@ static double share_of_kind(const Profile *profile, bool of_any_source, enum fun
     return share_of(found, all);
 }
 
+static const char *remedy_for_unread(const Profile *profile)
+{
+    if (!profile->recording.stack_bytes)
+        return "Record without --no-stacks.";
+    if (!profile->tells.kernel)
+        return "Frames must be read right after their sample. Record with sudo, which lets the "
+               "recorder go first, or with --backend ptrace.";
+    return "Frames cannot be read in a runtime's first and last milliseconds, so let it run for "
+           "longer. Or the recorder came too late: try on a machine that is less busy.";
+}
+
 static const char *remedy_for(const Profile *profile, uint32_t index)
 {
     const struct profile_module *module = profile_module(profile, index);
@@ -51,7 +58,7 @@ static const char *remedy_for(const Profile *profile, uint32_t index)
     if (profile_module(profile, index)->kind == FRAME_GENERATED)
         return runtime_of_generated(profile, index)->for_names;
     if (module->kind == FRAME_INTERPRETED)
-        return UNREAD_REMEDY;
+        return remedy_for_unread(profile);
     if (module->kind == FRAME_KERNEL)
         return "For the kernel's names, record with sudo, with kernel.kptr_restrict at 1 or 0.";
     if (strstr(module->names_problem, OUT_OF_DESCRIPTORS))
@@ -108,10 +115,9 @@ static void describe_worst_modules(const Profile *profile, uint64_t *unnamed, ui
         if (others[index])
             g_string_append_printf(list, " and %u more", others[index]);
         g_string_append_printf(list, " (%s)",
-                               *module->names_problem ? module->names_problem
-                               : module->kind == FRAME_INTERPRETED
-                                   ? "they could not be read in time"
-                                   : "no symbol covers that code");
+                               *module->names_problem              ? module->names_problem
+                               : module->kind == FRAME_INTERPRETED ? "they could not be read"
+                                                                   : "no symbol covers that code");
         const char *remedy = remedy_for(profile, index);
         if (!strstr(remedies->str, remedy))
             g_string_append_printf(remedies, "%s%s", listed ? " " : "", remedy);
@@ -172,7 +178,7 @@ static void assess_scripts(const Profile *profile, Assessment *assessment)
     g_autofree char *cause = refusal ? g_strdup_printf(" They were not read: %s.", refusal) : NULL;
     g_autofree char *remedy = g_strconcat(
         worst->script_module && !refusal && !was_read ? "Record again without --no-runtimes. " : "",
-        was_read && !refusal ? UNREAD_REMEDY : worst->for_names, NULL);
+        was_read && !refusal ? remedy_for_unread(profile) : worst->for_names, NULL);
     assessment_add(assessment, "script-unnamed", share, remedy,
                    "%s of the CPU time went to %s%s code whose functions have no name here.%s The "
                    "report shows addresses or the runtime's own functions in their place.",

@@ -109,20 +109,28 @@ Table *stack_sums_table(const StackSums *sums, uint32_t group, bool in_seconds)
 static bool is_system_code(const struct frame_walk *walk)
 {
     static const char *const libraries[] = {
-        "libc.so*", "libc-*", "libpthread*", "libstdc++*",     "libc++*", "libgomp*",
-        "libomp*",  "ld-*",   "ntdll.dll",   "[Kk]ernel*.dll", NULL};
-    static const char *const headers[] = {"/usr/include/*", "/usr/lib/*", "/rustc/*", NULL};
+        "libc.so*", "libc-*", "libpthread*", "libstdc++*", "libc++*",        "libgomp*",
+        "libomp*",  "ld-*",   "libjvm.so",   "ntdll.dll",  "[Kk]ernel*.dll", NULL};
+    static const char *const files[] = {
+        "/usr/include/*", "/usr/lib/*", "/rustc/*", "*/lib/python3*/*",
+        "<frozen *",      "node:*",     NULL};
+    static const char *const packages[] = {"java.*", "jdk.*", "sun.*", NULL};
+    const char *file = walk->frame->file;
+    if (walk->kind == FRAME_INTERPRETED && (!file || globs_match(walk->function->name, packages)))
+        return true;
     return walk->kind == FRAME_KERNEL || globs_match(walk->module->name, libraries) ||
-           (walk->frame->file && globs_match(walk->frame->file, headers));
+           (file && globs_match(file, files));
 }
 
 struct call_site stack_sums_call_site(const Profile *profile, uint32_t stack)
 {
     const char *call = NULL;
+    bool is_gil = false; /* which any call may have to wait for */
     for (struct frame_walk walk = frame_walk_start(profile, stack); frame_walk_next(&walk);) {
         if (!is_system_code(&walk))
             return (struct call_site){call, walk.frame, walk.function->name};
-        call = walk.function->name;
+        is_gil |= call && g_str_equal(call, "GIL");
+        call = is_gil ? call : walk.function->name;
     }
     const struct frame *leaf = profile_leaf(profile, stack);
     return (struct call_site){NULL, leaf, profile_function(profile, leaf->function)->name};

@@ -1,6 +1,13 @@
 #include "profiler/record/runtimes/python/python_code.h"
 
+#include "base/time_units.h"
+
 enum {
+    /* What has been the same for long is checked less often. */
+    TRUSTED_PART_OF_AGE = 16,
+    LONGEST_UNCHECKED_NS = 10 * MS,
+    LONGEST_UNREAD_NS = 500 * MS,
+
     LARGEST_LINE_TABLE = 4 << 20,
     MOST_CACHED_BYTES = 16 << 20,
     BYTES_FOR_EACH_CODE = 256,
@@ -66,11 +73,14 @@ static char *read_text(const struct python_layout *layout, const struct memory *
         return NULL;
     uint64_t state = python_field(head, layout->at[TEXT_STATE]) >> layout->text_state_shift;
     size_t width = state & WIDTH_MASK;
-    if (!(state & IS_COMPACT) || (width != 1 && width != 2 && width != 4))
+    if (width != 1 && width != 2 && width != 4)
         return NULL;
     /* Any other has a UTF-8 form in front, and in 3.11 a third one. */
-    size_t extra = state & IS_ASCII ? 0 : (layout->minor == 11 ? 3 : 2) * sizeof(uint64_t);
+    bool is_bare = state & IS_COMPACT && state & IS_ASCII;
+    size_t extra = is_bare ? 0 : (layout->minor == 11 ? 3 : 2) * sizeof(uint64_t);
     uint64_t contents = address + layout->at[TEXT_CONTENTS] + extra;
+    if (!(state & IS_COMPACT)) /* as in a subclass of str */
+        contents = memory_word(memory, contents);
     uint64_t length = python_field(head, layout->at[TEXT_LENGTH]);
     char *text = memory_text(memory, contents, length, width);
     /* A path that is not UTF-8 has surrogates, which no conversion takes. */
@@ -126,25 +136,57 @@ static void keep(PythonCodes *codes, uint64_t address, struct python_code *code)
     g_hash_table_insert(codes->by_address, GSIZE_TO_POINTER(address), code);
 }
 
-struct python_code *python_codes_read(PythonCodes *codes, const struct memory *memory,
-                                      uint64_t address)
+static bool is_trusted(const struct python_code *code, uint64_t since, uint64_t now,
+                       uint64_t longest)
 {
+    return now - since < MIN((since - code->first_read) / TRUSTED_PART_OF_AGE, longest);
+}
+
+static struct python_code *read_anew(PythonCodes *codes, const struct memory *memory,
+                                     uint64_t address, const uint8_t *head, uint64_t now)
+{
+    struct python_code *old = python_codes_recall(codes, address);
+    struct python_code *code = read_code(codes->layout, memory, head);
+    if (code && old && code->identity == old->identity && code->length == old->length &&
+        g_bytes_equal(code->lines, old->lines)) {
+        code_free(code);
+        code = old;
+    } else if (code) {
+        code->first_read = now;
+        keep(codes, address, code);
+    }
+    if (code)
+        code->last_read = now;
+    return code;
+}
+
+/*
+ * Addresses are used again, above all for the code of modules. From 3.12 on each code object has a
+ * number of its own in its head. Before, even the addresses of its parts may be the old ones.
+ */
+struct python_code *python_codes_read(PythonCodes *codes, const struct memory *memory,
+                                      uint64_t address, uint64_t frame, uint64_t now)
+{
+    struct python_code *code = python_codes_recall(codes, address);
+    if (code && code->last_frame == frame &&
+        is_trusted(code, code->last_check, now, LONGEST_UNCHECKED_NS))
+        return code;
+
     const uint32_t *at = codes->layout->at;
     uint8_t head[PYTHON_LARGEST_HEAD] = {0};
     if (!memory_read(memory, address, head, at[CODE_INSTRUCTIONS]) ||
         python_field(head, at[OBJECT_TYPE]) != codes->code_type || at[CODE_LINES] < at[OBJECT_SIZE])
         return NULL;
-
-    /* Addresses are used again, above all for the code of modules. */
     uint64_t fingerprint =
         python_hash(0, head + at[OBJECT_SIZE], at[CODE_LINES] + sizeof(uint64_t) - at[OBJECT_SIZE]);
-    struct python_code *code = python_codes_recall(codes, address);
-    if (!code || code->fingerprint != fingerprint) {
-        if (!(code = read_code(codes->layout, memory, head)))
-            return NULL;
-        code->fingerprint = fingerprint;
-        keep(codes, address, code);
-    }
+    bool is_same =
+        code && code->fingerprint == fingerprint &&
+        (codes->layout->minor > 11 || is_trusted(code, code->last_read, now, LONGEST_UNREAD_NS));
+    if (!is_same && !(code = read_anew(codes, memory, address, head, now)))
+        return NULL;
+    code->fingerprint = fingerprint;
+    code->last_frame = frame;
+    code->last_check = now;
     code->copies = at[CODE_COPIES] ? python_field(head, at[CODE_COPIES]) : 0;
     return code;
 }

@@ -10,12 +10,11 @@ struct python_code {
     bool is_shim; /* the interpreter's own, which no traceback shows */
 
     /* For those who walk the frames. */
-    uint64_t last_frame;  /* a hash of the frame in which it was last checked */
-    uint64_t last_check;  /* and when that was */
     uint64_t last_glance; /* the last one that has its texts */
     uint32_t text_in_glance;
 
-    uint64_t fingerprint;
+    uint64_t fingerprint, last_frame; /* hashes of its head, and of the frame of the last check */
+    uint64_t first_read, last_read, last_check;
     uint64_t length, copies; /* in instructions; the address of the threads' copies of them */
     GBytes *lines;
     int64_t last_index;
@@ -30,9 +29,12 @@ void python_codes_free(PythonCodes *codes);
 /* What was at that address when it was last read, or NULL. */
 struct python_code *python_codes_recall(const PythonCodes *codes, uint64_t address);
 
-/* What is there now, or NULL if that is no code object. It lasts until the next call. */
+/*
+ * What is there now, or NULL if that is no code object. It lasts until the next call. `frame` is a
+ * hash of the frame that runs it.
+ */
 struct python_code *python_codes_read(PythonCodes *codes, const struct memory *memory,
-                                      uint64_t address);
+                                      uint64_t address, uint64_t frame, uint64_t now);
 
 /* The line of the instruction with that index. */
 uint32_t python_code_line(struct python_code *code, int64_t index);

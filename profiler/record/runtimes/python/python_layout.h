@@ -17,7 +17,7 @@ enum python_field {
     FRAME_PREVIOUS,
     FRAME_CODE,
     FRAME_INSTRUCTION,
-    FRAME_OWNER, /* in 3.11, `is_entry` */
+    FRAME_OWNER,
     CODE_FILE,
     CODE_NAME,
     CODE_LINES,

@@ -5,6 +5,7 @@
 
 enum {
     MOST_STATES = 16384,
+    MOST_INTERPRETERS = 256,
     /* A thread that has no state gets its next one at the head of a list. */
     NEWEST_STATES = 8,
     SEARCH_INTERVAL_NS = 100 * MS,
@@ -20,6 +21,7 @@ struct known_thread {
 struct python_threads {
     const struct python_layout *layout;
     uint64_t runtime;
+    uint64_t main_interpreter; /* the last in the list */
     GHashTable *known;
 };
 
@@ -27,10 +29,17 @@ struct state {
     uint64_t id, next, frame;
 };
 
+struct wanted {
+    uint32_t tid;
+    size_t most_states;
+    /* Early releases of 3.11 leave a forked child's only thread with its parent's id. */
+    bool may_be_oldest;
+};
+
 PythonThreads *python_threads_new(const struct python_layout *layout, uint64_t runtime)
 {
     PythonThreads *threads = g_new(PythonThreads, 1);
-    *threads = (PythonThreads){layout, runtime, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *threads = (PythonThreads){layout, runtime, 0, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return threads;
 }
 
@@ -62,35 +71,25 @@ static struct python_top top_of(const struct python_layout *layout, const struct
     return (struct python_top){state->frame ? memory_word(memory, current) : 0, state->frame};
 }
 
-/* A thread that has entered a second interpreter has a state in both. The newer one comes first. */
-static bool search(const PythonThreads *threads, const struct memory *memory, uint32_t tid,
-                   bool is_first, size_t most_states, struct known_thread *known)
+static void search(const struct python_layout *layout, const struct memory *memory,
+                   uint64_t interpreter, struct wanted wanted, struct known_thread *known)
 {
-    const struct python_layout *layout = threads->layout;
     struct known_thread oldest = {0};
-    uint64_t interpreter;
-    if (!memory_read(memory, threads->runtime + layout->at[RUNTIME_INTERPRETERS], &interpreter,
-                     sizeof(interpreter)))
-        return false;
-    for (; interpreter && most_states > 0;
-         interpreter = memory_word(memory, interpreter + layout->at[INTERPRETER_NEXT])) {
-        struct state state = {
-            .next = memory_word(memory, interpreter + layout->at[INTERPRETER_THREADS])};
-        for (uint64_t address = state.next;
-             --most_states > 0 && read_state(layout, memory, address, &state);
-             address = state.next) {
-            oldest = (struct known_thread){address, state.id, known->last_search};
-            is_first &= state.id != tid;
-            if (state.id == tid && top_of(layout, memory, &state).frame) {
-                *known = oldest;
-                return true;
-            }
+    struct state state = {.next =
+                              memory_word(memory, interpreter + layout->at[INTERPRETER_THREADS])};
+    for (uint64_t address = state.next; read_state(layout, memory, address, &state);
+         address = state.next) {
+        oldest = (struct known_thread){address, state.id, known->last_search};
+        if (state.id == wanted.tid && top_of(layout, memory, &state).frame) {
+            *known = oldest;
+            return;
         }
+        wanted.may_be_oldest &= state.id != wanted.tid;
+        if (--wanted.most_states == 0)
+            return;
     }
-    /* Early releases of 3.11 leave a forked child's only thread with its parent's id. */
-    if (is_first && layout->minor == 11 && most_states > 0)
+    if (wanted.may_be_oldest)
         *known = oldest;
-    return true;
 }
 
 static bool recall(const PythonThreads *threads, const struct memory *memory,
@@ -103,8 +102,8 @@ static bool recall(const PythonThreads *threads, const struct memory *memory,
     return top->frame;
 }
 
-bool python_threads_find_top(PythonThreads *threads, const struct memory *memory, uint32_t tid,
-                             bool is_first, uint64_t now, struct python_top *top)
+static bool find_in_main(PythonThreads *threads, const struct memory *memory, uint32_t tid,
+                         bool is_first, uint64_t now, struct python_top *top)
 {
     struct known_thread *known = g_hash_table_lookup(threads->known, GUINT_TO_POINTER(tid));
     if (!known) {
@@ -113,12 +112,38 @@ bool python_threads_find_top(PythonThreads *threads, const struct memory *memory
         known = g_new0(struct known_thread, 1);
         g_hash_table_insert(threads->known, GUINT_TO_POINTER(tid), known);
     }
-    bool is_due = !known->last_search || now - known->last_search > SEARCH_INTERVAL_NS;
     if (recall(threads, memory, known, top))
         return true;
+    bool is_due = !known->last_search || now - known->last_search > SEARCH_INTERVAL_NS;
     known->last_search = is_due ? now : known->last_search;
-    if (!search(threads, memory, tid, is_first, is_due ? MOST_STATES : NEWEST_STATES, known))
-        return false;
-    recall(threads, memory, known, top);
-    return true;
+    search(threads->layout, memory, threads->main_interpreter,
+           (struct wanted){tid, is_due ? MOST_STATES : NEWEST_STATES,
+                           is_first && threads->layout->minor == 11},
+           known);
+    return recall(threads, memory, known, top);
+}
+
+int python_threads_find_tops(PythonThreads *threads, const struct memory *memory, uint32_t tid,
+                             bool is_first, uint64_t now, struct python_top tops[PYTHON_MOST_TOPS])
+{
+    const struct python_layout *layout = threads->layout;
+    uint64_t interpreter;
+    if (!memory_read(memory, threads->runtime + layout->at[RUNTIME_INTERPRETERS], &interpreter,
+                     sizeof(interpreter)))
+        return -1;
+    int count = 0;
+    for (size_t i = 0; interpreter && interpreter != threads->main_interpreter &&
+                       i < MOST_INTERPRETERS && count < PYTHON_MOST_TOPS - 1;
+         i++) {
+        uint64_t next = memory_word(memory, interpreter + layout->at[INTERPRETER_NEXT]);
+        if (!next) {
+            threads->main_interpreter = interpreter;
+            break;
+        }
+        struct known_thread known = {0};
+        search(layout, memory, interpreter, (struct wanted){tid, NEWEST_STATES}, &known);
+        count += recall(threads, memory, &known, &tops[count]);
+        interpreter = next;
+    }
+    return count + (interpreter && find_in_main(threads, memory, tid, is_first, now, &tops[count]));
 }

@@ -1,6 +1,5 @@
 #include "profiler/record/runtimes/python/python_walker.h"
 
-#include "base/time_units.h"
 #include "profiler/record/runtimes/python/python_code.h"
 #include "profiler/record/runtimes/python/python_threads.h"
 
@@ -8,8 +7,6 @@ enum {
     PAGE_BYTES = 4096,
     PAGES_KEPT = 4,
     FIRST_SHIM_OWNER = 3,
-    /* A frame that is the same to the byte after so short a time has the same code object. */
-    TRUSTED_NS = 10 * MS,
     INSTRUCTION_BYTES = 2,
 };
 
@@ -34,7 +31,7 @@ struct walk {
     uint64_t now;
     GByteArray *glance;
     uint32_t depth, anchored; /* how many frames there are, and how many have their anchor */
-    uint64_t reads;
+    uint64_t steps, reads;
     struct page pages[PAGES_KEPT];
 };
 
@@ -81,18 +78,11 @@ static bool read_paged(struct walk *walk, uint64_t address, void *bytes, size_t 
 static struct python_code *code_of(struct walk *walk, const uint8_t *frame, uint64_t address)
 {
     PythonWalker *walker = walk->walker;
-    uint64_t hash = python_hash(0, frame, walker->layout.at[FRAME_INSTRUCTION] + sizeof(uint64_t));
     struct python_code *code = python_codes_recall(walker->codes, address);
-    if (code && (code->last_glance == walker->glances ||
-                 (code->last_frame == hash && walk->now - code->last_check < TRUSTED_NS))) {
-        code->last_check = walk->now;
+    if (code && code->last_glance == walker->glances)
         return code;
-    }
-    if ((code = python_codes_read(walker->codes, walk->memory, address))) {
-        code->last_frame = hash;
-        code->last_check = walk->now;
-    }
-    return code;
+    uint64_t hash = python_hash(0, frame, walker->layout.at[FRAME_INSTRUCTION] + sizeof(uint64_t));
+    return python_codes_read(walker->codes, walk->memory, address, hash, walk->now);
 }
 
 /* -1 before its first instruction. */
@@ -144,35 +134,52 @@ static void anchor_frames(struct walk *walk, uint64_t anchor)
         head_of(walk)->frames[walk->anchored].anchor = anchor;
 }
 
+/* Of Python 3.11. */
+struct c_frame {
+    uint64_t is_traced, frame, previous;
+};
+
+static bool read_outer_c_frame(struct walk *walk, struct c_frame *c_frame, uint64_t *address)
+{
+    *address = c_frame->previous;
+    *c_frame = (struct c_frame){0};
+    return !*address || read_paged(walk, *address, c_frame, sizeof(*c_frame));
+}
+
 /*
- * One call of the interpreter's loop runs a row of frames. In 3.11 the outermost of them is marked,
- * and each call has a _PyCFrame on its stack. Later versions have a shim frame there.
+ * One call of the interpreter's loop runs a row of frames. In 3.11 each call has a _PyCFrame on its
+ * stack, which leads to the first of them. Later versions have a shim frame there, behind the last.
  */
 static bool walk_frames(struct walk *walk, struct python_top top)
 {
     const struct python_layout *layout = &walk->walker->layout;
     uint8_t frame[PYTHON_LARGEST_HEAD] = {0};
-    uint64_t address = top.frame;
-    for (size_t steps = 0; address; address = python_field(frame, layout->at[FRAME_PREVIOUS])) {
-        if (++steps > PYTHON_MOST_FRAMES) {
-            head_of(walk)->is_cut = true;
-            return true;
+    struct c_frame outer = {0};
+    uint64_t row = 0;
+    uint64_t outer_row = top.c_frame;
+    if (layout->minor == 11 && !read_paged(walk, top.c_frame, &outer, sizeof(outer)))
+        return false;
+    for (uint64_t address = top.frame; address;
+         address = python_field(frame, layout->at[FRAME_PREVIOUS])) {
+        head_of(walk)->is_cut = ++walk->steps > PYTHON_MOST_FRAMES;
+        if (head_of(walk)->is_cut)
+            break;
+        while (address == outer.frame && ++walk->steps < PYTHON_MOST_FRAMES) {
+            anchor_frames(walk, row);
+            row = outer_row;
+            if (!read_outer_c_frame(walk, &outer, &outer_row))
+                return false;
         }
         if (!read_paged(walk, address, frame, walk->walker->frame_bytes))
             return false;
-        uint8_t owner = frame[layout->at[FRAME_OWNER]];
-        if (layout->minor > 11 && owner >= FIRST_SHIM_OWNER) {
+        if (layout->minor > 11 && frame[layout->at[FRAME_OWNER]] >= FIRST_SHIM_OWNER)
             anchor_frames(walk, address);
-        } else if (!add_frame(walk, frame)) {
+        else if (!add_frame(walk, frame))
             return false;
-        } else if (layout->minor == 11 && owner) {
-            anchor_frames(walk, top.c_frame);
-            if (!read_paged(walk, top.c_frame + PYTHON_3_11_PREVIOUS_C_FRAME, &top.c_frame,
-                            sizeof(top.c_frame)))
-                return false;
-        }
     }
-    return walk->anchored == walk->depth;
+    if (row)
+        anchor_frames(walk, row);
+    return walk->anchored == walk->depth || head_of(walk)->is_cut;
 }
 
 void python_walker_glance(PythonWalker *walker, const struct memory *memory,
@@ -190,9 +197,13 @@ void python_walker_glance(PythonWalker *walker, const struct memory *memory,
     g_byte_array_set_size(walker->texts, 0);
     walker->glances++;
 
-    struct python_top top;
-    if (!python_threads_find_top(walker->threads, memory, thread.tid, thread.is_first, now, &top) ||
-        !walk_frames(&walk, top)) {
+    struct python_top tops[PYTHON_MOST_TOPS];
+    int count =
+        python_threads_find_tops(walker->threads, memory, thread.tid, thread.is_first, now, tops);
+    bool is_sound = count >= 0;
+    for (int i = 0; i < count && is_sound; i++)
+        is_sound = walk_frames(&walk, tops[i]);
+    if (!is_sound) {
         g_byte_array_set_size(glance, 0);
         return;
     }
