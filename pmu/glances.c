@@ -18,6 +18,7 @@ enum {
     COMPARED_STACK_BYTES = 4096,
     LONGEST_WAIT_NS = 2 * MS, /* of the recorder, for a glance that is under way */
     SHORTEST_SLICE_NS = 100 * MICROSECOND,
+    WAKES_BETWEEN_RESTS = 64,
     THREAD_STACK_BYTES = 512 << 10,
 };
 
@@ -35,6 +36,11 @@ struct pile {
     uint64_t looked_until; /* the time of the last sample that was dealt with */
     uint64_t position;     /* in the ring */
     bool is_watched;
+};
+
+struct effort {
+    uint64_t time, cpu_time;
+    unsigned wakes;
 };
 
 struct watcher {
@@ -141,6 +147,19 @@ static void look_at_news(const struct watcher *watcher, void *state, void *scrat
     }
 }
 
+/* Where our own threads are sampled, one of real-time priority could keep itself busy for ever. */
+static void rest_if_due(struct effort *last)
+{
+    if (++last->wakes % WAKES_BETWEEN_RESTS != 0)
+        return;
+    struct timespec own;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
+    uint64_t cpu_time = (uint64_t)own.tv_sec * SECOND + (uint64_t)own.tv_nsec;
+    if (cpu_time - last->cpu_time > (pmu_now() - last->time) / 2)
+        g_usleep((cpu_time - last->cpu_time) / MICROSECOND);
+    *last = (struct effort){pmu_now(), cpu_time};
+}
+
 static void *watch(void *context)
 {
     struct watcher *watcher = context;
@@ -154,6 +173,7 @@ static void *watch(void *context)
     sigaddset(&sampled, SIGIO);
     void *state = NULL;
     void *scratch = NULL;
+    struct effort effort = {0};
     for (bool is_stopping = false; !is_stopping;) {
         sigwaitinfo(&sampled, NULL);
         pthread_rwlock_rdlock(&at_work);
@@ -161,6 +181,7 @@ static void *watch(void *context)
         scratch = scratch ? scratch : g_malloc(UINT16_MAX);
         look_at_news(watcher, state, scratch);
         pthread_rwlock_unlock(&at_work);
+        rest_if_due(&effort);
         is_stopping = __atomic_load_n(&glances->is_stopping, __ATOMIC_ACQUIRE);
     }
     glances->glancer.close(state);
