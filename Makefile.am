@@ -54,50 +54,50 @@ libtruecycle_a_SOURCES = \
 	binary/loose_dwarf.c binary/loose_dwarf.h \
 	binary/sections.c binary/sections.h \
 	binary/span.h \
-	pmu/anchors.c pmu/anchors.h \
 	pmu/arch.h \
-	pmu/attach.c pmu/attach.h \
 	pmu/backend.c pmu/backend.h \
 	pmu/backend_perf.c \
 	pmu/backend_sim.c \
-	pmu/busy_time.c pmu/busy_time.h \
-	pmu/channel.c pmu/channel.h \
 	pmu/contention.c pmu/contention.h \
-	pmu/core_encoding.c pmu/core_encoding.h \
 	pmu/cpu.c pmu/cpu.h \
 	pmu/diagnosis.c pmu/diagnosis.h \
-	pmu/event.h \
-	pmu/generation.c pmu/generation.h \
-	pmu/glances.c pmu/glances.h \
-	pmu/libpfm.c pmu/libpfm.h \
 	pmu/machine.c pmu/machine.h \
-	pmu/periods.c pmu/periods.h \
-	pmu/plan.c pmu/plan.h \
-	pmu/plan_attr.c \
-	pmu/plan_fit.c \
-	pmu/plan_parts.h \
-	pmu/plan_ptrace.c \
-	pmu/plan_trial.c \
-	pmu/portable.c pmu/portable.h \
 	pmu/probe.c pmu/probe.h \
-	pmu/record.c pmu/record.h \
 	pmu/refusal.c pmu/refusal.h \
-	pmu/relay.c pmu/relay.h \
-	pmu/resolve.c pmu/resolve.h \
-	pmu/ring.c pmu/ring.h \
-	pmu/sampler.c pmu/sampler.h \
-	pmu/sampler_events.c \
-	pmu/sampler_inheritance.c \
-	pmu/sampler_parts.h \
-	pmu/sampler_rings.c \
 	pmu/settings.c pmu/settings.h \
-	pmu/suggest.c pmu/suggest.h \
-	pmu/sysfs_event.c pmu/sysfs_event.h \
-	pmu/tally.c pmu/tally.h \
 	pmu/target.h \
-	pmu/topdown.c pmu/topdown.h \
-	pmu/tracepoint.c pmu/tracepoint.h \
-	pmu/unit_costs.c pmu/unit_costs.h \
+	pmu/events/core_encoding.c pmu/events/core_encoding.h \
+	pmu/events/event.h \
+	pmu/events/generation.c pmu/events/generation.h \
+	pmu/events/libpfm.c pmu/events/libpfm.h \
+	pmu/events/portable.c pmu/events/portable.h \
+	pmu/events/resolve.c pmu/events/resolve.h \
+	pmu/events/suggest.c pmu/events/suggest.h \
+	pmu/events/sysfs_event.c pmu/events/sysfs_event.h \
+	pmu/events/topdown.c pmu/events/topdown.h \
+	pmu/events/tracepoint.c pmu/events/tracepoint.h \
+	pmu/planning/periods.c pmu/planning/periods.h \
+	pmu/planning/plan.c pmu/planning/plan.h \
+	pmu/planning/plan_attr.c \
+	pmu/planning/plan_fit.c \
+	pmu/planning/plan_parts.h \
+	pmu/planning/plan_ptrace.c \
+	pmu/planning/plan_trial.c \
+	pmu/sampling/anchors.c pmu/sampling/anchors.h \
+	pmu/sampling/attach.c pmu/sampling/attach.h \
+	pmu/sampling/busy_time.c pmu/sampling/busy_time.h \
+	pmu/sampling/channel.c pmu/sampling/channel.h \
+	pmu/sampling/glances.c pmu/sampling/glances.h \
+	pmu/sampling/record.c pmu/sampling/record.h \
+	pmu/sampling/relay.c pmu/sampling/relay.h \
+	pmu/sampling/ring.c pmu/sampling/ring.h \
+	pmu/sampling/sampler.c pmu/sampling/sampler.h \
+	pmu/sampling/sampler_events.c \
+	pmu/sampling/sampler_inheritance.c \
+	pmu/sampling/sampler_parts.h \
+	pmu/sampling/sampler_rings.c \
+	pmu/sampling/tally.c pmu/sampling/tally.h \
+	pmu/sampling/unit_costs.c pmu/sampling/unit_costs.h \
 	profiler/analysis/compare/compare.c profiler/analysis/compare/compare.h \
 	profiler/analysis/compare/compare_functions.c \
 	profiler/analysis/compare/compare_metrics.c \

@@ -7,7 +7,7 @@
 
 #include "pmu/backend.h"
 #include "pmu/cpu.h"
-#include "pmu/generation.h"
+#include "pmu/events/generation.h"
 
 enum {
     DWARF_RCX = 2,

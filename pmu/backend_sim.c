@@ -8,7 +8,7 @@
 
 #include "base/time_units.h"
 #include "pmu/backend.h"
-#include "pmu/generation.h"
+#include "pmu/events/generation.h"
 
 #define GIGAHERTZ 2.83
 #define CPI 0.562

@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-#include "pmu/event.h"
+#include "pmu/events/event.h"
 
 struct pmu_totals {
     uint64_t cpu_time;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "pmu/cpu.h"
-#include "pmu/event.h"
+#include "pmu/events/event.h"
 
 #define PMU_SYSFS "/sys/bus/event_source/devices"
 

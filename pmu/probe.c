@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "pmu/sampler.h"
+#include "pmu/sampling/sampler.h"
 
 enum {
     NAPS = 10,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pmu/diagnosis.h"
-#include "pmu/tally.h"
+#include "pmu/sampling/tally.h"
 
 #define PROBE_LOOP_INSTRUCTIONS UINT64_C(300000000)
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "pmu/backend.h"
-#include "pmu/generation.h"
+#include "pmu/events/generation.h"
 #include "pmu/settings.h"
 
 /* Above this, Debian's and Ubuntu's kernels refuse all unprivileged use. */

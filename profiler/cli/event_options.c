@@ -1,6 +1,6 @@
 #include "profiler/cli/event_options.h"
 
-#include "pmu/resolve.h"
+#include "pmu/events/resolve.h"
 #include "profiler/record/target/signals.h"
 
 int event_options_resolve(const struct command *command, const struct pmu_backend *backend,

@@ -1,7 +1,7 @@
 /* The options with which `record` and `stat` choose a backend and events, and how they end. */
 #pragma once
 
-#include "pmu/plan.h"
+#include "pmu/planning/plan.h"
 #include "profiler/cli/cli.h"
 #include "profiler/record/target/target.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/readable.h"
 #include "base/time_units.h"
-#include "pmu/periods.h"
-#include "pmu/resolve.h"
+#include "pmu/events/resolve.h"
+#include "pmu/planning/periods.h"
 #include "profiler/cli/event_options.h"
 #include "profiler/cli/input.h"
 #include "profiler/cli/record_options.h"

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
-#include "pmu/resolve.h"
-#include "pmu/topdown.h"
+#include "pmu/events/resolve.h"
+#include "pmu/events/topdown.h"
 #include "profiler/analysis/findings/findings.h"
 #include "profiler/analysis/load/load.h"
 #include "profiler/analysis/tables/tables.h"

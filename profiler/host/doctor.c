@@ -5,9 +5,9 @@
 #include <sys/utsname.h>
 
 #include "base/time_units.h"
-#include "pmu/periods.h"
+#include "pmu/events/resolve.h"
+#include "pmu/planning/periods.h"
 #include "pmu/probe.h"
-#include "pmu/resolve.h"
 #include "pmu/settings.h"
 #include "profiler/analysis/findings/finding_rules.h"
 

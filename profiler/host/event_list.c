@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "pmu/libpfm.h"
-#include "pmu/periods.h"
-#include "pmu/portable.h"
+#include "pmu/events/libpfm.h"
+#include "pmu/events/portable.h"
+#include "pmu/events/resolve.h"
+#include "pmu/events/sysfs_event.h"
+#include "pmu/planning/periods.h"
 #include "pmu/probe.h"
-#include "pmu/resolve.h"
-#include "pmu/sysfs_event.h"
 
 enum {
     MOST_TRIED = 100, /* each takes about 10 ms */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pmu/backend.h"
-#include "pmu/generation.h"
+#include "pmu/events/generation.h"
 #include "profiler/analysis/query/table.h"
 
 /*

@@ -1,8 +1,8 @@
 #include "profiler/record/cost_limits.h"
 
 #include "base/time_units.h"
-#include "pmu/periods.h"
-#include "pmu/unit_costs.h"
+#include "pmu/planning/periods.h"
+#include "pmu/sampling/unit_costs.h"
 #include "profiler/record/kernel_work.h"
 #include "profiler/record/short_tasks.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "pmu/plan.h"
+#include "pmu/planning/plan.h"
 #include "profiler/record/source/event_source.h"
 #include "profiler/record/target/launch.h"
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
-#include "pmu/attach.h"
+#include "pmu/sampling/attach.h"
 #include "profiler/system/same_file.h"
 
 static char *path_of(uint32_t pid, const char *name)

@@ -1,8 +1,8 @@
 #include "profiler/system/world.h"
 
 #include "base/time_units.h"
-#include "pmu/attach.h"
 #include "pmu/backend.h"
+#include "pmu/sampling/attach.h"
 #include "profiler/system/command_line.h"
 #include "profiler/system/mapped_file.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "pmu/resolve.h"
+#include "pmu/events/resolve.h"
 #include "profiler/wpt/wpr_definitions.h"
 
 #define remark(profile, ...) g_ptr_array_add((profile)->remarks, g_strdup_printf(__VA_ARGS__))

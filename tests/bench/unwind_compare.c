@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
-#include "pmu/sampler.h"
+#include "pmu/sampling/sampler.h"
 #include "profiler/record/convert/tasks.h"
 #include "profiler/record/target/launch.h"
 #include "profiler/trace/etl_writer.h"

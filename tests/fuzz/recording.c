@@ -1,5 +1,5 @@
 /* What the kernel and the target write during a recording. */
-#include "pmu/record.h"
+#include "pmu/sampling/record.h"
 #include "symbolize/jit_code.h"
 #include "symbolize/jit_tables.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,6 +1,6 @@
 /* What users type, and the profiles that they bring. */
 #include "pmu/backend.h"
-#include "pmu/resolve.h"
+#include "pmu/events/resolve.h"
 #include "profiler/analysis/load/load.h"
 #include "profiler/analysis/tables/table_kind.h"
 #include "profiler/analysis/views/selected_samples.h"

@@ -2,8 +2,8 @@
 
 #include <glib/gstdio.h>
 
-#include "pmu/generation.h"
-#include "pmu/resolve.h"
+#include "pmu/events/generation.h"
+#include "pmu/events/resolve.h"
 #include "tests/unit/unit.h"
 
 Fixture *fixture_new(const char *const *files)

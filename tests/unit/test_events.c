@@ -1,7 +1,7 @@
 #include "base/time_units.h"
 #include "pmu/contention.h"
-#include "pmu/generation.h"
-#include "pmu/resolve.h"
+#include "pmu/events/generation.h"
+#include "pmu/events/resolve.h"
 #include "tests/unit/fake_machine.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "pmu/record.h"
+#include "pmu/sampling/record.h"
 #include "tests/unit/unit.h"
 
 #define PAIR(low, high) ((uint64_t)(high) << 32 | (low))

@@ -1,10 +1,10 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "pmu/periods.h"
-#include "pmu/resolve.h"
-#include "pmu/tally.h"
-#include "pmu/topdown.h"
+#include "pmu/events/resolve.h"
+#include "pmu/events/topdown.h"
+#include "pmu/planning/periods.h"
+#include "pmu/sampling/tally.h"
 #include "tests/unit/fake_machine.h"
 #include "tests/unit/unit.h"
 

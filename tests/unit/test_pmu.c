@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "pmu/refusal.h"
-#include "pmu/sampler.h"
+#include "pmu/sampling/sampler.h"
 #include "tests/unit/unit.h"
 
 static char *explain(int failure, struct pmu_circumstances circumstances)

@@ -1,4 +1,4 @@
-#include "pmu/ring.h"
+#include "pmu/sampling/ring.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "profiler/analysis/load/load_counters.h"
 
 #include "base/time_units.h"
-#include "pmu/event.h"
+#include "pmu/events/event.h"
 #include "profiler/analysis/model/counter_totals.h"
 
 static void start_run(Profile *profile, uint64_t time)

@@ -2,8 +2,8 @@
 
 #include "base/readable.h"
 #include "config.h"
-#include "pmu/generation.h"
-#include "pmu/libpfm.h"
+#include "pmu/events/generation.h"
+#include "pmu/events/libpfm.h"
 #include "profiler/output/export/json.h"
 #include "profiler/output/text/text_line.h"
 #include "profiler/output/text/text_summary.h"

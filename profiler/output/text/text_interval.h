@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "pmu/tally.h"
+#include "pmu/sampling/tally.h"
 
 /* With a heading before the first interval of a run. */
 void text_interval_print(FILE *stream, const PmuPlan *plan, uint64_t elapsed_ns,

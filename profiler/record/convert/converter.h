@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "pmu/plan.h"
+#include "pmu/planning/plan.h"
 #include "profiler/naming/namer.h"
 #include "profiler/record/source/event_source.h"
 

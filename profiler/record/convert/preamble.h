@@ -1,7 +1,7 @@
 /* The start of a trace: its format, the machine, what is recorded how, and what it can tell. */
 #pragma once
 
-#include "pmu/plan.h"
+#include "pmu/planning/plan.h"
 #include "pmu/target.h"
 #include "profiler/record/source/event_source.h"
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/task_event.h"
-#include "pmu/sampler.h"
+#include "pmu/sampling/sampler.h"
 #include "profiler/record/runtimes/python/python_sites.h"
 #include "profiler/system/world.h"
 #include "profiler/trace/meta.h"

@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "pmu/generation.h"
+#include "pmu/events/generation.h"
 #include "pmu/refusal.h"
 
 static struct meta_machine describe_machine(const struct pmu_cpu *cpu)

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
-#include "pmu/attach.h"
 #include "pmu/backend.h"
+#include "pmu/sampling/attach.h"
 #include "profiler/record/tracer/leak_check.h"
 #include "profiler/system/command_line.h"
 #include "profiler/system/proc.h"
