@@ -1,0 +1,152 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.security.MessageDigest;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongUnaryOperator;
+
+/** Methods MODE MILLISECONDS: runs code whose callers are known. Tests find lines by comments. */
+public class Methods {
+    static volatile boolean isOver;
+    static volatile long sink;
+
+    static long spin(long value, long rounds) {
+        for (long i = 0; i < rounds; i++) value = value * 31 + (value >>> 7) + i; // spins
+        return value;
+    }
+
+    static long work(long value) {
+        return spin(value, 300_000); // three parts
+    }
+
+    static long work(long value, String[] unused) {
+        return spin(value, 100_000); // one part
+    }
+
+    static void split() {
+        while (!isOver) {
+            sink = work(sink); // calls for three
+            sink = work(sink, null);
+        }
+    }
+
+    static final LongUnaryOperator[] STEPS = {x -> x + 1, x -> x * 3, x -> x ^ 5, x -> x - 7};
+
+    static long inner(long value) {
+        return STEPS[(int) (value & 3)].applyAsLong(value) + 1;
+    }
+
+    static long middle(long value) {
+        return inner(value) + inner(value + 1);
+    }
+
+    static long outer(long value) {
+        return middle(value) ^ middle(value + 2);
+    }
+
+    /** Most of its time goes to entering and leaving methods. */
+    static void calls() {
+        for (long i = 0; !isOver; i++) sink = outer(i);
+    }
+
+    static void stubs() throws Throwable {
+        MethodType type = MethodType.methodType(long.class, long.class);
+        MethodHandle handle = MethodHandles.lookup().findStatic(Methods.class, "inner", type);
+        MessageDigest digest = MessageDigest.getInstance("SHA-256");
+        byte[] bytes = new byte[2048];
+        while (!isOver) {
+            sink += digest.digest(bytes.clone())[0];
+            for (int i = 0; i < 20; i++) {
+                System.arraycopy(bytes, i, bytes, 1024, 1000);
+                sink += (long) Math.pow(1.5 + i, Math.sin(sink)) + (long) handle.invokeExact(sink);
+            }
+        }
+    }
+
+    /** The runtime calls this from its native code. */
+    static class Initialized {
+        static {
+            split();
+        }
+    }
+
+    /** Its compiled frame is given up while it waits for split(). */
+    static void hopeful(Shape shape, boolean isLast) {
+        sink += shape.corners();
+        changeIf(isLast); // is deoptimised
+        sink += shape.corners();
+    }
+
+    static void changeIf(boolean isLast) {
+        if (!isLast) return;
+        sink += Square.make().corners();
+        split();
+    }
+
+    static class Shape {
+        int corners() { return 0; }
+    }
+
+    static class Square extends Shape {
+        static Shape make() { return new Square(); }
+        int corners() { return 4; }
+    }
+
+    static void deoptimised() {
+        Shape shape = new Shape();
+        for (int i = 0; i <= 30_000; i++) hopeful(shape, i == 30_000);
+    }
+
+    static final Object FIRST = new Object(), SECOND = new Object();
+    static final ReentrantLock LOCK = new ReentrantLock();
+
+    static void pause(long milliseconds) {
+        try {
+            Thread.sleep(milliseconds);
+        } catch (InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    static void enterFirst() {
+        synchronized (FIRST) { pause(20); }
+    }
+
+    static void enterSecond() {
+        synchronized (SECOND) { pause(20); }
+    }
+
+    static void takeLock() {
+        LOCK.lock();
+        pause(20);
+        LOCK.unlock();
+    }
+
+    static void contend() {
+        Runnable[] jobs = {Methods::enterFirst, Methods::enterSecond, Methods::takeLock};
+        for (int i = 0; i < 3 * jobs.length; i++) {
+            Runnable job = jobs[i % jobs.length];
+            new Thread(() -> {
+                for (; !isOver; pause(1)) job.run();
+            }).start();
+        }
+    }
+
+    public static void main(String[] arguments) throws Throwable {
+        Thread timer = new Thread(() -> {
+            pause(Long.parseLong(arguments[1]));
+            isOver = true;
+        });
+        timer.start();
+        System.out.println("started");
+        switch (arguments[0]) {
+            case "split": split(); break;
+            case "calls": calls(); break;
+            case "stubs": stubs(); break;
+            case "upcall": new Initialized(); break;
+            case "deoptimised": deoptimised(); break;
+            case "contend": contend(); break;
+            default: throw new IllegalArgumentException(arguments[0]);
+        }
+    }
+}
