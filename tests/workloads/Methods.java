@@ -9,6 +9,7 @@ import java.util.function.LongUnaryOperator;
 public class Methods {
     static volatile boolean isOver;
     static volatile long sink;
+    static long rounds = 100_000;
 
     static long spin(long value, long rounds) {
         for (long i = 0; i < rounds; i++) value = value * 31 + (value >>> 7) + i; // spins
@@ -16,18 +17,25 @@ public class Methods {
     }
 
     static long work(long value) {
-        return spin(value, 300_000); // three parts
+        return spin(value, 3 * rounds);
     }
 
     static long work(long value, String[] unused) {
-        return spin(value, 100_000); // one part
+        return spin(value, rounds);
     }
 
     static void split() {
         while (!isOver) {
-            sink = work(sink); // calls for three
+            sink = work(sink);
             sink = work(sink, null);
         }
+    }
+
+    static void inlined() {
+        rounds = 10;
+        for (int i = 0; i < 30_000; i++) sink = work(sink) + work(sink, null);
+        rounds = 100_000;
+        split();
     }
 
     static final LongUnaryOperator[] STEPS = {x -> x + 1, x -> x * 3, x -> x ^ 5, x -> x - 7};
@@ -73,8 +81,12 @@ public class Methods {
     /** Its compiled frame is given up while it waits for split(). */
     static void hopeful(Shape shape, boolean isLast) {
         sink += shape.corners();
-        changeIf(isLast); // is deoptimised
+        hope(isLast);
         sink += shape.corners();
+    }
+
+    static void hope(boolean isLast) {
+        changeIf(isLast);
     }
 
     static void changeIf(boolean isLast) {
@@ -95,6 +107,48 @@ public class Methods {
     static void deoptimised() {
         Shape shape = new Shape();
         for (int i = 0; i <= 30_000; i++) hopeful(shape, i == 30_000);
+    }
+
+    public static class TwinA implements Runnable {
+        public void run() {
+            long value = 0;
+            for (long end = System.nanoTime() + 40_000_000; System.nanoTime() < end; )
+                for (int i = 0; i < 10_000; i++) value = value * 31 + (value >>> 7);
+            if (value == 1) System.out.println();
+        }
+    }
+
+    static class Loader extends ClassLoader {
+        Runnable twin(String name) throws Exception {
+            byte[] bytes = Methods.class.getResourceAsStream("Methods$TwinA.class").readAllBytes();
+            bytes = new String(bytes, "ISO-8859-1").replace("TwinA", name).getBytes("ISO-8859-1");
+            return (Runnable) defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
+        }
+    }
+
+    static void runB() throws Exception {
+        new Loader().twin("TwinB").run();
+    }
+
+    static void runC() throws Exception {
+        new Loader().twin("TwinC").run();
+    }
+
+    /** Each class and its code take the memory of the one before. */
+    static void unloaded() throws Exception {
+        for (int i = 0; !isOver; i++, System.gc(), System.gc(), pause(20))
+            if (i % 3 == 0) runB(); else runC();
+    }
+
+    /** After a yield, the outer frames of a virtual thread stay in the heap. */
+    static void nest(int depth) {
+        if (depth > 0) nest(depth - 1);
+        else for (; !isOver; Thread.yield()) sink = work(sink);
+    }
+
+    static void virtual() throws Exception {
+        Runnable job = () -> nest(50);
+        ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, job)).join();
     }
 
     static final Object FIRST = new Object(), SECOND = new Object();
@@ -141,6 +195,9 @@ public class Methods {
         System.out.println("started");
         switch (arguments[0]) {
             case "split": split(); break;
+            case "inlined": inlined(); break;
+            case "unloaded": unloaded(); break;
+            case "virtual": virtual(); break;
             case "calls": calls(); break;
             case "stubs": stubs(); break;
             case "upcall": new Initialized(); break;

@@ -16,25 +16,36 @@ struct step {
 
 static bool evaluate(struct step *step, struct jvm_value value, uint64_t *result)
 {
-    if (value.kind == JVM_UNKNOWN || value.base >= ARCH_REGISTER_COUNT)
+    const uint64_t *values = step->registers->value;
+    if (!value.terms || value.base >= JVM_REGISTERS)
         return false;
-    uint64_t sum = step->registers->value[value.base] + (uint64_t)(int64_t)value.offset;
-    *result = sum;
-    if (value.kind == JVM_SUM || stack_copy_read(step->stack, sum, result))
-        return true;
-    step->is_out_of_stack |= sum - step->registers->value[ARCH_SP] < LARGEST_FRAME;
-    return false;
+    *result = values[value.base];
+    for (size_t i = 0; i < value.terms; i++) {
+        if (i > 0 && !stack_copy_read(step->stack, *result, result)) {
+            step->is_out_of_stack |= *result - values[ARCH_SP] < LARGEST_FRAME;
+            return false;
+        }
+        *result += (uint64_t)(int64_t)value.offsets[i];
+    }
+    return true;
+}
+
+static bool follows_native_call(const struct step *step, uint64_t pc)
+{
+    uint8_t code[JVM_WORD];
+    return !jvm_sites_cover(step->sites, pc) &&
+           memory_read(step->jvm->memory, pc - sizeof(code), code, sizeof(code)) &&
+           arch_call_before(code + sizeof(code), &(int64_t){0}) != CALL_NONE;
 }
 
 /* Only stubs are called by native code. `caller` is NULL for that. */
 static bool can_return_to(const struct step *step, const struct jvm_site *caller, uint64_t pc)
 {
     if (!caller)
-        return step->site->blob->kind == JVM_BLOB_STUB && !step->site->blob->frame_bytes &&
-               !jvm_sites_cover(step->sites, pc) && !(pc - step->stack->start < LARGEST_FRAME) &&
-               pc > LARGEST_FRAME;
+        return step->site->pc == step->jvm->call_stub_return ||
+               (step->site->blob->kind == JVM_BLOB_STUB && follows_native_call(step, pc));
     return caller->follows_call || caller->is_point || caller->is_deopt_handler ||
-           caller->codelet.kind == JVM_CODELET_CALLING;
+           caller->is_return_barrier || caller->codelet.kind == JVM_CODELET_CALLING;
 }
 
 static bool take(struct step *step, struct jvm_rule rule, bool must_be_called)
@@ -79,13 +90,13 @@ bool jvm_frames_owns_fp(const struct jvm_site *site, const struct stack_copy *st
 static bool leave_interpreter(struct step *step)
 {
     const struct jvm_rule *frameless = jvm_sites_rule(step->sites, step->site);
-    if (frameless->pc.kind != JVM_UNKNOWN)
+    if (frameless->pc.terms)
         return take(step, *frameless, false);
     const uint64_t *values = step->registers->value;
     struct jvm_rule rule = jvm_preview_fixed_frame(ARCH_FP, LINK_BYTES);
     rule.sp = values[ARCH_SP] == values[ARCH_FP]
-                  ? (struct jvm_value){JVM_SUM, JVM_SENDER_REGISTER}
-                  : (struct jvm_value){JVM_SAVED, ARCH_FP, -JVM_SENDER_SP_SLOT};
+                  ? jvm_value_of_register(JVM_SENDER_REGISTER)
+                  : (struct jvm_value){2, ARCH_FP, {-JVM_SENDER_SP_SLOT}};
     return jvm_frames_owns_fp(step->site, step->stack, values[ARCH_SP], values[ARCH_FP]) &&
            take(step, rule, false);
 }
@@ -123,7 +134,7 @@ enum unwind_step jvm_frames_step(const struct jvm *jvm, JvmSites *sites,
     if (!jvm_sites_cover(sites, pc))
         return UNWIND_STEP_NOT_MINE;
     struct step step = {jvm, sites, stack, jvm_sites_find(sites, pc, is_return), registers};
-    if (step.site && leave(&step))
+    if (step.site && !step.site->is_return_barrier && leave(&step))
         return UNWIND_STEP_TAKEN;
     return step.is_out_of_stack ? UNWIND_STEP_OUT_OF_STACK : UNWIND_STEP_LOST;
 }

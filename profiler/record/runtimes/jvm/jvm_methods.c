@@ -130,11 +130,16 @@ static void read_lines(const struct jvm *jvm, const struct trail *trail, struct 
     }
 }
 
-static bool takes_lock(const char *class_name, const char *name)
+/* All of these wait on a condition of the runtime's, so the native frames cannot tell. */
+static enum wait_kind wait_kind_of(const char *class_name, const char *name)
 {
-    return (g_str_has_prefix(class_name, LOCKS "Reentrant") &&
-            (g_str_has_prefix(name, "lock") || g_str_equal(name, "tryLock"))) ||
-           (g_str_equal(class_name, LOCKS "StampedLock") && g_str_has_prefix(name, "acquire"));
+    if (g_str_equal(class_name, "java/lang/Thread") && g_str_has_prefix(name, "sleep"))
+        return WAIT_SLEEP;
+    bool takes_lock =
+        g_str_has_prefix(class_name, LOCKS "Reentrant")
+            ? g_str_has_prefix(name, "lock") || g_str_equal(name, "tryLock")
+            : g_str_equal(class_name, LOCKS "StampedLock") && g_str_has_prefix(name, "acquire");
+    return takes_lock ? WAIT_LOCK : WAIT_UNKNOWN;
 }
 
 static struct jvm_method *read_method(const struct jvm *jvm, const struct trail *trail)
@@ -154,7 +159,7 @@ static struct jvm_method *read_method(const struct jvm *jvm, const struct trail 
                                 jvm_names_parameters(signature),
                                 trail->body + jvm_offset(jvm, JVM_BODY_BYTES),
                                 body_field(jvm, trail, JVM_BODY_CODE_SIZE),
-                                takes_lock(class_name, name),
+                                wait_kind_of(class_name, name),
                                 .checked = jvm->time,
                                 .lines = g_array_new(false, true, sizeof(struct jvm_line))};
     g_array_set_size(method.lines, 1);

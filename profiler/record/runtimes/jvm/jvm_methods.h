@@ -15,7 +15,7 @@ struct jvm_line {
 struct jvm_method {
     char *function, *file, *parameters;
     uint64_t code, code_size; /* its bytecodes */
-    bool takes_lock;          /* one of java.util.concurrent */
+    enum wait_kind waits_as;  /* of any wait within it, or WAIT_UNKNOWN */
     uint64_t fingerprint, checked;
     GArray *lines; /* The first is for an index that is unknown. */
 };

@@ -37,10 +37,10 @@ static bool is_thread(const struct jvm *jvm, uint64_t thread, uint64_t sp)
 static uint64_t find_thread(JvmMonitors *monitors, uint32_t tid, uint64_t sp)
 {
     const struct jvm *jvm = monitors->jvm;
-    void *known;
-    if (g_hash_table_lookup_extended(monitors->threads, GUINT_TO_POINTER(tid), NULL, &known) &&
-        (!known || is_thread(jvm, GPOINTER_TO_SIZE(known), sp)))
-        return GPOINTER_TO_SIZE(known);
+    uint64_t known =
+        GPOINTER_TO_SIZE(g_hash_table_lookup(monitors->threads, GUINT_TO_POINTER(tid)));
+    if (known && is_thread(jvm, known, sp))
+        return known;
 
     uint64_t list = jvm_read(jvm, 0, JVM_THREADS);
     uint64_t data = jvm_read(jvm, list, JVM_THREADS_DATA);

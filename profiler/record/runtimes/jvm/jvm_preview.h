@@ -5,22 +5,14 @@
  */
 #pragma once
 
+#include "profiler/record/runtimes/jvm/jvm_machine.h"
 #include "profiler/record/runtimes/jvm/jvm_scopes.h"
 
 /* By their DWARF numbers. */
 enum {
+    JVM_THROWER_REGISTER = 1, /* rdx: where an exception comes from, on the way to its handler */
     JVM_METHOD_REGISTER = 3,  /* rbx, on entry to the interpreter */
     JVM_SENDER_REGISTER = 13, /* the caller's SP on that entry, and later the bytecode's address */
-};
-
-struct jvm_value {
-    enum {
-        JVM_UNKNOWN,
-        JVM_SUM,   /* of the register and the offset */
-        JVM_SAVED, /* in the stack, at that sum */
-    } kind : 8;
-    uint8_t base;
-    int32_t offset;
 };
 
 /* How to get the caller's registers. */

@@ -53,7 +53,7 @@ static enum unwind_step step(void *reader, uint64_t time, const struct stack_cop
 static struct jvm_scope scope_in(const Hotspot *hotspot, struct jvm_method *method, uint64_t index)
 {
     Places *places = hotspot->jvm.places;
-    return method ? (struct jvm_scope){jvm_method_place(method, places, index), method->takes_lock}
+    return method ? (struct jvm_scope){jvm_method_place(method, places, index), method->waits_as}
                   : (struct jvm_scope){places_unread(places)};
 }
 
@@ -64,7 +64,7 @@ static struct jvm_scope interpreted_scope(const Hotspot *hotspot, const struct w
     const uint64_t *registers = position == 0 && weave->registers ? weave->registers->value : NULL;
     if (!weave->stack || !frame->sp)
         return jvm_sites_scope(hotspot->sites, site);
-    bool has_frame = jvm_sites_rule(hotspot->sites, site)->pc.kind == JVM_UNKNOWN &&
+    bool has_frame = !jvm_sites_rule(hotspot->sites, site)->pc.terms &&
                      jvm_frames_owns_fp(site, weave->stack, frame->sp, frame->fp);
     uint64_t address, bytecode = 0;
     if (!has_frame || frame->fp - JVM_METHOD_SLOT < frame->sp ||
@@ -140,9 +140,11 @@ static void explain_wait(void *reader, const struct weave *weave, struct reader_
     /* A stub that waits does so for the runtime, as for a collection. */
     if (site->blob->kind == JVM_BLOB_STUB)
         return;
-    for (size_t i = first; i < MIN(weave->depth, first + PARKING_FRAMES); i++)
-        if (scope_of(hotspot, weave, i).takes_lock)
-            wait->kind = WAIT_LOCK;
+    enum wait_kind kind = WAIT_UNKNOWN;
+    for (size_t i = first; !kind && i < MIN(weave->depth, first + PARKING_FRAMES); i++)
+        if (jvm_sites_cover(hotspot->sites, weave->frames[i].pc))
+            kind = scope_of(hotspot, weave, i).waits_as;
+    wait->kind = kind ? kind : wait->kind;
 }
 
 const struct reader_kind jvm_reader = {"[java]",

@@ -137,13 +137,13 @@ struct jvm_scope jvm_scopes_at(const struct jvm *jvm, JvmMethods *methods,
     if (!find_chain(jvm, blob, points, pc, is_return, &chain))
         return unread;
     struct source_frame frames[SYMBOLIZE_MAX_DEPTH];
-    bool takes_lock = false;
+    enum wait_kind waits_as = WAIT_UNKNOWN;
     for (size_t i = 0; i < chain.depth; i++) {
         const struct jvm_method *method = jvm_methods_find(methods, chain.links[i].method);
         if (!method)
             return unread;
         frames[i] = jvm_method_frame(method, chain.links[i].index);
-        takes_lock |= method->takes_lock;
+        waits_as = waits_as ? waits_as : method->waits_as;
     }
-    return (struct jvm_scope){places_word(jvm->places, frames, chain.depth), takes_lock};
+    return (struct jvm_scope){places_word(jvm->places, frames, chain.depth), waits_as};
 }

@@ -17,7 +17,7 @@ struct jvm_point {
 
 struct jvm_scope {
     uint64_t place;
-    bool takes_lock; /* as in struct jvm_method, of any of its methods */
+    enum wait_kind waits_as; /* as in struct jvm_method, of any of its methods */
 };
 
 /* An array of the blob's points, in order. */

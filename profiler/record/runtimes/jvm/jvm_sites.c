@@ -110,6 +110,8 @@ struct jvm_site *jvm_sites_find(JvmSites *sites, uint64_t pc, bool is_return)
     }
     if (is_return)
         find_call(sites->jvm, site);
+    site->is_return_barrier = is_return && !site->follows_call &&
+                              g_str_has_prefix(blob->name, "StubRoutines (continuation");
     sites->bytes += sizeof(*site);
     g_hash_table_insert(sites->by_pc[is_return], GSIZE_TO_POINTER(pc), site);
     return site;
@@ -122,8 +124,8 @@ const struct jvm_rule *jvm_sites_rule(const JvmSites *sites, struct jvm_site *si
     if (!site->has_rule &&
         (!is_interpreter || kind == JVM_CODELET_ENTRY || kind == JVM_CODELET_EXIT)) {
         struct jvm_rule rule = jvm_preview(sites->jvm, site->blob, site->points, site->pc);
-        bool has_callers_fp = (rule.fp.kind == JVM_SUM && rule.fp.base == ARCH_FP) ||
-                              (rule.fp.kind == JVM_SAVED && rule.fp.base == ARCH_SP);
+        bool has_callers_fp = jvm_value_equal(rule.fp, jvm_value_of_register(ARCH_FP)) ||
+                              (rule.fp.terms == 2 && rule.fp.base == ARCH_SP);
         if (!is_interpreter || has_callers_fp)
             site->rule = rule;
     }
@@ -132,8 +134,11 @@ const struct jvm_rule *jvm_sites_rule(const JvmSites *sites, struct jvm_site *si
 }
 
 /* Some stubs have numbers or addresses in their names, which differ from run to run. */
-static char *name_of(const struct jvm_blob *blob)
+static char *name_of(const struct jvm_site *site)
 {
+    const struct jvm_blob *blob = site->blob;
+    if (site->is_return_barrier)
+        return g_strdup("[JVM virtual thread's outer frames]");
     if (g_str_has_prefix(blob->name, "StubRoutines"))
         return g_strdup("[JVM intrinsic stub]");
     if (g_str_equal(blob->name, "vtable chunks"))
@@ -151,7 +156,7 @@ struct jvm_scope jvm_sites_scope(const JvmSites *sites, struct jvm_site *site)
         site->scope = jvm_scopes_at(sites->jvm, sites->methods, site->blob, site->points, site->pc,
                                     site->is_return);
     } else {
-        g_autofree char *name = name_of(site->blob);
+        g_autofree char *name = name_of(site);
         site->scope.place = places_word_of_name(sites->jvm->places, name);
     }
     return site->scope;

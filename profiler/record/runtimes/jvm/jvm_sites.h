@@ -12,6 +12,8 @@ struct jvm_site {
     struct jvm_codelet codelet; /* in the interpreter */
     bool is_point;              /* as in jvm_scopes.h */
     bool is_deopt_handler;      /* which has taken the place of a frame's return address */
+    bool is_return_barrier; /* which stands for the frames of a virtual thread that are in the heap
+                             */
     bool follows_call;
     uint64_t callee; /* of that call, or 0 if it is unknown */
 
