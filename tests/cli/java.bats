@@ -109,7 +109,7 @@ waits_for_locks() {
     for method in enterFirst enterSecond; do
         report_holds "[.rows[] | select(any(.waiters[]; .stack | test(\"Thread.run;.*;Methods.$method;\")))][0] |
             .kind == \"lock\" and .addresses == 1 and .wait_s > 0.3 and
-            all(.waiters[]; .stack | contains(\"Methods.$method;\"))" --view locks
+            all(.waiters[]; .stack | test(\"Thread.run;.*;Methods.$method;[^[]\"))" --view locks
     done
     report_holds 'any(.rows[]; .kind == "lock" and .wait_s > 0.1 and (.stack | contains("Methods.takeLock;")))' --view waits
     report_holds 'all(.rows[] | select(.wait_s > 0.05 and (.stack | contains("Thread.sleep"))); .kind == "sleep")' --view waits

@@ -151,7 +151,7 @@ public class Methods {
         ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, job)).join();
     }
 
-    static final Object FIRST = new Object(), SECOND = new Object();
+    static final Object FIRST = new Object();
     static final ReentrantLock LOCK = new ReentrantLock();
 
     static void pause(long milliseconds) {
@@ -166,8 +166,8 @@ public class Methods {
         synchronized (FIRST) { pause(20); }
     }
 
-    static void enterSecond() {
-        synchronized (SECOND) { pause(20); }
+    static synchronized void enterSecond() {
+        pause(20);
     }
 
     static void takeLock() {

@@ -12,6 +12,7 @@ enum {
     JVM_LAST_SP_SLOT = 2 * JVM_WORD, /* 0 unless it is calling a method */
     JVM_METHOD_SLOT = 3 * JVM_WORD,
     JVM_BYTECODE_SLOT = 8 * JVM_WORD,
+    JVM_MONITORS_SLOT = 9 * JVM_WORD, /* where they end: an address, or later words from FP */
 };
 
 enum unwind_step jvm_frames_step(const struct jvm *jvm, JvmSites *sites,

@@ -127,11 +127,11 @@ static bool pass(struct preview *preview, const uint8_t *code,
     struct jvm_machine *now = &preview->now;
     uint64_t target = instruction->target;
     bool leaves = instruction->flow == FLOW_JUMP && (target < blob->code || target >= blob->end);
-    if (instruction->flow == FLOW_RETURN && blob->kind == JVM_BLOB_INTERPRETER) {
-        /* It calls the runtime by way of a subroutine of its own, and so is still in its frame. */
-        *rule = (struct jvm_rule){0};
-    } else if (instruction->flow == FLOW_RETURN || leaves) {
-        *rule = tail_call(now);
+    if (instruction->flow == FLOW_RETURN || leaves) {
+        /* The interpreter keeps its frame for that, unless it has gone back to its caller's SP. */
+        bool keeps_frame = blob->kind == JVM_BLOB_INTERPRETER &&
+                           now->registers[ARCH_SP].base != JVM_SENDER_REGISTER;
+        *rule = keeps_frame ? (struct jvm_rule){0} : tail_call(now);
     } else if (instruction->flow == FLOW_COMPUTED_JUMP || instruction->flow == FLOW_TAIL_CALL) {
         *rule = computed_jump(preview, code);
     } else if (blob->kind == JVM_BLOB_INTERPRETER && links_frame(instruction)) {

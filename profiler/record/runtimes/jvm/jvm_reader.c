@@ -115,10 +115,27 @@ static void weave_hotspot(void *reader, struct weave *weave)
     }
 }
 
-static bool enters_monitor(const struct jvm_site *site)
+/* The entry of a synchronized method may also call the compiler, before it has a monitor's slot. */
+static bool enters_monitor(const struct weave *weave, size_t position, const struct jvm_site *site)
 {
+    const uint64_t first_monitor = JVM_MONITORS_SLOT + 2 * JVM_WORD;
+    uint64_t fp = weave->frames[position].fp, end;
+    if (site->codelet.enters_monitor && site->codelet.kind == JVM_CODELET_ENTRY)
+        return stack_copy_read(weave->stack, fp - JVM_MONITORS_SLOT, &end) &&
+               (end == fp - first_monitor || end == -(first_monitor / JVM_WORD));
     return site->codelet.enters_monitor || strstr(site->blob->name, "monitorenter") ||
            strstr(site->blob->name, "complete_monitor_locking");
+}
+
+/* A thread's own futex must not stand for a monitor: it would join all that the thread enters. */
+static struct reader_wait monitor_wait(Hotspot *hotspot, const struct weave *weave, size_t position)
+{
+    uint64_t monitor = jvm_monitors_awaited(hotspot->monitors, weave, position);
+    if (monitor)
+        return (struct reader_wait){monitor, WAIT_LOCK};
+    return (struct reader_wait){
+        hotspot->jvm.call_stub_return, WAIT_LOCK,
+        places_word_of_name(hotspot->jvm.places, "[unidentified Java monitors]")};
 }
 
 static void explain_wait(void *reader, const struct weave *weave, struct reader_wait *wait)
@@ -131,10 +148,8 @@ static void explain_wait(void *reader, const struct weave *weave, struct reader_
         first < weave->depth ? jvm_sites_find(hotspot->sites, weave->frames[first].pc, true) : NULL;
     if (!site)
         return;
-    if (enters_monitor(site)) {
-        uint64_t monitor = jvm_monitors_awaited(hotspot->monitors, weave, first);
-        wait->address = monitor ? monitor : wait->address;
-        wait->kind = WAIT_LOCK;
+    if (enters_monitor(weave, first, site)) {
+        *wait = monitor_wait(hotspot, weave, first);
         return;
     }
     /* A stub that waits does so for the runtime, as for a collection. */

@@ -117,6 +117,14 @@ struct jvm_site *jvm_sites_find(JvmSites *sites, uint64_t pc, bool is_return)
     return site;
 }
 
+/* Whether the caller's PC and FP are in registers or on top of the stack, and not in a frame. */
+static bool is_frameless(const struct jvm_rule *rule)
+{
+    return (rule->pc.terms == 1 || rule->pc.base == ARCH_SP) &&
+           (jvm_value_equal(rule->fp, jvm_value_of_register(ARCH_FP)) ||
+            (rule->fp.terms == 2 && rule->fp.base == ARCH_SP));
+}
+
 const struct jvm_rule *jvm_sites_rule(const JvmSites *sites, struct jvm_site *site)
 {
     bool is_interpreter = site->blob->kind == JVM_BLOB_INTERPRETER;
@@ -124,9 +132,7 @@ const struct jvm_rule *jvm_sites_rule(const JvmSites *sites, struct jvm_site *si
     if (!site->has_rule &&
         (!is_interpreter || kind == JVM_CODELET_ENTRY || kind == JVM_CODELET_EXIT)) {
         struct jvm_rule rule = jvm_preview(sites->jvm, site->blob, site->points, site->pc);
-        bool has_callers_fp = jvm_value_equal(rule.fp, jvm_value_of_register(ARCH_FP)) ||
-                              (rule.fp.terms == 2 && rule.fp.base == ARCH_SP);
-        if (!is_interpreter || has_callers_fp)
+        if (!is_interpreter || is_frameless(&rule))
             site->rule = rule;
     }
     site->has_rule = true;
