@@ -34,6 +34,7 @@ enum {
 
 enum {
     ROW_WORDS = 4,
+    MOST_WORDS = 10,
     MOST_FRAMES = 16,
 };
 
@@ -89,17 +90,17 @@ static void declare(const char *owner, const char *field, uint64_t at)
 
 /* Each of the fields has a word. `values` are for the one at `address`. */
 static void lay_out(const char *owner, const char *fields, uint64_t offset, uint64_t address,
-                    const uint64_t *values)
+                    const uint64_t values[MOST_WORDS])
 {
     g_auto(GStrv) names = g_strsplit(fields, " ", 0);
-    for (size_t i = 0; names[i]; i++, offset += JVM_WORD) {
+    for (size_t i = 0; i < MOST_WORDS && names[i]; i++, offset += JVM_WORD) {
         declare(owner, names[i], offset);
         if (values)
             put(address + offset, values[i]);
     }
 }
 
-#define WORDS(...) ((const uint64_t[]){__VA_ARGS__})
+#define WORDS(...) ((const uint64_t[MOST_WORDS]){__VA_ARGS__})
 
 static void build_statics(unsigned version)
 {
@@ -167,7 +168,8 @@ static void build_blob(size_t number, const char *name, uint64_t frame_words, un
                               0,
                               POINTS - tables,
                               has_offsets ? SCOPES : POINTS + 48 - tables,
-                              SCOPES};
+                              SCOPES,
+                              BLOB_BYTES - 64};
     memcpy(image.bytes + start - JVM_WORD, words, sizeof(words));
     put(MAP + number * 2, 0x100);
 }
@@ -190,6 +192,7 @@ static void build_code(unsigned version)
         "_orig_pc_offset _metadata_offset _immutable_data _scopes_pcs_offset _dependencies_offset",
         64, 0, NULL);
     declare("CompiledMethod", "_scopes_data_begin", 144);
+    declare("nmethod", "_stub_offset", 152);
     const char *const names[BLOBS] = {"nmethod", "Interpreter", "I2C/C2I adapters", "monitorenter",
                                       "StubRoutines (continuation)"};
     for (size_t i = 0; i < BLOBS; i++)

@@ -134,6 +134,7 @@ static void describe_method(const struct head *head, uint64_t origin, struct jvm
     uint64_t tables = origin ? field(head, JVM_NMETHOD_IMMUTABLE_DATA) : blob->start;
     blob->method = field(head, JVM_NMETHOD_METHOD);
     blob->osr_entry = field(head, JVM_NMETHOD_OSR_ENTRY);
+    blob->stubs = blob->start + field(head, JVM_NMETHOD_STUBS);
     blob->deopt_handlers[0] = origin + field(head, JVM_NMETHOD_DEOPT);
     blob->deopt_handlers[1] = origin + field(head, JVM_NMETHOD_HANDLE_DEOPT);
     blob->original_pc_slot = field(head, JVM_NMETHOD_ORIGINAL_PC);

@@ -22,6 +22,7 @@ struct jvm_blob {
 
     /* Of a method. */
     uint64_t method, osr_entry;
+    uint64_t stubs; /* follow its body: first those that pass its calls on, then its handlers */
     uint64_t deopt_handlers[2];
     uint64_t original_pc_slot; /* from the SP of a frame that returns to one of those */
     uint64_t points, points_end, scopes, metadata;

@@ -51,7 +51,9 @@ static bool can_return_to(const struct step *step, const struct jvm_site *caller
 static bool take(struct step *step, struct jvm_rule rule, bool must_be_called)
 {
     uint64_t *values = step->registers->value;
-    uint64_t pc, sp, fp;
+    uint64_t pc;
+    uint64_t sp;
+    uint64_t fp;
     if (!evaluate(step, rule.pc, &pc) || !evaluate(step, rule.fp, &fp))
         return false;
     const struct jvm_site *caller = jvm_sites_find(step->sites, pc, true);

@@ -36,6 +36,7 @@ static const struct {
     [JVM_NMETHOD_METHOD] = {{"nmethod::_method", "CompiledMethod::_method"}},
     [JVM_NMETHOD_ID] = {{"nmethod::_compile_id"}},
     [JVM_NMETHOD_OSR_ENTRY] = {{"nmethod::_osr_entry_point"}},
+    [JVM_NMETHOD_STUBS] = {{"nmethod::_stub_offset"}},
     [JVM_NMETHOD_DEOPT] = {{"nmethod::_deopt_handler_offset",
                             "CompiledMethod::_deopt_handler_begin"}},
     [JVM_NMETHOD_HANDLE_DEOPT] = {{"nmethod::_deopt_mh_handler_offset",

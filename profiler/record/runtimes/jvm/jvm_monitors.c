@@ -77,8 +77,11 @@ uint64_t jvm_monitors_awaited(JvmMonitors *monitors, const struct weave *weave, 
     uint64_t thread = find_thread(monitors, weave->tid, end);
     uint64_t pending = thread ? jvm_read(monitors->jvm, thread, JVM_THREAD_MONITOR) : 0;
     uint64_t *votes = votes_of(monitors, weave, frame);
-    uint64_t elected = 0, most_votes = 0, word;
-    bool is_tied = false, has_pending = false;
+    uint64_t elected = 0;
+    uint64_t most_votes = 0;
+    uint64_t word;
+    bool is_tied = false;
+    bool has_pending = false;
     for (size_t i = 0; i < SLOTS && stack_copy_read(weave->stack, end - (i + 1) * JVM_WORD, &word);
          i++) {
         votes[i] += pending && word == pending;

@@ -17,7 +17,9 @@ static inline uint8_t jvm_numbers_byte(struct jvm_numbers *numbers)
 
 static inline uint32_t jvm_numbers_unsigned(struct jvm_numbers *numbers)
 {
-    const unsigned most_bytes = 5, bits_per_byte = 6, first_continuing = 192;
+    const unsigned most_bytes = 5;
+    const unsigned bits_per_byte = 6;
+    const unsigned first_continuing = 192;
     uint32_t excess = numbers->jvm->version >= JVM_NUMBERS_WITHOUT_ZEROS;
     uint32_t sum = 0;
     for (unsigned i = 0; i < most_bytes; i++) {

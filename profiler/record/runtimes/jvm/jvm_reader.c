@@ -66,7 +66,8 @@ static struct jvm_scope interpreted_scope(const Hotspot *hotspot, const struct w
         return jvm_sites_scope(hotspot->sites, site);
     bool has_frame = !jvm_sites_rule(hotspot->sites, site)->pc.terms &&
                      jvm_frames_owns_fp(site, weave->stack, frame->sp, frame->fp);
-    uint64_t address, bytecode = 0;
+    uint64_t address;
+    uint64_t bytecode = 0;
     if (!has_frame || frame->fp - JVM_METHOD_SLOT < frame->sp ||
         !stack_copy_read(weave->stack, frame->fp - JVM_METHOD_SLOT, &address)) {
         struct jvm_method *entered =
@@ -119,7 +120,8 @@ static void weave_hotspot(void *reader, struct weave *weave)
 static bool enters_monitor(const struct weave *weave, size_t position, const struct jvm_site *site)
 {
     const uint64_t first_monitor = JVM_MONITORS_SLOT + 2 * JVM_WORD;
-    uint64_t fp = weave->frames[position].fp, end;
+    uint64_t fp = weave->frames[position].fp;
+    uint64_t end;
     if (site->codelet.enters_monitor && site->codelet.kind == JVM_CODELET_ENTRY)
         return stack_copy_read(weave->stack, fp - JVM_MONITORS_SLOT, &end) &&
                (end == fp - first_monitor || end == -(first_monitor / JVM_WORD));

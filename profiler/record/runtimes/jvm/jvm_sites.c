@@ -87,6 +87,20 @@ static void find_call(const struct jvm *jvm, struct jvm_site *site)
         site->callee = site->pc + (uint64_t)distance;
 }
 
+static bool is_among_stubs(const struct jvm_site *site)
+{
+    return site->points && site->points->len && !site->is_return && site->pc >= site->blob->stubs;
+}
+
+/* It loads the callee into rbx, and jumps. */
+static bool is_call_stub(const struct jvm *jvm, uint64_t pc)
+{
+    const uint64_t load_bytes = 10;
+    const uint64_t load_rbx = 0xbb48;
+    return memory_number(jvm->memory, pc, 2) == load_rbx ||
+           memory_number(jvm->memory, pc - load_bytes, 2) == load_rbx;
+}
+
 struct jvm_site *jvm_sites_find(JvmSites *sites, uint64_t pc, bool is_return)
 {
     if (!jvm_sites_cover(sites, pc))
@@ -103,6 +117,7 @@ struct jvm_site *jvm_sites_find(JvmSites *sites, uint64_t pc, bool is_return)
     if (blob->kind == JVM_BLOB_METHOD) {
         site->points = table_of(sites, blob);
         site->is_point = is_return && jvm_scopes_has_point(blob, site->points, pc);
+        site->is_call_stub = is_among_stubs(site) && is_call_stub(sites->jvm, pc);
         site->is_deopt_handler = blob->points < blob->points_end &&
                                  (pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1]);
     } else if (blob->kind == JVM_BLOB_INTERPRETER) {
@@ -125,16 +140,24 @@ static bool is_frameless(const struct jvm_rule *rule)
             (rule->fp.terms == 2 && rule->fp.base == ARCH_SP));
 }
 
+static struct jvm_rule find_rule(const struct jvm *jvm, const struct jvm_site *site)
+{
+    const struct jvm_rule none = {0};
+    /* A handler jumps away with its frame in place, which a preview would take for a tail call. */
+    if (is_among_stubs(site) && !site->is_call_stub)
+        return none;
+    if (site->blob->kind != JVM_BLOB_INTERPRETER)
+        return jvm_preview(jvm, site->blob, site->points, site->pc);
+    if (site->codelet.kind != JVM_CODELET_ENTRY && site->codelet.kind != JVM_CODELET_EXIT)
+        return none;
+    struct jvm_rule rule = jvm_preview(jvm, site->blob, NULL, site->pc);
+    return is_frameless(&rule) ? rule : none;
+}
+
 const struct jvm_rule *jvm_sites_rule(const JvmSites *sites, struct jvm_site *site)
 {
-    bool is_interpreter = site->blob->kind == JVM_BLOB_INTERPRETER;
-    enum jvm_codelet_kind kind = site->codelet.kind;
-    if (!site->has_rule &&
-        (!is_interpreter || kind == JVM_CODELET_ENTRY || kind == JVM_CODELET_EXIT)) {
-        struct jvm_rule rule = jvm_preview(sites->jvm, site->blob, site->points, site->pc);
-        if (!is_interpreter || is_frameless(&rule))
-            site->rule = rule;
-    }
+    if (!site->has_rule)
+        site->rule = find_rule(sites->jvm, site);
     site->has_rule = true;
     return &site->rule;
 }
@@ -143,6 +166,8 @@ const struct jvm_rule *jvm_sites_rule(const JvmSites *sites, struct jvm_site *si
 static char *name_of(const struct jvm_site *site)
 {
     const struct jvm_blob *blob = site->blob;
+    if (site->is_call_stub)
+        return g_strdup("[JVM static call]");
     if (site->is_return_barrier)
         return g_strdup("[JVM virtual thread's outer frames]");
     if (g_str_has_prefix(blob->name, "StubRoutines"))
@@ -158,7 +183,7 @@ struct jvm_scope jvm_sites_scope(const JvmSites *sites, struct jvm_site *site)
 {
     if (site->scope.place)
         return site->scope;
-    if (site->blob->kind == JVM_BLOB_METHOD) {
+    if (site->blob->kind == JVM_BLOB_METHOD && !site->is_call_stub) {
         site->scope = jvm_scopes_at(sites->jvm, sites->methods, site->blob, site->points, site->pc,
                                     site->is_return);
     } else {

@@ -14,6 +14,7 @@ struct jvm_site {
     bool is_deopt_handler;      /* which has taken the place of a frame's return address */
     bool is_return_barrier; /* which stands for the frames of a virtual thread that are in the heap
                              */
+    bool is_call_stub;      /* in a method, but runs as its callee */
     bool follows_call;
     uint64_t callee; /* of that call, or 0 if it is unknown */
 

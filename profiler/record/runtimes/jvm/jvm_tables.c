@@ -78,7 +78,9 @@ static void read_fields(JvmTables *tables, const struct reader_host *host)
     uint64_t static_column = exported(host, "gHotSpotVMStructEntryIsStaticOffset");
     uint64_t offset_column = exported(host, "gHotSpotVMStructEntryOffsetOffset");
     uint64_t address_column = exported(host, "gHotSpotVMStructEntryAddressOffset");
-    char owner[JVM_LONGEST_NAME], name[JVM_LONGEST_NAME], type[JVM_LONGEST_NAME];
+    char owner[JVM_LONGEST_NAME];
+    char name[JVM_LONGEST_NAME];
+    char type[JVM_LONGEST_NAME];
     while (next_row(&rows, owner_column, owner)) {
         jvm_tables_string(&host->memory, cell(&rows, name_column), name);
         jvm_tables_string(&host->memory, cell(&rows, type_column), type);
