@@ -65,7 +65,7 @@ void jvm_machine_apply(struct jvm_machine *machine, const struct instruction *in
             machine->registers[effect->reg] =
                 effect->kind == EFFECT_SET ? sum : jvm_machine_load(machine, sum);
     }
-    uint32_t spoiled = instruction->flow == FLOW_CALL ? CALL_SPOILS : instruction->spoiled;
+    uint64_t spoiled = instruction->flow == FLOW_CALL ? CALL_SPOILS : instruction->spoiled;
     for (unsigned number = 0; number < JVM_REGISTERS; number++)
         if (spoiled >> number & 1)
             machine->registers[number] =

@@ -10,7 +10,7 @@
 enum {
     JVM_MOST_TERMS = 3,
     JVM_MOST_STORES = 48,
-    JVM_REGISTERS = 17,
+    JVM_REGISTERS = ARCH_REGISTER_COUNT,
 };
 
 /* The register plus the first offset. Each further one is added to the word at the sum so far. */
