@@ -51,14 +51,14 @@ has_line() {
 }
 
 @test "compiled and inlined methods have their lines and callers" {
-    record -- "$JAVA" -Xbatch Methods inlined 700
+    record -- "$JAVA" -Xbatch Methods inlined 600
     among 'Methods\.spin' "$MAIN"'Methods\.inlined;(Methods\.split;)?Methods\.work\([^;]*;Methods\.spin' 99
     has_line Methods.spin spins
     share_of_stacks 'Methods\.spin_\[i\]' 30
 }
 
 @test "code that is mostly prologues and stubs skips no caller, and its lambdas have no addresses" {
-    record -F 4000 -- "$JAVA" -Xbatch -XX:-Inline Methods calls 700
+    record -F 4000 -- "$JAVA" -Xbatch -XX:-Inline Methods calls 500
     among 'Methods\.(calls|outer|middle|inner|lambda.static)' \
         "$MAIN"'Methods\.calls(;Methods\.outer(;Methods\.middle(;Methods\.inner(;Methods..Lambda\.applyAsLong(;Methods\.lambda.static.[0-9])?)?)?)?)?(;\[JVM[^;]*)?(;[^;.]*)* [0-9]+$' 99
     among 'Methods\.calls' 'Methods\.inner' 20
@@ -84,7 +84,7 @@ has_line() {
 @test "a class that takes the memory of an unloaded one has its own name" {
     local mode
     for mode in -Xint -Xbatch; do
-        record -- "$JAVA" "$mode" -XX:+UseSerialGC Methods unloaded 700
+        record -- "$JAVA" "$mode" -XX:+UseSerialGC Methods unloaded 500
         among 'Twin.\.run' 'runB;Methods.TwinB|runC;Methods.TwinC' 99
     done
 }
