@@ -48,6 +48,7 @@ has_line() {
     has_line Methods.spin spins
     among 'Methods\.spin' 'Methods\.work\(long\);' 55 92
     among 'Methods\.spin' 'Methods\.work\(long, String\[\]\);' 8 45
+    check_holds 'finding("java-approximate") | .severity == "note" and (.remedy | contains("DebugNonSafepoints"))'
 }
 
 @test "compiled and inlined methods have their lines and callers" {
@@ -90,7 +91,7 @@ has_line() {
 }
 
 @test "a virtual thread's stack is whole only with the frames that are in the heap" {
-    "$JAVA" -version 2>&1 | grep 'version "2[1-9]' || skip "needs JDK 21"
+    "$JAVA" -version 2>&1 | grep 'version "2[1-9]' || skip "needs a newer version, which ./dev runtimes-test brings"
     record -- "$JAVA" Methods virtual 400
     among 'Methods\.spin' "^java;.broken[^;]*;.JVM virtual thread|Continuation.enter;.*;$(printf 'Methods.nest;%.0s' {0..50})" 99
 }

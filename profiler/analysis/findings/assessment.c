@@ -19,6 +19,7 @@ const char *const assessment_codes[] = {
     "stacks-broken",
     "stacks-32-bit",
     "symbols-missing",
+    "java-approximate",
     "processes-outlived",
     "frame-pointers",
     "counter-dead",

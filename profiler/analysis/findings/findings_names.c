@@ -187,6 +187,30 @@ static void assess_scripts(const Profile *profile, Assessment *assessment)
         ->severity = share > MOST_UNNAMED_SCRIPT_TIME ? VERDICT_DEGRADED : VERDICT_GOOD;
 }
 
+/* Without that option, the JIT notes where code comes from only at calls and safepoints. */
+static void assess_java(const Profile *profile, Assessment *assessment)
+{
+    uint64_t time = 0;
+    for (guint i = 0; i < profile->sampling.samples->len; i++) {
+        const struct sample *sample = profile_sample(profile, i);
+        const struct profile_module *module =
+            profile_module(profile, function_of(profile, sample->stack)->module);
+        if (module->kind != FRAME_INTERPRETED || !g_str_equal(module->name, "[java]"))
+            continue;
+        const char *command_line = profile_process_of(profile, sample->thread)->command_line;
+        if (!command_line || !strstr(command_line, "+DebugNonSafepoints"))
+            time += weight_of(profile, i, false);
+    }
+    double share = share_of(time, profile->account.total);
+    if (share >= TOLERATED_SHARE)
+        assessment_add(
+            assessment, "java-approximate", share,
+            "Run java with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.",
+            "%s of the CPU time is in Java code. Where that was compiled, the innermost line is "
+            "approximate, and the time of a small inlined method can go to its caller.",
+            readable_share(share).text);
+}
+
 static void assess_split_dwarf(const Profile *profile, Assessment *assessment)
 {
     for (uint32_t i = 1; i < profile->code.modules->len; i++) {
@@ -213,5 +237,6 @@ void findings_of_names(const Profile *profile, Assessment *assessment)
     assess_symbols(profile, assessment,
                    1 - named > MOST_UNNAMED_TIME && 1 - sampled <= MOST_UNNAMED_TIME);
     assess_scripts(profile, assessment);
+    assess_java(profile, assessment);
     assess_split_dwarf(profile, assessment);
 }
