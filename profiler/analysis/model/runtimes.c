@@ -23,7 +23,10 @@ static const struct runtime runtimes[] = {
      "functions.",
      NULL,
      "[javascript]",
-     {"Builtins_Interpreter*", "Builtins_*Handler"}},
+     /* In a stripped build, each address in a builtin would be a function. */
+     {"Builtins_Interpreter*", "Builtins_*Handler", "Builtins_*Baseline*", "Builtins_Call*",
+      "Builtins_Construct*", "Builtins_JS*Entry*", "Builtins_JS*ConstructStub*", "Builtins_CEntry*",
+      "Builtins_Adaptor*", "libnode.so*+0x*", "node+0x*"}},
     {"Java",
      {"libjvm.so"},
      {"Interpreter"},

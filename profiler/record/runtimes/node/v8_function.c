@@ -105,9 +105,12 @@ uint64_t v8_function_of_closure(struct v8_heap *heap, uint64_t closure)
     return v8_type(heap, object) == heap->layout.shared_type ? object : 0;
 }
 
-bool v8_function_is_builtin(const struct v8_heap *heap, uint64_t object)
+bool v8_function_is_builtin(struct v8_heap *heap, uint64_t object)
 {
-    return v8_is_integer(v8_field(heap, object, (uint64_t)SHARED_DATA * V8_WORD));
+    /* Only a compiled function of a script has a scope in the place of its name. */
+    uint64_t scope = v8_field(heap, object, heap->layout.is.shared_scope);
+    return v8_is_integer(scope) || v8_type(heap, scope) != heap->layout.scope_type ||
+           v8_is_integer(v8_field(heap, object, (uint64_t)SHARED_DATA * V8_WORD));
 }
 
 uint64_t v8_bytecode_in(struct v8_heap *heap, uint64_t data)

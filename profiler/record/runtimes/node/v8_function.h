@@ -30,8 +30,8 @@ const struct v8_function *v8_function_read(struct v8_heap *heap, uint64_t object
 /* The function object that a closure seems to have, or 0. */
 uint64_t v8_function_of_closure(struct v8_heap *heap, uint64_t closure);
 
-/* Whether that function object is one of V8's own, or native. */
-bool v8_function_is_builtin(const struct v8_heap *heap, uint64_t object);
+/* Whether that function object is one of V8's own, native, or WebAssembly. */
+bool v8_function_is_builtin(struct v8_heap *heap, uint64_t object);
 
 /* NULL unless that function object runs this bytecode. */
 const struct v8_bytecode *v8_bytecode_of_function(struct v8_heap *heap, uint64_t bytecode,

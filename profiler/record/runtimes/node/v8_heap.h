@@ -34,6 +34,7 @@ struct v8_heap {
 
 enum v8_note {
     V8_NOTE_INTERPRETER, /* of a return address */
+    V8_NOTE_HAS_FRAME,   /* of a return address */
     V8_NOTE_WASM,        /* of a page */
     V8_NOTE_NO_CODE,     /* of a page: when it was searched in vain */
 };

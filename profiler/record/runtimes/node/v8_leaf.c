@@ -22,6 +22,7 @@ enum outcome {
 struct path {
     uint64_t address;
     struct registers registers;
+    bool has_called; /* perhaps what never returns, so that unrelated code follows */
     size_t store_count;
     struct {
         uint64_t address, value;
@@ -111,7 +112,10 @@ static enum outcome follow(struct run *run, struct path *path,
         path->address = instruction->target;
         return is_new_target(run, path->address) ? GOES_ON : DEAD_END;
     case FLOW_CALL:
-        return path->address <= leaf->frameless_end ? return_from(run, path) : HAS_FRAME;
+        if (path->address <= leaf->frameless_end)
+            return return_from(run, path);
+        path->has_called = true;
+        return leaf->doubts_calls ? GOES_ON : HAS_FRAME;
     case FLOW_RETURN:
         return path->registers.value[ARCH_PC] ? FOUND_CALLER : DEAD_END;
     case FLOW_TAIL_CALL:
@@ -166,7 +170,8 @@ bool v8_leaf_step(const struct v8_leaf *leaf, struct registers *registers)
         }
     }
     const struct registers *caller = outcome == FOUND_CALLER ? &path.registers : &run.tail_caller;
-    if (outcome == HAS_FRAME || !caller->value[ARCH_PC])
+    if (outcome == HAS_FRAME || !caller->value[ARCH_PC] ||
+        (path.has_called && !leaf->is_return_address(leaf->context, caller->value[ARCH_PC])))
         return false;
     registers->value[ARCH_PC] = caller->value[ARCH_PC];
     registers->value[ARCH_FP] = caller->value[ARCH_FP];

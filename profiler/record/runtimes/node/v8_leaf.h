@@ -13,6 +13,7 @@ struct v8_leaf {
     const struct memory *memory;
     const struct stack_copy *stack;
     uint64_t frameless_end; /* a call before this address is made without a frame; may be 0 */
+    bool doubts_calls;      /* builtins call the write barrier without a frame */
     bool (*is_return_address)(void *context, uint64_t address);
     void *context;
 };

@@ -62,17 +62,39 @@ static bool is_making_baseline_frame(struct v8_process *process, const struct st
            is_return_address(process, next);
 }
 
-static enum unwind_step leave_leaf(struct v8_process *process, const struct stack_copy *stack,
-                                   bool is_builtin, struct registers *registers)
+static enum unwind_step leave_generated_leaf(struct v8_process *process,
+                                             const struct stack_copy *stack,
+                                             struct registers *registers)
 {
-    if (is_builtin && is_making_baseline_frame(process, stack, registers)) {
+    const struct v8_leaf leaf = {process->heap.memory,
+                                 stack,
+                                 end_of_baseline_prologue(process, registers->value[ARCH_PC]),
+                                 false,
+                                 is_return_address,
+                                 process};
+    return v8_leaf_step(&leaf, registers) ? UNWIND_STEP_TAKEN : leave_frame(stack, registers);
+}
+
+/* To take a function's frame for the builtin's would lose that function, so it must be sure. */
+static enum unwind_step leave_builtin(struct v8_process *process, const struct stack_copy *stack,
+                                      bool is_return, struct registers *registers)
+{
+    struct pair_map *notes = &process->heap.notes;
+    uint64_t pc = registers->value[ARCH_PC];
+    bool is_in_doubt = v8_frame_read(stack, registers->value[ARCH_FP]).closure;
+    if (is_return && (!is_in_doubt || pair_map_get(notes, pc, V8_NOTE_HAS_FRAME)))
+        return leave_frame(stack, registers);
+    if (!is_return && is_making_baseline_frame(process, stack, registers)) {
         process->is_caller_frameless = true;
         return pop_return_address(stack, registers);
     }
-    const struct v8_leaf leaf = {process->heap.memory, stack,
-                                 end_of_baseline_prologue(process, registers->value[ARCH_PC]),
-                                 is_return_address, process};
-    return v8_leaf_step(&leaf, registers) ? UNWIND_STEP_TAKEN : leave_frame(stack, registers);
+    const struct v8_leaf leaf = {process->heap.memory, stack,  0, is_in_doubt,
+                                 is_return_address,    process};
+    if (v8_leaf_step(&leaf, registers))
+        return UNWIND_STEP_TAKEN;
+    if (is_return)
+        *pair_map_slot(notes, pc, V8_NOTE_HAS_FRAME) = true;
+    return leave_frame(stack, registers);
 }
 
 static bool is_in_builtin(struct v8_process *process, const struct stack_copy *stack,
@@ -95,11 +117,12 @@ enum unwind_step v8_walk_step(void *reader, uint64_t time, const struct stack_co
     struct v8_process *process = reader;
     bool is_frameless = is_return && process->is_caller_frameless;
     process->is_caller_frameless = false;
-    bool is_builtin = is_in_builtin(process, stack, registers);
-    if (!is_builtin && !v8_is_generated(process, registers->value[ARCH_PC]))
-        return UNWIND_STEP_NOT_MINE;
-    if (is_return)
-        return is_frameless ? pop_return_address(stack, registers) : leave_frame(stack, registers);
     v8_heap_begin(&process->heap, time);
-    return leave_leaf(process, stack, is_builtin, registers);
+    if (is_in_builtin(process, stack, registers))
+        return leave_builtin(process, stack, is_return, registers);
+    if (!v8_is_generated(process, registers->value[ARCH_PC]))
+        return UNWIND_STEP_NOT_MINE;
+    if (!is_return)
+        return leave_generated_leaf(process, stack, registers);
+    return is_frameless ? pop_return_address(stack, registers) : leave_frame(stack, registers);
 }
