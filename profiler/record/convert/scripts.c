@@ -128,6 +128,11 @@ static bool is_generated(void *runtime, uint64_t address)
     return is_generated_in(((const struct runtime *)runtime)->hosts, address);
 }
 
+static uint64_t now(void *runtime)
+{
+    return world_now(((const struct runtime *)runtime)->hosts->scripts->world);
+}
+
 static uint64_t first_place_of(size_t kind)
 {
     return FIRST_PLACE + kind * PLACES_LIMIT;
@@ -172,7 +177,8 @@ static void try_to_open(struct runtime *runtime)
                                          is_generated,
                                          runtime,
                                          hosts->pid,
-                                         scripts->python_sites};
+                                         scripts->python_sites,
+                                         now};
     g_autofree char *problem = NULL;
     runtime->reader = kinds[runtime->kind]->open(&runtime->host, &problem);
     if (problem)

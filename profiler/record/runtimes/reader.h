@@ -28,6 +28,7 @@ struct reader_host {
     void *context;
     uint32_t pid;
     struct python_sites *python_sites; /* NULL if the source takes no glances */
+    uint64_t (*now)(void *context);    /* on the clock of the samples */
 };
 
 /* A futex wait, whose fields a reader may put right. */
