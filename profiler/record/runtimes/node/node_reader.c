@@ -10,7 +10,7 @@ static void *open_node(const struct reader_host *host, char **problem)
         return NULL;
     struct v8_process *process = g_new0(struct v8_process, 1);
     process->host = host;
-    v8_heap_init(&process->heap, &host->memory, &layout);
+    v8_heap_init(&process->heap, host, &layout);
     return process;
 }
 

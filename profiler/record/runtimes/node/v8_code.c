@@ -53,7 +53,6 @@ static bool describe(struct v8_heap *heap, uint64_t start, struct v8_code *code)
                              tier_of(layout, number_in(head, layout->is.code_flags) & KIND_MASK),
                              object,
                              head[layout->is.code_positions / V8_WORD],
-                             heap->time,
                              head[layout->is.code_data / V8_WORD]};
     return code->size > 0 && code->size <= LARGEST_CODE;
 }
@@ -61,17 +60,16 @@ static bool describe(struct v8_heap *heap, uint64_t start, struct v8_code *code)
 static bool still_holds(struct v8_heap *heap, struct v8_code *code)
 {
     struct v8_code now;
-    if (v8_heap_is_recent(heap, code->checked))
+    if (heap->time <= code->tenure.until)
         return true;
     if (!describe(heap, code->start, &now) || now.object != code->object ||
         now.size != code->size || now.tier != code->tier || now.table_object != code->table_object)
         return false;
-    if (code->tier == V8_OPTIMISED
-            ? !code->function || v8_function_read(heap, code->function->object) != code->function
-            : now.data != code->data)
+    if (code->tier == V8_OPTIMISED ? !code->function || read_owner(heap, now.data) != code->function
+                                   : now.data != code->data)
         return false;
     code->data = now.data;
-    code->checked = heap->time;
+    v8_tenure_extend(heap, &code->tenure);
     return true;
 }
 
@@ -126,8 +124,12 @@ static struct v8_code *keep(struct v8_heap *heap, const struct v8_code *found)
         code->table = v8_read_bytes(heap, code->table_object);
     if (code->tier == V8_OPTIMISED)
         code->function = read_owner(heap, code->data);
-    for (void *old; (old = g_tree_search(heap->codes, compare_with_range, code));)
+    struct v8_tenure before = {0};
+    for (struct v8_code *old; (old = g_tree_search(heap->codes, compare_with_range, code));) {
+        before.until = MAX(before.until, old->tenure.until);
         g_tree_remove(heap->codes, old);
+    }
+    code->tenure = v8_tenure_begin(heap, before.until ? &before : NULL);
     g_tree_insert(heap->codes, code, code);
     return code;
 }
@@ -138,8 +140,6 @@ struct v8_code *v8_code_at(struct v8_heap *heap, uint64_t address)
     struct v8_code *known = g_tree_search(heap->codes, compare_with_range, &found);
     if (known && still_holds(heap, known))
         return known;
-    if (known)
-        g_tree_remove(heap->codes, known);
     uint64_t start = find_start(heap, address);
     return start && describe(heap, start, &found) && address - start < found.size
                ? keep(heap, &found)

@@ -23,9 +23,10 @@ struct v8_code {
     uint64_t start;
     uint32_t size;
     enum v8_tier tier;
-    uint64_t object, table_object, checked;
-    uint64_t data;         /* baseline: its bytecode; optimised: what it would need to deoptimise */
-    struct v8_bytes table; /* baseline: of bytecodes; optimised: of positions */
+    uint64_t object, table_object;
+    uint64_t data; /* baseline: its bytecode; optimised: what it would need to deoptimise */
+    struct v8_tenure tenure;
+    struct v8_bytes table;              /* baseline: of bytecodes; optimised: of positions */
     const struct v8_function *function; /* if it is optimised; NULL if that cannot be read */
     bool is_vouched_for;                /* by the closure in one of its frames */
 

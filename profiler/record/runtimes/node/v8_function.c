@@ -67,8 +67,11 @@ static struct v8_function *read_function(struct v8_heap *heap, uint64_t object, 
     struct v8_function *function = name ? v8_heap_keep(heap, sizeof(*function)) : NULL;
     if (!function)
         return NULL;
+    const struct v8_function *before =
+        g_hash_table_lookup(heap->functions, GSIZE_TO_POINTER(object));
     *function = (struct v8_function){
-        name, g_str_equal(name, "<module>") ? NULL : variant, script, line, object, scope};
+        name,  g_str_equal(name, "<module>") ? NULL : variant,        script, line, object,
+        scope, v8_tenure_begin(heap, before ? &before->tenure : NULL)};
     g_hash_table_insert(heap->functions, GSIZE_TO_POINTER(object), function);
     return function;
 }
@@ -85,7 +88,7 @@ static const struct v8_function *check_function(struct v8_heap *heap, uint64_t o
     if (!function || function->script != script || function->scope != scope)
         function = script ? read_function(heap, object, scope, script) : NULL;
     if (function) {
-        function->checked = heap->time;
+        v8_tenure_extend(heap, &function->tenure);
         function->data = head[SHARED_DATA];
     }
     return function;
@@ -95,7 +98,7 @@ const struct v8_function *v8_function_read(struct v8_heap *heap, uint64_t object
 {
     const struct v8_function *known =
         g_hash_table_lookup(heap->functions, GSIZE_TO_POINTER(object));
-    return known && v8_heap_is_recent(heap, known->checked) ? known : check_function(heap, object);
+    return known && heap->time <= known->tenure.until ? known : check_function(heap, object);
 }
 
 /* A closure that has moved has lost its map, but keeps its other fields for a while. */
@@ -126,33 +129,51 @@ uint64_t v8_bytecode_in(struct v8_heap *heap, uint64_t data)
 }
 
 static struct v8_bytecode *read_bytecode(struct v8_heap *heap, uint64_t object,
-                                         const struct v8_function *function)
+                                         const struct v8_function *function,
+                                         const struct v8_bytecode *before)
 {
-    uint64_t head[SHARED_WORDS];
+    uint64_t head[V8_BYTECODE_WORDS];
     if (v8_read_head(heap, object, head, sizeof(head)) != heap->layout.bytecode_type)
         return NULL;
     struct v8_bytecode *bytecode = v8_heap_keep(heap, sizeof(*bytecode));
     if (!bytecode)
         return NULL;
     *bytecode = (struct v8_bytecode){
-        function, object, .length = v8_integer(head[V8_ARRAY_LENGTH / V8_WORD]),
+        function, object, v8_tenure_begin(heap, before ? &before->tenure : NULL),
+        .length = v8_integer(head[V8_ARRAY_LENGTH / V8_WORD]),
         .positions = v8_read_bytes(heap, head[heap->layout.is.bytecode_positions / V8_WORD])};
+    memcpy(bytecode->head, head, sizeof(head));
     g_hash_table_insert(heap->bytecodes, GSIZE_TO_POINTER(object), bytecode);
     return bytecode;
+}
+
+static bool runs(struct v8_heap *heap, const struct v8_function *function, uint64_t bytecode)
+{
+    return function &&
+           (function->data == bytecode || v8_bytecode_in(heap, function->data) == bytecode);
 }
 
 const struct v8_bytecode *v8_bytecode_of_function(struct v8_heap *heap, uint64_t bytecode,
                                                   uint64_t function)
 {
     const struct v8_function *owner = check_function(heap, function);
-    if (!owner || (owner->data != bytecode && v8_bytecode_in(heap, owner->data) != bytecode))
+    if (!runs(heap, owner, bytecode))
         return NULL;
     struct v8_bytecode *known = g_hash_table_lookup(heap->bytecodes, GSIZE_TO_POINTER(bytecode));
     if (!known || known->function != owner)
-        known = read_bytecode(heap, bytecode, owner);
+        known = read_bytecode(heap, bytecode, owner, known);
     if (known)
-        known->checked = heap->time;
+        v8_tenure_extend(heap, &known->tenure);
     return known;
+}
+
+static bool looks_unchanged(struct v8_heap *heap, const struct v8_bytecode *known)
+{
+    uint64_t head[V8_BYTECODE_WORDS];
+    v8_read_head(heap, known->object, head, sizeof(head));
+    return memcmp(head, known->head, sizeof(head)) == 0 &&
+           check_function(heap, known->function->object) == known->function &&
+           runs(heap, known->function, known->object);
 }
 
 const struct v8_bytecode *v8_bytecode_find(struct v8_heap *heap, uint64_t bytecode,
@@ -160,14 +181,10 @@ const struct v8_bytecode *v8_bytecode_find(struct v8_heap *heap, uint64_t byteco
 {
     const struct v8_bytecode *known =
         g_hash_table_lookup(heap->bytecodes, GSIZE_TO_POINTER(bytecode));
-    if (known && v8_heap_is_recent(heap, known->checked))
+    if (known && heap->time <= known->tenure.until)
         return known;
-    /* Only the same function as before needs no closure to vouch for it. */
-    if (known && v8_bytecode_of_function(heap, bytecode, known->function->object) == known)
-        return known;
+    /* The closure comes first: a dead function may lie intact, and point to another's bytecode. */
     const struct v8_bytecode *found =
         v8_bytecode_of_function(heap, bytecode, v8_function_of_closure(heap, closure));
-    if (!found)
-        g_hash_table_remove(heap->bytecodes, GSIZE_TO_POINTER(bytecode));
-    return found;
+    return !found && known && looks_unchanged(heap, known) ? known : found;
 }

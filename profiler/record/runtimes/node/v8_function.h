@@ -8,18 +8,25 @@
 
 #include "profiler/record/runtimes/node/v8_script.h"
 
+enum {
+    V8_BYTECODE_WORDS = 5 /* its map, its length, and pointers to its tables */
+};
+
 struct v8_function {
     const char *name;
     const char *variant;
     const struct v8_script *script;
     uint32_t start_line;
-    uint64_t object, scope, checked;
+    uint64_t object, scope;
+    struct v8_tenure tenure;
     uint64_t data; /* what it runs, as of the last check */
 };
 
 struct v8_bytecode {
     const struct v8_function *function;
-    uint64_t object, checked;
+    uint64_t object;
+    struct v8_tenure tenure;
+    uint64_t head[V8_BYTECODE_WORDS];
     uint32_t length;
     struct v8_bytes positions;
 };
@@ -37,7 +44,7 @@ bool v8_function_is_builtin(struct v8_heap *heap, uint64_t object);
 const struct v8_bytecode *v8_bytecode_of_function(struct v8_heap *heap, uint64_t bytecode,
                                                   uint64_t function);
 
-/* For bytecode that is known to have run. The closure is needed only when it is first met. */
+/* For bytecode that is known to have run. It can do without the closure once it has been met. */
 const struct v8_bytecode *v8_bytecode_find(struct v8_heap *heap, uint64_t bytecode,
                                            uint64_t closure);
 

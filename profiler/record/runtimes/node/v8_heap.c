@@ -8,8 +8,7 @@ enum {
     LARGEST_BYTE_ARRAY = 8 << 20,
     MOST_KEPT_BYTES = 48 << 20,
     BYTES_FOR_EACH_ENTRY = 64,
-    /* No memory goes from running code through a full collection to other running code so fast. */
-    TRUSTED_NS = 4 * MS,
+    CLOSE_SUCCESSION_NS = 200 * MS,
 };
 
 /* A code's first member is its start. */
@@ -20,9 +19,11 @@ static int compare_starts(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-void v8_heap_init(struct v8_heap *heap, const struct memory *memory, const struct v8_layout *layout)
+void v8_heap_init(struct v8_heap *heap, const struct reader_host *host,
+                  const struct v8_layout *layout)
 {
-    *heap = (struct v8_heap){memory,
+    *heap = (struct v8_heap){host,
+                             &host->memory,
                              *layout,
                              .kept = g_ptr_array_new_with_free_func(g_free),
                              .scripts = g_hash_table_new(NULL, NULL),
@@ -49,7 +50,7 @@ void v8_heap_begin(struct v8_heap *heap, uint64_t time)
     if (heap->kept_bytes + entries * BYTES_FOR_EACH_ENTRY > MOST_KEPT_BYTES) {
         struct v8_heap old = *heap;
         v8_heap_clear(&old);
-        v8_heap_init(heap, old.memory, &old.layout);
+        v8_heap_init(heap, old.host, &old.layout);
     }
     heap->time = time;
 }
@@ -73,9 +74,18 @@ const char *v8_heap_keep_text(struct v8_heap *heap, char *text)
     return kept;
 }
 
-bool v8_heap_is_recent(const struct v8_heap *heap, uint64_t time)
+struct v8_tenure v8_tenure_begin(const struct v8_heap *heap, const struct v8_tenure *before)
 {
-    return MAX(time, heap->time) - MIN(time, heap->time) < TRUSTED_NS;
+    struct v8_tenure tenure = {0};
+    v8_tenure_extend(heap, &tenure);
+    if (before && before->until + CLOSE_SUCCESSION_NS > heap->time)
+        tenure.since = tenure.until;
+    return tenure;
+}
+
+void v8_tenure_extend(const struct v8_heap *heap, struct v8_tenure *tenure)
+{
+    tenure->until = heap->host->now(heap->host->context);
 }
 
 static uint32_t read_type(const struct v8_heap *heap, uint64_t map)

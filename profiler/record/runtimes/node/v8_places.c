@@ -17,6 +17,13 @@ static struct source_frame frame_at(const struct v8_function *function, uint32_t
         function->start_line, script->file, function->variant};
 }
 
+/* Whether the sample may have met what had this address before. */
+static bool is_too_new(const struct v8_heap *heap, const struct v8_tenure *tenure,
+                       const struct v8_function *function)
+{
+    return heap->time < MAX(tenure->since, function->tenure.since);
+}
+
 static uint64_t recall(const struct v8_heap *heap, const Places *places, const void *owner,
                        uint32_t offset)
 {
@@ -36,7 +43,7 @@ static uint64_t remember(struct v8_heap *heap, const Places *places, const void 
 uint64_t v8_place_in_bytecode(struct v8_heap *heap, Places *places,
                               const struct v8_bytecode *bytecode, uint32_t offset)
 {
-    if (!bytecode)
+    if (!bytecode || is_too_new(heap, &bytecode->tenure, bytecode->function))
         return places_unread(places);
     uint64_t word = recall(heap, places, bytecode, offset);
     if (word)
@@ -67,7 +74,8 @@ uint64_t v8_place_in_baseline(struct v8_heap *heap, Places *places, struct v8_co
     if (!code->bytecode_object)
         code->bytecode_object = v8_bytecode_in(heap, code->data);
     const struct v8_bytecode *bytecode = v8_bytecode_find(heap, code->bytecode_object, closure);
-    if (!bytecode)
+    if (!bytecode || is_too_new(heap, &bytecode->tenure, bytecode->function) ||
+        is_too_new(heap, &code->tenure, bytecode->function))
         return places_unread(places);
     if (!sizes || !code->table.bytes || !read_bytecodes(heap, code, bytecode)) {
         struct source_frame frame = frame_at(bytecode->function, V8_NONE);
@@ -115,7 +123,8 @@ static bool is_contradicted(struct v8_heap *heap, struct v8_code *code, uint64_t
 uint64_t v8_place_in_optimised(struct v8_heap *heap, Places *places, struct v8_code *code,
                                uint32_t offset, uint64_t closure)
 {
-    if (!code->function || !code->table.bytes || is_contradicted(heap, code, closure))
+    if (!code->function || !code->table.bytes || is_too_new(heap, &code->tenure, code->function) ||
+        is_contradicted(heap, code, closure))
         return places_unread(places);
     uint64_t word = recall(heap, places, code, offset);
     if (word)
