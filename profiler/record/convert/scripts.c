@@ -38,6 +38,7 @@ struct runtime {
     uint32_t module; /* its file; 0 if the process has no such runtime */
     struct exports exports;
     uint64_t bias;
+    uint64_t file_offset; /* of the mapping that gave the bias */
     struct reader_host host;
     void *reader;
     bool is_refused;
@@ -233,10 +234,14 @@ void scripts_notice(Scripts *scripts, ScriptHosts **hosts, uint32_t pid, Address
             continue;
         module->has_no_runtime = false;
         *hosts = *hosts ? *hosts : hosts_new(scripts, pid, space);
-        if (!(*hosts)->runtimes[kind].module)
-            add_runtime(*hosts, (struct runtime){NULL, kind, module->id, exports,
-                                                 mapping->start - mapping->file_offset -
-                                                     module->code_bias});
+        /* V8 maps a part of its code once more, perhaps at a lower address. */
+        const struct runtime *known = &(*hosts)->runtimes[kind];
+        if (!known->module || (known->module == module->id && !known->reader &&
+                               mapping->file_offset < known->file_offset))
+            add_runtime(*hosts,
+                        (struct runtime){NULL, kind, module->id, exports,
+                                         mapping->start - mapping->file_offset - module->code_bias,
+                                         mapping->file_offset});
     }
 }
 
