@@ -81,7 +81,8 @@ static uint64_t place_of_code(struct v8_process *process, const struct weave *we
     uint64_t closure = frame->closure;
     switch (code->tier) {
     case V8_OPTIMISED:
-        return v8_place_in_optimised(heap, places, code, offset, closure);
+        return v8_place_in_optimised(heap, places, code, offset, closure,
+                                     weave->additions->len == 0);
     case V8_BASELINE:
         if (!closure && weave->registers)
             closure = weave->registers->value[V8_CLOSURE_REGISTER];

@@ -90,23 +90,27 @@ uint64_t v8_place_in_baseline(struct v8_heap *heap, Places *places, struct v8_co
     return v8_place_in_bytecode(heap, places, bytecode, origin - 2);
 }
 
+static size_t count_inlinings(struct v8_heap *heap, struct v8_code *code)
+{
+    if (!code->inlinings.bytes)
+        code->inlinings =
+            v8_read_bytes(heap, v8_element(heap, code->data, heap->layout.is.deopt_inlinings));
+    return code->inlinings.size / sizeof(struct inlining);
+}
+
 /* Gives the function that `position` is in, and moves that to the call. */
 static const struct v8_function *leave_inlined(struct v8_heap *heap, struct v8_code *code,
                                                struct v8_position *position)
 {
-    const struct v8_version *version = &heap->layout.is;
-    if (!code->inlinings.bytes)
-        code->inlinings =
-            v8_read_bytes(heap, v8_element(heap, code->data, version->deopt_inlinings));
-    struct inlining inlining;
-    if (!code->inlinings.bytes || position->inlining >= code->inlinings.size / sizeof(inlining))
+    if (position->inlining >= count_inlinings(heap, code))
         return NULL;
+    struct inlining inlining;
     memcpy(&inlining, code->inlinings.bytes + position->inlining * sizeof(inlining),
            sizeof(inlining));
     *position = v8_position_unpack(inlining.call);
     if (inlining.literal == V8_NONE)
         return code->function;
-    uint64_t literals = v8_element(heap, code->data, version->deopt_literals);
+    uint64_t literals = v8_element(heap, code->data, heap->layout.is.deopt_literals);
     return v8_function_read(heap, v8_element(heap, literals, inlining.literal));
 }
 
@@ -120,12 +124,31 @@ static bool is_contradicted(struct v8_heap *heap, struct v8_code *code, uint64_t
     return function && !code->is_vouched_for;
 }
 
+/* Maglev's code in Node 24 is such. Its own time may be that of any function that it has inlined.
+ */
+static uint64_t place_without_positions(struct v8_heap *heap, Places *places, struct v8_code *code,
+                                        bool is_innermost)
+{
+    uint64_t word = recall(heap, places, code, is_innermost);
+    if (word)
+        return word;
+    struct source_frame frames[] = {frame_at(code->function, V8_NONE),
+                                    frame_at(code->function, V8_NONE)};
+    g_autofree char *doubt = g_strconcat(code->function->name, " [or inlined]", NULL);
+    bool is_in_doubt = is_innermost && count_inlinings(heap, code) > 0;
+    if (is_in_doubt)
+        frames[0].function = doubt;
+    return remember(heap, places, code, is_innermost, places_word(places, frames, 1 + is_in_doubt));
+}
+
 uint64_t v8_place_in_optimised(struct v8_heap *heap, Places *places, struct v8_code *code,
-                               uint32_t offset, uint64_t closure)
+                               uint32_t offset, uint64_t closure, bool is_innermost)
 {
     if (!code->function || !code->table.bytes || is_too_new(heap, &code->tenure, code->function) ||
         is_contradicted(heap, code, closure))
         return places_unread(places);
+    if (code->table.size == 0)
+        return place_without_positions(heap, places, code, is_innermost);
     uint64_t word = recall(heap, places, code, offset);
     if (word)
         return word;

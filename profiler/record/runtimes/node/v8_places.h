@@ -13,5 +13,6 @@ uint64_t v8_place_in_bytecode(struct v8_heap *heap, Places *places,
 uint64_t v8_place_in_baseline(struct v8_heap *heap, Places *places, struct v8_code *code,
                               uint32_t offset, uint64_t closure, const struct v8_sizes *sizes);
 
+/* `is_innermost` says that the stack has no other place nearer to its leaf. */
 uint64_t v8_place_in_optimised(struct v8_heap *heap, Places *places, struct v8_code *code,
-                               uint32_t offset, uint64_t closure);
+                               uint32_t offset, uint64_t closure, bool is_innermost);
