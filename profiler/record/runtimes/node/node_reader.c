@@ -60,7 +60,7 @@ static uint64_t place_of_frame(struct v8_process *process, const struct weave *w
         uint64_t function = v8_function_of_closure(heap, frame->closure);
         if (function && v8_function_is_builtin(heap, function))
             return 0;
-        bytecode = v8_bytecode_of_function(heap, frame->bytecode, function);
+        bytecode = v8_bytecode_of_closure(heap, frame->bytecode, frame->closure);
         if (!bytecode && !v8_builtins_hold(&process->builtins, pc))
             return 0;
         if (bytecode && frame->cursor && weave->frames[index].is_return)
@@ -116,7 +116,7 @@ static uint64_t place_of_generated(struct v8_process *process, const struct weav
         *pair_map_slot(&heap->notes, weave->frames[index].pc >> V8_PAGE_BITS, V8_NOTE_WASM) = true;
         return places_word_of_name(places, "[WebAssembly]");
     }
-    struct v8_code *code = v8_code_at(heap, weave_instruction(weave, index));
+    struct v8_code *code = v8_code_at(heap, weave_instruction(weave, index), frame->closure);
     if (code)
         return place_of_code(process, weave, index, frame, code);
     return !frame->closure && is_wasm_without_frame(heap, weave, index)

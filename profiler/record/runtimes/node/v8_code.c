@@ -57,10 +57,10 @@ static bool describe(struct v8_heap *heap, uint64_t start, struct v8_code *code)
     return code->size > 0 && code->size <= LARGEST_CODE;
 }
 
-static bool still_holds(struct v8_heap *heap, struct v8_code *code)
+static bool still_holds(struct v8_heap *heap, struct v8_code *code, uint64_t closure)
 {
     struct v8_code now;
-    if (heap->time <= code->tenure.until)
+    if (v8_tenure_lasts(heap, &code->tenure, closure))
         return true;
     if (!describe(heap, code->start, &now) || now.object != code->object ||
         now.size != code->size || now.tier != code->tier || now.table_object != code->table_object)
@@ -69,7 +69,7 @@ static bool still_holds(struct v8_heap *heap, struct v8_code *code)
                                    : now.data != code->data)
         return false;
     code->data = now.data;
-    v8_tenure_extend(heap, &code->tenure);
+    v8_tenure_extend(heap, &code->tenure, closure);
     return true;
 }
 
@@ -126,19 +126,19 @@ static struct v8_code *keep(struct v8_heap *heap, const struct v8_code *found)
         code->function = read_owner(heap, code->data);
     struct v8_tenure before = {0};
     for (struct v8_code *old; (old = g_tree_search(heap->codes, compare_with_range, code));) {
-        before.until = MAX(before.until, old->tenure.until);
+        before.last = MAX(before.last, old->tenure.last);
         g_tree_remove(heap->codes, old);
     }
-    code->tenure = v8_tenure_begin(heap, before.until ? &before : NULL);
+    code->tenure = v8_tenure_begin(heap, before.last ? &before : NULL);
     g_tree_insert(heap->codes, code, code);
     return code;
 }
 
-struct v8_code *v8_code_at(struct v8_heap *heap, uint64_t address)
+struct v8_code *v8_code_at(struct v8_heap *heap, uint64_t address, uint64_t closure)
 {
     struct v8_code found = {address, 1};
     struct v8_code *known = g_tree_search(heap->codes, compare_with_range, &found);
-    if (known && still_holds(heap, known))
+    if (known && still_holds(heap, known, closure))
         return known;
     uint64_t start = find_start(heap, address);
     return start && describe(heap, start, &found) && address - start < found.size

@@ -35,5 +35,5 @@ struct v8_code {
     struct v8_bytes bytecodes, inlinings;
 };
 
-/* NULL if no code holds that address now. */
-struct v8_code *v8_code_at(struct v8_heap *heap, uint64_t address);
+/* NULL if no code holds that address now. `closure` is that of its frame, or 0. */
+struct v8_code *v8_code_at(struct v8_heap *heap, uint64_t address, uint64_t closure);

@@ -88,7 +88,7 @@ static const struct v8_function *check_function(struct v8_heap *heap, uint64_t o
     if (!function || function->script != script || function->scope != scope)
         function = script ? read_function(heap, object, scope, script) : NULL;
     if (function) {
-        v8_tenure_extend(heap, &function->tenure);
+        v8_tenure_extend(heap, &function->tenure, 0);
         function->data = head[SHARED_DATA];
     }
     return function;
@@ -98,7 +98,7 @@ const struct v8_function *v8_function_read(struct v8_heap *heap, uint64_t object
 {
     const struct v8_function *known =
         g_hash_table_lookup(heap->functions, GSIZE_TO_POINTER(object));
-    return known && heap->time <= known->tenure.until ? known : check_function(heap, object);
+    return known && v8_tenure_lasts(heap, &known->tenure, 0) ? known : check_function(heap, object);
 }
 
 /* A closure that has moved has lost its map, but keeps its other fields for a while. */
@@ -153,17 +153,19 @@ static bool runs(struct v8_heap *heap, const struct v8_function *function, uint6
            (function->data == bytecode || v8_bytecode_in(heap, function->data) == bytecode);
 }
 
-const struct v8_bytecode *v8_bytecode_of_function(struct v8_heap *heap, uint64_t bytecode,
-                                                  uint64_t function)
+const struct v8_bytecode *v8_bytecode_of_closure(struct v8_heap *heap, uint64_t bytecode,
+                                                 uint64_t closure)
 {
-    const struct v8_function *owner = check_function(heap, function);
-    if (!runs(heap, owner, bytecode))
-        return NULL;
+    const struct v8_function *owner =
+        check_function(heap, v8_field(heap, closure, heap->layout.function_shared));
     struct v8_bytecode *known = g_hash_table_lookup(heap->bytecodes, GSIZE_TO_POINTER(bytecode));
-    if (!known || known->function != owner)
-        known = read_bytecode(heap, bytecode, owner, known);
-    if (known)
-        v8_tenure_extend(heap, &known->tenure);
+    bool has_same_owner = known && known->function == owner;
+    if (!(has_same_owner && known->owner_data == owner->data) && !runs(heap, owner, bytecode))
+        return NULL;
+    if (!has_same_owner && !(known = read_bytecode(heap, bytecode, owner, known)))
+        return NULL;
+    known->owner_data = owner->data;
+    v8_tenure_extend(heap, &known->tenure, closure);
     return known;
 }
 
@@ -181,10 +183,9 @@ const struct v8_bytecode *v8_bytecode_find(struct v8_heap *heap, uint64_t byteco
 {
     const struct v8_bytecode *known =
         g_hash_table_lookup(heap->bytecodes, GSIZE_TO_POINTER(bytecode));
-    if (known && heap->time <= known->tenure.until)
+    if (known && v8_tenure_lasts(heap, &known->tenure, closure))
         return known;
     /* The closure comes first: a dead function may lie intact, and point to another's bytecode. */
-    const struct v8_bytecode *found =
-        v8_bytecode_of_function(heap, bytecode, v8_function_of_closure(heap, closure));
+    const struct v8_bytecode *found = v8_bytecode_of_closure(heap, bytecode, closure);
     return !found && known && looks_unchanged(heap, known) ? known : found;
 }

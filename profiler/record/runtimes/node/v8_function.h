@@ -27,6 +27,7 @@ struct v8_bytecode {
     uint64_t object;
     struct v8_tenure tenure;
     uint64_t head[V8_BYTECODE_WORDS];
+    uint64_t owner_data; /* through which its function was last seen to run it */
     uint32_t length;
     struct v8_bytes positions;
 };
@@ -40,9 +41,9 @@ uint64_t v8_function_of_closure(struct v8_heap *heap, uint64_t closure);
 /* Whether that function object is one of V8's own, native, or WebAssembly. */
 bool v8_function_is_builtin(struct v8_heap *heap, uint64_t object);
 
-/* NULL unless that function object runs this bytecode. */
-const struct v8_bytecode *v8_bytecode_of_function(struct v8_heap *heap, uint64_t bytecode,
-                                                  uint64_t function);
+/* NULL unless the closure leads to this bytecode. */
+const struct v8_bytecode *v8_bytecode_of_closure(struct v8_heap *heap, uint64_t bytecode,
+                                                 uint64_t closure);
 
 /* For bytecode that is known to have run. It can do without the closure once it has been met. */
 const struct v8_bytecode *v8_bytecode_find(struct v8_heap *heap, uint64_t bytecode,

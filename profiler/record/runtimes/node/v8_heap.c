@@ -1,14 +1,11 @@
 #include "profiler/record/runtimes/node/v8_heap.h"
 
-#include "base/time_units.h"
-
 enum {
     MAP_TYPE = 12,
     WEAK_BIT = 2,
     LARGEST_BYTE_ARRAY = 8 << 20,
     MOST_KEPT_BYTES = 48 << 20,
     BYTES_FOR_EACH_ENTRY = 64,
-    CLOSE_SUCCESSION_NS = 200 * MS,
 };
 
 /* A code's first member is its start. */
@@ -72,20 +69,6 @@ const char *v8_heap_keep_text(struct v8_heap *heap, char *text)
         memcpy(kept, text, strlen(text) + 1);
     g_free(text);
     return kept;
-}
-
-struct v8_tenure v8_tenure_begin(const struct v8_heap *heap, const struct v8_tenure *before)
-{
-    struct v8_tenure tenure = {0};
-    v8_tenure_extend(heap, &tenure);
-    if (before && before->until + CLOSE_SUCCESSION_NS > heap->time)
-        tenure.since = tenure.until;
-    return tenure;
-}
-
-void v8_tenure_extend(const struct v8_heap *heap, struct v8_tenure *tenure)
-{
-    tenure->until = heap->host->now(heap->host->context);
 }
 
 static uint32_t read_type(const struct v8_heap *heap, uint64_t map)

@@ -2,8 +2,8 @@
  * The objects of one process's V8, and what has been learnt of them.
  *
  * An object goes by its tagged pointer, which is its address plus 1. The collector moves objects
- * and uses their memory again, so whatever is kept under an address must have been seen there
- * after the sample, and must not have taken another object's place in between.
+ * and uses their memory again, so what is kept under an address holds only for a time
+ * (v8_tenure.h).
  */
 #pragma once
 
@@ -40,12 +40,6 @@ enum v8_note {
     V8_NOTE_NO_CODE,     /* of a page: when it was searched in vain */
 };
 
-/* The samples for which an address is taken to mean one object. */
-struct v8_tenure {
-    uint64_t since; /* when it was first seen, if it has followed another object closely; else 0 */
-    uint64_t until; /* when it was last seen */
-};
-
 struct v8_bytes {
     const uint8_t *bytes;
     size_t size;
@@ -62,10 +56,6 @@ void v8_heap_begin(struct v8_heap *heap, uint64_t time);
 void *v8_heap_keep(struct v8_heap *heap, size_t size);
 /* Frees `text`, which may be NULL. */
 const char *v8_heap_keep_text(struct v8_heap *heap, char *text);
-
-/* For an object that has just been seen. `before` is what had its address, or NULL. */
-struct v8_tenure v8_tenure_begin(const struct v8_heap *heap, const struct v8_tenure *before);
-void v8_tenure_extend(const struct v8_heap *heap, struct v8_tenure *tenure);
 
 uint32_t v8_type_of_map(struct v8_heap *heap, uint64_t map);
 uint32_t v8_type(struct v8_heap *heap, uint64_t object);

@@ -17,11 +17,10 @@ static struct source_frame frame_at(const struct v8_function *function, uint32_t
         function->start_line, script->file, function->variant};
 }
 
-/* Whether the sample may have met what had this address before. */
 static bool is_too_new(const struct v8_heap *heap, const struct v8_tenure *tenure,
                        const struct v8_function *function)
 {
-    return heap->time < MAX(tenure->since, function->tenure.since);
+    return v8_tenure_is_too_new(heap, tenure) || v8_tenure_is_too_new(heap, &function->tenure);
 }
 
 static uint64_t recall(const struct v8_heap *heap, const Places *places, const void *owner,

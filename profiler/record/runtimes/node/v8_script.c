@@ -73,7 +73,7 @@ static char *read_file_name(struct v8_heap *heap, uint64_t name)
     return valid;
 }
 
-const struct v8_script *v8_script_read(struct v8_heap *heap, uint64_t object)
+static const struct v8_script *check_script(struct v8_heap *heap, uint64_t object)
 {
     uint64_t head[ID + 1];
     uint32_t type = v8_read_head(heap, object, head, sizeof(head));
@@ -84,8 +84,10 @@ const struct v8_script *v8_script_read(struct v8_heap *heap, uint64_t object)
     if (type != heap->layout.script_type)
         return NULL;
     struct v8_script *script = g_hash_table_lookup(heap->scripts, GSIZE_TO_POINTER(object));
-    if (script && script->id == head[ID])
+    if (script && script->id == head[ID]) {
+        v8_tenure_extend(heap, &script->tenure, 0);
         return script;
+    }
 
     const char *file = v8_heap_keep_text(heap, read_file_name(heap, head[NAME]));
     if (!file || !(script = v8_heap_keep(heap, sizeof(*script))))
@@ -97,6 +99,12 @@ const struct v8_script *v8_script_read(struct v8_heap *heap, uint64_t object)
         read_lines(heap, v8_field(heap, object, (uint64_t)SOURCE * V8_WORD), script);
     g_hash_table_insert(heap->scripts, GSIZE_TO_POINTER(object), script);
     return script;
+}
+
+const struct v8_script *v8_script_read(struct v8_heap *heap, uint64_t object)
+{
+    const struct v8_script *known = g_hash_table_lookup(heap->scripts, GSIZE_TO_POINTER(object));
+    return known && v8_tenure_lasts(heap, &known->tenure, 0) ? known : check_script(heap, object);
 }
 
 uint32_t v8_script_line(const struct v8_script *script, uint32_t position)

@@ -1,7 +1,7 @@
 /* A script's file and lines. V8 counts lines only on demand, so they are taken from the source. */
 #pragma once
 
-#include "profiler/record/runtimes/node/v8_heap.h"
+#include "profiler/record/runtimes/node/v8_tenure.h"
 
 struct v8_script {
     const char *file;
@@ -9,6 +9,7 @@ struct v8_script {
     uint32_t first_line;
     const uint32_t *line_ends; /* NULL if the source could not be read */
     size_t line_count;
+    struct v8_tenure tenure;
 };
 
 /* NULL if the object is no script. */

@@ -23,7 +23,7 @@ static bool is_return_address(void *context, uint64_t address)
 static uint64_t end_of_baseline_prologue(struct v8_process *process, uint64_t address)
 {
     const struct v8_code *code =
-        v8_is_generated(process, address) ? v8_code_at(&process->heap, address) : NULL;
+        v8_is_generated(process, address) ? v8_code_at(&process->heap, address, 0) : NULL;
     if (!code || code->tier != V8_BASELINE)
         return 0;
     uint32_t length = v8_baseline_prologue(code->table);
