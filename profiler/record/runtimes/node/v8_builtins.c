@@ -86,8 +86,9 @@ static bool starts_like_isolate(const struct memory *memory, uint64_t isolate)
 void v8_builtins_learn(struct v8_builtins *builtins, const struct v8_heap *heap, uint64_t isolate,
                        uint64_t pc)
 {
-    uint64_t key = (isolate ^ (pc >> 20 << 40)) * UINT64_C(0x9E3779B97F4A7C15);
-    uint64_t *try = &builtins->tries[(key >> 32) % V8_REMEMBERED_TRIES];
+    const uint64_t mixer = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t key = (isolate * mixer + pc / LARGEST_COPY) * mixer;
+    uint64_t *try = &builtins->tries[(key >> 48) % V8_REMEMBERED_TRIES];
     if (*try == key)
         return;
     *try = key;
