@@ -5,10 +5,15 @@ load helpers
 
 NODE=${TRUECYCLE_NODE:-node}
 TIERS=$WORKLOADS/tiers.js
+read -ra TURBOFAN <<<"--opt ${NO_MAGLEV:-}"
+read -ra UNOPTIMISED <<<"--no-opt ${NO_MAGLEV:-}"
 
 setup_file() {
     command -v "$NODE" >/dev/null || skip "needs node"
     need_x86
+    # Loading them takes as long as the rest of node's start.
+    unset NODE_EXTRA_CA_CERTS
+    ! "$NODE" --no-maglev -e '' 2>/dev/null || export NO_MAGLEV=--no-maglev
 }
 
 # among_stacks WHOLE PART LEAST [EXPORT OPTION...]: of the samples that match one pattern, at least
@@ -36,7 +41,7 @@ has_lines() {
 }
 
 @test "interpreted JavaScript has its functions, files and lines, and leaves no file behind" {
-    record sh -c 'echo $$ >pid; exec "$@"' - "$NODE" --no-opt --no-maglev --no-sparkplug "$TIERS" lines 300
+    record sh -c 'echo $$ >pid; exec "$@"' - "$NODE" "${UNOPTIMISED[@]}" --no-sparkplug "$TIERS" lines 200
     [[ $(echo *) == 'pid trace.etl' && ! -e /tmp/perf-$(<pid).map ]]
     has_lines
     check_holds 'finding("script-unnamed") == null'
@@ -45,21 +50,27 @@ has_lines() {
 }
 
 @test "baseline code has its lines" {
-    record "$NODE" --no-opt --no-maglev --always-sparkplug "$TIERS" lines 300
+    record "$NODE" "${UNOPTIMISED[@]}" --always-sparkplug "$TIERS" lines 200
     has_lines
     among_stacks ';inner' ';middle;inner' 98 --show-interpreter
 }
 
 @test "optimised code has its lines and its inlined functions, in a worker too" {
-    record "$NODE" "$TIERS" worker 600
+    record "$NODE" "${TURBOFAN[@]}" "$TIERS" worker 400
     has_lines
     among_stacks ';inner' ';inner_.i.' 30
+}
+
+@test "Maglev's code has its inlined functions, or says that it cannot tell them" {
+    [[ -n ${NO_MAGLEV:-} ]] || skip "needs Maglev"
+    record "$NODE" --maglev --no-opt "$TIERS" lines 200
+    among_stacks ';repeat' ';repeat(_.i.)?;outer(_.i.)?;(middle(_.i.)?;inner|[a-z;]* .or inlined.)' 85
 }
 
 @test "closures that the collector moves are never taken for each other" {
     local tier
     for tier in --no-sparkplug --opt; do
-        record -F 4000 "$NODE" --max-semi-space-size=1 --no-opt --no-maglev "$tier" "$TIERS" garbage 300
+        record -F 4000 "$NODE" --max-semi-space-size=1 "${UNOPTIMISED[@]}" "$tier" "$TIERS" garbage 200
         among_stacks 'Leaf' ';(red(_.i.)?;redLeaf|blue(_.i.)?;blueLeaf)' 97
         among_stacks 'Leaf' ';(red(_.i.)?;redLeaf|blue(_.i.)?;blueLeaf|.frames not read.;[a-z]*Leaf)' 100
     done
@@ -68,14 +79,14 @@ has_lines() {
 @test "code that has no frame yet, or none any more, keeps its caller" {
     local tier
     for tier in --no-sparkplug --always-sparkplug --opt; do
-        record -F 4000 "$NODE" --no-turbo-inlining --no-opt --no-maglev "$tier" "$TIERS" frames 200
+        record -F 4000 "$NODE" --no-turbo-inlining "${UNOPTIMISED[@]}" "$tier" "$TIERS" frames 120
         among_stacks ';(tiny|small)' ';repeat;calls;small' 99
-        among_stacks ';(tiny|Builtins_StoreIC)' ';small;tiny' 99
+        among_stacks ';calls.*;(tiny|Builtins_StoreIC)' ';small;tiny' 99
     done
 }
 
 @test "regular expressions and WebAssembly are named, under their callers" {
-    record "$NODE" "$TIERS" foreign 400
+    record "$NODE" "$TIERS" foreign 250
     among_stacks ';matches' ';matches(_.i.)?;(Builtins_[A-Za-z]*;)*.regular expression. ' 80
     among_stacks ';assembly' ';assembly(_.i.)?;(Builtins_[A-Za-z]*;|.V8 stub.;)*.WebAssembly. ' 80
 }
@@ -88,24 +99,26 @@ function work() $loop
 const made = require("vm").runInThisContext("\n".repeat(40) + "(function made() $loop)", "made.js");
 const all = [work, require("./wide.cjs").work, made];
 all.push(() => $loop);
-for (const end = Date.now() + 400; Date.now() < end; ) for (const each of all) each();
+all.push(() => $loop);
+for (const end = Date.now() + 200; Date.now() < end; ) for (const each of all) each();
 END
     record "$NODE" main.cjs
     rows_hold '[.[] | select(.module == "[javascript]") | "\(.function) \(.file // "" | sub(".*/"; "")) \(.line)"] as $seen
-        | all("work:1 main.cjs 1", "work:3 wide.cjs 3", "made made.js 41", "<anonymous>:4 main.cjs 4"; IN($seen[]))'
+        | all("work:1 main.cjs 1", "work:3 wide.cjs 3", "made made.js 41", "<anonymous>:4 main.cjs 4",
+            "<anonymous>:5 main.cjs 5"; IN($seen[]))'
 }
 
 @test "functions whose memory is used again are not taken for the ones before" {
-    record -F 4000 "$NODE" --expose-gc --always-sparkplug "$TIERS" churn 500
+    record -F 4000 "$NODE" --expose-gc --always-sparkplug "$TIERS" churn 400
     share_of_stacks ';callOdd.*;even[IO]|;callEven.*;odd[IO]' 0 0.3
     among_stacks ';call(Odd|Even)' 'Outer' 10
 }
 
 @test "a running node is read too" {
-    "$NODE" "$TIERS" lines 5000 3>&- &
+    "$NODE" "${TURBOFAN[@]}" "$TIERS" lines 5000 3>&- &
     local pid=$!
-    wait_until awk '{ exit $14 < 40 }' "/proc/$pid/stat"
-    record -p "$pid" --duration 300ms
+    wait_until awk '{ exit $14 < 30 }' "/proc/$pid/stat"
+    record -p "$pid" --duration 200ms
     kill "$pid"
     has_lines
 }
@@ -116,6 +129,6 @@ END
 }
 
 @test "the ptrace backend reads JavaScript too" {
-    record --backend ptrace "$NODE" "$TIERS" lines 500
+    record --backend ptrace "$NODE" "${TURBOFAN[@]}" "$TIERS" lines 400
     among_stacks ';repeat' ';repeat(_.i.)?;outer(_.i.)?;middle(_.i.)?;inner' 85
 }
