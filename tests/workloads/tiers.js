@@ -46,7 +46,7 @@ function makeBlue(count) {
 }
 
 function closures() {
-  for (let i = 0; i < 100; i++) (Math.random() < 0.5 ? makeRed : makeBlue)(30)();
+  for (let i = 0; i < 1000; i++) (Math.random() < 0.5 ? makeRed : makeBlue)(2)();
 }
 
 // Calls so short that much of the time goes to making and leaving frames.
