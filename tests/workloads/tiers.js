@@ -125,3 +125,6 @@ const works = {
   worker: () => new Worker(new URL(import.meta.url), { workerData: ["lines", milliseconds] }),
 };
 works[work]();
+
+// Frames can be read only while their process lives.
+setTimeout(() => {}, 30);
