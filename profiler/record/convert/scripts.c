@@ -38,6 +38,7 @@ struct runtime {
     uint32_t module; /* its file; 0 if the process has no such runtime */
     struct exports exports;
     uint64_t bias;
+    uint64_t file_offset; /* of the mapping that gave the bias */
     struct reader_host host;
     void *reader;
     bool is_refused;
@@ -128,6 +129,11 @@ static bool is_generated(void *runtime, uint64_t address)
     return is_generated_in(((const struct runtime *)runtime)->hosts, address);
 }
 
+static uint64_t now(void *runtime)
+{
+    return world_now(((const struct runtime *)runtime)->hosts->scripts->world);
+}
+
 static uint64_t first_place_of(size_t kind)
 {
     return FIRST_PLACE + kind * PLACES_LIMIT;
@@ -172,7 +178,8 @@ static void try_to_open(struct runtime *runtime)
                                          is_generated,
                                          runtime,
                                          hosts->pid,
-                                         scripts->python_sites};
+                                         scripts->python_sites,
+                                         now};
     g_autofree char *problem = NULL;
     runtime->reader = kinds[runtime->kind]->open(&runtime->host, &problem);
     if (problem)
@@ -227,10 +234,14 @@ void scripts_notice(Scripts *scripts, ScriptHosts **hosts, uint32_t pid, Address
             continue;
         module->has_no_runtime = false;
         *hosts = *hosts ? *hosts : hosts_new(scripts, pid, space);
-        if (!(*hosts)->runtimes[kind].module)
-            add_runtime(*hosts, (struct runtime){NULL, kind, module->id, exports,
-                                                 mapping->start - mapping->file_offset -
-                                                     module->code_bias});
+        /* V8 maps a part of its code once more, perhaps at a lower address. */
+        const struct runtime *known = &(*hosts)->runtimes[kind];
+        if (!known->module || (known->module == module->id && !known->reader &&
+                               mapping->file_offset < known->file_offset))
+            add_runtime(*hosts,
+                        (struct runtime){NULL, kind, module->id, exports,
+                                         mapping->start - mapping->file_offset - module->code_bias,
+                                         mapping->file_offset});
     }
 }
 
