@@ -36,20 +36,15 @@ def programs(bench: Bench) -> Iterator[tuple[str, Workload]]:
     yield "Node", timed(["node", str(ROOT / "node_modules/typescript/bin/tsc"), "-p", str(ROOT)])
 
 
-def recorders(bench: Bench, name: str) -> dict[str, list[str]]:
+def recorders(bench: Bench) -> dict[str, list[str]]:
     trace = str(bench.scratch / "runtime")
-    ways: dict[str, list[str]] = {
+    return {
         "bare": [],
         "perf record -g": [*bench.perf, "record", "-N", "-B", "--no-bpf-event", "-F", "997", "-g",
                            "-o", trace, "--"],
         "record --no-runtimes": [bench.truecycle, "record", "--no-runtimes", "-o", trace, "--"],
         "record": [bench.truecycle, "record", "-o", trace, "--"],
     }
-    py_spy = shutil.which("py-spy", path=str(bench.build / "runtimes/py-spy/bin"))
-    if name == "Python" and py_spy:
-        ways["py-spy --native"] = [py_spy, "record", "--native", "--rate", "997", "--format", "raw",
-                                   "-o", trace, "--"]
-    return ways
 
 
 def elapsed(bench: Bench, recorder: list[str], workload: Workload) -> float:
@@ -58,11 +53,23 @@ def elapsed(bench: Bench, recorder: list[str], workload: Workload) -> float:
     return next(float(line) for line in output.splitlines() if line[:1].isdigit())
 
 
+def compare_with_py_spy(bench: Bench, workload: Workload) -> None:
+    """Once, since it takes so long. It may fail as the program ends."""
+    py_spy = shutil.which("py-spy", path=str(bench.build / "runtimes/py-spy/bin"))
+    if not py_spy:
+        print("  py-spy is not installed: that needs micromamba")
+        return
+    recorder = ["sh", "-c", '"$@" || true', "-", py_spy, "record", "--native", "--rate", "997",
+                "--format", "raw", "-o", str(bench.scratch / "runtime"), "--"]
+    slowdown = 100 * (elapsed(bench, recorder, workload) / elapsed(bench, [], workload) - 1)
+    print(f"  {'py-spy --native':<32}{slowdown:+7.1f} % (one run)", flush=True)
+
+
 def runtimes(bench: Bench) -> None:
     for name, workload in programs(bench):
         if bench.workloads and name not in bench.workloads:
             continue
-        ways = recorders(bench, name)
+        ways = recorders(bench)
         slowdowns: dict[str, list[float]] = {way: [] for way in ways}
         for _ in range(bench.rounds):
             times = {way: elapsed(bench, ways[way], workload)
@@ -74,3 +81,5 @@ def runtimes(bench: Bench) -> None:
             aim = f"under {MOST_SLOWDOWN}: {judge(slowdowns[way], MOST_SLOWDOWN)}"
             print(f"  {way:<32}{describe(slowdowns[way]):<34}{aim if way == 'record' else ''}",
                   flush=True)
+        if name == "Python":
+            compare_with_py_spy(bench, workload)

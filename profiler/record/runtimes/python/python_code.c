@@ -10,7 +10,7 @@ enum {
 
     LARGEST_LINE_TABLE = 4 << 20,
     MOST_CACHED_BYTES = 16 << 20,
-    BYTES_FOR_EACH_CODE = 256,
+    BYTES_FOR_EACH_CODE = 512,
 
     /* The state of a string. */
     WIDTH_MASK = 7,
@@ -103,18 +103,15 @@ static struct python_code *read_code(const struct python_layout *layout,
     uint64_t file = python_field(head, layout->at[CODE_FILE]);
     struct python_code *code = g_new(struct python_code, 1);
     *code = (struct python_code){
-        read_text(layout, memory, name),
-        read_text(layout, memory, file),
+        read_text(layout, memory, name), read_text(layout, memory, file),
         .first_line = (uint32_t)python_field(head, layout->at[CODE_FIRST_LINE]),
         .length = python_field(head, layout->at[OBJECT_SIZE]),
-        .lines = read_lines(layout, memory, python_field(head, layout->at[CODE_LINES])),
-        .last_index = -1};
+        .lines = read_lines(layout, memory, python_field(head, layout->at[CODE_LINES]))};
     if (!code->name || !code->file) {
         code_free(code);
         return NULL;
     }
     code->is_shim = name == file && g_str_equal(code->name, "__init__");
-    code->last_line = code->first_line;
     code->identity = python_hash(python_hash(code->first_line, code->name, strlen(code->name) + 1),
                                  code->file, strlen(code->file));
     return code;
@@ -205,8 +202,11 @@ static uint32_t signed_number(const uint8_t *next, const uint8_t *end)
 
 uint32_t python_code_line(struct python_code *code, int64_t index)
 {
-    if (index == code->last_index)
-        return code->last_line;
+    if (index < 0)
+        return code->first_line;
+    size_t slot = (size_t)index % G_N_ELEMENTS(code->recent);
+    if (code->recent[slot].count == index + 1)
+        return code->recent[slot].line;
     size_t size;
     const uint8_t *table = g_bytes_get_data(code->lines, &size);
     uint32_t line = code->first_line;
@@ -221,6 +221,6 @@ uint32_t python_code_line(struct python_code *code, int64_t index)
         else if (form > FORM_SAME_LINE && form < FORM_NO_COLUMNS)
             line += form - FORM_SAME_LINE;
     }
-    code->last_index = index;
-    return code->last_line = line;
+    code->recent[slot].count = (uint32_t)(index + 1);
+    return code->recent[slot].line = line;
 }

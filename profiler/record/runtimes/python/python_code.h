@@ -17,8 +17,9 @@ struct python_code {
     uint64_t first_read, last_read, last_check;
     uint64_t length, copies; /* in instructions; the address of the threads' copies of them */
     GBytes *lines;
-    int64_t last_index;
-    uint32_t last_line;
+    struct {
+        uint32_t count, line; /* `count` is the index + 1 */
+    } recent[32];
 };
 
 typedef struct python_codes PythonCodes;
