@@ -90,7 +90,8 @@ static enum unwind_step leave_builtin(struct v8_process *process, const struct s
     }
     const struct v8_leaf leaf = {process->heap.memory, stack,  0, is_in_doubt,
                                  is_return_address,    process};
-    if (v8_leaf_step(&leaf, registers))
+    /* The deoptimiser makes frames that return to the start of a builtin, and not to a call. */
+    if ((!is_return || is_return_address(process, pc)) && v8_leaf_step(&leaf, registers))
         return UNWIND_STEP_TAKEN;
     if (is_return)
         *pair_map_slot(notes, pc, V8_NOTE_HAS_FRAME) = true;
