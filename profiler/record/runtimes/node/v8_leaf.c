@@ -9,6 +9,7 @@ enum {
     MOST_TARGETS = 64,
     REMEMBERED_STORES = 16,
     WINDOW = 512,
+    REMEMBERED_INSTRUCTIONS = 16381,
 };
 
 enum outcome {
@@ -140,12 +141,29 @@ static const uint8_t *fetch(struct run *run, uint64_t address)
     return run->window_size >= INSTRUCTION_MOST_BYTES ? run->window : NULL;
 }
 
+/* Decoding costs more than all the rest, and depends only on the bytes and their address. */
+static struct instruction decode(const uint8_t *bytes, uint64_t address)
+{
+    static struct decoded {
+        uint64_t address;
+        uint8_t bytes[INSTRUCTION_MOST_BYTES];
+        struct instruction instruction;
+    } cache[REMEMBERED_INSTRUCTIONS];
+    struct decoded *known = &cache[address % REMEMBERED_INSTRUCTIONS];
+    if (known->address != address || memcmp(known->bytes, bytes, sizeof(known->bytes)) != 0) {
+        *known =
+            (struct decoded){address, .instruction = instruction_decode(bytes, address, false)};
+        memcpy(known->bytes, bytes, sizeof(known->bytes));
+    }
+    return known->instruction;
+}
+
 static enum outcome execute(struct run *run, struct path *path)
 {
     const uint8_t *bytes = fetch(run, path->address);
     if (!bytes)
         return DEAD_END;
-    struct instruction instruction = instruction_decode(bytes, path->address, false);
+    struct instruction instruction = decode(bytes, path->address);
     path->address += instruction.size;
     /* An SP that skips arguments may stay as it is, since the return address is pushed anew. */
     for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
