@@ -299,6 +299,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/survivors.c profiler/record/survivors.h \
 	profiler/record/target/launch.c profiler/record/target/launch.h \
 	profiler/record/target/priority.c profiler/record/target/priority.h \
+	profiler/record/target/python_target.c profiler/record/target/python_target.h \
 	profiler/record/target/repeated_input.c profiler/record/target/repeated_input.h \
 	profiler/record/target/signals.c profiler/record/target/signals.h \
 	profiler/record/target/target.c profiler/record/target/target.h \

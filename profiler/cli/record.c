@@ -9,20 +9,28 @@
 #include "profiler/cli/input.h"
 #include "profiler/cli/record_options.h"
 #include "profiler/cli/record_progress.h"
+#include "profiler/record/target/python_target.h"
 
 #define DEFAULT_EVENTS "cycles,instructions,ref-cycles"
 
 enum {
+    PYTHON_HZ = 499, /* each of its samples costs a context switch */
     MAX_HZ = 100000, /* the kernel's timer fires at most every 10 us */
     ETL_TICK_NS = 100,
     SHORTEST_KEEP_NS = 100 * MS,
     SMALLEST_SIZE = 64 << 10,
 };
 
-static bool choose_period(const struct command *command, const struct pmu_machine *machine,
-                          const char *rate_text, const char *period_text, uint64_t *period_ns)
+static guint64 default_rate(const struct pmu_machine *machine, const RecordOptions *given)
 {
-    guint64 rate = pmu_default_timer_hz(machine);
+    bool takes_glances =
+        !given->no_runtimes && !given->no_stacks && python_target_is_likely(&given->target.options);
+    return MIN(pmu_default_timer_hz(machine), takes_glances ? PYTHON_HZ : MAX_HZ);
+}
+
+static bool choose_period(const struct command *command, guint64 rate, const char *rate_text,
+                          const char *period_text, uint64_t *period_ns)
+{
     if (rate_text && period_text) {
         cli_usage_error(command, "-F and -c both set the rate; give one of them");
         return false;
@@ -95,8 +103,8 @@ static int run(const struct command *command, char **argv)
     struct recording_options options = {given.target.options, NULL,
                                         given.output ? given.output : DEFAULT_TRACE, !given.plain};
     guint64 event_period = 0;
-    if (!choose_period(command, &backend.machine, given.rate, given.events ? NULL : given.period,
-                       &request.timer_period_ns) ||
+    if (!choose_period(command, default_rate(&backend.machine, &given), given.rate,
+                       given.events ? NULL : given.period, &request.timer_period_ns) ||
         !cli_number(command, "-c", given.events ? given.period : NULL, 1, PMU_MAX_PERIOD,
                     &event_period) ||
         !cli_time(command, "--delay", given.delay, 0, &options.delay_ns) ||

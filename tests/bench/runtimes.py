@@ -12,7 +12,7 @@ ROOT = WORKLOADS.parent.parent
 PYTHON_WORK = """import ast, difflib, inspect, time
 source = inspect.getsource(difflib)
 start = time.monotonic()
-for _ in range(40):
+for _ in range(120):
     ast.dump(ast.parse(source))
 print(time.monotonic() - start)
 """
@@ -42,7 +42,7 @@ def recorders(bench: Bench) -> dict[str, list[str]]:
         "bare": [],
         "perf record -g": [*bench.perf, "record", "-N", "-B", "--no-bpf-event", "-F", "997", "-g",
                            "-o", trace, "--"],
-        "record --no-runtimes": [bench.truecycle, "record", "--no-runtimes", "-o", trace, "--"],
+        "record -F 997": [bench.truecycle, "record", "-F", "997", "-o", trace, "--"],
         "record": [bench.truecycle, "record", "-o", trace, "--"],
     }
 
@@ -59,7 +59,7 @@ def compare_with_py_spy(bench: Bench, workload: Workload) -> None:
     if not py_spy:
         print("  py-spy is not installed: that needs micromamba")
         return
-    recorder = ["sh", "-c", '"$@" || true', "-", py_spy, "record", "--native", "--rate", "997",
+    recorder = ["sh", "-c", '"$@" || true', "-", py_spy, "record", "--native", "--rate", "499",
                 "--format", "raw", "-o", str(bench.scratch / "runtime"), "--"]
     slowdown = 100 * (elapsed(bench, recorder, workload) / elapsed(bench, [], workload) - 1)
     print(f"  {'py-spy --native':<32}{slowdown:+7.1f} % (one run)", flush=True)
@@ -70,6 +70,8 @@ def runtimes(bench: Bench) -> None:
         if bench.workloads and name not in bench.workloads:
             continue
         ways = recorders(bench)
+        if name != "Python":
+            del ways["record -F 997"]  # which is their default
         slowdowns: dict[str, list[float]] = {way: [] for way in ways}
         for _ in range(bench.rounds):
             times = {way: elapsed(bench, ways[way], workload)

@@ -32,7 +32,7 @@ handlers_are_right() {
 }
 
 @test "python: functions have their file and line, and the interpreter is folded away" {
-    handlers_are_right 600 0.1
+    handlers_are_right 600 0.1 -F 997
     share_of_stacks '^python3;_start;.*;<module>[^;]*;main[^;]*;Renderer.handle;work;count [0-9]+$' 1
     share_of_stacks '_PyEval_EvalFrameDefault;.*handle' 0 0
     report_holds 'row("count").module == "[python]" and (finding("script-unnamed") | not)'
@@ -41,6 +41,14 @@ handlers_are_right() {
     truecycle export --format folded --show-interpreter | grep ';work;_PyEval_EvalFrameDefault;.*render_in_c' >/dev/null
     truecycle export -o profile.pb.gz
     zgrep -aq Renderer.handle profile.pb.gz
+}
+
+@test "python: the default rate is lower, also for a script" {
+    printf '#!%s\n' "$PYTHON" >script && chmod +x script
+    record ./script
+    report_holds '.sources[0].period == 2004000'
+    record --no-runtimes ./script
+    report_holds '.sources[0].period == 1003000'
 }
 
 @test "python: calls that nest through C keep their order" {

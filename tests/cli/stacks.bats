@@ -9,7 +9,7 @@ agrees_with_libunwind() {
 }
 
 @test "99 % of python3's stacks reach their root" {
-    record /usr/bin/python3 "$WORKLOADS/interpreter.py" 1.5
+    record -F 997 /usr/bin/python3 "$WORKLOADS/interpreter.py" 1.5
     check_holds '.complete_stacks >= 0.99 and .samples > 1000'
     share_of_stacks '^python3;_start;.*;(Py_BytesMain|<module>)[; ]' 98
 }
