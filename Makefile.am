@@ -230,6 +230,7 @@ libtruecycle_a_SOURCES = \
 	profiler/output/page/page_comparison.c \
 	profiler/output/page/page_locks.c profiler/output/page/page_locks.h \
 	profiler/output/page/page_trace.c \
+	profiler/output/page/page_waits.c profiler/output/page/page_waits.h \
 	profiler/output/text/checkup.c profiler/output/text/checkup.h \
 	profiler/output/text/comparison_text.c profiler/output/text/comparison_text.h \
 	profiler/output/text/dump.c profiler/output/text/dump.h \

@@ -3,7 +3,10 @@ import { chromium } from "playwright-core";
 
 /** @returns {Promise<import("playwright-core").Browser>} */
 export function launchChromium() {
-  return chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+  return chromium.launch({
+    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+    args: ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"],
+  });
 }
 
 /** Drags over the ruler, between two fractions of its width. */

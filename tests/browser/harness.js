@@ -51,6 +51,7 @@ export function compile(source, output, ...flags) {
 export async function open(test, file, fragment = "", options = {}) {
   const url = pathToFileURL(join(scratch, file)).href;
   const page = await browser.newPage({ viewport: { width: 1280, height: 1400 }, ...options });
+  page.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT_MS ?? 30000));
   const faults = [];
   page.on("console", (message) => faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -78,6 +79,31 @@ export async function fragmentOf(page) {
   await page.waitForURL((url) => url.href === href);
   return new URLSearchParams(new URL(href).hash.slice(1));
 }
+
+export const press = (page, name) =>
+  page.getByRole("button", { name, exact: true }).first().click();
+export const chosen = async (page, name) => (await fragmentOf(page)).get(name);
+export const rangeOf = async (page) => [
+  "--range",
+  `${await chosen(page, "from")}s`,
+  `${await chosen(page, "to")}s`,
+];
+export const focusedText = (page) => page.evaluate(() => document.activeElement.textContent);
+
+/** Runs in the page: how many of a canvas's pixels have a colour of the theme, in CSS pixels `from` to `to` down. */
+export function countPixels(canvas, [colour, from = 0, to = canvas.height]) {
+  const hex = getComputedStyle(document.body).getPropertyValue(`--${colour}`);
+  const wanted = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+  const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+  copy.drawImage(canvas, 0, 0);
+  const { data } = copy.getImageData(0, from, canvas.width, to - from);
+  let count = 0;
+  for (let at = 0; at < data.length; at += 4)
+    count += data[at + 3] > 200 && wanted.every((part, i) => Math.abs(data[at + i] - part) < 3);
+  return count;
+}
+
+export const pixelsOf = (canvas, ...colourAndRows) => canvas.evaluate(countPixels, colourAndRows);
 
 /** The first figure in `text` is `wanted`, to the digits that it shows. */
 export function assertShows(text, wanted) {

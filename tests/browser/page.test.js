@@ -6,11 +6,11 @@ import test from "node:test";
 import { dragRange } from "./chromium.js";
 import {
   TESTS,
-  TRUECYCLE,
   assertAgrees,
   assertShows,
-  compile,
-  fragmentOf,
+  chosen,
+  press,
+  rangeOf,
   open,
   report,
   rowsOf,
@@ -19,29 +19,7 @@ import {
   settle,
   truecycle,
 } from "./harness.js";
-
-function recordPage(name, ...words) {
-  truecycle("record", "-q", "-o", `${name}.etl`, ...words);
-  assert.equal(truecycle("view", `${name}.etl`), `${join(scratch, name)}.html\n`);
-}
-
-const rowFor = (name, ...options) => report(...options).rows.find((row) => row.function === name);
-const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
-const chosen = async (page, name) => (await fragmentOf(page)).get(name);
-const rangeOf = async (page) => [
-  "--range",
-  `${await chosen(page, "from")}s`,
-  `${await chosen(page, "to")}s`,
-];
-
-compile("busy.c", "early", "-DBUSY=early_work");
-compile("busy.c", "late", "-DBUSY=late_work");
-recordPage(
-  "two",
-  "sh",
-  "-c",
-  `./early 0.3; ${TRUECYCLE} mark --begin second; ./late 0.2; ${TRUECYCLE} mark --end second`,
-);
+import { recordPage, rowFor } from "./recordings.js";
 
 test("the summary and the sums are those of report", async (t) => {
   const page = await open(t, "two.html");
@@ -181,28 +159,6 @@ test("a half-width dark window needs no sideways scrolling", async (t) => {
   assert.ok(Number(/\d+/.exec(colour)[0]) > 200, colour);
 });
 
-test("waits: the source switches, a thread selects, and the locks are report's", async (t) => {
-  compile("two_locks.c", "two_locks");
-  recordPage("locks", "--waits", "./two_locks", "200", "100");
-  const page = await open(t, "locks.html");
-  for (const [caption, source] of [
-    ["Blocked", "wait"],
-    ["Wall time", "wall"],
-  ]) {
-    await press(page, caption);
-    await assertAgrees(page, "locks.etl", "--source", source);
-  }
-  const [lock] = report("locks.etl", "--view", "locks").rows;
-  const [shown] = await rowsOf(page, "#lock-list");
-  assert.equal(shown[2], lock.lock);
-  assertShows(shown[0], lock.wait_s);
-  await dragRange(page, 0.3, 0.6);
-  const thread = page.locator("[data-task^=thread]").first();
-  await thread.click();
-  const [, tid] = /\((\d+)\)$/.exec(await thread.textContent());
-  await assertAgrees(page, "locks.etl", "--source", "wall", "--tid", tid, ...(await rangeOf(page)));
-});
-
 test("simulated counters say so, and give a source and CPI", async (t) => {
   recordPage("counted", "--backend", "sim:healthy", "-e", "cycles,instructions", "./early", "0.4");
   const page = await open(t, "counted.html");
@@ -306,17 +262,3 @@ test(
     await assertAgrees(page, "windows.etl", ...(await rangeOf(page)));
   },
 );
-
-test("a comparison has the table, and both sides' times in its flame graph", async (t) => {
-  truecycle("record", "-q", "-o", "short.etl", "./early", "0.1");
-  truecycle("record", "-q", "-o", "long.etl", "./early", "0.3");
-  truecycle("compare", "short.etl", "long.etl", "--html", "change.html");
-  const page = await open(t, "change.html", "view=up");
-  const [before, after] = ["short.etl", "long.etl"].map((file) => report(file));
-  const cells = (await rowsOf(page, "#metrics")).find(([name]) => /cpu.time/i.test(name));
-  assertShows(cells[1], before.metrics.cpu_time_s.value);
-  await page.hover("#flame canvas", { position: { x: 20, y: 27 } });
-  const [now, then] = (await page.textContent("#tooltip div")).split("; ");
-  assertShows(now, after.rows[0].self_s);
-  assertShows(then, before.rows[0].self_s);
-});

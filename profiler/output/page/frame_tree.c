@@ -64,9 +64,10 @@ uint32_t frame_tree_function(FrameTree *tree, uint32_t function)
         return tree->function_of[function];
     const struct function *found = profile_function(tree->profile, function);
     const struct profile_module *module = profile_module(tree->profile, found->module);
-    struct tree_function wanted = {found->name,
-                                   found->kind == FUNCTION_MARKER ? NULL : module->name,
-                                   found->kind, module->kind == FRAME_KERNEL};
+    struct tree_function wanted = {
+        found->name, found->kind == FUNCTION_MARKER ? NULL : module->name, found->kind,
+        module->kind == FRAME_KERNEL,
+        module->kind == FRAME_INTERPRETED || module->kind == FRAME_GENERATED};
     g_autofree char *lump = tree->across_builds && found->kind == FUNCTION_UNNAMED
                                 ? g_strdup_printf("[unnamed in %s]", module->name)
                                 : NULL;

@@ -14,6 +14,7 @@ struct tree_function {
     const char *name, *module; /* the latter NULL for a marker */
     enum function_kind kind;
     bool in_kernel;
+    bool in_script; /* of a runtime, whether it was interpreted or compiled on the way */
     uint32_t place; /* its first line that was seen, in the order of the file */
 };
 

@@ -60,9 +60,9 @@ static void describe_tree(json_t *description, const FrameTree *tree)
     for (guint i = 0; i < tree->functions->len; i++) {
         const struct tree_function *function = TREE_AT(tree, functions, tree_function, i);
         json_array_append_new(functions,
-                              json_pack("[o, o, i, b, i]", json_text(i ? function->name : "all"),
+                              json_pack("[o, o, i, b, b, i]", json_text(i ? function->name : "all"),
                                         index_in(texts, known, function->module), function->kind,
-                                        function->in_kernel, function->place));
+                                        function->in_kernel, function->in_script, function->place));
     }
     for (guint i = 0; i < tree->places->len; i++)
         json_array_append_new(
@@ -123,6 +123,7 @@ static char *script_hash(void)
     return g_base64_encode(digest, sizeof(digest));
 }
 
+/* The script comes first, so that it can tell when a file's data was cut off. */
 static GBytes *wrap(const GByteArray *data)
 {
     g_autoptr(GBytes) zipped = gzipped(data);
@@ -139,12 +140,13 @@ static GBytes *wrap(const GByteArray *data)
                     "<title>truecycle</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n",
                     page_style,
                     "</style>\n"
-                    "<main><p>Loading. This page needs JavaScript.</p></main>\n"
-                    "<script type=\"application/octet-stream\" id=\"data\">",
-                    encoded,
-                    "</script>\n"
+                    "<main><p>Loading. If this stays, JavaScript is off or the file is "
+                    "incomplete.</p></main>\n"
                     "<script type=\"module\">",
-                    page_script, "</script>\n</html>\n", NULL);
+                    page_script,
+                    "</script>\n"
+                    "<script type=\"application/octet-stream\" id=\"data\">",
+                    encoded, "</script>\n</html>\n", NULL);
     return g_bytes_new_take(page, strlen(page));
 }
 

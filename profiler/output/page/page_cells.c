@@ -52,6 +52,8 @@ GArray *page_cells_gather(const Profile *profile, const struct cell_request *req
     struct query query = {.columns = {PLAIN("from_ns"), PLAIN("until_ns"), PLAIN("weight"),
                                       PLAIN("thread_index"), PLAIN("stack_id"), PLAIN("index")}};
     query_add_condition(&query, "part", COMPARE_EQUAL, integer_value(request->part));
+    if (request->start)
+        request->start(request->context, resolution);
     bool fits =
         selected_samples_visit(profile, &request->selection, &query, add_row, &gathering, error);
     pair_map_clear(&gathering.instants);

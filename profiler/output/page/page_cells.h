@@ -25,7 +25,8 @@ struct cell_request {
     enum row_part part;
     cell_subject *subject;
     void *context;
-    double unit; /* the weight of an amount of 1 */
+    double unit;                                       /* the weight of an amount of 1 */
+    void (*start)(void *context, uint64_t resolution); /* before each gathering; may be NULL */
 };
 
 /* NULL on an error, or without one if there would be more than `most`. */

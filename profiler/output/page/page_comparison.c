@@ -25,6 +25,22 @@ static json_t *grid_of(const Comparison *comparison, const GPtrArray *rows)
     return grid;
 }
 
+/* Each side's mean, by the name of a row. */
+static json_t *means_of(const Comparison *comparison)
+{
+    json_t *rows = json_array();
+    for (guint i = 0; i < comparison->functions->len; i++) {
+        const struct compared_row *row = comparison->functions->pdata[i];
+        json_t *means = json_array();
+        for (guint side = 0; side < comparison->sides->len; side++) {
+            const struct series *runs = &row->values[side].runs;
+            json_array_append_new(means, runs->count ? json_real(runs->mean) : json_null());
+        }
+        json_array_append_new(rows, json_pack("[o, o]", json_text(row->name), means));
+    }
+    return rows;
+}
+
 static bool add_profile(FrameTree *tree, const Profile *profile, const struct choice *choice,
                         double share, GArray *cells, bool *in_seconds, GError **error)
 {
@@ -81,10 +97,10 @@ GBytes *page_of_comparison(const Comparison *comparison, const struct choice *ch
             return NULL;
     }
     json_t *about =
-        json_pack("{s:o, s:o, s:o, s:o, s:b}", "sides", comparison_json_sides(comparison),
+        json_pack("{s:o, s:o, s:o, s:o, s:o, s:b}", "sides", comparison_json_sides(comparison),
                   "metrics", grid_of(comparison, comparison->metrics), "functions",
-                  grid_of(comparison, comparison->functions), "findings",
-                  json_findings(comparison->warnings), "inSeconds", in_seconds);
+                  grid_of(comparison, comparison->functions), "means", means_of(comparison),
+                  "findings", json_findings(comparison->warnings), "inSeconds", in_seconds);
     return page_assemble(json_pack("{s:o}", "comparison", about), &tree, series,
                          comparison->sides->len);
 }

@@ -7,6 +7,7 @@
 #include "profiler/analysis/views/function_cpi.h"
 #include "profiler/output/export/json.h"
 #include "profiler/output/page/page_locks.h"
+#include "profiler/output/page/page_waits.h"
 
 enum {
     MOST_CELLS = 1500000,
@@ -195,6 +196,15 @@ static json_t *describe_totals(const Profile *profile, const struct selection *s
     return totals;
 }
 
+/* Null if the command did not fail. */
+static json_t *describe_failure(const Profile *profile)
+{
+    int32_t status = profile_failure_status(profile);
+    return status == 0 ? json_null()
+                       : json_pack("{s:i, s:o}", "status", status, "signal",
+                                   json_text(status > 128 ? g_strsignal(status - 128) : NULL));
+}
+
 static json_t *describe(const Profile *profile, const struct selection *selection,
                         uint64_t resolution)
 {
@@ -206,6 +216,10 @@ static json_t *describe(const Profile *profile, const struct selection *selectio
         "resolution", seconds(resolution), "isBinned", resolution != CELLS_FINEST_NS, "part",
         describe_part(selection), "totals", describe_totals(profile, selection), "firstSource",
         selection->source, "cpi", describe_cpi(profile));
+    json_object_update_new(description,
+                           json_pack("{s:o, s:b, s:b}", "failure", describe_failure(profile),
+                                     "hasWakers", profile->tells.wakers, "hasAllWaits",
+                                     profile->tells.waits && !selection->filter));
     describe_tasks(profile, description);
     describe_moments(profile, description);
     return description;
@@ -218,6 +232,7 @@ GBytes *page_of_trace(const Profile *profile, const struct selection *selection,
     g_autoptr(GArray) plan = g_array_new(false, false, sizeof(struct planned));
     g_array_set_clear_func(plan, planned_clear);
     frame_tree_use(&tree, profile);
+    g_auto(PageWaits) waits = page_waits_new(&tree, &locks.locks);
 
     json_t *sources = json_array();
     struct cell_request request = {*selection, .subject = leaf_of, &tree};
@@ -225,6 +240,11 @@ GBytes *page_of_trace(const Profile *profile, const struct selection *selection,
          request.selection.source++)
         json_array_append_new(sources, plan_source(profile, plan, request));
     request.selection.source = profile_source_of_kind(profile, SOURCE_WAIT);
+    if (request.selection.source)
+        json_decref(
+            plan_series(plan, "waits", 1e-9,
+                        (struct cell_request){request.selection, ROWS_BLOCKED, page_waits_story,
+                                              &waits, .start = page_waits_start}));
     request.selection.whole_waits = true;
     if (locks.locks.locks->len > 0) {
         json_decref(plan_series(
@@ -243,6 +263,7 @@ GBytes *page_of_trace(const Profile *profile, const struct selection *selection,
     json_t *description = describe(profile, selection, resolution);
     json_object_set_new(description, "sources", sources);
     page_locks_describe(&locks, &tree, description);
+    page_waits_describe(&waits, description);
     g_autofree struct page_series *series = g_new(struct page_series, plan->len);
     for (guint i = 0; i < plan->len; i++)
         series[i] = g_array_index(plan, struct planned, i).series;

@@ -23,14 +23,22 @@ export function themeColours() {
   return (name) => (known[name] ??= style.getPropertyValue(`--${name}`));
 }
 
-/** Stripes, which everywhere mean "not known". @param {CanvasRenderingContext2D} context @param {string} colour */
-export function hatching(context, colour) {
+/** Repeats a path in a tile of 6 by 6.
+ * @param {CanvasRenderingContext2D} context @param {string} path @param {string} colour @param {number} lineWidth */
+export function patternOf(context, path, colour, lineWidth, ground = "transparent") {
   const tile = element("canvas", { width: "6", height: "6" });
   const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  pen.fillStyle = ground;
+  pen.fillRect(0, 0, 6, 6);
   pen.strokeStyle = colour;
-  pen.lineWidth = 1.5;
-  pen.stroke(new Path2D("M-1 1L1 -1M0 6L6 0M5 7L7 5"));
+  pen.lineWidth = lineWidth;
+  pen.stroke(new Path2D(path));
   return /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
+}
+
+/** Stripes, which everywhere mean "not known". @param {CanvasRenderingContext2D} context @param {string} colour */
+export function hatching(context, colour) {
+  return patternOf(context, "M-1 1L1 -1M0 6L6 0M5 7L7 5", colour, 1.5);
 }
 
 /** Calls back when the element's width or the theme has changed. @param {Element} watched @param {() => void} redraw */

@@ -1,29 +1,13 @@
 /* The page of a comparison: its tables, and a flame graph that is coloured by the change. */
 /** @import { Comparison } from "./types.js" */
-import { element, legend, section, switcher, table, tableRow } from "./dom.js";
+import { ComparedFunctions, metricsTable } from "./comparison_table.js";
+import { element, legend, switcher } from "./dom.js";
 import { byChange } from "./flame_colours.js";
 import { FlameSection } from "./flame_section.js";
 import { weightFormat } from "./format.js";
 import { State } from "./state.js";
 import { findingList, simulatedBanner } from "./summary.js";
 import { weigh } from "./sums.js";
-
-/** @param {string} text */
-function changeCell(text) {
-  const change = / (higher|lower)$/.exec(text)?.[1];
-  return element("td", { class: `figure ${change ?? ""}` }, text);
-}
-
-/** @param {string[][]} grid the headings first @param {string} id */
-function gridTable([headings, ...rows], id) {
-  const cells = headings.map((heading, column) =>
-    element("th", { class: column ? "figure" : "" }, heading),
-  );
-  const lines = rows.map(([name, ...values]) =>
-    tableRow(element("td", { class: "name", title: name }, name), ...values.map(changeCell)),
-  );
-  return element("div", { id, class: "scroller" }, table(cells, lines, 0));
-}
 
 /** @param {Comparison} comparison */
 function comparisonSummary({ sides, metrics, findings }) {
@@ -36,7 +20,7 @@ function comparisonSummary({ sides, metrics, findings }) {
     element("header", {}, element("h1", {}, "Comparison")),
     element("ol", {}, ...lines),
     sides.some(({ simulated }) => simulated) && simulatedBanner(),
-    gridTable(metrics, "metrics"),
+    metricsTable(metrics),
     metrics.flat().some((cell) => cell.endsWith(" ?")) &&
       element("p", { class: "faint" }, "? marks a change that these runs cannot tell from noise."),
     findingList(findings),
@@ -53,20 +37,13 @@ export function showComparison(comparison, main) {
     weigh(tree, [side], { from: -Infinity, until: Infinity, threads: Uint8Array.of(1) }),
   );
 
-  const functions = section(
-    "functions",
-    "Functions",
-    [],
-    gridTable(comparison.functions, "function-list"),
-  );
+  const functions = new ComparedFunctions(comparison, state);
 
   function update() {
-    const wanted = state.text("q").toLowerCase();
-    for (const row of functions.querySelectorAll("tbody tr"))
-      row.toggleAttribute("hidden", !row.firstChild?.textContent?.toLowerCase().includes(wanted));
     const side = Math.max(state.index("side", sides), 1);
     const showsBaseline = state.text("widths") === "baseline";
     const [shown, other] = showsBaseline ? [0, side] : [side, 0];
+    functions.show(side);
     flame.show({
       weights: weights[shown],
       other: weights[other],
@@ -115,7 +92,7 @@ export function showComparison(comparison, main) {
   document.title = "Comparison · truecycle";
   main.replaceChildren(
     comparisonSummary(comparison),
-    ...(hasStacks ? [flame.element, functions] : []),
+    ...(hasStacks ? [flame.element, functions.element] : []),
   );
   if (hasStacks) update();
 }

@@ -30,10 +30,14 @@ export function fillElement(parent, ...content) {
   if (again instanceof HTMLElement) again.focus({ preventScroll: true });
 }
 
-/** @param {Record<string, string | undefined>} attributes @param {() => void} action @param {...Content} content */
+/** A double click acts once, unless the button has `data-repeats`.
+ * @param {Record<string, string | undefined>} attributes @param {() => void} action @param {...Content} content */
 export function button(attributes, action, ...content) {
   const made = element("button", { type: "button", ...attributes }, ...content);
-  made.addEventListener("click", action);
+  made.addEventListener(
+    "click",
+    ({ detail }) => (detail < 2 || "data-repeats" in attributes) && action(),
+  );
   return made;
 }
 
@@ -69,6 +73,25 @@ export function table(headings, rows, figures) {
   const all = [element("tr", {}, ...cells), ...rows];
   for (const row of all) for (let i = 0; i < figures; i++) row.cells[i]?.classList.add("figure");
   return element("table", {}, element("thead", {}, all[0]), element("tbody", {}, ...rows));
+}
+
+/** @param {string} caption @param {string | undefined} direction as for `aria-sort` @param {() => void} sort */
+export function sortHeading(caption, direction, sort) {
+  return element(
+    "th",
+    { class: "figure", "aria-sort": direction },
+    button({ class: "link", "data-focus": `sort ${caption}` }, sort, caption),
+  );
+}
+
+/** A row of the timeline. @param {Content} label @param {string} figure @param {HTMLCanvasElement} canvas */
+export function laneElement(label, figure, canvas) {
+  return element(
+    "div",
+    { class: "lane" },
+    element("span", {}, element("span", { class: "name" }, label), element("small", {}, figure)),
+    canvas,
+  );
 }
 
 /** @param {...Content} cells */

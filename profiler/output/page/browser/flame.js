@@ -4,6 +4,7 @@
  */
 /** @import { Content } from "./dom.js" */
 /** @import { Painter } from "./flame_colours.js" */
+/** @import { Matches } from "./matches.js" */
 /** @import { Frame, Tree } from "./types.js" */
 import {
   freshContext,
@@ -15,10 +16,13 @@ import {
 } from "./canvas.js";
 import { element } from "./dom.js";
 import { withoutTemplates } from "./format.js";
+import { frameName, restOf } from "./frames.js";
+import { isPlainKey } from "./keys.js";
 
 const FLAME_ROW = 18;
 const FLAME_ROWS_IN_SIGHT = 28;
 const NARROWEST_BOX = 0.7;
+const NARROWEST_MARK = 5;
 
 /**
  * @typedef {{frame: Frame, parent?: Box, depth: number, x: number, width: number}} Box
@@ -26,7 +30,7 @@ const NARROWEST_BOX = 0.7;
  * @typedef {object} FlameView
  * @property {Frame[]} path from the root to the box that fills the width
  * @property {Painter} paint
- * @property {Uint8Array | null} found by function, during a search
+ * @property {Matches | null} matches during a search
  * @property {(frame: Frame) => Content[]} describe
  */
 
@@ -75,7 +79,10 @@ export class Flame {
         ...(box && this.view ? this.view.describe(box.frame) : []),
       );
     });
-    this.canvas.addEventListener("click", (event) => this.zoomTo(this.boxAt(event)));
+    this.canvas.addEventListener(
+      "click",
+      (event) => event.detail < 2 && this.zoomTo(this.boxAt(event)),
+    );
     this.canvas.addEventListener("keydown", (event) => this.press(event));
     this.canvas.addEventListener("focus", () => this.draw());
     this.canvas.addEventListener("blur", () => this.draw());
@@ -110,7 +117,7 @@ export class Flame {
   /** @param {KeyboardEvent} event */
   press(event) {
     const box = this.focus;
-    if (!box || !this.view) return;
+    if (!box || !this.view || !isPlainKey(event)) return;
     const row = this.rows[box.depth];
     /** @type {Record<string, Box | undefined>} */
     const moves = {
@@ -135,6 +142,10 @@ export class Flame {
       Math.max(this.scroller.scrollTop, top - (FLAME_ROWS_IN_SIGHT - 2) * FLAME_ROW),
     );
     this.draw();
+    const y = this.canvas.getBoundingClientRect().top + top - this.scroller.scrollTop;
+    const lowest = innerHeight - this.caption.offsetHeight - 2 * FLAME_ROW;
+    const highest = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop);
+    scrollBy(0, y - Math.max(Math.min(y, lowest), highest));
   }
 
   /** Lays out a screenful beyond the last row in sight. @param {Frame[]} path @param {number} width */
@@ -150,9 +161,13 @@ export class Flame {
     for (let depth = rows.length; depth < last; depth++) {
       const row = [];
       for (const parent of rows[depth - 1]) {
+        if (parent.frame.key < 0 && depth > path.length) continue;
         let x = parent.x;
-        for (const frame of parent.frame.children()) {
-          if (frame.weight * scale < NARROWEST_BOX) break;
+        const children = parent.frame.children();
+        const narrow = children.findIndex(({ weight }) => weight * scale < NARROWEST_BOX);
+        for (const frame of narrow < 0
+          ? children
+          : [...children.slice(0, narrow), restOf(parent.frame, narrow)]) {
           row.push({ frame, parent, depth, x, width: frame.weight * scale });
           x += frame.weight * scale;
         }
@@ -182,6 +197,7 @@ export class Flame {
     context.translate(0, -this.scroller.scrollTop);
     for (const row of this.rows.slice(first, first + FLAME_ROWS_IN_SIGHT + 1))
       for (const box of row) this.drawBox(context, box, view, theme, stripes);
+    if (view.matches) this.drawLeads(context, view.matches, first, theme);
 
     const hasKeys = this.canvas.matches(":focus-visible");
     this.caption.replaceChildren(
@@ -198,23 +214,58 @@ export class Flame {
       );
   }
 
+  /** Underlines each box that leads to a match, as far as its matched share. So the last box in sight
+   * shows the way to a match that is too narrow to draw, or is scrolled away.
+   * @param {CanvasRenderingContext2D} context @param {Matches} matches @param {number} first the row at the top
+   * @param {(name: string) => string} theme */
+  drawLeads(context, matches, first, theme) {
+    /** @type {Set<Box | undefined>} */
+    const reached = new Set();
+    context.globalAlpha = 1;
+    context.fillStyle = theme("found");
+    for (const box of this.rows.slice(0, first + FLAME_ROWS_IN_SIGHT + 1).flat()) {
+      const { frame, parent, x, width, depth } = box;
+      const isFound = matches.isFound(frame);
+      if (isFound || reached.has(parent)) reached.add(box);
+      if (reached.has(parent) || (isFound && width >= NARROWEST_MARK)) continue;
+      const share = matches.weightIn(frame) / frame.weight;
+      if (!(share > 0)) continue;
+      const length = Math.max(width * share, NARROWEST_MARK);
+      const height = isFound ? FLAME_ROW - 1 : 4;
+      context.fillRect(
+        Math.min(x, this.scroller.clientWidth - length),
+        (depth + 1) * FLAME_ROW - 1 - height,
+        length,
+        height,
+      );
+    }
+  }
+
   /** @param {CanvasRenderingContext2D} context @param {Box} box @param {FlameView} view
    * @param {(name: string) => string} theme @param {CanvasPattern} stripes */
   drawBox(context, { frame, depth, x, width }, view, theme, stripes) {
-    const code = this.tree.functions[frame.key >> 1];
-    const isFound = view.found?.[frame.key >> 1];
+    const code = frame.key < 0 ? undefined : this.tree.functions[frame.key >> 1];
+    const isFound = view.matches?.isFound(frame);
     const [y, inner] = [depth * FLAME_ROW, width > 3 ? width - 1 : width];
-    context.globalAlpha = (view.found && !isFound) || depth < view.path.length - 1 ? 0.45 : 1;
-    context.fillStyle = isFound ? theme("found") : view.paint(frame, theme);
+    context.globalAlpha = (view.matches && !isFound) || depth < view.path.length - 1 ? 0.45 : 1;
+    if (isFound || !code) context.fillStyle = theme(isFound ? "found" : "rest");
+    else context.fillStyle = view.paint(frame, theme);
     context.fillRect(x, y, inner, FLAME_ROW - 1);
-    context.fillStyle = code.kind === "marker" ? stripes : theme("kernel-edge");
-    if (code.kind === "marker") context.fillRect(x, y, inner, FLAME_ROW - 1);
-    else if (code.inKernel) context.fillRect(x, y + FLAME_ROW - 3, inner, 2);
+    context.fillStyle =
+      code?.kind === "marker" ? stripes : theme(code?.inScript ? "script-edge" : "kernel-edge");
+    if (code?.kind === "marker") context.fillRect(x, y, inner, FLAME_ROW - 1);
+    else if (code?.inKernel) context.fillRect(x, y + FLAME_ROW - 3, inner, 2);
+    else if (code?.inScript) context.fillRect(x, y, Math.min(inner / 2, 3), FLAME_ROW - 1);
     if (width < 30) return;
     context.globalAlpha = context.globalAlpha < 1 ? 0.75 : 1;
-    context.font = `${frame.key & 1 ? "italic " : ""}12px system-ui, sans-serif`;
+    context.font = `${code && frame.key & 1 ? "italic " : ""}12px system-ui, sans-serif`;
     context.fillStyle = theme(isFound ? "on-found" : "text");
-    context.fillText(fitLabel(context, code.name, width - 8), x + 4, y + FLAME_ROW / 2, width - 6);
+    context.fillText(
+      fitLabel(context, frameName(this.tree, frame), width - 9),
+      x + 5,
+      y + FLAME_ROW / 2,
+      width - 6,
+    );
     context.globalAlpha = 1;
   }
 }

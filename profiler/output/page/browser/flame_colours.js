@@ -17,8 +17,8 @@ function themeNameOf({ kind, inKernel }) {
   return kind === "named" ? "" : kind;
 }
 
-/** Each module has a warm hue of its own, and each function a slight shade of that. Code without
- * names is grey, with a tinge by module.
+/** Each module has a warm hue of its own, and each function a slight shade of that. A runtime's
+ * functions are green. Code without names is grey, with a tinge by module.
  * @param {Tree} tree @returns {Painter} */
 export function byCode({ functions }) {
   return ({ key }, theme) => {
@@ -29,7 +29,9 @@ export function byCode({ functions }) {
     if (name) return theme(name);
     const lightness =
       Number(theme(key & 1 ? "inlined-lightness" : "code-lightness")) + scatter(code.name) * 5;
-    return `hsl(${14 + scatter(code.module) * 34} ${theme("code-saturation")} ${lightness}%)`;
+    return code.inScript
+      ? `hsl(135 42% ${lightness - 3}%)`
+      : `hsl(${14 + scatter(code.module) * 34} ${theme("code-saturation")} ${lightness}%)`;
   };
 }
 

@@ -3,11 +3,13 @@
 /** @import { Painter } from "./flame_colours.js" */
 /** @import { State } from "./state.js" */
 /** @import { Frame, Tree, Weights } from "./types.js" */
-import { button, element, fillElement, section, switcher } from "./dom.js";
+import { button, element, fillElement, legend, section, switcher } from "./dom.js";
 import { Flame } from "./flame.js";
 import { formatPlace, formatShare } from "./format.js";
-import { bottomUp, followPath, topDown } from "./frames.js";
-import { findFunctions, sumLines, sumMatches } from "./sums.js";
+import { bottomUp, followPath, frameName, topDown } from "./frames.js";
+import { isPlainKey } from "./keys.js";
+import { Matches } from "./matches.js";
+import { findFunctions, sumLines } from "./sums.js";
 
 /**
  * @typedef {object} FlameContent
@@ -28,18 +30,19 @@ export class FlameSection {
     /** @type {{text: string, found: Uint8Array | null}} */
     this.search = { text: "", found: null };
     this.shape = "";
-    this.flame = new Flame(tree, (keys) =>
-      state.set({
-        zoom: keys.join("."),
-        ...(keys.length ? { fn: keys[keys.length - 1] >> 1 } : {}),
-      }),
-    );
+    /** What was last drawn, which a zoom does not change.
+     * @type {{inputs: unknown[], root: Frame, matches: Matches | null} | undefined} */
+    this.graph = undefined;
+    this.flame = new Flame(tree, (keys) => this.zoom(keys));
     this.input = element("input", {
       type: "search",
       placeholder: "Search functions  ( / )",
       "aria-label": "Search functions",
     });
     this.input.addEventListener("input", () => state.set({ q: this.input.value }, true));
+    this.input.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && isPlainKey(event)) this.stepToMatch(event.shiftKey ? -1 : 1);
+    });
     addEventListener("keydown", (event) => {
       if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
       event.preventDefault();
@@ -47,20 +50,62 @@ export class FlameSection {
     });
     this.tools = element("span", { class: "tools" });
     this.matched = element("output", { id: "matched" });
+    this.steps = element(
+      "span",
+      { class: "switcher" },
+      button(
+        { "aria-label": "Previous match", "data-repeats": "" },
+        () => this.stepToMatch(-1),
+        "‹",
+      ),
+      button({ "aria-label": "Next match", "data-repeats": "" }, () => this.stepToMatch(1), "›"),
+    );
     this.footer = element("footer");
     this.element = section(
       "flame",
       title,
-      [this.tools, element("span", { class: "tools push" }, this.matched, this.input)],
+      [this.tools, element("span", { class: "tools push" }, this.matched, this.steps, this.input)],
       this.flame.scroller,
       this.flame.caption,
       this.footer,
     );
   }
 
+  /** @param {number[]} keys */
+  zoom(keys, isSmallStep = false) {
+    const last = keys.at(-1) ?? -1;
+    this.state.set({ zoom: keys.join("."), ...(last < 0 ? {} : { fn: last >> 1 }) }, isSmallStep);
+  }
+
+  /** @param {number} direction 1 or -1 */
+  stepToMatch(direction) {
+    const keys = this.graph?.matches?.beside(this.state.text("zoom"), direction);
+    if (keys) this.zoom(keys, true);
+  }
+
+  /** @param {FlameContent} content @param {boolean} isBottomUp */
+  graphOf({ weights, other }, isBottomUp) {
+    const found = this.found();
+    const inputs = [weights, other, isBottomUp, found];
+    if (this.graph?.inputs.every((input, index) => input === inputs[index])) return this.graph;
+    const root = (isBottomUp ? bottomUp : topDown)(this.tree, weights, other);
+    const matches = found && new Matches(this.tree, weights, found, root);
+    return (this.graph = { inputs, root, matches });
+  }
+
+  /** @param {Matches} matches @param {Frame} zoomed @param {FlameContent["format"]} format */
+  describeMatches(matches, zoomed, format) {
+    const share = (/** @type {Frame} */ frame, /** @type {string} */ whole) =>
+      `${formatShare(matches.weightIn(frame), frame.weight)} of ${whole}`;
+    const all = `${share(matches.root, "the selection")} matched (${format(matches.weightIn(matches.root))})`;
+    if (zoomed === matches.root) return all;
+    const place = matches.describePlace(this.state.text("zoom"));
+    return `${place ? `Match ${place}` : share(zoomed, "the zoomed box")}; ${all}`;
+  }
+
   /** The functions that the search has found, or null without one. */
   found() {
-    const text = this.state.text("q");
+    const text = this.state.text("q").trim();
     if (text !== this.search.text)
       this.search = { text, found: text ? findFunctions(this.tree, text) : null };
     return this.search.found;
@@ -71,6 +116,12 @@ export class FlameSection {
     /** @type {Map<Frame, number | undefined>} */
     const hottest = new Map();
     return (frame) => {
+      const share = `${format(frame.weight)}, ${formatShare(frame.weight, weights.total[0])}`;
+      if (frame.key < 0)
+        return [
+          element("strong", {}, frameName(this.tree, frame)),
+          element("div", {}, `${share}. Zoom in to see them.`),
+        ];
       const code = this.tree.functions[frame.key >> 1];
       if (!hottest.has(frame))
         hottest.set(frame, sumLines(this.tree, weights, frame.key >> 1, frame.node)[0]?.[0]);
@@ -83,11 +134,7 @@ export class FlameSection {
       ];
       return [
         element("strong", {}, code.name),
-        element(
-          "div",
-          {},
-          `${format(frame.weight)}, ${formatShare(frame.weight, weights.total[0])}${remark(frame)}`,
-        ),
+        element("div", {}, share + remark(frame)),
         element("div", { class: "faint" }, traits.filter(Boolean).join(" · ")),
       ];
     };
@@ -96,17 +143,14 @@ export class FlameSection {
   /** @param {FlameContent} content */
   show(content) {
     const { state, tree } = this;
-    const { weights, other, format } = content;
+    const { format } = content;
     const direction = state.text("view") === "up" ? "up" : "";
-    const root = (direction ? bottomUp : topDown)(tree, weights, other);
+    const { root, matches } = this.graphOf(content, direction === "up");
     const path = followPath(root, state.text("zoom").split(".").filter(Boolean).map(Number));
-    const found = this.found();
     const zoomed = path[path.length - 1];
     if (this.input.value !== state.text("q")) this.input.value = state.text("q");
-    const matched = found ? sumMatches(tree, weights, found) : 0;
-    this.matched.textContent = found
-      ? `${formatShare(matched, root.weight)} matched (${format(matched)})`
-      : "";
+    this.matched.textContent = matches ? this.describeMatches(matches, zoomed, format) : "";
+    this.steps.hidden = !matches?.weightIn(root);
 
     fillElement(
       this.tools,
@@ -124,6 +168,7 @@ export class FlameSection {
     fillElement(
       this.footer,
       content.key,
+      matches && legend([["found", "a match, or an underline that leads to one"]]),
       root.weight === 0 && element("span", {}, "Nothing was recorded in this selection."),
       tree.shortened > 0 &&
         element(
@@ -135,11 +180,11 @@ export class FlameSection {
         button(
           { id: "zoomed", "data-focus": "zoomed", class: "chip push", title: "Zoom out" },
           () => state.set({ zoom: "" }),
-          `${tree.functions[zoomed.key >> 1].name}: ${format(zoomed.weight)}, ${formatShare(zoomed.weight, root.weight)}`,
+          `${frameName(tree, zoomed)}: ${format(zoomed.weight)}, ${formatShare(zoomed.weight, root.weight)}`,
         ),
     );
     if (this.shape !== `${direction} ${state.text("zoom")}`) this.flame.scrollTo(path.length - 1);
     this.shape = `${direction} ${state.text("zoom")}`;
-    this.flame.show({ path, paint: content.paint, found, describe: this.describer(content) });
+    this.flame.show({ path, paint: content.paint, matches, describe: this.describer(content) });
   }
 }

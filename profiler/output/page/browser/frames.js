@@ -1,26 +1,34 @@
 /* The flame graph's boxes, in either direction. A box's children are worked out when it is first drawn. */
 /** @import { Frame, Tree, Weights } from "./types.js" */
+import { formatCount } from "./format.js";
 
-/** @param {number} key @param {number} weight @param {number} before @param {() => Frame[]} find @returns {Frame} */
-function lazyFrame(key, weight, before, find) {
+/** @param {number} key @param {number} weight @param {number} before @param {Frame["weigh"]} weighAnew @param {() => Frame[]} find @returns {Frame} */
+function lazyFrame(key, weight, before, weighAnew, find) {
   /** @type {Frame[] | undefined} */
   let known;
   return {
     key,
     weight,
     before,
+    weigh: weighAnew,
     children: () => (known ??= find().sort((a, b) => b.weight - a.weight || a.key - b.key)),
   };
 }
 
 /** @param {Tree} tree @param {Weights} weights @param {Weights} [other] @returns {Frame} */
 export function topDown(tree, weights, other, node = 0) {
-  const frame = lazyFrame(tree.key[node], weights.total[node], other?.total[node] ?? 0, () => {
-    const children = [];
-    for (let child = tree.firstChild[node]; child; child = tree.nextSibling[child])
-      if (weights.total[child] > 0) children.push(topDown(tree, weights, other, child));
-    return children;
-  });
+  const frame = lazyFrame(
+    tree.key[node],
+    weights.total[node],
+    other?.total[node] ?? 0,
+    ({ total }) => total[node],
+    () => {
+      const children = [];
+      for (let child = tree.firstChild[node]; child; child = tree.nextSibling[child])
+        if (weights.total[child] > 0) children.push(topDown(tree, weights, other, child));
+      return children;
+    },
+  );
   frame.node = node;
   return frame;
 }
@@ -44,6 +52,12 @@ export function bottomUp({ parent, key, functions }, weights, other) {
   ];
   const inlined = new Uint8Array(functions.length);
 
+  /** @param {number} first @param {number} past @returns {Frame["weigh"]} */
+  const weigher =
+    (first, past) =>
+    ({ self }) =>
+      ends.subarray(first, past).reduce((sum, end) => sum + self[end], 0);
+
   /** @param {number} first @param {number} past @returns {Frame[]} */
   function split(first, past) {
     /** @type {number[]} */
@@ -62,8 +76,12 @@ export function bottomUp({ parent, key, functions }, weights, other) {
     const children = seen.map((found) => {
       const [start, end] = [next, (next += sizes[found])];
       sizes[found] = start;
-      return lazyFrame(found * 2 + inlined[found], sums[found], otherSums[found], () =>
-        split(start, end),
+      return lazyFrame(
+        found * 2 + inlined[found],
+        sums[found],
+        otherSums[found],
+        weigher(start, end),
+        () => split(start, end),
       );
     });
     for (let i = first; i < past; i++) {
@@ -76,7 +94,32 @@ export function bottomUp({ parent, key, functions }, weights, other) {
     for (const found of seen) sizes[found] = sums[found] = otherSums[found] = 0;
     return children.filter((child) => child.key > 1 && child.weight > 0);
   }
-  return lazyFrame(0, weights.total[0], other?.total[0] ?? 0, () => split(0, count));
+  return lazyFrame(0, weights.total[0], other?.total[0] ?? 0, weigher(0, count), () =>
+    split(0, count),
+  );
+}
+
+/** One box for the children from `first` on, which are too narrow for boxes of their own.
+ * @param {Frame} parent @param {number} first @returns {Frame} */
+export function restOf(parent, first) {
+  if (parent.rest?.key === -1 - first) return parent.rest;
+  const children = parent.children().slice(first);
+  const sum = (/** @type {(child: Frame) => number} */ of) =>
+    children.reduce((all, child) => all + of(child), 0);
+  return (parent.rest = lazyFrame(
+    -1 - first,
+    sum(({ weight }) => weight),
+    sum(({ before }) => before),
+    (weights) => sum((child) => child.weigh(weights)),
+    () => children,
+  ));
+}
+
+/** @param {Tree} tree @param {Frame} frame */
+export function frameName({ functions }, { key, children }) {
+  return key < 0
+    ? `${formatCount(children().length)} too narrow to draw`
+    : functions[key >> 1].name;
 }
 
 /** The boxes along a path of keys from the root, as far as they exist. @param {Frame} root @param {number[]} keys */
@@ -85,8 +128,10 @@ export function followPath(root, keys) {
   for (const key of keys) {
     const children = path[path.length - 1].children();
     const next =
-      children.find((child) => child.key === key) ??
-      children.find((child) => child.key >> 1 === key >> 1);
+      Number.isInteger(key) && key < 0 && -key <= children.length
+        ? restOf(path[path.length - 1], -1 - key)
+        : (children.find((child) => child.key === key) ??
+          children.find((child) => child.key >> 1 === key >> 1));
     if (!next) break;
     path.push(next);
   }

@@ -1,12 +1,22 @@
-/* The table of functions, and beside it the callers, callees and hot lines of one. */
+/* The table of functions, and beside it the panel of one. */
 /** @import { State } from "./state.js" */
 /** @import { Tree, Weights } from "./types.js" */
-import { barCell, button, element, fillElement, section, table, tableRow } from "./dom.js";
-import { formatCount, formatPlace, formatShare } from "./format.js";
-import { sumByFunction, sumCalls, sumLines } from "./sums.js";
+import {
+  barCell,
+  button,
+  element,
+  fillElement,
+  section,
+  sortHeading,
+  table,
+  tableRow,
+} from "./dom.js";
+import { formatCount, formatShare } from "./format.js";
+import { FunctionPanel, functionCell } from "./function_panel.js";
+import { isPlainKey, keepOneTabStop, moveByArrows } from "./keys.js";
+import { sumByFunction } from "./sums.js";
 
 const FUNCTIONS_AT_A_TIME = 50;
-const RELATIVES_SHOWN = 8;
 
 /**
  * @typedef {object} FunctionContent
@@ -23,40 +33,39 @@ export class FunctionSection {
     this.state = state;
     this.limit = FUNCTIONS_AT_A_TIME;
     this.list = element("div", { id: "function-list", class: "scroller" });
-    this.detail = element("div", { id: "function-detail" });
+    this.listed = "";
+    this.panel = new FunctionPanel(tree, state);
     this.note = element("span", { class: "faint" });
     this.element = section(
       "functions",
       "Functions",
       [this.note],
-      element("div", { class: "pair" }, this.list, this.detail),
+      element("div", { class: "pair" }, this.list, this.panel.element),
     );
+    moveByArrows(this.list);
+    this.element.addEventListener("keydown", (event) => this.press(event));
   }
 
-  /** @param {number} index @param {string} group */
-  nameCell(index, group) {
-    const { name } = this.tree.functions[index];
-    const choose = () => this.state.set({ fn: index });
-    return element(
-      "td",
-      { class: "name" },
-      index
-        ? button({ class: "link", title: name, "data-focus": `${group} ${index}` }, choose, name)
-        : "[root]",
-    );
+  /** The arrows right and left move between the table and the panel. @param {KeyboardEvent} event */
+  press(event) {
+    const { target, key } = event;
+    if (!isPlainKey(event) || !(target instanceof HTMLElement) || !target.matches("[data-row]"))
+      return;
+    const stop = this.list.querySelector('[data-row][tabindex="0"]');
+    if (key === "ArrowRight" && this.list.contains(target)) {
+      target.click();
+      this.panel.focus("callers");
+    } else if (key === "ArrowLeft" && stop instanceof HTMLElement) stop.focus();
   }
 
   /** @param {string} order @param {string} caption @param {string} chosen */
-  sortHeading(order, caption, chosen) {
-    return element(
-      "th",
-      { colspan: "2", class: "figure", "aria-sort": order === chosen ? "descending" : undefined },
-      button(
-        { class: "link", "data-focus": `sort ${order}` },
-        () => this.state.set({ sort: order }),
-        caption,
+  sortHeadings(order, caption, chosen) {
+    return [
+      sortHeading(caption, order === chosen ? "descending" : undefined, () =>
+        this.state.set({ sort: order }),
       ),
-    );
+      element("th", { class: "amount" }),
+    ];
   }
 
   /** @param {FunctionContent} content */
@@ -75,7 +84,7 @@ export class FunctionSection {
     const rows = ranked.slice(0, this.limit).map((index) => {
       const figures = [sums.self[index], sums.total[index]].flatMap((weight) => [
         barCell(formatShare(weight, whole), weight / whole),
-        element("td", { class: "figure" }, format(weight)),
+        element("td", { class: "figure amount" }, format(weight)),
       ]);
       const ratio = cpi
         ? [
@@ -89,7 +98,7 @@ export class FunctionSection {
       const row = tableRow(
         ...figures,
         ...ratio,
-        this.nameCell(index, "list"),
+        functionCell(this.tree, index, "list", () => this.state.set({ fn: index })),
         element("td", { class: "module" }, this.tree.functions[index].module),
       );
       row.classList.toggle("chosen", index === chosen);
@@ -100,8 +109,8 @@ export class FunctionSection {
       this.show(content);
     };
     const headings = [
-      this.sortHeading("self", "Self", order),
-      this.sortHeading("total", "Total", order),
+      ...this.sortHeadings("self", "Self", order),
+      ...this.sortHeadings("total", "Total", order),
       ...(cpi ? [element("th", { class: "figure" }, "CPI")] : []),
       "Function",
       element("th", { class: "module" }, "Module"),
@@ -113,55 +122,11 @@ export class FunctionSection {
       ranked.length > this.limit &&
         element("div", { class: "more" }, button({ "data-focus": "more" }, more, "Show more")),
     );
-    if (chosen) this.showDetail(content, chosen, sums.self[chosen], sums.total[chosen]);
-    else fillElement(this.detail);
-  }
-
-  /** @param {FunctionContent} content @param {number} chosen @param {number} self @param {number} total */
-  showDetail({ weights, format }, chosen, self, total) {
-    const { functions, places } = this.tree;
-    const { callers, callees } = sumCalls(this.tree, weights, chosen);
-    const lines = sumLines(this.tree, weights, chosen).filter(([place]) => place > 0);
-    /** @param {string} id @param {string} title @param {[number, number][]} entries @param {number} whole @param {(key: number) => HTMLElement} cellOf */
-    const list = (id, title, entries, whole, cellOf) => {
-      const rows = entries
-        .slice(0, RELATIVES_SHOWN)
-        .map(([key, weight]) =>
-          tableRow(
-            barCell(formatShare(weight, whole), weight / whole),
-            format(weight),
-            cellOf(key),
-          ),
-        );
-      const heading =
-        entries.length > RELATIVES_SHOWN
-          ? `${title}: the first ${RELATIVES_SHOWN} of ${formatCount(entries.length)}`
-          : title;
-      return entries.length > 0 && element("div", { id }, table(["", "", heading], rows, 2));
-    };
-    fillElement(
-      this.detail,
-      element("h3", {}, functions[chosen].name),
-      element(
-        "p",
-        { class: "faint" },
-        [`${format(self)} self`, `${format(total)} total`, functions[chosen].module]
-          .filter(Boolean)
-          .join(" · "),
-      ),
-      list("callers", "Callers", callers, total, (index) => this.nameCell(index, "caller")),
-      list("callees", "Callees", callees, total, (index) => this.nameCell(index, "callee")),
-      list("lines", "Hot lines", lines, self, (place) =>
-        element(
-          "td",
-          { class: "name path", title: formatPlace(places[place]) },
-          element("bdi", {}, formatPlace(places[place])),
-        ),
-      ),
-      self > 0 &&
-        lines.length === 0 &&
-        functions[chosen].kind !== "marker" &&
-        element("p", { class: "faint" }, "It has no lines: its module has no debug information."),
-    );
+    keepOneTabStop(this.list);
+    const listed = `${order} ${this.state.text("q")}`;
+    if (listed !== this.listed) this.list.scrollTop = 0;
+    this.listed = listed;
+    if (chosen) this.panel.show(content, chosen, sums.self[chosen], sums.total[chosen]);
+    else fillElement(this.panel.element);
   }
 }

@@ -1,41 +1,61 @@
 /* Draws the timeline's rows. */
 /** @import { Axis } from "./lanes.js" */
-/** @import { Trace } from "./types.js" */
+/** @import { Look } from "./wait_looks.js" */
 import { freshContext, hatching, themeColours } from "./canvas.js";
+import { fillOf } from "./wait_looks.js";
 
-/** @typedef {{rates: Float32Array, colour: string, isHatched?: boolean}} Layer */
+/**
+ * @typedef {Look & {rates: Float32Array, isHatched?: boolean, isFaded?: boolean}} Layer
+ *
+ * A strip of a canvas, which the rate `top` fills. Layers stand on its floor, unless it hangs.
+ * @typedef {{width: number, y: number, height: number, top: number, hangs?: boolean, leastRise?: number}} Band
+ */
 
 /** @param {Axis} axis @param {number} width @param {number} time */
-function pixelOf({ from, until }, width, time) {
+export function pixelOf({ from, until }, width, time) {
   return ((time - from) / (until - from)) * width;
 }
 
-/** Layers are stacked from below, and `top` fills the height.
- * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height @param {Axis} axis
- * @param {Layer[]} layers @param {number} top @param {[number, number][]} unknown */
-export function drawLane(canvas, width, height, axis, layers, top, unknown) {
-  const context = freshContext(canvas, width, height);
+/** @param {CanvasRenderingContext2D} context @param {Layer[]} layers @param {Band} band */
+export function drawLayers(context, layers, { width, y, height, top, hangs, leastRise = 0 }) {
   const theme = themeColours();
-  const floor = new Float32Array(axis.columns);
-  for (const { rates, colour, isHatched } of layers) {
-    context.fillStyle = isHatched ? hatching(context, theme(colour)) : theme(colour);
-    for (let column = 0; column < axis.columns; column++) {
-      const [left, right] = [column, column + 1].map((edge) =>
-        Math.round((edge * width) / axis.columns),
+  const filled = new Float32Array(layers[0]?.rates.length);
+  for (const layer of layers) {
+    const { rates, colour, isHatched, isFaded } = layer;
+    const shape = new Path2D();
+    for (let column = 0; column < rates.length; column++) {
+      if (!(rates[column] > 0)) continue;
+      const left = Math.round((column * width) / rates.length);
+      const right = Math.round(((column + 1) * width) / rates.length);
+      const wanted = Math.max(
+        (rates[column] / top) * height,
+        Math.min(rates[column], 1) * leastRise,
       );
-      const rise = Math.min((rates[column] / top) * height, height - floor[column]);
-      floor[column] += rise;
-      if (rise > 0) context.fillRect(left, height - floor[column], right - left, rise);
+      const rise = Math.min(wanted, height - filled[column]);
+      shape.rect(
+        left,
+        y + (hangs ? filled[column] : height - filled[column] - rise),
+        right - left,
+        rise,
+      );
+      filled[column] += rise;
     }
+    if (isFaded) context.fillStyle = theme("faded");
+    else
+      context.fillStyle = isHatched
+        ? hatching(context, theme(colour))
+        : fillOf(context, layer, theme);
+    context.fill(shape);
   }
-  context.fillStyle = hatching(context, theme("unknown"));
-  for (const [from, until] of unknown)
-    context.fillRect(
-      pixelOf(axis, width, from),
-      0,
-      Math.max(pixelOf(axis, width, until) - pixelOf(axis, width, from), 3),
-      height,
-    );
+}
+
+/** @param {CanvasRenderingContext2D} context @param {Axis} axis @param {Band} band @param {[number, number][]} spans */
+export function drawUnknown(context, axis, { width, y, height }, spans) {
+  context.fillStyle = hatching(context, themeColours()("unknown"));
+  for (const span of spans) {
+    const [left, right] = span.map((time) => pixelOf(axis, width, time));
+    context.fillRect(left, y, Math.max(right - left, 3), height);
+  }
 }
 
 /** @param {HTMLCanvasElement} canvas @param {number} width @param {Axis} axis */
@@ -51,23 +71,5 @@ export function drawRuler(canvas, width, axis) {
     const label = `${(tick * step).toFixed(decimals)} s`;
     context.fillRect(x, 4, 1, 16);
     if (x + 4 + context.measureText(label).width < width) context.fillText(label, x + 4, 11);
-  }
-}
-
-/** @param {HTMLCanvasElement} canvas @param {number} width @param {Axis} axis @param {Trace["marks"]} marks */
-export function drawMarks(canvas, width, axis, marks) {
-  const context = freshContext(canvas, width, 22);
-  const theme = themeColours();
-  let free = 0;
-  for (const { text, from, until } of marks) {
-    const [left, right] = [pixelOf(axis, width, from), pixelOf(axis, width, until)];
-    context.fillStyle = theme("mark");
-    context.fillRect(left, 0, 1.5, 22);
-    context.fillRect(left, 19, right - left, 3);
-    if (right > left) context.fillRect(right - 1.5, 13, 1.5, 9);
-    if (right < 0 || Math.max(left, 0) < free) continue;
-    context.fillStyle = theme("text");
-    context.fillText(text, Math.max(left, 0) + 5, 9);
-    free = Math.max(left, 0) + 10 + context.measureText(text).width;
   }
 }

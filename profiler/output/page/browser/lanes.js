@@ -22,31 +22,35 @@ export function cpuTimeByThread(trace) {
 }
 
 /**
- * Weight per second, lane after lane. A cell is spread over its own length, and at least over the time
+ * A cell's lane goes by its thread, and is -1 for none. Its group within that goes by its subject.
+ * @typedef {{laneOf: Int32Array, lanes: number, groupOf?: Int32Array, groups: number}} Sorting
+ */
+
+/**
+ * Weight per second, group after group. A cell is spread over its own length, and at least over the time
  * that it stands for, so that a zoomed timeline shows no holes between samples.
- * @param {Series} series @param {Int32Array} laneOf by thread; -1 for none @param {number} lanes
+ * @param {Series} series @param {Sorting} sorting
  * @param {Axis} axis @param {number} resolution @param {number} leastSeconds
  */
 export function laneRates(
-  { step, length, amount, thread, unit },
-  laneOf,
-  lanes,
+  { step, length, amount, thread, subject, unit },
+  { laneOf, lanes, groupOf, groups },
   { from, until, columns },
   resolution,
   leastSeconds,
 ) {
-  const rates = new Float32Array(lanes * columns);
+  const rates = new Float32Array(lanes * groups * columns);
   const perSecond = columns / (until - from);
   for (let i = 0; i < step.length; i++) {
     const lane = laneOf[thread[i]];
     if (lane < 0) continue;
+    const first = (lane * groups + (groupOf ? groupOf[subject[i]] : 0)) * columns;
     const start = (step[i] * resolution - from) * perSecond;
     const width = Math.max(length[i] * resolution, leastSeconds) * perSecond;
     const height = (amount[i] * unit * perSecond) / width;
     const past = Math.min(start + width, columns);
     for (let column = Math.max(Math.floor(start), 0); column < past; column++)
-      rates[lane * columns + column] +=
-        height * (Math.min(past, column + 1) - Math.max(start, column));
+      rates[first + column] += height * (Math.min(past, column + 1) - Math.max(start, column));
   }
   return rates;
 }

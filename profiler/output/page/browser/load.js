@@ -59,7 +59,7 @@ function linkTree({ parent, key, firstChild, nextSibling, outer, functions }) {
 /**
  * @typedef {object} Packed
  * @property {string[]} texts
- * @property {[string, number, number, boolean, number][]} functions
+ * @property {[string, number, number, boolean, boolean, number][]} functions
  * @property {[number, number][]} places
  * @property {number} nodeCount
  * @property {number} leafCount
@@ -70,11 +70,12 @@ function linkTree({ parent, key, firstChild, nextSibling, outer, functions }) {
 function readTree({ texts, functions, places, nodeCount, leafCount, shortened }, reader) {
   const kinds = /** @type {const} */ (["named", "unnamed", "marker"]);
   const tree = {
-    functions: functions.map(([name, module, kind, inKernel, place]) => ({
+    functions: functions.map(([name, module, kind, inKernel, inScript, place]) => ({
       name,
       module: texts[module],
       kind: kinds[kind],
       inKernel,
+      inScript,
       place,
     })),
     places: places.map(([file, line]) => ({ file: texts[file], line })),
@@ -115,10 +116,8 @@ export async function unpack(base64) {
   const text = atob(base64);
   const zipped = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) zipped[i] = text.charCodeAt(i);
-  const expander = new DecompressionStream("gzip");
-  const writer = expander.writable.getWriter();
-  void writer.write(zipped).then(() => writer.close());
-  const bytes = new Uint8Array(await new Response(expander.readable).arrayBuffer());
+  const stream = new Response(zipped).body?.pipeThrough(new DecompressionStream("gzip"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
 
   const end = 4 + new DataView(bytes.buffer).getUint32(0, true);
   const description = JSON.parse(new TextDecoder().decode(bytes.subarray(4, end)));

@@ -1,9 +1,13 @@
-/* The locks, and for one of them the stacks that waited for it and those that released it. */
+/* The locks, and for one of them the threads and stacks that waited for it and those that released it. */
 /** @import { State } from "./state.js" */
-/** @import { Scope, Series, Trace } from "./types.js" */
+/** @import { Timeline } from "./timeline.js" */
+/** @import { Scope, Series } from "./types.js" */
+/** @import { Waits } from "./waits.js" */
 import { barCell, button, element, fillElement, section, table, tableRow } from "./dom.js";
 import { formatCount, formatPlace, formatSeconds, formatShare } from "./format.js";
+import { keepOneTabStop, moveByArrows } from "./keys.js";
 import { seriesNamed } from "./lanes.js";
+import { lockThreads } from "./lock_threads.js";
 import { processLabel } from "./selection.js";
 import { sumBySubject } from "./sums.js";
 
@@ -11,12 +15,15 @@ const LOCKS_SHOWN = 100;
 const LOCK_STACKS_SHOWN = 5;
 
 export class LockSection {
-  /** @param {Trace} trace @param {State} state */
-  constructor(trace, state) {
-    this.trace = trace;
+  /** @param {Waits} waits @param {State} state @param {Timeline} timeline */
+  constructor(waits, state, timeline) {
+    this.waits = waits;
+    this.trace = waits.trace;
+    this.timeline = timeline;
     this.state = state;
     this.list = element("div", { id: "lock-list", class: "scroller" });
     this.detail = element("div", { id: "lock-detail" });
+    moveByArrows(this.list);
     this.element = section(
       "locks",
       "Locks",
@@ -24,11 +31,18 @@ export class LockSection {
         element(
           "span",
           { class: "faint" },
-          "Conditions come last: waiting for work is no contention.",
+          "Click one to see its waits in the timeline. Conditions come last: waiting for work is no contention.",
         ),
       ],
       element("div", { class: "pair" }, this.list, this.detail),
     );
+  }
+
+  /** Rows open in the timeline above, which must not move the table from under the pointer. @param {number} lock */
+  choose(lock) {
+    const { top } = this.element.getBoundingClientRect();
+    this.state.set({ lock });
+    scrollBy(0, this.element.getBoundingClientRect().top - top);
   }
 
   /** By use of a lock. @param {Series | undefined} series @param {Scope} scope */
@@ -98,8 +112,8 @@ export class LockSection {
     const rows = ranked.slice(0, LOCKS_SHOWN).map((lock) => {
       const { name, kind, process } = trace.locks[lock];
       const choose = button(
-        { class: "link", "data-focus": `lock ${lock}` },
-        () => state.set({ lock }),
+        { class: "link", "data-focus": `lock ${lock}`, "data-row": "" },
+        () => this.choose(lock),
         name,
       );
       const row = tableRow(
@@ -126,6 +140,7 @@ export class LockSection {
           `${formatCount(ranked.length - LOCKS_SHOWN)} more are left out.`,
         ),
     );
+    keepOneTabStop(this.list);
     if (chosen === undefined)
       return fillElement(this.detail, "No thread waited for a lock in this selection.");
     const released = this.stacksOf(
@@ -136,9 +151,9 @@ export class LockSection {
     fillElement(
       this.detail,
       element("h3", {}, trace.locks[chosen].name),
+      ...lockThreads(this.waits, chosen, scope, (wait) => this.timeline.goTo(wait)),
       ...this.stacksOf("Waited for in", waiters.times, chosen),
       ...released,
-      released.length === 0 && element("p", { class: "faint" }, "Nobody was seen to release it."),
     );
   }
 }

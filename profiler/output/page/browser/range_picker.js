@@ -4,13 +4,14 @@
 /** @import { State } from "./state.js" */
 /** @import { Trace } from "./types.js" */
 import { element } from "./dom.js";
+import { isPlainKey } from "./keys.js";
 import { selectRange } from "./selection.js";
 
 export class RangePicker {
   /**
    * @param {Trace} trace @param {State} state @param {HTMLElement} area in which its canvases lie
    * @param {HTMLCanvasElement} ruler the one that takes keys
-   * @param {(canvas: Element, time: number) => void} click
+   * @param {(canvas: Element, time: number, y: number) => void} click
    */
   constructor(trace, state, area, ruler, click) {
     this.trace = trace;
@@ -19,11 +20,16 @@ export class RangePicker {
     /** @type {Axis} */
     this.axis = { from: trace.from, until: trace.until, columns: 1 };
     this.range = [trace.from, trace.until];
+    this.hasDragged = false;
     this.shade = element("div", { class: "shade" }, element("div"));
     area.append(this.shade);
     area.addEventListener("pointerdown", (event) => {
       if (event.target instanceof HTMLCanvasElement && event.button === 0)
-        this.drag(event, event.target, click);
+        this.drag(event, event.target);
+    });
+    area.addEventListener("click", (event) => {
+      if (event.target instanceof HTMLCanvasElement && event.detail < 2 && !this.hasDragged)
+        click(event.target, this.timeAt(event), event.offsetY);
     });
     ruler.addEventListener("keydown", (event) => this.press(event));
   }
@@ -37,8 +43,8 @@ export class RangePicker {
     );
   }
 
-  /** @param {PointerEvent} start @param {HTMLCanvasElement} canvas @param {(canvas: Element, time: number) => void} click */
-  drag(start, canvas, click) {
+  /** @param {PointerEvent} start @param {HTMLCanvasElement} canvas */
+  drag(start, canvas) {
     const stop = new AbortController();
     const hasMoved = (/** @type {PointerEvent} */ event) =>
       Math.abs(event.clientX - start.clientX) > 3;
@@ -52,9 +58,9 @@ export class RangePicker {
     canvas.addEventListener(
       "pointerup",
       (event) => {
-        if (hasMoved(event))
+        this.hasDragged = hasMoved(event);
+        if (this.hasDragged)
           selectRange(this.trace, this.state, this.timeAt(start), this.timeAt(event));
-        else click(canvas, this.timeAt(event));
       },
       stop,
     );
@@ -65,9 +71,11 @@ export class RangePicker {
     const { from, until } = this.axis;
     const step = ((until - from) / 50) * (event.key === "ArrowLeft" ? -1 : 1);
     const [first, last] = this.range;
+    const isInSight = last > from && first < until;
+    if (!isPlainKey(event)) return;
     if (event.key === "Escape") this.state.set({ from: "", to: "" });
     else if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
-    else if (event.shiftKey)
+    else if (event.shiftKey && isInSight)
       selectRange(
         this.trace,
         this.state,
@@ -75,10 +83,13 @@ export class RangePicker {
         Math.min(Math.max(last + step, first + Math.abs(step)), until),
         true,
       );
-    else if (this.shade.hidden)
+    else if (this.shade.hidden || !isInSight)
       selectRange(this.trace, this.state, from, from + (until - from) / 10, true);
     else {
-      const shift = Math.min(Math.max(step, from - first), until - last);
+      const shift =
+        step < 0
+          ? Math.max(step, Math.min(from - first, 0))
+          : Math.min(step, Math.max(until - last, 0));
       selectRange(this.trace, this.state, first + shift, last + shift, true);
     }
     event.preventDefault();

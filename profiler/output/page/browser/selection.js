@@ -1,9 +1,55 @@
-/* What is selected in a trace: a source, a range and a task. The bar that shows it stays in sight. */
+/* What is selected in a trace: a source, a range and a task. */
 /** @import { State } from "./state.js" */
+/** @import { TaskRow } from "./task_rows.js" */
 /** @import { Scope, Trace } from "./types.js" */
-import { button, element, fillElement, switcher } from "./dom.js";
 import { weightFormat } from "./format.js";
-import { unknownSpans } from "./lanes.js";
+
+/** @typedef {{kind: TaskRow["kind"], id: TaskRow["id"], label: string, has: (thread: number) => boolean}} Task */
+
+/** @param {Trace} trace @param {State} state @returns {Task | undefined} */
+function taskOf(trace, state) {
+  const { threads, processes } = trace;
+  const thread = state.index("thread", threads);
+  const process = state.index("process", processes);
+  const program = state.text("program");
+  if (thread >= 0)
+    return {
+      kind: "thread",
+      id: thread,
+      label: threadLabel(trace, thread),
+      has: (each) => each === thread,
+    };
+  if (process >= 0)
+    return {
+      kind: "process",
+      id: process,
+      label: processLabel(trace, process),
+      has: (each) => threads[each].process === process,
+    };
+  if (program && processes.some(({ name }) => name === program))
+    return {
+      kind: "program",
+      id: program,
+      label: `every ${program}`,
+      has: (each) => processes[threads[each].process].name === program,
+    };
+  return undefined;
+}
+
+/** For the state: this task in place of any other. @param {TaskRow["kind"]} kind @param {TaskRow["id"]} id */
+export function taskChanges(kind, id) {
+  return { program: "", process: "", thread: "", [kind]: id };
+}
+
+/** Empty if the range is taken as it was given. @param {Trace} trace @param {number} from @param {number} until */
+function rangeWarning(trace, from, until) {
+  const extent = `the trace, which runs from ${Number(trace.from.toFixed(3))} to ${trace.until.toFixed(3)} s`;
+  if (from >= until) return "The range ends before it starts, so all the time is selected.";
+  if (from >= trace.until || until <= trace.from)
+    return `The range lies outside ${extent}, so all the time is selected.`;
+  const overhang = Math.max(...[trace.from - from, until - trace.until].filter(Number.isFinite));
+  return overhang > trace.resolution ? `The range is cut to ${extent}.` : "";
+}
 
 export class Selected {
   /** @param {Trace} trace @param {State} state */
@@ -23,12 +69,10 @@ export class Selected {
     this.hasRange = first < last && (from > -Infinity || until < Infinity);
     this.from = this.hasRange ? first : trace.from;
     this.until = this.hasRange ? last : trace.until;
-    this.thread = state.index("thread", trace.threads);
-    this.process = this.thread < 0 ? state.index("process", trace.processes) : -1;
-    const threads = Uint8Array.from(trace.threads, ({ process }, index) =>
-      Number(
-        this.thread < 0 ? this.process < 0 || process === this.process : index === this.thread,
-      ),
+    this.warning = rangeWarning(trace, from * trace.resolution, until * trace.resolution);
+    this.task = taskOf(trace, state);
+    const threads = Uint8Array.from(trace.threads, (_, thread) =>
+      Number(this.task?.has(thread) ?? true),
     );
     /** @type {Scope} */
     this.scope = this.hasRange
@@ -38,18 +82,29 @@ export class Selected {
 
   /** The same text for the same figures. */
   get key() {
-    return [this.source.name, this.scope.from, this.scope.until, this.process, this.thread].join();
+    return [
+      this.source.name,
+      this.scope.from,
+      this.scope.until,
+      this.task?.kind,
+      this.task?.id,
+    ].join();
   }
 }
 
-/** @param {Trace} trace @param {State} state @param {number} from @param {number} until */
-export function selectRange({ resolution }, state, from, until, isSmallStep = false) {
+/** For the state: that range, in whole steps. @param {Trace} trace @param {number} from @param {number} until */
+export function rangeChanges({ resolution }, from, until) {
   const first = Math.round(Math.min(from, until) / resolution);
   const past = Math.max(Math.round(Math.max(from, until) / resolution), first + 1);
-  state.set(
-    { from: Number((first * resolution).toFixed(6)), to: Number((past * resolution).toFixed(6)) },
-    isSmallStep,
-  );
+  return {
+    from: Number((first * resolution).toFixed(6)),
+    to: Number((past * resolution).toFixed(6)),
+  };
+}
+
+/** @param {Trace} trace @param {State} state @param {number} from @param {number} until */
+export function selectRange(trace, state, from, until, isSmallStep = false) {
+  state.set(rangeChanges(trace, from, until), isSmallStep);
 }
 
 /** @param {Trace} trace @param {number} process */
@@ -60,118 +115,4 @@ export function processLabel({ processes }, process) {
 /** @param {Trace} trace @param {number} thread */
 export function threadLabel({ threads }, thread) {
   return `${threads[thread].name || "thread"} (${threads[thread].tid})`;
-}
-
-export class SelectionBar {
-  /** @param {Trace} trace @param {State} state */
-  constructor(trace, state) {
-    this.trace = trace;
-    this.state = state;
-    this.ends = ["Start", "End"].map((end) =>
-      element("input", {
-        type: "number",
-        step: "any",
-        min: "0",
-        "aria-label": `${end} of the range, in seconds`,
-      }),
-    );
-    for (const end of this.ends) end.addEventListener("change", () => this.readRange(end));
-    this.sources = element("span");
-    this.chips = element("span", { class: "tools" });
-    this.total = element("output", { id: "total", class: "push" });
-    this.element = element(
-      "nav",
-      { "aria-label": "Selection", tabindex: "-1" },
-      this.sources,
-      element("span", { class: "range" }, this.ends[0], " to ", this.ends[1], " s"),
-      this.spanChooser(),
-      this.chips,
-      this.total,
-    );
-  }
-
-  /** An end that is typed past the other pushes that one away. @param {HTMLInputElement} typed */
-  readRange(typed) {
-    const { trace } = this;
-    let [from, until] = [
-      this.ends[0].valueAsNumber || 0,
-      this.ends[1].valueAsNumber || trace.until,
-    ];
-    if (from >= until && typed === this.ends[0]) until = trace.until;
-    else if (from >= until) from = trace.from;
-    selectRange(trace, this.state, from, until);
-  }
-
-  spanChooser() {
-    const spans = this.trace.marks.filter(({ from, until }) => until > from);
-    const options = spans.map(({ text, from }) =>
-      element("option", {}, `${text}, at ${from.toFixed(3)} s`),
-    );
-    const chooser = element(
-      "select",
-      { "aria-label": "Select the span of a mark" },
-      element("option", {}, "Span…"),
-    );
-    chooser.append(...options);
-    chooser.addEventListener("change", () => {
-      const span = spans[chooser.selectedIndex - 1];
-      if (span) selectRange(this.trace, this.state, span.from, span.until);
-    });
-    chooser.addEventListener("blur", () => (chooser.selectedIndex = 0));
-    return spans.length > 0 && chooser;
-  }
-
-  /** @param {Selected} selected @param {number} total */
-  show(selected, total) {
-    const { trace, state } = this;
-    /** @type {Record<string, string>} */
-    const captions = { timer: "CPU time", wait: "Blocked", wall: "Wall time", faults: "Faults" };
-    const captionOf = (/** @type {string} */ name) =>
-      Object.hasOwn(captions, name) ? captions[name] : name;
-    fillElement(
-      this.sources,
-      trace.sources.length > 1 &&
-        switcher(
-          "Source",
-          trace.sources.map(({ name }) => [name, captionOf(name)]),
-          selected.source.name,
-          (source) => state.set({ source }),
-        ),
-    );
-    [selected.from, selected.until].forEach(
-      (time, end) => (this.ends[end].value = String(Number(time.toFixed(6)))),
-    );
-    const task =
-      selected.thread < 0
-        ? selected.process >= 0 && processLabel(trace, selected.process)
-        : threadLabel(trace, selected.thread);
-    fillElement(
-      this.chips,
-      selected.hasRange &&
-        button(
-          { class: "chip", title: "Select all the time again", "data-focus": "range" },
-          () => state.set({ from: "", to: "" }),
-          "range",
-        ),
-      task &&
-        button(
-          { class: "chip", title: "Select all tasks again", "data-focus": "task" },
-          () => state.set({ process: "", thread: "" }),
-          task,
-        ),
-    );
-    const isPartial =
-      selected.source.isCounter &&
-      unknownSpans(trace, selected.source).some(
-        ([from, until]) => from < selected.until && until > selected.from,
-      );
-    fillElement(
-      this.total,
-      `${captionOf(selected.source.name)} selected: `,
-      isPartial && total === 0
-        ? element("strong", {}, "unknown")
-        : element("strong", {}, selected.format(total)),
-      isPartial && total > 0 && " and more: the counter missed a part",
-    );
-  }
 }

@@ -25,7 +25,7 @@ export class State {
     return Number.isFinite(value) ? value : otherwise;
   }
 
-  /** An index into a list, or -1. @param {string} name @param {unknown[]} list */
+  /** An index into a list, or -1. @param {string} name @param {ArrayLike<unknown>} list */
   index(name, list) {
     const value = this.number(name, -1);
     return value in list ? value : -1;
@@ -34,11 +34,13 @@ export class State {
   /** "" takes a value away. A run of small steps, such as letters typed, is one entry in the history.
    * @param {Record<string, string | number>} changes */
   set(changes, isSmallStep = false) {
+    const before = String(this.values);
     for (const [name, value] of Object.entries(changes)) {
       if (value === "") this.values.delete(name);
       else this.values.set(name, String(value));
     }
     this.changed();
+    if (String(this.values) === before) return;
     const run = isSmallStep ? Object.keys(changes).join() : "";
     try {
       history[run && run === this.run ? "replaceState" : "pushState"](null, "", `#${this.values}`);

@@ -53,7 +53,7 @@ export function simulatedBanner() {
 }
 
 /** @param {Trace} trace */
-export function summarySection({ summary, part, totals }) {
+export function summarySection({ summary, part, totals, failure }) {
   const { metrics } = summary;
   const ratio = (/** @type {number} */ value) => value.toFixed(3);
   /** @type {[string, string, (value: number) => string, boolean][]} */
@@ -89,6 +89,12 @@ export function summarySection({ summary, part, totals }) {
       ),
     ),
     element("p", { class: "faint" }, facts.filter(Boolean).join(" · ")),
+    failure &&
+      element(
+        "p",
+        { id: "failure", class: "banner bad" },
+        `The command ended with status ${failure.status}${failure.signal ? `, as after the signal: ${failure.signal}` : ""}. The verdict is only about the recording.`,
+      ),
     summary.simulated && simulatedBanner(),
     element(
       "div",

@@ -1,20 +1,22 @@
 /* All the page's arithmetic on weights. Each sum is one pass over flat arrays. */
 /** @import { Cpi, Scope, Series, Tree, Weights } from "./types.js" */
 
-/** Adds each cell in the scope to its subject. A cell with a length counts as far as it lies within.
+/** How much of a cell lies in the scope, from 0 to 1. @param {Series} series @param {number} cell @param {Scope} scope */
+export function partWithin({ step, length, thread }, cell, { from, until, threads }) {
+  const start = step[cell];
+  if (start >= until || !threads[thread[cell]]) return 0;
+  const long = length[cell];
+  if (long === 0) return start < from ? 0 : 1;
+  return Math.max(Math.min(start + long, until) - Math.max(start, from), 0) / long;
+}
+
+/** Adds each cell to its subject, as far as it lies in the scope.
  * @param {Series} series @param {Scope} scope @param {Float64Array} sums @param {Float64Array} [counts] */
-export function sumBySubject(
-  { step, length, amount, count, thread, subject, unit },
-  { from, until, threads },
-  sums,
-  counts,
-) {
-  for (let i = 0; i < step.length; i++) {
-    const start = step[i];
-    if (start >= until || !threads[thread[i]]) continue;
-    const long = length[i];
-    if (long === 0 ? start < from : start + long <= from) continue;
-    const part = long === 0 ? 1 : (Math.min(start + long, until) - Math.max(start, from)) / long;
+export function sumBySubject(series, scope, sums, counts) {
+  const { amount, count, subject, unit } = series;
+  for (let i = 0; i < amount.length; i++) {
+    const part = partWithin(series, i, scope);
+    if (part === 0) continue;
     sums[subject[i]] += amount[i] * unit * part;
     if (counts) counts[subject[i]] += count[i];
   }
@@ -87,17 +89,6 @@ export function findFunctions({ functions }, text) {
           [wanted, `[${wanted}]`].includes(module.toLowerCase())),
     ),
   );
-}
-
-/** The weight of the stacks in which any of them occurs. @param {Tree} tree @param {Weights} weights @param {Uint8Array} found */
-export function sumMatches({ parent, key }, { total }, found) {
-  const covered = new Uint8Array(key.length);
-  let sum = 0;
-  for (let node = 1; node < key.length; node++) {
-    covered[node] = covered[parent[node]] | found[key[node] >> 1];
-    if (covered[node] && !covered[parent[node]]) sum += total[node];
-  }
-  return sum;
 }
 
 /** @param {Tree} tree @param {Series} cycles @param {Series} instructions @param {Scope} scope

@@ -5,11 +5,13 @@ import { byCode, byCpi, cpiOf } from "./flame_colours.js";
 import { FlameSection } from "./flame_section.js";
 import { FunctionSection } from "./functions.js";
 import { LockSection } from "./locks.js";
-import { Selected, SelectionBar } from "./selection.js";
+import { Selected } from "./selection.js";
+import { SelectionBar } from "./selection_bar.js";
 import { State } from "./state.js";
 import { summarySection, totalsSection } from "./summary.js";
 import { sumCpi, weigh } from "./sums.js";
 import { Timeline } from "./timeline.js";
+import { Waits } from "./waits.js";
 
 /** @param {Trace} trace @param {Selected} selected */
 function sumSelection({ tree, series, sources, cpi }, { source, scope, key }) {
@@ -27,15 +29,32 @@ function sumSelection({ tree, series, sources, cpi }, { source, scope, key }) {
   };
 }
 
+/** @param {Trace} trace @returns {[string, string][]} */
+function codeKey({ tree }) {
+  /** @type {[string, string][]} */
+  const script = [["script", "Python, Java, JavaScript or other generated code"]];
+  return [
+    ["code", "native code, by module"],
+    ...(tree.functions.some(({ inScript }) => inScript) ? script : []),
+    ["inlined", "inlined (italic)"],
+    ["kernel", "kernel"],
+    ["unnamed", "no name"],
+    ["marker", "broken stack, or no samples"],
+  ];
+}
+
 /** @param {Trace} trace @param {HTMLElement} main */
 export function showTrace(trace, main) {
   if (trace.totals) return main.replaceChildren(summarySection(trace), totalsSection(trace.totals));
   const state = new State(update);
   const bar = new SelectionBar(trace, state);
-  const timeline = new Timeline(trace, state);
+  const waits = new Waits(trace);
+  const timeline = new Timeline(waits, state);
   const flame = new FlameSection(trace.tree, state, "Flame graph");
   const functions = new FunctionSection(trace.tree, state);
-  const locks = trace.locks.length > 0 ? [new LockSection(trace, state)] : [];
+  const locks = trace.locks.length > 0 ? [new LockSection(waits, state, timeline)] : [];
+  /* Where threads contend, the locks belong beside the timeline that shows their waits. */
+  const isContended = waits.stuck.length > 0 || waits.lockSeconds() > trace.until / 20;
   /** @type {{key: string, weights: Weights, cpi: Cpi | null} | undefined} */
   let sums;
 
@@ -75,13 +94,7 @@ export function showTrace(trace, main) {
               ["more", "4"],
               ["none", "too few samples"],
             ]
-          : [
-              ["code", "user code, by module"],
-              ["inlined", "inlined (italic)"],
-              ["kernel", "kernel"],
-              ["unnamed", "no name"],
-              ["marker", "broken stack, or no samples"],
-            ],
+          : codeKey(trace),
       ),
     });
     functions.show({
@@ -96,7 +109,10 @@ export function showTrace(trace, main) {
   main.replaceChildren(
     summarySection(trace),
     bar.element,
-    ...[timeline, flame, functions, ...locks].map((part) => part.element),
+    ...(isContended
+      ? [timeline, ...locks, flame, functions]
+      : [timeline, flame, functions, ...locks]
+    ).map((part) => part.element),
   );
   update();
 }

@@ -33,7 +33,7 @@
  * @property {Float64Array} amount
  * @property {Uint32Array} count
  * @property {Uint32Array} thread
- * @property {Uint32Array} subject a leaf, or for locks one of `lockUses`
+ * @property {Uint32Array} subject a leaf, or one of `lockUses` or of `stories`
  */
 
 /**
@@ -44,6 +44,7 @@
  * @property {string} module
  * @property {"named" | "unnamed" | "marker"} kind
  * @property {boolean} inKernel
+ * @property {boolean} inScript
  * @property {number} place
  */
 
@@ -60,6 +61,18 @@
  * @property {Uint32Array} leafNode
  * @property {Uint32Array} leafPlace
  * @property {number} shortened the share of stacks that lost their rare callers
+ */
+
+/**
+ * What some waits have in common.
+ * @typedef {object} Story
+ * @property {string} kind
+ * @property {number} lock or -1
+ * @property {"thread" | "interrupt" | "outsider" | "unseen" | "binned" | "never" | "stuck"} ending
+ * @property {number} waker a thread, if one ended them
+ * @property {number} trail where they began, or 0
+ * @property {number} wakerTrail
+ * @property {boolean} isEstimated the kind, the lock and the trail are those of a like wait
  */
 
 /**
@@ -83,6 +96,11 @@
  * @property {[number, number][]} lost
  * @property {{name: string, kind: string, process: number}[]} locks
  * @property {[number, [number, number, boolean][]][]} lockUses each a lock and a stack, leaf first
+ * @property {Story[]} stories of which the first is none
+ * @property {[number, number][]} trails each the trail within it, and a function
+ * @property {boolean} hasWakers
+ * @property {boolean} hasAllWaits so that a thread runs whenever it has none
+ * @property {{status: number, signal: string | null} | null} failure of the command
  * @property {Series[]} series
  * @property {Tree} tree
  */
@@ -92,6 +110,7 @@
  * @property {{files: string, cpu: string, runs: number, simulated: boolean}[]} sides
  * @property {string[][]} metrics
  * @property {string[][]} functions
+ * @property {[string, (number | null)[]][]} means of each function, by side
  * @property {Finding[]} findings
  * @property {boolean} inSeconds
  * @property {Series[]} series one for each side
@@ -112,11 +131,22 @@
 /**
  * A box of the flame graph. `before` is its weight in what it is compared with.
  * @typedef {object} Frame
- * @property {number} key as in Tree
+ * @property {number} key as in Tree, or negative for the rest of a box's children
  * @property {number} weight
  * @property {number} before
  * @property {number} [node] in the tree, for a box of the top-down graph
+ * @property {Frame} [rest] the last that was made of its children
+ * @property {(weights: {self: Float64Array, total: Float64Array}) => number} weigh its stacks, by other weights
  * @property {() => Frame[]} children the heaviest first
+ */
+
+/**
+ * What a click, or the pointer's rest, does on each canvas of the timeline.
+ * @typedef {object} Behaviour
+ * @property {(time: number, y: number) => void} [click]
+ * @property {(time: number, y: number) => import("./dom.js").Content[]} describe
+ *
+ * @typedef {WeakMap<Element, Behaviour>} Behaviours
  */
 
 export {};
