@@ -48,6 +48,7 @@ libtruecycle_a_SOURCES = \
 	base/safe_text.c base/safe_text.h \
 	base/task_event.h \
 	base/time_units.h \
+	binary/disassembly.c binary/disassembly.h \
 	binary/exports.c binary/exports.h \
 	binary/go_module.c binary/go_module.h \
 	binary/go_table.c binary/go_table.h \
@@ -137,6 +138,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/load/load_abilities.c profiler/analysis/load/load_abilities.h \
 	profiler/analysis/load/load_counters.c profiler/analysis/load/load_counters.h \
 	profiler/analysis/load/load_faults.c profiler/analysis/load/load_faults.h \
+	profiler/analysis/load/load_machine_code.c profiler/analysis/load/load_machine_code.h \
 	profiler/analysis/load/load_marks.c profiler/analysis/load/load_marks.h \
 	profiler/analysis/load/load_sources.c profiler/analysis/load/load_sources.h \
 	profiler/analysis/load/load_totals.c profiler/analysis/load/load_totals.h \
@@ -154,6 +156,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/model/counter_totals.c profiler/analysis/model/counter_totals.h \
 	profiler/analysis/model/counting.h \
 	profiler/analysis/model/frame_walk.c profiler/analysis/model/frame_walk.h \
+	profiler/analysis/model/idling.c profiler/analysis/model/idling.h \
 	profiler/analysis/model/locks.c profiler/analysis/model/locks.h \
 	profiler/analysis/model/marking.h \
 	profiler/analysis/model/metrics.c profiler/analysis/model/metrics.h \
@@ -194,21 +197,27 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/views/call_tree.c profiler/analysis/views/call_tree.h \
 	profiler/analysis/views/choice.c profiler/analysis/views/choice.h \
 	profiler/analysis/views/function_cpi.c profiler/analysis/views/function_cpi.h \
+	profiler/analysis/views/listing.c profiler/analysis/views/listing.h \
 	profiler/analysis/views/lock_calls.c profiler/analysis/views/lock_calls.h \
 	profiler/analysis/views/redact.c profiler/analysis/views/redact.h \
 	profiler/analysis/views/selected_samples.c profiler/analysis/views/selected_samples.h \
 	profiler/analysis/views/source_dispute.c profiler/analysis/views/source_dispute.h \
+	profiler/analysis/views/source_text.c profiler/analysis/views/source_text.h \
 	profiler/analysis/views/stack_sums.c profiler/analysis/views/stack_sums.h \
 	profiler/analysis/views/stack_totals.c profiler/analysis/views/stack_totals.h \
 	profiler/analysis/views/view.c profiler/analysis/views/view.h \
+	profiler/analysis/views/view_callers.c \
 	profiler/analysis/views/view_faults.c \
+	profiler/analysis/views/view_instructions.c \
 	profiler/analysis/views/view_locks.c \
 	profiler/analysis/views/view_processes.c \
 	profiler/analysis/views/view_usage.c \
 	profiler/analysis/views/view_waits.c \
+	profiler/analysis/views/wait_names.c profiler/analysis/views/wait_names.h \
 	profiler/host/doctor.c profiler/host/doctor.h \
 	profiler/host/event_list.c profiler/host/event_list.h \
 	profiler/naming/embedded_file.c profiler/naming/embedded_file.h \
+	profiler/naming/hot_code.c profiler/naming/hot_code.h \
 	profiler/naming/jit_file.c profiler/naming/jit_file.h \
 	profiler/naming/jit_names.c profiler/naming/jit_names.h \
 	profiler/naming/kernel_images.c profiler/naming/kernel_images.h \
@@ -239,6 +248,7 @@ libtruecycle_a_SOURCES = \
 	profiler/output/text/text_charts.c profiler/output/text/text_charts.h \
 	profiler/output/text/text_core_types.c profiler/output/text/text_core_types.h \
 	profiler/output/text/text_details.c profiler/output/text/text_details.h \
+	profiler/output/text/text_instructions.c profiler/output/text/text_instructions.h \
 	profiler/output/text/text_interval.c profiler/output/text/text_interval.h \
 	profiler/output/text/text_line.c profiler/output/text/text_line.h \
 	profiler/output/text/text_report.c profiler/output/text/text_report.h \

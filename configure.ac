@@ -49,7 +49,7 @@ AC_CHECK_HEADER([elfutils/debuginfod.h], [], [missing="$missing libdebuginfod-de
 NEED_MODULE([XML], [libxml-2.0], [2.9.14], [libxml2-dev])
 NEED_MODULE([SQLITE], [sqlite3], [3.40], [libsqlite3-dev])
 NEED_MODULE([ZSTD], [libzstd], [1.5.4], [libzstd-dev])
-AS_IF([test "$arch" = x86_64], [NEED_MODULE([CAPSTONE], [capstone], [4.0.2], [libcapstone-dev])])
+NEED_MODULE([CAPSTONE], [capstone], [4.0.2], [libcapstone-dev])
 NEED_MODULE([ZLIB], [zlib], [1.2.13], [zlib1g-dev])
 NEED_LIBRARY([perfmon/pfmlib.h], [pfm], [pfm_initialize], [libpfm4-dev])
 NEED_LIBRARY([libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])

@@ -88,6 +88,7 @@ bool go_table_function(const GoTable *table, uint64_t address, struct go_functio
     if (passed == 0 || address >= entry_of(table, passed))
         return false;
     *function = function_at(table, passed - 1);
+    function->end = entry_of(table, passed);
     return function->name && *function->name;
 }
 

@@ -14,6 +14,7 @@ struct go_function {
     bool is_top;    /* of a stack */
     bool writes_sp; /* in ways that the table does not follow */
     struct span record;
+    uint64_t end; /* only from go_table_function() */
 };
 
 struct go_frame {

@@ -119,9 +119,12 @@ bool symbol_table_find(SymbolTable *table, uint64_t address, struct symbol_match
     if (!range)
         return false;
     struct symbol *symbol = symbol_of(table, range);
-    *match = (struct symbol_match){*symbol_name(table, symbol), range->start,
-                                   demangle_is_needed(symbol->raw_name), symbol->has_size,
-                                   !table->dynamic_only};
+    *match = (struct symbol_match){*symbol_name(table, symbol),
+                                   range->start,
+                                   demangle_is_needed(symbol->raw_name),
+                                   symbol->has_size,
+                                   !table->dynamic_only,
+                                   .end = range->end};
     return true;
 }
 

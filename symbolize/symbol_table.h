@@ -16,6 +16,7 @@ struct symbol_match {
     bool table_is_complete; /* local functions are listed too, so none can hide in between */
     const char *home;       /* as in struct source_frame */
     bool has_twin;          /* another function has the same name and home */
+    uint64_t end;           /* with `has_size` */
 };
 
 typedef struct symbol_table SymbolTable;

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/problems.h"
 #include "binary/go_table.h"
@@ -192,17 +193,45 @@ const struct symbol_origin *symbolizer_origin(const Symbolizer *symbolizer)
     return &symbolizer->origin;
 }
 
-/* The start of the .eh_frame entry that covers `address`. */
-static bool find_function_start(Symbolizer *symbolizer, uint64_t address, uint64_t *start)
+/* The .eh_frame entry that covers `address`, or NULL. */
+static const struct range *find_function(Symbolizer *symbolizer, uint64_t address)
 {
     if (!symbolizer->file)
-        return false;
+        return NULL;
     if (!symbolizer->function_ranges)
         symbolizer->function_ranges = function_ranges_read(symbolizer->file);
-    const struct range *range = ranges_find(symbolizer->function_ranges, address);
-    if (range)
-        *start = range->start;
-    return range;
+    return ranges_find(symbolizer->function_ranges, address);
+}
+
+bool symbolizer_find_extent(Symbolizer *symbolizer, uint64_t file_offset,
+                            struct function_extent *extent)
+{
+    uint64_t address;
+    GElf_Ehdr header;
+    if (symbolizer->uses_bias || !symbolizer->file ||
+        !gelf_getehdr(symbolizer->file->elf, &header) ||
+        !elf_file_address(symbolizer->file, file_offset, &address))
+        return false;
+    struct symbol_match symbol;
+    struct go_function go;
+    struct range found = {0};
+    if (symbol_table_find(symbolizer->symbols, address, &symbol) && symbol.has_size)
+        found = (struct range){symbol.start, symbol.end};
+    else if (symbolizer->go_table && go_table_function(symbolizer->go_table, address, &go))
+        found = (struct range){go.entry, go.end};
+    else if (find_function(symbolizer, address))
+        found = *find_function(symbolizer, address);
+    *extent = (struct function_extent){file_offset - (address - found.start), found.start,
+                                       found.end - found.start, header.e_machine};
+    return found.start <= address && address < found.end;
+}
+
+uint8_t *symbolizer_read_code(const Symbolizer *symbolizer, uint64_t file_offset, size_t size)
+{
+    uint8_t *bytes = g_malloc(size);
+    if (pread(symbolizer->file->fd, bytes, size, (off_t)file_offset) != (ssize_t)size)
+        g_clear_pointer(&bytes, g_free);
+    return bytes;
 }
 
 static bool find_symbol(Symbolizer *symbolizer, uint64_t address, struct symbol_match *match,
@@ -213,8 +242,9 @@ static bool find_symbol(Symbolizer *symbolizer, uint64_t address, struct symbol_
         return true;
 
     /* Assembly often leaves the size out. Such a symbol ends where another function starts. */
-    bool in_function = find_function_start(symbolizer, address, start);
-    return found && (in_function ? *start <= match->start : match->table_is_complete);
+    const struct range *function = find_function(symbolizer, address);
+    *start = function ? function->start : *start;
+    return found && (function ? *start <= match->start : match->table_is_complete);
 }
 
 static void find_variable(Symbolizer *symbolizer, uint64_t address, struct symbolized *result)

@@ -63,5 +63,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 
 const struct symbol_origin *symbolizer_origin(const Symbolizer *symbolizer);
 
+struct function_extent {
+    uint64_t file_offset, address, size;
+    uint32_t machine; /* as in an ELF header */
+};
+
+/* Of the function around that offset. False unless the file tells where it starts and ends. */
+bool symbolizer_find_extent(Symbolizer *symbolizer, uint64_t file_offset,
+                            struct function_extent *extent);
+
+/* NULL if the file has no such bytes. */
+uint8_t *symbolizer_read_code(const Symbolizer *symbolizer, uint64_t file_offset, size_t size);
+
 /* The text in `result` lasts as long as the symbolizer. */
 void symbolizer_lookup(Symbolizer *symbolizer, uint64_t file_offset, struct symbolized *result);

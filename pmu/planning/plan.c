@@ -165,6 +165,7 @@ PmuPlan *pmu_plan_new(const struct pmu_backend *backend, const struct pmu_plan_r
     plan->may_be_brisk =
         !request->fixed_rate && pmu_brisk_timer_helps(&backend->machine, plan->timer_period_ns);
     plan->reads_runtimes = request->reads_runtimes;
+    plan->keeps_code = request->keeps_code;
     plan->waits = request->waits;
     plan->faults = request->faults;
     if (plan->waits)

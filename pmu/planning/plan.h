@@ -30,6 +30,7 @@ struct pmu_plan_request {
     bool fixed_rate;     /* the timer is never sped up for short tasks */
     bool is_rate_chosen; /* by the user */
     bool reads_runtimes; /* for the functions of Python, Java and JavaScript */
+    bool keeps_code;     /* of hot functions */
 };
 
 typedef struct pmu_plan {
@@ -40,7 +41,7 @@ typedef struct pmu_plan {
     bool kernel_permitted;
     bool waits, faults;
     struct pmu_waking waking; /* with `waits` */
-    bool is_rate_chosen, reads_runtimes;
+    bool is_rate_chosen, reads_runtimes, keeps_code;
     char *refusal; /* these two are for the ptrace backend, as in struct meta_recording */
     char *enabling;
     unsigned general_needed;

@@ -50,6 +50,7 @@ PmuPlan *pmu_plan_for_ptrace(const struct pmu_backend *backend,
                       .waking.problem = request->waits ? "ptrace cannot see them" : NULL,
                       .is_rate_chosen = request->is_rate_chosen,
                       .reads_runtimes = request->reads_runtimes,
+                      .keeps_code = request->keeps_code,
                       .refusal = pmu_refusal_clause(refusal, &circumstances),
                       .enabling = pmu_refusal_remedy(refusal, &circumstances)};
     for (guint i = 0; request->events && i < request->events->len; i++)

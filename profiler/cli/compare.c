@@ -124,10 +124,10 @@ static int run(const struct command *command, char **argv)
     else
         comparison_text_print(&terminal, comparison, limit ? limit : SIZE_MAX);
     status = cli_finish(status);
-    if (fail_above && (!selection_has_all_tasks(&input.choice.tasks) || input.choice.from)) {
-        cli_say(
-            "--fail-above cannot judge a selection, since the metrics are those of whole runs.\n"
-            "Leave the selection out, or measure that process alone.");
+    if (fail_above && comparison->selection) {
+        cli_say("--fail-above cannot judge a selection, since most metrics are known only for "
+                "whole runs.\n"
+                "Leave the selection out, or measure that process alone.");
         return EXIT_FAILED;
     }
     return status == EXIT_DONE && fail_above ? gate(comparison, metrics, threshold) : status;

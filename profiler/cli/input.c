@@ -37,6 +37,8 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
          "timer (default), an event that was sampled, wait, wall or faults", "SOURCE"},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->symbol_paths,
          "Name stripped code from the files in this directory", "DIR"},
+        {"no-inline", 0, 0, G_OPTION_ARG_NONE, &input->no_inline,
+         "Count an inlined call for the function that it was inlined into", NULL},
         {"show-interpreter", 0, 0, G_OPTION_ARG_NONE, &input->shows_interpreter,
          "Keep the interpreter's own frames between a script's functions", NULL},
         {0},
@@ -78,12 +80,13 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
     input->is_named = input->path || files[0];
     if (!input->path && form != INPUT_SELECTION_OF_MANY)
         input->path = g_strdup(files[0] ? files[0] : DEFAULT_TRACE);
-    input->choice = (struct choice){{input->process, input->pid ? (int)pid : -1,
-                                     input->tid ? (int)tid : -1, .filter = input->filter},
-                                    input->source,
-                                    input->range ? input->range[0] : NULL,
-                                    input->range ? input->range[1] : NULL,
-                                    {input->symbol_paths, input->shows_interpreter}};
+    input->choice =
+        (struct choice){{input->process, input->pid ? (int)pid : -1, input->tid ? (int)tid : -1,
+                         .filter = input->filter},
+                        input->source,
+                        input->range ? input->range[0] : NULL,
+                        input->range ? input->range[1] : NULL,
+                        {input->symbol_paths, input->shows_interpreter, input->no_inline}};
     return true;
 }
 

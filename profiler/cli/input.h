@@ -17,7 +17,7 @@ typedef struct input {
     char *process, *pid, *tid, *source, *filter_text;
     Filter *filter;
     GStrv range, symbol_paths;
-    gboolean shows_interpreter;
+    gboolean shows_interpreter, no_inline;
 } Input;
 
 void input_clear(Input *input);

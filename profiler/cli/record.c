@@ -98,6 +98,7 @@ static int run(const struct command *command, char **argv)
                                        .faults = given.faults,
                                        .fixed_rate = given.fixed_rate,
                                        .reads_runtimes = !given.no_runtimes,
+                                       .keeps_code = !given.no_code,
                                        .is_rate_chosen =
                                            given.rate || (given.period && !given.events)};
     struct recording_options options = {given.target.options, NULL,

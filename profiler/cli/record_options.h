@@ -8,7 +8,8 @@ typedef struct record_options {
     TargetArguments target;
     char *output, *rate, *period, *backend, *delay, *keep, *max_size, *profile, *call_graph;
     GStrv events;
-    gboolean no_stacks, no_runtimes, fixed_rate, waits, faults, plain, quiet, dry_run, ignored;
+    gboolean no_stacks, no_runtimes, no_code, fixed_rate, waits, faults, plain, quiet, dry_run,
+        ignored;
 } RecordOptions;
 
 void record_options_clear(RecordOptions *options);

@@ -46,6 +46,7 @@ static int run(const struct command *command, char **argv)
     g_autofree char *view_name = NULL;
     g_autofree char *function = NULL;
     g_autofree char *limit_text = NULL;
+    g_autofree char *sort = NULL;
     gboolean as_json = false;
     g_autofree char *view_help = list_views(" (default)", FUNCTION_IGNORED);
     g_autofree char *of_functions = list_views("", FUNCTION_OPTIONAL);
@@ -56,6 +57,8 @@ static int run(const struct command *command, char **argv)
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &function, function_help, "NAME"},
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
          "At most this many rows; 0 for all (default: 25, in JSON all)", "N"},
+        {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort,
+         "Rank the functions by their self time (default) or their total", "self|total"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
         {0},
     };
@@ -67,10 +70,15 @@ static int run(const struct command *command, char **argv)
     const struct view *view = choose_view(command, view_name, function);
     if (!view)
         return EXIT_USAGE;
+    if (sort && !g_str_equal(sort, "self") && !g_str_equal(sort, "total"))
+        return cli_usage_error(command, "--sort takes self or total, not '%s'", sort);
+    if (sort && !view->has_totals)
+        return cli_usage_error(command, "--sort is only for --view %s", views->name);
 
     /* Text says how many rows it leaves out. A tree is pruned by weight instead. */
     bool is_tree = view->layout == VIEW_TREE;
-    struct view_request request = {input.selection, function, as_json || is_tree ? limit : 0};
+    struct view_request request = {input.selection, function, as_json || is_tree ? limit : 0,
+                                   limit_text && limit == 0, g_strcmp0(sort, "total") == 0};
     if (is_tree && limit_text && limit == 0)
         request.limit = G_MAXINT;
     if (!limit_text && !is_tree)
@@ -99,6 +107,7 @@ const struct command command_report = {
     "Show where the time went.",
     "  truecycle report\n"
     "  truecycle report --view callers --function malloc\n"
+    "  truecycle report --view instructions --function dictFind\n"
     "  truecycle report --view locks --range 2s 5s\n"
     "  truecycle report build.etl --view processes --json\n",
     run,

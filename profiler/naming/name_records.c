@@ -152,13 +152,31 @@ static void add_entry(NameRecords *records, uint64_t offset, const struct symbol
     }
 }
 
-void name_records_add(NameRecords *records, GHashTable *string_ids, uint32_t module,
-                      uint64_t offset, const struct symbolized *found)
+static void turn_to(NameRecords *records, GHashTable *string_ids, uint32_t module)
 {
     if (module != records->module)
         name_records_flush(records);
     records->module = module;
     records->string_ids = string_ids;
+}
+
+uint32_t name_records_string(NameRecords *records, GHashTable *string_ids, uint32_t module,
+                             const char *text)
+{
+    turn_to(records, string_ids, module);
+    return string_id(records, text);
+}
+
+void name_records_send(NameRecords *records, const struct meta *record)
+{
+    name_records_flush(records);
+    records->sink(records->context, record);
+}
+
+void name_records_add(NameRecords *records, GHashTable *string_ids, uint32_t module,
+                      uint64_t offset, const struct symbolized *found)
+{
+    turn_to(records, string_ids, module);
     add_entry(records, offset, found);
 
     size_t bytes = 0;

@@ -15,6 +15,11 @@ void name_records_add(NameRecords *records, GHashTable *string_ids, uint32_t mod
                       uint64_t offset, const struct symbolized *found);
 void name_records_flush(NameRecords *records);
 
+/* For a record of another kind: the id of a text, and a way out that sends such texts first. */
+uint32_t name_records_string(NameRecords *records, GHashTable *string_ids, uint32_t module,
+                             const char *text);
+void name_records_send(NameRecords *records, const struct meta *record);
+
 /*
  * Sorts `offsets`, since neighbours compress better. `string_ids` is kept for the module, so that
  * each of its strings is sent once; it must free its keys.

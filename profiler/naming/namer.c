@@ -7,7 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/pair_map.h"
 #include "base/time_units.h"
+#include "profiler/naming/hot_code.h"
 #include "profiler/naming/namer_helper.h"
 
 /* Offsets are gathered for this long, since a few large records compress better than many. */
@@ -20,9 +22,10 @@
 
 struct job {
     const struct module *module;
-    GHashTable *asked; /* offsets, whether answered yet or not */
-    GArray *waiting;   /* offsets not sent yet */
-    uint64_t due;      /* of its next batch */
+    GHashTable *asked;       /* offsets, whether answered yet or not */
+    GArray *waiting;         /* offsets not sent yet */
+    struct pair_map samples; /* by offset */
+    uint64_t due;            /* of its next batch */
     bool was_sent;
     bool queued;
     bool is_leaving; /* the target has let go of its file */
@@ -53,6 +56,7 @@ static void job_free(void *data)
     struct job *job = data;
     g_hash_table_unref(job->asked);
     g_array_unref(job->waiting);
+    pair_map_clear(&job->samples);
     g_free(job);
 }
 
@@ -116,6 +120,20 @@ void namer_want(Namer *namer, const struct module *module, uint64_t file_offset)
     if (job && g_hash_table_add(job->asked, GSIZE_TO_POINTER(file_offset)) &&
         (!module->jit || module->jit->state)) {
         g_array_append_val(job->waiting, file_offset);
+        enqueue(namer, job);
+    }
+}
+
+void namer_count_sample(Namer *namer, const struct module *module, uint64_t file_offset)
+{
+    struct job *job = module->kind == FRAME_NATIVE ? job_of(namer, module) : NULL;
+    uint32_t *count = job ? pair_map_slot(&job->samples, file_offset, 0) : NULL;
+    if (!count || *count == UINT32_MAX)
+        return;
+    ++*count;
+    if ((*count & (*count - 1)) == 0) {
+        uint64_t news = hot_code_news(file_offset, g_bit_storage(*count) - 1);
+        g_array_append_val(job->waiting, news);
         enqueue(namer, job);
     }
 }

@@ -21,6 +21,9 @@ void namer_free(Namer *namer);
 
 void namer_want(Namer *namer, const struct module *module, uint64_t file_offset);
 
+/* A sample was taken at that instruction. The code of hot functions goes into the trace. */
+void namer_count_sample(Namer *namer, const struct module *module, uint64_t file_offset);
+
 /* Has a module's symbols loaded ahead of need, so that the end of the recording need not wait. */
 void namer_prepare(Namer *namer, const struct module *module);
 

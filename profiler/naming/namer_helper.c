@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "profiler/naming/hot_code.h"
 #include "profiler/naming/jit_names.h"
 #include "profiler/naming/kernel_images.h"
 #include "profiler/system/packet.h"
@@ -83,11 +84,13 @@ struct known_module {
     Symbolizer *symbolizer;
     JitNames *generated;
     GHashTable *string_ids;
+    HotCode *hot_code; /* with a symbolizer */
 };
 
 static void known_module_free(void *data)
 {
     struct known_module *known = data;
+    g_clear_pointer(&known->hot_code, hot_code_free);
     g_clear_pointer(&known->symbolizer, symbolizer_free);
     g_clear_pointer(&known->generated, jit_names_free);
     g_hash_table_unref(known->string_ids);
@@ -99,6 +102,7 @@ struct helper {
     GByteArray *scratch;
     NameRecords *records;
     Debuginfod *debuginfod;
+    struct hot_code_totals hot_totals;
     KernelImages *kernel_images; /* NULL until the kernel is asked about */
 };
 
@@ -140,6 +144,10 @@ static void answer(struct helper *helper, struct request *request, const int fds
             known->generated = jit_names_new();
         else
             known->symbolizer = open_symbolizer(helper, request, fds);
+        if (known->symbolizer)
+            known->hot_code = hot_code_new(
+                &(struct hot_code_module){request->module, known->symbolizer, known->string_ids,
+                                          helper->records, &helper->hot_totals});
         g_hash_table_insert(helper->modules, GUINT_TO_POINTER(request->module), known);
     }
     if (request->is_generated) {
@@ -153,8 +161,10 @@ static void answer(struct helper *helper, struct request *request, const int fds
     } else {
         for (size_t i = 0; request->module == KERNEL_MODULE_ID && i < request->count; i++)
             kernel_images_cover(helper->kernel_images, KERNEL_BASE + request->offsets[i]);
+        size_t count = hot_code_take_news(known->hot_code, request->offsets, request->count);
         name_records_emit(helper->records, known->symbolizer, known->string_ids, request->module,
-                          request->offsets, request->count);
+                          request->offsets, count);
+        hot_code_emit(known->hot_code);
     }
 }
 

@@ -9,6 +9,10 @@
 
 #include "profiler/trace/pack.h"
 
+enum {
+    MOST_EMPTY_ARGUMENTS = 3 /* at the end of a real command line */
+};
+
 static void append_word(GString *line, const char *word)
 {
     bool plain = *word;
@@ -41,6 +45,16 @@ char *command_line_read(uint32_t pid)
     if (size <= 0)
         return NULL;
     words[size] = '\0';
+
+    /* A program that has written a title over its arguments fills the rest with zeros or spaces. */
+    size_t first = strlen(words);
+    ssize_t used = size;
+    while (used > 0 && !words[used - 1])
+        used--;
+    bool is_padded = size - used > MOST_EMPTY_ARGUMENTS + 1;
+    if ((size_t)used <= first && (is_padded || strstr(words, ": ")))
+        return *g_strchomp(words) ? g_strdup(words) : NULL;
+    size = is_padded ? used : size;
 
     GString *line = g_string_new(NULL);
     for (const char *word = words; word < words + size; word += strlen(word) + 1)

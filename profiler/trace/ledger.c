@@ -230,6 +230,9 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_UNNAMED:
         module = meta->unnamed.module;
         break;
+    case META_CODE:
+        module = meta->code.module;
+        break;
     case META_SPINS:
         module = meta->spins.module;
         break;

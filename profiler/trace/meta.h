@@ -112,9 +112,10 @@ struct meta_counts {
     uint32_t ends_interval;            /* of `stat -I` */
 };
 
-/* CPU time withheld during the run: by the hypervisor from the machine, and by cgroup quotas. */
+/* CPU time withheld during the run: by the hypervisor, by cgroup quotas, and by other threads. */
 struct meta_contention {
     uint64_t busy, steal, throttled, throttled_periods;
+    uint64_t preempted; /* for which threads waited for a CPU that they had had to give up */
 };
 
 struct meta_module {
@@ -165,6 +166,18 @@ struct meta_calls {
 struct meta_unnamed {
     uint32_t module;
     struct meta_array offsets, starts; /* uint64_t */
+};
+
+/* The machine code of a hot function, or of a hot piece of a large one. */
+struct meta_code {
+    uint32_t module, machine; /* the latter as in an ELF header */
+    uint64_t offset, address; /* of its first byte: in the file, and at link time */
+    uint64_t function_address, function_size;
+    struct meta_array bytes;
+    /* uint32_t: from each place in `bytes` on, its line, and its function if that was inlined */
+    struct meta_array places, files, lines, functions;
+    struct meta_array calls,
+        callees; /* uint32_t: a place that leaves the function, and for where */
 };
 
 /* Where a module's names come from, or why it has none. A later one replaces an earlier one. */
@@ -354,6 +367,7 @@ enum meta_kind {
     META_SYMBOLS,
     META_CALLS,
     META_UNNAMED,
+    META_CODE,
     META_NAMING,
     META_GENERATED,
     META_CPU_TIME,
@@ -405,6 +419,7 @@ struct meta {
         struct meta_symbols symbols;
         struct meta_calls calls;
         struct meta_unnamed unnamed;
+        struct meta_code code;
         struct meta_naming naming;
         struct meta_generated generated;
         struct meta_cpu_time cpu_time;

@@ -14,9 +14,10 @@ arm64) triple=aarch64-linux-gnu ;;
 amd64) triple=x86_64-linux-gnu ;;
 esac
 LIBRARIES=(libc6-dev libglib2.0-dev libelf-dev libdw-dev libunwind-dev libjansson-dev zlib1g-dev
-    libiberty-dev libpfm4-dev liblzma-dev libdebuginfod-dev libxml2-dev libsqlite3-dev libzstd-dev)
+    libiberty-dev libpfm4-dev liblzma-dev libdebuginfod-dev libxml2-dev libsqlite3-dev libzstd-dev
+    libcapstone-dev)
 [[ $arch != arm64 ]] || LIBRARIES+=(python3-minimal)
-[[ $arch != amd64 ]] || LIBRARIES+=(linux-perf libcapstone-dev)
+[[ $arch != amd64 ]] || LIBRARIES+=(linux-perf)
 APT=(-qq "-oAPT::Architecture=$arch" "-oAPT::Architectures=$arch" "-oDir::State::Lists=$PWD/apt/lists"
     "-oDir::State::status=$PWD/apt/status" "-oDir::Cache=$PWD/apt/cache"
     "-oDir::Cache::Archives=$PWD/apt/archives" -oAPT::Sandbox::User=root -oDebug::NoLocking=1)

@@ -56,6 +56,9 @@ Comparison *compare_traces(char *const *sides, const struct choice *choice,
         if (!add_side(comparison, *sides, &choice->code, error))
             return NULL;
 
+    g_autofree char *selection = choice_describe(choice);
+    comparison->selection = selection ? g_string_chunk_insert(comparison->text, selection) : NULL;
+    comparison->choice = choice;
     compare_metrics(comparison);
     if (!compare_functions(comparison, choice, error))
         return NULL;

@@ -1,8 +1,11 @@
-/* The whole-run figures of a comparison. */
+/* The headline figures of a comparison: those of whole runs, or what a selection has of them. */
 #include "profiler/analysis/compare/compare_steps.h"
 #include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/model/metrics.h"
 #include "profiler/analysis/model/slot_shares.h"
+#include "profiler/analysis/views/selected_samples.h"
+
+#define ONLY_OF_WHOLE_RUNS "it is known only for whole runs, and not for a selection"
 
 struct figure_of_run {
     bool known;
@@ -32,9 +35,35 @@ static struct figure_of_run event_figure(const Profile *profile, size_t run, con
     return (struct figure_of_run){.reason = "it was not recorded"};
 }
 
+/* Only times can be split among tasks and stretches. A choice that fails is reported later. */
+static struct figure_of_run selected_figure(const Profile *profile, const struct choice *choice,
+                                            const struct subject *subject)
+{
+    struct selection selection;
+    if (subject->event || profile->recording.counting_only ||
+        !choice_resolve(profile, choice, &selection, NULL))
+        return (struct figure_of_run){.reason = ONLY_OF_WHOLE_RUNS};
+    if (subject->metric == METRIC_ELAPSED && selection.range.until)
+        return (struct figure_of_run){
+            true, time_in_seconds(MIN(selection.range.until, profile->extent.end) -
+                                  selection.range.from)};
+    selection.source = profile_source_of_kind(profile, SOURCE_WAIT);
+    if (subject->metric == METRIC_CPU_TIME)
+        selection.source = TIMER_SOURCE;
+    else if (subject->metric != METRIC_WAIT_TIME || !selection.source)
+        return (struct figure_of_run){.reason = ONLY_OF_WHOLE_RUNS};
+
+    struct query query = {.columns = {SUM("weight", NULL)}};
+    g_autoptr(Table) sum = selected_samples_query(profile, &selection, &query, NULL);
+    return (struct figure_of_run){
+        true, sum && sum->row_count ? table_value_number(table_cell(sum, 0, 0)) : 0};
+}
+
 static struct figure_of_run figure_of(Comparison *comparison, const Profile *profile, size_t run,
                                       const struct subject *subject)
 {
+    if (comparison->selection)
+        return selected_figure(profile, comparison->choice, subject);
     if (!subject->event) {
         struct metric metric = metrics_of_run(profile, run).of[subject->metric];
         return (struct figure_of_run){

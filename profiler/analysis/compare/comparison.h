@@ -49,6 +49,8 @@ typedef struct comparison {
         *functions; /* of struct compared_row; functions by the size of the change */
     Assessment *warnings;
     GStringChunk *text;
+    const char *selection; /* in the words of the command line; NULL for whole runs */
+    const struct choice *choice;
 } Comparison;
 
 void comparison_free(Comparison *comparison);

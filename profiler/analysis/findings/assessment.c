@@ -37,6 +37,7 @@ const char *const assessment_codes[] = {
     "refused",
     "single-run",
     "command-failed",
+    "waited-for-cpu",
     "mixed-side",
     "meaning-differs",
     "scope-differs",

@@ -109,7 +109,7 @@ static void add_dead(const Profile *profile, Assessment *assessment, struct subj
         g_string_append_printf(text, "cycles counted %s",
                                readable_large(metrics.of[METRIC_CYCLES].value).text);
     else
-        g_string_append(text, "the command ran");
+        g_string_append(text, "the target ran");
 
     bool is_reference = profile_counter(profile, dead.first)->role == PMU_ROLE_REF_CYCLES;
     g_string_append(text, is_reference ? ", so the frequency ratio is unknown. A tool that relies "

@@ -48,12 +48,12 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
                             readable_time(account->cpu_time).text);
         remedy = "See user-space-only.";
     } else if (profile->tells.cpu_time && longest_thread_time(profile) < 3 * period) {
-        why = g_strdup_printf("the command used %s of CPU time in %s, and no thread ran for the %s "
+        why = g_strdup_printf("the target used %s of CPU time in %s, and no thread ran for the %s "
                               "between two samples",
                               readable_time(account->cpu_time).text,
                               readable_time(profile->extent.duration).text,
                               readable_time(period).text);
-        remedy = "Give the command more work, or sample faster with -F. A command that mostly "
+        remedy = "Record more work, or sample faster with -F. A program that mostly "
                  "waits has no CPU time to show.";
     } else {
         why = g_strdup("profiling was enabled, but no sample arrived");
@@ -131,7 +131,7 @@ void findings_of_file(const Profile *profile, Assessment *assessment)
         explain_no_samples(profile, assessment);
     else if (samples < FEW_SAMPLES)
         assessment_add(assessment, "few-samples", NO_SHARE,
-                       "Give the command more work, or sample faster with -F.",
+                       "Record more work, or sample faster with -F.",
                        "With %s sample%s, shares can be off by 10 points or more.",
                        readable_count(samples).text, plural(samples));
     assess_settings(profile, assessment);

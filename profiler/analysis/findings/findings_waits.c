@@ -2,10 +2,10 @@
 #include "base/readable.h"
 #include "base/time_units.h"
 #include "profiler/analysis/findings/finding_rules.h"
+#include "profiler/analysis/model/idling.h"
 #include "profiler/analysis/model/spinning.h"
 
 #define NOTABLE_SHARE 0.01
-#define STUCK_NS (500 * MS)
 
 static const struct function *worst_spinner(const Profile *profile)
 {
@@ -110,9 +110,7 @@ static void assess_stuck_threads(const Profile *profile, Assessment *assessment)
     uint64_t since = NO_TIME;
     for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
-        if (stint->unfinished && !stint->wake && stint->kind == WAIT_LOCK &&
-            stint->evidence != EVIDENCE_ESTIMATED &&
-            stint->ready - stint->left >= MIN(STUCK_NS, profile->extent.duration * 9 / 10)) {
+        if (idling_is_stuck(profile, stint)) {
             stuck++;
             since = MIN(since, stint->left);
         }

@@ -6,6 +6,7 @@
 #include "profiler/analysis/load/folded_calls.h"
 #include "profiler/analysis/load/generated_regions.h"
 #include "profiler/analysis/load/load_abilities.h"
+#include "profiler/analysis/load/load_machine_code.h"
 #include "profiler/analysis/load/namesakes.h"
 #include "profiler/analysis/model/stack_breaks.h"
 #include "symbolize/symbolizer.h"
@@ -367,6 +368,9 @@ void code_loader_apply(CodeLoader *code, const struct meta *meta)
         load_calls(code, &meta->calls);
     else if (meta->kind == META_UNNAMED)
         load_unnamed(code, &meta->unnamed);
+    else if (meta->kind == META_CODE && code_loader_module(code, meta->code.module))
+        load_machine_code(code->profile, code_loader_module(code, meta->code.module), code->strings,
+                          &meta->code);
     else if (meta->kind == META_SPINS)
         load_spins(code, &meta->spins);
 }

@@ -60,6 +60,15 @@ static void finish_faults(RecordLoader *loader)
     load_faults_finish(loader->profile, loader->files);
 }
 
+static void drop_inlined(Profile *profile)
+{
+    for (guint i = 0; profile->code.drops_inlined && i < profile->code.locations->len; i++) {
+        struct location *location = profile_location(profile, i);
+        location->first_frame += location->depth - 1;
+        location->depth = 1;
+    }
+}
+
 /* Each has one of the two functions. */
 static const struct pass {
     unsigned needs, gives;
@@ -79,6 +88,7 @@ static const struct pass {
     {FILE_FACTS | NAMES, SPINNING, spinning_settle},
     {EXTENT | ACCOUNT | OFF_CPU | FAULTS, SOURCES, load_sources_finish},
     {OFF_CPU | FAULTS | SPINNING, STACKS, interpreter_frames_fold},
+    {OFF_CPU | SPINNING, NAMES, drop_inlined},
 };
 
 static void run_passes(RecordLoader *loader)
@@ -104,6 +114,7 @@ static Profile *load_once(const char *path, const struct code_wishes *wishes,
     g_autoptr(Profile) profile = profile_new();
     profile->code.symbol_paths = wishes ? g_strdupv((char **)wishes->symbol_paths) : NULL;
     profile->code.keeps_interpreter = wishes && wishes->keeps_interpreter;
+    profile->code.drops_inlined = wishes && wishes->drops_inlined;
     g_auto(RecordLoader) loader;
     record_loader_init(&loader, profile, generated);
     if (!record_loader_read(&loader, reader, error)) {

@@ -96,6 +96,7 @@ void load_counters_apply(Profile *profile, const struct meta *meta, uint64_t tim
         load_throttle(profile, &meta->throttle);
     } else if (meta->kind == META_CONTENTION) {
         contention->busy += meta->contention.busy;
+        contention->preempted += meta->contention.preempted;
         contention->steal += meta->contention.steal;
         contention->throttled += meta->contention.throttled;
         contention->throttled_periods += meta->contention.throttled_periods;

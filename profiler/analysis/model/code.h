@@ -48,14 +48,31 @@ struct stack_node {
     uint32_t location;
 };
 
+/* From this place in some machine code on. */
+struct code_note {
+    uint32_t place, line;
+    const char *function, *file; /* either may be NULL */
+};
+
+/* As in struct meta_code. */
+struct machine_code {
+    uint32_t module, machine;
+    uint64_t offset, address;
+    uint64_t function_address, function_size;
+    GBytes *bytes;
+    GArray *lines, *callees; /* of struct code_note */
+};
+
 /* How the reader of a trace wants its frames. */
 struct code_wishes {
     char *const *symbol_paths; /* directories for modules that lack names; may be NULL */
     bool keeps_interpreter;    /* its own frames are not folded away */
+    bool drops_inlined;        /* their time counts for the functions that they were inlined into */
 };
 
 struct code {
     GArray *modules, *functions, *frames, *locations, *stacks;
-    GStrv symbol_paths; /* these two are as in struct code_wishes */
-    bool keeps_interpreter;
+    GArray *machine_code;
+    GStrv symbol_paths; /* these three are as in struct code_wishes */
+    bool keeps_interpreter, drops_inlined;
 };

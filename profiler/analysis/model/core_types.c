@@ -10,7 +10,7 @@ unsigned core_types_in(const Profile *profile)
 
 struct count core_type_count(const Profile *profile, unsigned core, size_t counter)
 {
-    struct count mean = {.reason = "the command did not run on that type of core"};
+    struct count mean = {.reason = "the target did not run on that type of core"};
     guint runs = profile->counting.runs->len;
     for (guint run = 0; run < runs; run++) {
         struct count count =

@@ -25,7 +25,7 @@ static struct count judge(uint64_t value, uint64_t running, uint64_t time,
     if (is_software && coverage > 0.98)
         return (struct count){true, false, (double)value, 1, NULL};
     if (running == 0)
-        return unknown(time ? "it never got a counter" : "the command did not run", 0);
+        return unknown(time ? "it never got a counter" : "the target did not run", 0);
     /* Of the slots, some may well never be wasted in one way. */
     if (value == 0 && !is_software && about->slot_part <= PMU_SLOTS_ISSUED)
         return unknown("it ran but counted nothing", coverage);
@@ -41,7 +41,7 @@ static struct count judge_on_core_types(uint64_t value, uint64_t running, uint64
                                         const struct meta_counter *about)
 {
     if (time == 0 && running == 0)
-        return (struct count){.reason = "the command did not run on that type of core",
+        return (struct count){.reason = "the target did not run on that type of core",
                               .had_no_chance = true};
     return judge(value, running, time, about);
 }

@@ -20,6 +20,7 @@ Profile *profile_new(void)
         .code.frames = ARRAY_OF(frame),
         .code.locations = ARRAY_OF(location),
         .code.stacks = ARRAY_OF(stack_node),
+        .code.machine_code = ARRAY_OF(machine_code),
         .tasks.processes = ARRAY_OF(profile_process),
         .tasks.threads = ARRAY_OF(profile_thread),
         .sampling.sources = ARRAY_OF(source),
@@ -65,7 +66,14 @@ void profile_free(Profile *profile)
         profile->counting.intervals, profile->waiting.stints,      profile->waiting.wakes,
         profile->paging.faults,      profile->marking.marks,       profile->tasks.images,
         profile->charges.shortfalls, profile->sampling.lost_spans, profile->waiting.busy_times,
-        profile->account.thefts,     profile->sampling.periods};
+        profile->account.thefts,     profile->sampling.periods,    profile->code.machine_code};
+    for (guint i = 0; i < profile->code.machine_code->len; i++) {
+        const struct machine_code *code =
+            &g_array_index(profile->code.machine_code, struct machine_code, i);
+        g_bytes_unref(code->bytes);
+        g_array_unref(code->lines);
+        g_array_unref(code->callees);
+    }
     for (guint i = 0; i < profile->counting.runs->len; i++) {
         g_free(profile_run(profile, i)->diagnoses);
         g_free(profile_run(profile, i)->by_core);

@@ -1,11 +1,10 @@
 #include "profiler/analysis/views/annotate.h"
 
-#include <sys/stat.h>
+#include "profiler/analysis/views/source_text.h"
 
 enum {
     CONTEXT_LINES = 4,
     LONGEST_GAP = 60, /* a longer run of lines without samples is left out */
-    LARGEST_SOURCE = 32 << 20,
 };
 
 struct line {
@@ -56,52 +55,24 @@ static GTree *weigh_lines(const Profile *profile, const Table *stacks, const cha
     return lines;
 }
 
-/* NULL, with the reason in `remark`, unless it can be read. The path comes from the trace. */
-static GStrv read_source(const Profile *profile, const char *file, const char **remark)
-{
-    struct stat status;
-    g_autofree char *path = g_strdup(file);
-    g_autofree char *name = g_path_get_basename(file);
-    for (char **directory = profile->code.symbol_paths;
-         directory && *directory && stat(path, &status) < 0; directory++) {
-        g_free(path);
-        path = g_build_filename(*directory, name, NULL);
-    }
-
-    g_autofree char *text = NULL;
-    *remark = "the source cannot be read here";
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        status.st_size > LARGEST_SOURCE || !g_file_get_contents(path, &text, NULL, NULL))
-        return NULL;
-    uint64_t modified = ETL_FILETIME_OF_UNIX_EPOCH + (uint64_t)status.st_mtim.tv_sec * 10000000 +
-                        (uint64_t)status.st_mtim.tv_nsec / 100;
-    *remark = modified > profile->file.header.start_time
-                  ? "it is newer than the trace, so lines may have moved"
-                  : NULL;
-    return g_strsplit(text, "\n", -1);
-}
-
 struct listing {
     const Profile *profile;
     Table *table;
     double whole;
-    const char *file, *remark;
-    GStrv source;
-    uint32_t source_lines;
+    const char *file;
+    struct source_text source;
     uint32_t listed; /* the last line so far */
 };
 
 static void add_row(struct listing *listing, uint32_t number, const struct line *line)
 {
-    const char *text =
-        number > 0 && number <= listing->source_lines ? listing->source[number - 1] : NULL;
     const struct value cells[] = {
         line ? real_value(line->self / listing->whole) : NULL_VALUE,
         line ? real_value(line->total / listing->whole) : NULL_VALUE,
         text_value(listing->file),
         number ? integer_value(number) : NULL_VALUE,
-        table_take_text(listing->table, text ? g_strchomp(g_utf8_make_valid(text, -1)) : NULL),
-        text_value(listing->remark),
+        table_take_text(listing->table, source_text_line(&listing->source, number)),
+        text_value(listing->source.remark),
     };
     table_add_row(listing->table, cells);
     listing->listed = number;
@@ -109,7 +80,7 @@ static void add_row(struct listing *listing, uint32_t number, const struct line 
 
 static void list_up_to(struct listing *listing, uint32_t last)
 {
-    while (listing->listed < MIN(last, listing->source_lines))
+    while (listing->listed < MIN(last, listing->source.count))
         add_row(listing, listing->listed + 1, NULL);
 }
 
@@ -124,12 +95,9 @@ static gboolean list_line(void *key, void *unused, void *context)
         listing->listed = line->number - MIN(line->number, CONTEXT_LINES + 1);
     }
     if (is_new_file) {
-        g_strfreev(listing->source);
+        source_text_clear(&listing->source);
         listing->file = line->file;
-        listing->remark = "there is no line information; build with -g";
-        listing->source =
-            line->file ? read_source(listing->profile, line->file, &listing->remark) : NULL;
-        listing->source_lines = listing->source ? g_strv_length(listing->source) : 0;
+        listing->source = source_text_read(listing->profile, line->file);
     }
     list_up_to(listing, line->number - (line->number > 0));
     add_row(listing, line->number, line);
@@ -152,6 +120,6 @@ Table *annotate_table(const Profile *profile, const Table *stacks, const char *f
     g_autoptr(GTree) lines = weigh_lines(profile, stacks, function);
     g_tree_foreach(lines, list_line, &listing);
     list_up_to(&listing, listing.listed + CONTEXT_LINES);
-    g_strfreev(listing.source);
+    source_text_clear(&listing.source);
     return listing.table;
 }

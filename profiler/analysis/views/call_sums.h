@@ -1,5 +1,5 @@
 /*
- * The weight of each function, and of each call of one function by another.
+ * The weight of each function.
  *
  * A stack counts once for each, however often it recurses. No call tree is built, which would need
  * a node for every frame of stacks that share little.
@@ -11,7 +11,3 @@
 /* `stacks` has the columns stack_id, weight and count. Gives function, module, self, total,
  * samples. */
 Table *call_sums_by_function(const Profile *profile, const Table *stacks);
-
-/* Gives function, module and total for each caller of the functions of that name, or with NULL of
- * any. */
-Table *call_sums_by_caller(const Profile *profile, const Table *stacks, const char *callee);

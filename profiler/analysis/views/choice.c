@@ -189,3 +189,20 @@ bool choice_resolve(const Profile *profile, const struct choice *choice,
            (!choice->from ||
             lookup_range(profile, choice->from, choice->until, &selection->range, error));
 }
+
+char *choice_describe(const struct choice *choice)
+{
+    const struct selection *tasks = &choice->tasks;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (choice->from)
+        g_string_append_printf(text, " --range %s %s", choice->from, choice->until);
+    if (tasks->process)
+        g_string_append_printf(text, " --process %s", tasks->process);
+    if (tasks->pid >= 0)
+        g_string_append_printf(text, " --pid %d", tasks->pid);
+    if (tasks->tid >= 0)
+        g_string_append_printf(text, " --tid %d", tasks->tid);
+    if (tasks->filter)
+        g_string_append_printf(text, " --filter %s", tasks->filter->text);
+    return text->len ? g_utf8_make_valid(text->str + 1, -1) : NULL;
+}

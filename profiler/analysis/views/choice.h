@@ -14,6 +14,9 @@ struct choice {
 bool choice_resolve(const Profile *profile, const struct choice *choice,
                     struct selection *selection, GError **error);
 
+/* Its tasks and its range in the words of the command line, or NULL if it has neither. */
+char *choice_describe(const struct choice *choice);
+
 /* The function with this name, or else the only one whose name contains it. */
 const char *choice_function(const Profile *profile, const char *wanted, GError **error);
 

@@ -3,6 +3,7 @@
 #include "base/bisect.h"
 #include "base/globs.h"
 #include "profiler/analysis/model/frame_walk.h"
+#include "profiler/analysis/model/idling.h"
 #include "profiler/analysis/tables/stack_cells.h"
 
 StackSums stack_sums_new(const Profile *profile)
@@ -60,6 +61,7 @@ void stack_sums_add_wait(StackSums *sums, uint32_t group, uint32_t stack, uint32
     const struct stint *wait = profile_stint(sums->profile, stint);
     struct stack_sum *sum = stack_sums_add(sums, group, stack, stint, seconds);
     sum->unfinished += wait->unfinished;
+    sum->stuck += idling_is_stuck(sums->profile, wait);
     sum->estimated += wait->evidence == EVIDENCE_ESTIMATED ? seconds : 0;
     sum->sampled |= wait->evidence == EVIDENCE_SAMPLED || wait->evidence == EVIDENCE_ESTIMATED;
 }

@@ -10,7 +10,7 @@ struct stack_sum {
     uint32_t stack;
     uint32_t group; /* such as a lock or a kind of wait */
     uint32_t index; /* of its first stint or fault */
-    uint32_t unfinished;
+    uint32_t unfinished, stuck;
     int64_t count;
     double weight, longest, estimated;
     bool sampled; /* some of it was read from /proc, or is estimated */

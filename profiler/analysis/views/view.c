@@ -62,7 +62,8 @@ static Table *functions(const Profile *profile, const struct view_request *reque
         .columns = {SUM_SHARE("self", "self_share"), SUM_SHARE("total", "total_share"),
                     SUM("self", "self_s"), SUM("total", "total_s"), SUM("samples", NULL),
                     PLAIN("function"), PLAIN("module")},
-        .sort = {"self_s", "total_s", "function"},
+        .sort = {request->sorts_by_total ? "total_s" : "self_s",
+                 request->sorts_by_total ? "self_s" : "total_s", "function"},
         .limit = request->limit,
     };
     select_function(&query, request->function);
@@ -70,19 +71,6 @@ static Table *functions(const Profile *profile, const struct view_request *reque
     Table *rows = run(profile, &query, &request->selection,
                       stacks ? call_sums_by_function(profile, stacks) : NULL, error);
     return rows ? function_cpi_add(profile, &request->selection, rows) : NULL;
-}
-
-static Table *callers(const Profile *profile, const struct view_request *request, GError **error)
-{
-    struct query query = {
-        .columns = {SUM_SHARE("total", "total_share"), SUM("total", "total_s"), PLAIN("function"),
-                    PLAIN("module")},
-        .sort = {"total_s", "function"},
-        .limit = request->limit,
-    };
-    g_autoptr(Table) stacks = selected_stacks(profile, &request->selection, error);
-    return run(profile, &query, &request->selection,
-               stacks ? call_sums_by_caller(profile, stacks, request->function) : NULL, error);
 }
 
 /* The weight that a row of the tree must exceed. A callee is never heavier than its caller. */
@@ -182,12 +170,12 @@ static Table *marks(const Profile *profile, const struct view_request *request, 
     return rows;
 }
 
-static const char *explain_cut_spans(const Profile *profile)
+static char *explain_cut_spans(const Profile *profile)
 {
     for (guint i = 0; i < profile->marking.marks->len; i++)
         if (profile_mark(profile, i)->lacks_start || profile_mark(profile, i)->end == NO_TIME)
-            return "A span that lacks its Time or its End was longer: Length is its part within "
-                   "the trace.";
+            return g_strdup("A span that lacks its Time or its End was longer: Length is its part "
+                            "within the trace.");
     return NULL;
 }
 
@@ -197,18 +185,23 @@ static Table *counters(const Profile *profile, const struct view_request *reques
 }
 
 const struct view views[] = {
-    {"functions", FUNCTION_OPTIONAL, functions, .is_default = true},
-    {"callers", FUNCTION_REQUIRED, callers, .function_label = "Callers"},
+    {"functions", FUNCTION_OPTIONAL, functions, .is_default = true, .has_totals = true},
+    {"callers", FUNCTION_REQUIRED, view_callers, .layout = VIEW_CALLERS,
+     .function_label = "Callers"},
     {"tree", FUNCTION_OPTIONAL, tree, .layout = VIEW_TREE},
     {"lines", FUNCTION_OPTIONAL, lines},
     {"annotate", FUNCTION_REQUIRED, annotate, .layout = VIEW_LISTING},
+    {"instructions", FUNCTION_REQUIRED, view_instructions, .layout = VIEW_INSTRUCTIONS,
+     .function_label = "Code"},
+    {"programs", FUNCTION_IGNORED, view_programs},
     {"processes", FUNCTION_IGNORED, view_processes},
     {"threads", FUNCTION_IGNORED, threads},
     {"modules", FUNCTION_IGNORED, modules, .layout = VIEW_TABLE_AND_PLACES},
     {"usage", FUNCTION_IGNORED, view_usage, .layout = VIEW_CHARTS},
     {"waits", FUNCTION_IGNORED, view_waits, SOURCE_WAIT, VIEW_TABLE_AND_STACKS},
     {"locks", FUNCTION_IGNORED, view_locks, SOURCE_WAIT, VIEW_TABLE_AND_STACKS},
-    {"faults", FUNCTION_IGNORED, view_faults, SOURCE_FAULTS, VIEW_TABLE_AND_STACKS},
+    {"faults", FUNCTION_IGNORED, view_faults, SOURCE_FAULTS, VIEW_TABLE_AND_STACKS,
+     .footnote = view_faults_footnote},
     {"marks", FUNCTION_IGNORED, marks, .footnote = explain_cut_spans},
     {"counters", FUNCTION_IGNORED, counters, .is_default = true},
     {0},

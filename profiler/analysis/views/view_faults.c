@@ -1,4 +1,5 @@
 /* The faults view: major page faults by file, and within each by stack. */
+#include "base/readable.h"
 #include "profiler/analysis/tables/tables.h"
 #include "profiler/analysis/views/selected_samples.h"
 #include "profiler/analysis/views/stack_sums.h"
@@ -68,4 +69,16 @@ Table *view_faults(const Profile *profile, const struct view_request *request, G
                           table_take_table(rows, stack_sums_table(&stacks, file->group, false))});
     }
     return rows;
+}
+
+char *view_faults_footnote(const Profile *profile)
+{
+    const struct meta_faults *totals = &profile->paging.fault_totals;
+    if (totals->minor == 0)
+        return NULL;
+    return g_strdup_printf(
+        "This view lists major faults, which read from a disk. The %s minor fault%s were only "
+        "counted. To see where memory is first touched, record with `-e page-faults`, and run "
+        "`report --source page-faults`.",
+        readable_count(totals->minor).text, plural(totals->minor));
 }

@@ -40,6 +40,7 @@ static GArray *total_by_lock(const StackSums *waiters)
         total->weight += sum->weight;
         total->estimated += sum->estimated;
         total->unfinished += sum->unfinished;
+        total->stuck += sum->stuck;
         total->longest = MAX(total->longest, sum->longest);
         total->sampled |= sum->sampled;
     }
@@ -62,6 +63,7 @@ Table *view_locks(const Profile *profile, const struct view_request *request, GE
         {"count", UNIT_COUNT},
         {"longest_s", UNIT_SECONDS},
         {"still_blocked", UNIT_COUNT},
+        {"stuck", UNIT_COUNT},
         {"cpu_in_calls_s", UNIT_SECONDS},
         {"kind", UNIT_TEXT},
         {"lock", UNIT_TEXT},
@@ -101,6 +103,7 @@ Table *view_locks(const Profile *profile, const struct view_request *request, GE
             integer_value(total->count),
             real_value(total->longest),
             integer_value(total->unfinished),
+            integer_value(total->stuck),
             real_value(cpu_time[total->group]),
             text_value(waiting_kind_name(lock->kind)),
             table_take_text(rows, lock_name(profile, lock)),

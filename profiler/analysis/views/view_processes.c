@@ -1,4 +1,4 @@
-/* The processes view: the tree of processes, the heaviest family first. */
+/* The views of processes: their tree, the heaviest family first, and their sums by program. */
 #include "profiler/analysis/tables/tables.h"
 #include "profiler/analysis/views/view.h"
 
@@ -72,6 +72,19 @@ static Table *in_tree_order(const Profile *profile, const Table *rows, size_t li
     return tree;
 }
 
+static Table *query_processes(const Profile *profile, const struct view_request *request,
+                              struct query *query, GError **error)
+{
+    if (request->selection.tid >= 0) {
+        g_set_error(error, ANALYSIS_ERROR, 0, "--tid selects no process; try --view threads");
+        return NULL;
+    }
+    query->whole = profile_source(profile, request->selection.source)->total;
+    selection_restrict(&request->selection, query);
+    g_autoptr(Table) all = table_of_processes(profile, &request->selection);
+    return query_run(query, all, error);
+}
+
 Table *view_processes(const Profile *profile, const struct view_request *request, GError **error)
 {
     struct query query = {
@@ -80,14 +93,24 @@ Table *view_processes(const Profile *profile, const struct view_request *request
                     PLAIN("start_s"), PLAIN("end_s"), PLAIN("exit_status"),
                     RENAMED("ranked_name", "process"), PLAIN("executable"), PLAIN("command_line"),
                     PLAIN("index")},
-        .whole = profile_source(profile, request->selection.source)->total,
     };
-    if (request->selection.tid >= 0) {
-        g_set_error(error, ANALYSIS_ERROR, 0, "--tid selects no process; try --view threads");
-        return NULL;
-    }
-    selection_restrict(&request->selection, &query);
-    g_autoptr(Table) all = table_of_processes(profile, &request->selection);
-    g_autoptr(Table) rows = query_run(&query, all, error);
+    g_autoptr(Table) rows = query_processes(profile, request, &query, error);
     return rows ? in_tree_order(profile, rows, request->limit) : NULL;
+}
+
+Table *view_programs(const Profile *profile, const struct view_request *request, GError **error)
+{
+    struct query query = {
+        .columns = {SUM_SHARE("weight", "share"),
+                    SUM("cpu_time_s", NULL),
+                    SUM("wait_time_s", NULL),
+                    SUM("inactive_time_s", NULL),
+                    SUM("samples", NULL),
+                    SUM("count", "processes"),
+                    {"cpu_time_s", "longest_cpu_time_s", AGGREGATE_MAX},
+                    RENAMED("ranked_name", "program")},
+        .sort = {"share", "program"},
+        .limit = request->limit,
+    };
+    return query_processes(profile, request, &query, error);
 }

@@ -48,7 +48,8 @@ void comparison_json_print(FILE *stream, const Comparison *comparison)
                                                    "self", json_values(comparison, row)));
     }
     json_print(stream,
-               json_pack("{s:b, s:o, s:o, s:o, s:o}", "simulated", simulated, "sides",
+               json_pack("{s:b, s:o, s:o, s:o, s:o, s:o}", "simulated", simulated, "selection",
+                         json_text(comparison->selection), "sides",
                          comparison_json_sides(comparison), "metrics", metrics, "functions",
                          functions, "findings", json_findings(comparison->warnings)),
                true);

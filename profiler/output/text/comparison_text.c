@@ -6,6 +6,10 @@
 #include "base/safe_text.h"
 #include "profiler/output/text/text_line.h"
 
+enum {
+    LONGEST_HEADING = 28
+};
+
 static char *title_of(const char *metric)
 {
     static const char *const titles[][2] = {{"elapsed_s", "elapsed"},
@@ -60,16 +64,37 @@ static bool has_any_value(const Comparison *comparison, const struct compared_ro
     return any;
 }
 
+static bool has_one_cpu(const Comparison *comparison)
+{
+    for (guint side = 1; side < comparison->sides->len; side++)
+        if (!g_str_equal(comparison_side(comparison, side)->cpu,
+                         comparison_side(comparison, 0)->cpu))
+            return false;
+    return true;
+}
+
+/* The first of them. Files of one name are told apart by their folders. */
+static char *files_of(const struct side *side)
+{
+    size_t length = side->profiles->len > 1 ? strcspn(side->label, ",") : strlen(side->label);
+    g_autofree char *path = g_strndup(side->label, length);
+    const char *start = path;
+    while (strlen(start) > LONGEST_HEADING && strchr(start, '/'))
+        start = strchr(start, '/') + 1;
+    g_autofree char *name = g_strconcat(start, side->profiles->len > 1 ? ",..." : "", NULL);
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    return safe_text(valid);
+}
+
 Table *comparison_text_table(const Comparison *comparison, const GPtrArray *rows, bool unicode)
 {
     bool is_metrics = rows == comparison->metrics;
     Table *table = table_new_stored(NULL);
     table_add_column(table, is_metrics ? "" : "Self", UNIT_TEXT);
     for (guint side = 0; side < comparison->sides->len; side++) {
-        g_autofree char *cpu = safe_text(comparison_side(comparison, side)->cpu);
-        char *heading = g_strdup_printf("%u: %s", side + 1, is_metrics ? cpu : "");
-        if (!is_metrics)
-            *strchr(heading, ':') = '\0';
+        const struct side *which = comparison_side(comparison, side);
+        g_autofree char *name = has_one_cpu(comparison) ? files_of(which) : safe_text(which->cpu);
+        char *heading = g_strdup_printf("%u: %s", side + 1, name);
         table_add_column(table, table_take_text(table, heading).text, UNIT_TEXT);
         if (side > 0)
             table_add_column(table, "against 1", UNIT_TEXT);
@@ -125,6 +150,9 @@ void comparison_text_print(const struct terminal *terminal, const Comparison *co
         text_line_print(terminal, label, "%s: %zu run%s on %s", side->label, side->runs,
                         plural(side->runs), side->cpu);
     }
+    if (comparison->selection)
+        text_line_print(terminal, "Only", "%s; counts are known only for whole runs",
+                        comparison->selection);
     g_autoptr(Table) metrics =
         comparison_text_table(comparison, comparison->metrics, terminal->unicode);
     fputc('\n', terminal->stream);

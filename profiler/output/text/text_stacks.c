@@ -5,9 +5,13 @@
 #include "base/readable.h"
 #include "base/safe_text.h"
 
+/* A row or a stack that has less than this part of the first one is not shown in detail. */
+#define LEAST_PART 0.05
+
 enum {
-    ROWS_SHOWN = 5,
-    STACKS_SHOWN = 3,
+    ROWS_SHOWN = 3,
+    STACKS_SHOWN = 2,
+    FRAMES_SHOWN = 8,
     INDENT = 6,
     WIDEST_NAME = 48,
 };
@@ -38,15 +42,33 @@ static char *place_of(const Table *frames, size_t row)
                            (int64_t)table_value_number(table_cell_named(frames, row, "line")));
 }
 
-static void print_frames(const struct terminal *terminal, const Table *frames)
+static bool is_in_c_library(const Table *frames, size_t row)
 {
+    struct value module = table_cell_named(frames, row, "module");
+    return module.type == VALUE_TEXT && g_str_has_prefix(module.text, "libc.so");
+}
+
+static bool is_slight(const Table *table, size_t row)
+{
+    return table_value_number(table_cell_named(table, row, "share")) <
+           LEAST_PART * table_value_number(table_cell_named(table, 0, "share"));
+}
+
+/* Unless it shows `all`, it starts at the call into the C library, and stops after a few. */
+static void print_frames(const struct terminal *terminal, const Table *frames, bool all)
+{
+    size_t first = 0;
+    while (!all && first + 1 < frames->row_count && is_in_c_library(frames, first) &&
+           is_in_c_library(frames, first + 1))
+        first++;
+    size_t past = all ? frames->row_count : MIN(frames->row_count, first + FRAMES_SHOWN);
     size_t room = MAX(terminal->width, 40) - INDENT - 2;
     size_t width = 0;
-    for (size_t row = 0; row < frames->row_count; row++) {
+    for (size_t row = first; row < past; row++) {
         g_autofree char *name = name_of(frames, row);
         width = MAX(width, MIN(terminal_width_of(name), MIN(WIDEST_NAME, room / 2)));
     }
-    for (size_t row = 0; row < frames->row_count; row++) {
+    for (size_t row = first; row < past; row++) {
         g_autofree char *name = name_of(frames, row);
         g_autofree char *place = place_of(frames, row);
         g_autofree char *fitted_name =
@@ -57,6 +79,9 @@ static void print_frames(const struct terminal *terminal, const Table *frames)
         terminal_put(terminal, STYLE_FAINT, fitted_place);
         fputc('\n', terminal->stream);
     }
+    if (past < frames->row_count)
+        put_line(terminal, STYLE_FAINT, INDENT,
+                 g_strdup_printf("and %zu more", frames->row_count - past));
 }
 
 static char *amount_of(const Table *table, size_t row, const char *noun)
@@ -74,15 +99,17 @@ static void print_stacks(const struct terminal *terminal, struct value stacks, c
                          const char *noun, size_t limit)
 {
     size_t count = stacks.type == VALUE_TABLE ? stacks.table->row_count : 0;
-    for (size_t row = 0; row < MIN(count, limit); row++) {
+    bool all = limit == SIZE_MAX;
+    size_t row = 0;
+    for (; row < MIN(count, limit) && (all || !is_slight(stacks.table, row)); row++) {
         g_autofree char *amount = amount_of(stacks.table, row, noun);
         put_line(terminal, STYLE_PLAIN, 2, g_strdup_printf("%s (%s):", lead, amount));
-        print_frames(terminal, table_cell_named(stacks.table, row, "frames").table);
+        print_frames(terminal, table_cell_named(stacks.table, row, "frames").table, all);
     }
-    if (count > limit)
+    if (count > row)
         put_line(terminal, STYLE_FAINT, 2,
-                 g_strdup_printf("%s %zu more stack%s; --limit 0 shows all.", lead, count - limit,
-                                 plural(count - limit)));
+                 g_strdup_printf("%s %zu more stack%s; --limit 0 shows all.", lead, count - row,
+                                 plural(count - row)));
 }
 
 static void print_row(const struct terminal *terminal, const Table *rows, size_t row, size_t limit)
@@ -105,7 +132,7 @@ static void print_row(const struct terminal *terminal, const Table *rows, size_t
         put_line(
             terminal, STYLE_STRONG, 0,
             g_strdup_printf("%s: %s%s", table_cell_named(rows, row, "kind").text, amount, remark));
-        print_frames(terminal, table_cell_named(rows, row, "frames").table);
+        print_frames(terminal, table_cell_named(rows, row, "frames").table, limit == SIZE_MAX);
     }
 }
 
@@ -121,6 +148,6 @@ void text_stacks_print(const struct terminal *terminal, const Table *rows, size_
     bool has_contention =
         !is_condition(rows, 0) && table_value_number(table_cell_named(rows, 0, "share")) >= 0.01;
     for (size_t row = 0; row < MIN(rows->row_count, all ? limit : MIN(limit, ROWS_SHOWN)); row++)
-        if (all || !is_condition(rows, row) || !has_contention)
+        if (all || (!is_slight(rows, row) && !(is_condition(rows, row) && has_contention)))
             print_row(terminal, rows, row, all ? limit : STACKS_SHOWN);
 }

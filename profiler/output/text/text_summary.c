@@ -225,8 +225,8 @@ void text_summary_findings(const struct terminal *terminal, const Assessment *as
     }
 }
 
-void text_summary_print(const struct terminal *terminal, const Profile *profile,
-                        const Assessment *assessment)
+static void print_figures(const struct terminal *terminal, const Profile *profile,
+                          const Assessment *assessment)
 {
     struct metrics metrics = metrics_compute(profile);
     print_origin(terminal, profile);
@@ -242,7 +242,28 @@ void text_summary_print(const struct terminal *terminal, const Profile *profile,
     print_sources(terminal, profile);
     print_stacks(terminal, profile, assessment);
     text_summary_verdict(terminal, assessment);
+}
+
+void text_summary_print(const struct terminal *terminal, const Profile *profile,
+                        const Assessment *assessment)
+{
+    print_figures(terminal, profile, assessment);
     text_summary_findings(terminal, assessment, VERDICT_GOOD);
+}
+
+void text_summary_print_briefly(const struct terminal *terminal, const Profile *profile,
+                                const Assessment *assessment)
+{
+    g_autoptr(GString) notes = g_string_new(NULL);
+    for (guint i = 0; i < assessment->findings->len; i++) {
+        const struct finding *finding = assessment->findings->pdata[i];
+        if (finding->severity == VERDICT_GOOD && !strstr(notes->str, finding->code))
+            g_string_append_printf(notes, "%s%s", notes->len ? ", " : "", finding->code);
+    }
+    print_figures(terminal, profile, assessment);
+    if (notes->len)
+        text_line_print(terminal, "Notes", "%s; `truecycle check` explains", notes->str);
+    text_summary_findings(terminal, assessment, VERDICT_DEGRADED);
 }
 
 void text_summary_verdict(const struct terminal *terminal, const Assessment *assessment)

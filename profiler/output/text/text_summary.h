@@ -7,6 +7,10 @@
 void text_summary_print(const struct terminal *terminal, const Profile *profile,
                         const Assessment *assessment);
 
+/* The same with only the codes of the notes, where a table follows. */
+void text_summary_print_briefly(const struct terminal *terminal, const Profile *profile,
+                                const Assessment *assessment);
+
 void text_summary_verdict(const struct terminal *terminal, const Assessment *assessment);
 
 /* Those of at least this severity, each behind an empty line. */

@@ -83,7 +83,13 @@ static const struct heading headings[] = {
     {"inactive_time_s", "Runnable", 0, false, true},
     {"wait_s", "Blocked"},
     {"longest_s", "Longest", 2},
-    {"still_blocked", "Stuck", 0, false, true},
+    {"still_blocked", NULL},
+    {"stuck", "Stuck", 0, false, true},
+    {"idle", NULL},
+    {"under", "Under", 0, false, true},
+    {"program", "Program"},
+    {"processes", "Processes"},
+    {"longest_cpu_time_s", "Largest", 1},
     {"cpu_in_calls_s", "CPU in calls", 1},
     {"kind", "Kind"},
     {"lock", "Lock"},
@@ -119,8 +125,13 @@ static void text_column_clear(void *data)
     g_clear_pointer(&column->guides, g_ptr_array_unref);
 }
 
-static struct heading heading_of(const char *name)
+static struct heading heading_of(const char *name, bool as_times)
 {
+    static const struct heading of_times[] = {
+        {"self_s", "Self time"}, {"total_s", "Total time"}, {"samples", NULL}};
+    for (size_t i = 0; as_times && i < G_N_ELEMENTS(of_times); i++)
+        if (g_str_equal(of_times[i].column, name))
+            return of_times[i];
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
         if (g_str_equal(headings[i].column, name))
             return headings[i];
@@ -172,7 +183,7 @@ static const char *guide_of(const struct text_column *column, size_t row)
 static bool is_filled(const Table *table, size_t column, size_t rows)
 {
     const char *name = table_column(table, column)->name;
-    bool zero_is_empty = g_str_equal(name, "still_blocked") || g_str_equal(name, "estimated_share");
+    bool zero_is_empty = g_str_equal(name, "stuck") || g_str_equal(name, "estimated_share");
     for (size_t row = 0; row < rows; row++)
         if (table_cell(table, row, column).type != VALUE_NULL &&
             !(zero_is_empty && table_value_number(table_cell(table, row, column)) == 0))
@@ -180,14 +191,15 @@ static bool is_filled(const Table *table, size_t column, size_t rows)
     return false;
 }
 
-static GArray *format_columns(const struct terminal *terminal, const Table *table, size_t rows)
+static GArray *format_columns(const struct terminal *terminal, const Table *table, size_t rows,
+                              bool as_times)
 {
     GArray *columns = g_array_new(false, false, sizeof(struct text_column));
     g_array_set_clear_func(columns, text_column_clear);
     int depth = table_find_column(table, "depth");
 
     for (guint i = 0; i < table->columns->len; i++) {
-        struct text_column column = {heading_of(table_column(table, i)->name),
+        struct text_column column = {heading_of(table_column(table, i)->name, as_times),
                                      .is_text = table_column(table, i)->unit == UNIT_TEXT,
                                      .is_chart = table_column(table, i)->unit == UNIT_CHART};
         if (!column.heading.title || table_column(table, i)->unit == UNIT_TABLE ||
@@ -278,10 +290,10 @@ static enum style style_of(const struct text_column *column, const char *cell)
     return is_marker ? STYLE_WARNING : STYLE_PLAIN;
 }
 
-void text_table_print(const struct terminal *terminal, const Table *table, size_t limit)
+static void print(const struct terminal *terminal, const Table *table, size_t limit, bool as_times)
 {
     size_t rows = MIN(table->row_count, limit);
-    g_autoptr(GArray) columns = format_columns(terminal, table, rows);
+    g_autoptr(GArray) columns = format_columns(terminal, table, rows, as_times);
     fit(columns, terminal->width);
 
     for (guint i = 0; i < columns->len; i++)
@@ -295,4 +307,14 @@ void text_table_print(const struct terminal *terminal, const Table *table, size_
                        i + 1 == columns->len);
         }
     }
+}
+
+void text_table_print(const struct terminal *terminal, const Table *table, size_t limit)
+{
+    print(terminal, table, limit, false);
+}
+
+void text_table_print_times(const struct terminal *terminal, const Table *table, size_t limit)
+{
+    print(terminal, table, limit, true);
 }

@@ -11,3 +11,6 @@
 
 /* Prints the first `limit` rows. */
 void text_table_print(const struct terminal *terminal, const Table *table, size_t limit);
+
+/* The same with seconds in place of samples, for rows of waits. */
+void text_table_print_times(const struct terminal *terminal, const Table *table, size_t limit);

@@ -74,8 +74,8 @@ Converter *converter_new(EtlWriter *writer, const PmuPlan *plan,
     converter->scripts = scripts_new(writer, facts->world, converter->modules, facts->python_sites,
                                      plan->reads_runtimes);
     tasks_follow_scripts(converter->tasks, converter->scripts);
-    converter->stacks = stacks_new(writer, converter->modules, converter->namer,
-                                   plan->kernel_permitted, facts->python_sites);
+    converter->stacks =
+        stacks_new(writer, converter->modules, converter->namer, plan, facts->python_sites);
     converter->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
     if (plan->faults)
         tasks_follow_files(converter->tasks);

@@ -1,9 +1,12 @@
 #include "profiler/record/convert/process.h"
 
+#include "base/time_units.h"
 #include "profiler/record/convert/moved_code.h"
 
 enum {
-    KERNEL_NAME_LIMIT = 15
+    KERNEL_NAME_LIMIT = 15,
+    FIRST_TITLE_NS = 10 * MS,
+    LAST_TITLE_NS = 640 * MS,
 };
 
 static void write_process(const struct process *process, enum etl_hook hook, uint64_t time,
@@ -72,6 +75,8 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
                               uint32_t parent_pid, const struct process *parent)
 {
     struct process *process = process_new(context, pid, parent_pid, parent);
+    process->start_time = time;
+    process->title_age = FIRST_TITLE_NS;
     if (parent)
         process->heritage = jit_heritage_hold(
             parent->jit ? (struct jit_heritage){parent->jit->jit, time} : parent->heritage);
@@ -104,10 +109,25 @@ static void replace_text(char **place, const char *text)
 bool process_confirm_command_line(struct process *process, uint64_t time)
 {
     if (process->unconfirmed_line && process->read_time <= time) {
+        g_free(process->command_line);
         process->command_line = g_steal_pointer(&process->unconfirmed_line);
         restate(process);
     }
     return !process->unconfirmed_line;
+}
+
+bool process_look_for_title(struct process *process)
+{
+    const struct world *world = process->context->world;
+    if (process->unconfirmed_line || world_now(world) - process->start_time < process->title_age)
+        return false;
+    g_autofree char *line = world_read_command_line(world, process->pid);
+    if (line && g_strcmp0(line, process->command_line) != 0) {
+        process->unconfirmed_line = g_steal_pointer(&line);
+        process->read_time = world_now(world);
+    }
+    process->title_age *= 4;
+    return process->title_age > LAST_TITLE_NS;
 }
 
 void process_exec(struct process *process, uint64_t time, const char *name,

@@ -45,6 +45,7 @@ struct process {
     /* /proc may show a later exec's line. This one counts if none comes before `read_time`. */
     char *unconfirmed_line;
     uint64_t read_time;
+    uint64_t start_time, title_age; /* of a forked one; the latter is that of its next look */
 };
 
 /* `parent` is NULL if it was not recorded; otherwise the new process starts as a copy of it. */
@@ -64,6 +65,12 @@ void process_exec(struct process *process, uint64_t time, const char *name,
                   const char *command_line);
 void process_map(struct process *process, uint64_t time, const struct event_mapping *mmap);
 void process_take_listing(struct process *process, const struct event_listing *listing);
+
+/*
+ * A server's forked workers write a title over their parent's command line. So that is read again a
+ * few times in a worker's first second. True once that is over.
+ */
+bool process_look_for_title(struct process *process);
 
 /* All records up to `time` have been seen. False while a command line remains unconfirmed. */
 bool process_confirm_command_line(struct process *process, uint64_t time);

@@ -20,7 +20,7 @@ struct stacks {
     Namer *namer;
     Unwinder *unwinder;
     struct call_frames calls;
-    bool kernel_sampled;
+    bool kernel_sampled, keeps_code;
     struct process *process; /* of the sample at hand */
     uint64_t by_frame_pointer;
     size_t depth, capacity;
@@ -40,7 +40,7 @@ struct stacks {
     struct weave weave; /* without frames unless the stack at hand was woven */
 };
 
-Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kernel_sampled,
+Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, const PmuPlan *plan,
                    const PythonSites *python_sites)
 {
     Stacks *stacks = g_new0(Stacks, 1);
@@ -50,7 +50,8 @@ Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kerne
     stacks->unwinder = unwinder_new();
     stacks->pages = code_pages_new();
     stacks->dumped = dumped_rules_new(stacks->pages);
-    stacks->kernel_sampled = kernel_sampled;
+    stacks->kernel_sampled = plan->kernel_permitted;
+    stacks->keeps_code = plan->keeps_code;
     stacks->glancer = python_sites ? python_glancer_new(python_sites) : NULL;
     weave_init(&stacks->weave);
     return stacks;
@@ -298,6 +299,14 @@ static struct etl_frames conclude(Stacks *stacks, uint32_t pid, uint32_t tid, en
     return (struct etl_frames){pid, tid, stacks->frames, stacks->depth};
 }
 
+static void count_sample(const Stacks *stacks)
+{
+    const struct mapping *mapping = address_space_find(stacks->process->space, stacks->frames[0]);
+    if (mapping)
+        namer_count_sample(stacks->namer, modules_get(stacks->modules, mapping->module),
+                           mapping_file_offset(mapping, stacks->frames[0]));
+}
+
 struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
                                    const struct task_event *event)
 {
@@ -319,6 +328,8 @@ struct etl_frames stacks_of_sample(Stacks *stacks, struct thread *thread,
                          sample->in_kernel && sample->user != EVENT_USER_NONE
                              ? sample->registers[ARCH_PC]
                              : sample->address);
+    if (event->kind == EVENT_SAMPLE && stacks->keeps_code)
+        count_sample(stacks);
     return conclude(stacks, event->pid, event->tid, end);
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "pmu/planning/plan.h"
 #include "profiler/naming/namer.h"
 #include "profiler/record/convert/tasks.h"
 #include "profiler/trace/kernel_records.h"
@@ -12,7 +13,7 @@
 
 typedef struct stacks Stacks;
 
-Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, bool kernel_sampled,
+Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, const PmuPlan *plan,
                    const PythonSites *python_sites);
 void stacks_free(Stacks *stacks);
 

@@ -18,6 +18,8 @@ struct tasks {
     bool adopts;
     uint64_t search_time; /* for unloaded libraries */
     bool has_unloaded;
+    uint64_t preempted_time; /* since it was last written */
+    GHashTable *heirs;       /* forked processes that may yet set a title */
     /* Stand in for tasks that are past their exit record, and which the trace knows already. */
     struct process dying_process;
     struct thread dying_thread;
@@ -36,6 +38,7 @@ Tasks *tasks_new(EtlWriter *writer, const struct world *world, Modules *modules,
         (struct process_context){.writer = writer, .world = world, .modules = modules, .uid = uid};
     tasks->processes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_free);
     tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
+    tasks->heirs = g_hash_table_new(NULL, NULL);
     tasks->unconfirmed = g_hash_table_new(NULL, NULL);
     tasks->dying_process = (struct process){&tasks->context, .space = address_space_new(),
                                             .space_id = ++tasks->context.last_serial};
@@ -45,6 +48,7 @@ Tasks *tasks_new(EtlWriter *writer, const struct world *world, Modules *modules,
 
 void tasks_free(Tasks *tasks)
 {
+    g_hash_table_unref(tasks->heirs);
     g_hash_table_unref(tasks->unconfirmed);
     g_hash_table_unref(tasks->threads);
     g_hash_table_unref(tasks->processes);
@@ -169,6 +173,7 @@ static void end_process(Tasks *tasks, struct process *process, enum etl_hook hoo
                     time);
     process_end(process, hook, time, status);
     g_hash_table_remove(tasks->unconfirmed, process);
+    g_hash_table_remove(tasks->heirs, process);
     g_hash_table_remove(tasks->processes, GUINT_TO_POINTER(process->pid));
 }
 
@@ -284,6 +289,8 @@ static void apply_fork(Tasks *tasks, const struct task_event *event)
                                   ? start_process(tasks, event->pid, event->parent.pid, event->time)
                                   : process_of(tasks, event);
     start_thread(tasks, process, event->tid, name, event->time);
+    if (event->pid == event->tid)
+        g_hash_table_add(tasks->heirs, process);
 }
 
 static void apply_name(Tasks *tasks, struct thread *thread, const struct task_event *event)
@@ -300,6 +307,7 @@ static void apply_exec(Tasks *tasks, const struct task_event *event)
 
     g_autofree char *known_line =
         event->pid == tasks->command_pid ? g_steal_pointer(&tasks->command_line) : NULL;
+    g_hash_table_remove(tasks->heirs, thread->process);
     process_exec(thread->process, event->time, event->name,
                  known_line ? known_line : event->command_line);
     apply_name(tasks, thread, event);
@@ -346,9 +354,13 @@ void tasks_apply(Tasks *tasks, const struct task_event *event)
         thread->cpu_time = event->cpu_time;
     } else if (event->kind == EVENT_SWITCH_IN && thread && !tasks->timing_stopped) {
         thread->running_since = event->time;
+        tasks->preempted_time +=
+            thread->preempted_since ? event->time - thread->preempted_since : 0;
+        thread->preempted_since = 0;
     } else if (event->kind == EVENT_SWITCH_OUT && thread) {
         charge(thread, event->time);
         thread->running_since = 0;
+        thread->preempted_since = event->preempted ? event->time : 0;
         thread->blocked_at = event->preempted ? thread->blocked_at : event->time;
     }
 }
@@ -356,6 +368,16 @@ void tasks_apply(Tasks *tasks, const struct task_event *event)
 static gboolean is_confirmed(void *process, void *unused, void *time)
 {
     return process_confirm_command_line(process, *(uint64_t *)time);
+}
+
+static gboolean has_final_title(void *heir, void *unused, void *context)
+{
+    const Tasks *tasks = context;
+    struct process *process = heir;
+    bool is_final = process_look_for_title(process);
+    if (process->unconfirmed_line)
+        g_hash_table_add(tasks->unconfirmed, process);
+    return is_final;
 }
 
 static void follow_unloading(Tasks *tasks, uint64_t time)
@@ -380,12 +402,17 @@ void tasks_caught_up(Tasks *tasks, uint64_t time)
 {
     follow_unloading(tasks, time);
     g_hash_table_foreach_remove(tasks->unconfirmed, is_confirmed, &time);
+    g_hash_table_foreach_remove(tasks->heirs, has_final_title, tasks);
 }
 
 void tasks_write_cpu_times(Tasks *tasks, uint64_t time)
 {
     g_autoptr(GPtrArray) threads = list_threads(tasks, NULL);
     write_times(tasks, (struct thread **)threads->pdata, threads->len, time);
+    if (tasks->preempted_time)
+        meta_write(tasks->context.writer, 0,
+                   &(struct meta){META_CONTENTION, .contention.preempted = tasks->preempted_time});
+    tasks->preempted_time = 0;
 }
 
 void tasks_stop_timing(Tasks *tasks, uint64_t time)

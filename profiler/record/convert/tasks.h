@@ -31,8 +31,9 @@ struct thread {
     char name[16];
     uint64_t running_since; /* 0 while off the CPU */
     uint64_t cpu_time, cpu_time_written;
-    uint64_t stack_touched; /* when the holes in its stack were last filled */
-    uint64_t blocked_at;    /* its last switch-out that was no preemption, or 0 */
+    uint64_t stack_touched;   /* when the holes in its stack were last filled */
+    uint64_t blocked_at;      /* its last switch-out that was no preemption, or 0 */
+    uint64_t preempted_since; /* 0 unless it waits for a CPU that it had to give up */
     struct cpu_set cpus;
     struct wait wait;
 };
@@ -75,7 +76,8 @@ GPtrArray *tasks_list_threads(const Tasks *tasks);
 /* All records up to `time` have been applied. */
 void tasks_caught_up(Tasks *tasks, uint64_t time);
 
-/* Writes the CPU time of the threads that ran since the last call. */
+/* Writes the CPU time of the threads that ran since the last call, and how long they were
+ * preempted. */
 void tasks_write_cpu_times(Tasks *tasks, uint64_t time);
 
 /* No more switch records will come. */
