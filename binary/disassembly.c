@@ -13,18 +13,18 @@ enum {
     LONGEST_X86 = 15,
 };
 
-static const char *const x86_flows[][8] = {
-    [FLOW_CALL] = {"call*"},
-    [FLOW_BRANCH] = {"j[!m]*", "loop*"},
-    [FLOW_JUMP] = {"jmp*"},
-    [FLOW_END] = {"ret*", "ud2", "hlt", "int3"},
+static const char *const x86_courses[][8] = {
+    [COURSE_CALL] = {"call*"},
+    [COURSE_BRANCH] = {"j[!m]*", "loop*"},
+    [COURSE_JUMP] = {"jmp*"},
+    [COURSE_END] = {"ret*", "ud2", "hlt", "int3"},
 };
 
-static const char *const arm64_flows[][8] = {
-    [FLOW_CALL] = {"bl", "blr*"},
-    [FLOW_BRANCH] = {"b.*", "cbz", "cbnz", "tbz", "tbnz"},
-    [FLOW_JUMP] = {"b", "br", "bra*"},
-    [FLOW_END] = {"ret*", "brk", "udf"},
+static const char *const arm64_courses[][8] = {
+    [COURSE_CALL] = {"bl", "blr*"},
+    [COURSE_BRANCH] = {"b.*", "cbz", "cbnz", "tbz", "tbnz"},
+    [COURSE_JUMP] = {"b", "br", "bra*"},
+    [COURSE_END] = {"ret*", "brk", "udf"},
 };
 
 static const char *const slow_ones[] = {"*div*",  "*sqrt*", "pause", "syscall", "rdtsc*", "cpuid",
@@ -59,12 +59,12 @@ static void describe_known(struct disassembled *known, const cs_insn *found, boo
     const char *mnemonic = space ? space + 1 : found->mnemonic;
     g_snprintf(known->text, sizeof(known->text), "%-6s %s", found->mnemonic, found->op_str);
     g_strchomp(known->text);
-    for (enum flow flow = FLOW_CALL; flow <= FLOW_END; flow++)
-        if (globs_match(mnemonic, (is_arm ? arm64_flows : x86_flows)[flow]))
-            known->flow = flow;
+    for (enum course course = COURSE_CALL; course <= COURSE_END; course++)
+        if (globs_match(mnemonic, (is_arm ? arm64_courses : x86_courses)[course]))
+            known->course = course;
 
     const char *last_operand = is_arm ? strrchr(found->op_str, '#') : found->op_str;
-    if (known->flow != FLOW_ON && known->flow != FLOW_END && last_operand)
+    if (known->course != COURSE_ON && known->course != COURSE_END && last_operand)
         known->target = g_ascii_strtoull(last_operand + is_arm, NULL, 0);
     bool has_address = strchr(found->op_str, is_arm ? '[' : '(');
     known->may_stall =

@@ -5,19 +5,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum flow {
-    FLOW_ON,
-    FLOW_CALL,
-    FLOW_BRANCH, /* it may also go on */
-    FLOW_JUMP,
-    FLOW_END,
+/* Where the CPU goes on. */
+enum course {
+    COURSE_ON,
+    COURSE_CALL,
+    COURSE_BRANCH, /* it may also go on */
+    COURSE_JUMP,
+    COURSE_END,
 };
 
 struct disassembled {
     uint64_t address;
     uint64_t target; /* of a call, a branch or a jump; 0 if it is computed */
     uint32_t size;
-    enum flow flow;
+    enum course course;
     bool may_stall; /* it goes to memory, or is slow in itself */
     char text[120]; /* x86 is written as objdump does, in AT&T's order */
 };

@@ -22,7 +22,7 @@ USES: dict[str, list[str]] = {
     "profiler/naming": ["binary/disassembly",
                         "unwind", "symbolize", "profiler/trace", "profiler/system"],
     "profiler/record/runtimes": ["unwind", "symbolize", "profiler/trace", "profiler/system",
-                                 "profiler/naming/name_records"],
+                                 "profiler/naming/name_records", "binary/disassembly"],
     "profiler/record/tracer": ["pmu", "profiler/trace", "profiler/system",
                                "profiler/record/runtimes/python",
                                "profiler/record/record_error"],

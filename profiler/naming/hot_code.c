@@ -148,7 +148,7 @@ static void emit_piece(HotCode *code, const struct piece *piece, const uint8_t *
         first = size ? first : position;
         note_line(code, &notes, function->file_offset + position, (uint32_t)size);
         uint64_t distance = each->target - function->address;
-        if (each->target && (each->flow == FLOW_CALL || distance >= function->size))
+        if (each->target && (each->course == COURSE_CALL || distance >= function->size))
             note_callee(code, &notes, function->file_offset + distance, (uint32_t)size);
         size += each->size;
     }

@@ -58,6 +58,11 @@ has_line() {
     share_of_stacks 'Methods\.spin_\[i\]' 30
 }
 
+@test "work in front of an inlined loop does not count for that loop's method" {
+    record -- "$JAVA" -Xbatch Methods divide 400
+    among 'Methods\.divideOften' 'Methods\.hop' 0 35
+}
+
 @test "code that is mostly prologues and stubs skips no caller, and its lambdas have no addresses" {
     record -F 4000 -- "$JAVA" -Xbatch -XX:-Inline Methods calls 500
     among 'Methods\.(calls|outer|middle|inner|lambda.static)' \

@@ -132,3 +132,10 @@ END
     record --backend ptrace "$NODE" "${TURBOFAN[@]}" "$TIERS" lines 400
     among_stacks ';repeat' ';repeat(_.i.)?;outer(_.i.)?;middle(_.i.)?;inner' 85
 }
+
+@test "functions of one name in a minified line keep their own rows" {
+    body='function t(n){let s=0;for(let i=0;i<n;i++)s+=Math.sqrt(i+s);return s}'
+    echo "const a=$body,b=$body;for(const end=Date.now()+300;Date.now()<end;){a(30000);b(10000)}" >bundle.js
+    record -- "$NODE" bundle.js
+    report_holds '[.rows[] | select(.function | test("^t:1:[0-9]+$"))] | length == 2 and .[0].samples > .[1].samples'
+}

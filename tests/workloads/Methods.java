@@ -38,6 +38,26 @@ public class Methods {
         split();
     }
 
+    static final int[] NEXT = {1, 2, 0}, ZEROS = new int[4];
+
+    static int hop(int at) {
+        do at = NEXT[at]; while (at != 0);
+        return at;
+    }
+
+    /** Its own work comes right before a short loop that is inlined into it. */
+    static long divide(long value) {
+        value = value / (ZEROS[0] + 7) + value % (ZEROS[1] + 13);
+        value = value / (ZEROS[2] + 7) + value % (ZEROS[3] + 11);
+        value = value / (ZEROS[0] + 3) + value % (ZEROS[2] + 5);
+        return value * 0x9E3779B97F4A7C15L + 12345 + hop(1);
+    }
+
+    static long divideOften(long value) {
+        for (int i = 0; i < 1000; i++) value = divide(value);
+        return value;
+    }
+
     static final LongUnaryOperator[] STEPS = {x -> x + 1, x -> x * 3, x -> x ^ 5, x -> x - 7};
 
     static long inner(long value) {
@@ -198,6 +218,7 @@ public class Methods {
             case "inlined": inlined(); break;
             case "unloaded": unloaded(); break;
             case "virtual": virtual(); break;
+            case "divide": while (!isOver) sink = divideOften(sink); break;
             case "calls": calls(); break;
             case "stubs": stubs(); break;
             case "upcall": new Initialized(); break;

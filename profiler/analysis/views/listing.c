@@ -69,12 +69,12 @@ static bool leads_down_to(const GArray *listing, size_t first, size_t last)
     is_reached[0] = true;
     for (size_t i = first; i < last; i++) {
         const struct disassembled *code = &listed_at(listing, i)->code;
-        if (!is_reached[i - first] || code->flow == FLOW_END)
+        if (!is_reached[i - first] || code->course == COURSE_END)
             continue;
-        if (code->flow == FLOW_JUMP && !code->target) /* a switch */
+        if (code->course == COURSE_JUMP && !code->target) /* a switch */
             return true;
-        is_reached[i - first + 1] |= code->flow != FLOW_JUMP;
-        size_t target = code->flow == FLOW_CALL ? 0 : index_of(listing, code->target);
+        is_reached[i - first + 1] |= code->course != COURSE_JUMP;
+        size_t target = code->course == COURSE_CALL ? 0 : index_of(listing, code->target);
         if (target > i && target <= last)
             is_reached[target - first] = true;
     }
@@ -87,7 +87,7 @@ static void mark_loops(GArray *listing)
     for (size_t last = listing->len; last-- > 0;) {
         const struct disassembled *code = &listed_at(listing, last)->code;
         size_t first = index_of(listing, code->target);
-        if (code->flow == FLOW_CALL || !code->target || first == listing->len)
+        if (code->course == COURSE_CALL || !code->target || first == listing->len)
             continue;
         listed_at(listing, first)->is_target = true;
         if (first > last || last - first > LONGEST_LOOP || listed_at(listing, first)->starts_loop ||

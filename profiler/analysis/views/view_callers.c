@@ -7,7 +7,7 @@
 #define ROOT UINT32_MAX /* as a function */
 
 /* Unless all is asked for, these bound the tree. */
-#define LEAST_PART 0.03
+#define LEAST_PART 0.05
 enum {
     USUAL_LEVELS = 8,
     MOST_LEVELS = 64,

@@ -125,7 +125,7 @@ static bool is_skid(const struct building *building, const struct listed *listed
 {
     return building->has_skid && tally->weights[0] >= NOTABLE_PART * building->weight &&
            tally->samples > 1 && !listed->is_target && !listed->follows_gap &&
-           listed[-1].code.may_stall && listed[-1].code.flow == FLOW_ON;
+           listed[-1].code.may_stall && listed[-1].code.course == COURSE_ON;
 }
 
 /* `has_previous`: the row before is that of the instruction before. */

@@ -36,7 +36,9 @@ static void follow(struct forks *forks, const struct stack_sum *sum, GPtrArray *
     struct frame_walk walk = frame_walk_start(forks->profile, sum->stack);
     while (frame_walk_next(&walk) && walk.frame != site.frame)
         continue;
-    uint32_t before = number_of(forks, number_of(forks, 0, sum->group), (uintptr_t)site.call);
+    uint32_t before =
+        number_of(forks, number_of(forks, 0, profile_stint(forks->profile, sum->index)->kind),
+                  (uintptr_t)site.call);
     before = number_of(forks, before, (uint64_t)site.frame->line << 32 | site.frame->function);
     *weight_at(forks, before) += names ? 0 : sum->weight;
 

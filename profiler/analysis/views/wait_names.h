@@ -4,7 +4,7 @@
 #include "profiler/analysis/views/stack_sums.h"
 
 /*
- * For each sum, the callers at which its stack parts from the others of its group and call site,
+ * For each sum, the callers at which its stack parts from the others of its kind and call site,
  * nearest first, as in "ProcSleep < heap_update". NULL for one that has no such others.
  */
 GPtrArray *wait_names_tell_apart(const StackSums *sums);

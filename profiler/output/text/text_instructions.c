@@ -16,6 +16,7 @@ enum {
     SHORT_LISTING = 60,
     SHARE_WIDTH = 7,
     DEEPEST_LOOP = 6,
+    INSTRUCTION_WIDTH = 36,
 };
 
 struct printing {
@@ -76,22 +77,27 @@ static void append_loops(const struct printing *printing, GString *line, size_t 
     g_string_append_c(line, ' ');
 }
 
-static void print_source(const struct printing *printing, size_t row)
+static void append_place(GString *line, const Table *rows, size_t row)
 {
-    const Table *rows = printing->rows;
     const char *inlined = text_in(rows, row, "inlined_from");
     g_autofree char *name = g_path_get_basename(text_in(rows, row, "file"));
-    g_autofree char *source = g_strdup(text_in(rows, row, "source"));
+    g_string_append_printf(line, "%s:%.0f%s%s", name, number_in(rows, row, "line"),
+                           inlined ? " in " : "", inlined ? inlined : "");
+}
+
+static void print_source(const struct printing *printing, size_t row)
+{
+    g_autofree char *source = g_strdup(text_in(printing->rows, row, "source"));
     GString *line = g_string_new(NULL);
     g_string_printf(line, "%*s", printing->margin, "");
     append_loops(printing, line, row, false);
-    g_string_append_printf(line, "%s:%.0f%s%s  %s", name, number_in(rows, row, "line"),
-                           inlined ? " in " : "", inlined ? inlined : "",
-                           source ? g_strchug(g_strdelimit(source, "\t", ' ')) : "");
+    append_place(line, printing->rows, row);
+    g_string_append_printf(line, "  %s", g_strchug(g_strdelimit(source, "\t", ' ')));
     put_line(printing, STYLE_FAINT, line);
 }
 
-static void print_instruction(const struct printing *printing, size_t row)
+/* A line whose source cannot be read is not worth a row, and stands beside its instruction. */
+static void print_instruction(const struct printing *printing, size_t row, bool with_place)
 {
     const Table *rows = printing->rows;
     const char *instruction = text_in(rows, row, "instruction");
@@ -106,9 +112,11 @@ static void print_instruction(const struct printing *printing, size_t row)
                            (uint64_t)table_cell_named(rows, row, "offset").integer,
                            number_in(rows, row, "skid") != 0 ? '^' : ' ');
     append_loops(printing, line, row, true);
-    g_string_append_printf(line, "  %s", instruction ? instruction : "(its code was not kept)");
-    if (target)
-        g_string_append_printf(line, " <%s>", target);
+    g_autofree char *text = g_strconcat(instruction ? instruction : "(its code was not kept)",
+                                        target ? " <" : NULL, target, ">", NULL);
+    g_string_append_printf(line, "  %-*s  ", INSTRUCTION_WIDTH, text);
+    if (with_place)
+        append_place(line, rows, row);
     bool is_hot = number_in(rows, row, "self_share") > HOT_PART * printing->weight;
     put_line(printing, is_hot ? STYLE_STRONG : STYLE_PLAIN, line);
 }
@@ -200,9 +208,12 @@ void text_instructions_print(const struct terminal *terminal, const Table *rows,
             fprintf(terminal->stream, "%*s", printing.margin - (int)strlen("...  "), "");
             terminal_put(terminal, STYLE_FAINT, "...\n");
         }
-        if (text_in(rows, row, "file") && (row == 0 || follows_gap || !has_same_line(rows, row)))
+        bool starts_line =
+            text_in(rows, row, "file") && (row == 0 || follows_gap || !has_same_line(rows, row));
+        bool has_source = text_in(rows, row, "source");
+        if (starts_line && has_source)
             print_source(&printing, row);
-        print_instruction(&printing, row);
+        print_instruction(&printing, row, starts_line && !has_source);
     }
     print_notes(&printing, is_shown);
 }

@@ -31,7 +31,7 @@ static const struct heading headings[] = {
     {"samples", "Samples", 5, true},
     {"function", "Function", 0, false},
     {"module", "Module", 0, true},
-    {"file", "Line", 0, false},
+    {"file", "Line", 0, false, true},
     {"line", NULL, 0, false},
     {"depth", NULL, 0, false},
     {"inlined", NULL, 0, false},

@@ -1,10 +1,14 @@
 #include "profiler/record/runtimes/jvm/jvm_scopes.h"
 
+#include <elf.h>
+
+#include "binary/disassembly.h"
 #include "profiler/record/runtimes/jvm/jvm_numbers.h"
 
 enum {
     MOST_POINT_BYTES = 1 << 20,
     LONGEST_SCOPE = 15,
+    LONGEST_LOOP_END = 128,
 };
 
 /* The innermost method comes first. */
@@ -102,6 +106,28 @@ static bool is_poll(const struct jvm *jvm, uint64_t pc)
     return opcode[0] == 0x85 && (opcode[1] & 0xb8) == 0;
 }
 
+/* A poll's loop is closed by the shortest way back over it. Longer ones are of outer loops. */
+static bool is_in_loop_of(const struct jvm *jvm, const struct jvm_blob *blob,
+                          const struct jvm_point *point, uint64_t pc)
+{
+    uint8_t code[LONGEST_LOOP_END];
+    uint64_t poll = point ? blob->code + point->offset : 0;
+    if (!point || !is_poll(jvm, poll))
+        return false;
+    size_t size = jvm->memory->read(jvm->memory->context, poll, code, sizeof(code));
+    g_autoptr(GArray) all = disassembly_of(EM_X86_64, poll, code, size);
+    struct disassembled back = {0};
+    for (guint i = 0; i < all->len; i++) {
+        const struct disassembled *each = &g_array_index(all, struct disassembled, i);
+        if (each->course != COURSE_CALL && each->target > MAX(blob->code, back.target) &&
+            each->target <= poll)
+            back = *each;
+        if (each->course == COURSE_JUMP || each->course == COURSE_END)
+            break;
+    }
+    return back.target <= pc && pc <= back.address;
+}
+
 static bool find_chain(const struct jvm *jvm, const struct jvm_blob *blob, const GArray *points,
                        uint64_t pc, bool is_return, struct chain *chain)
 {
@@ -115,13 +141,19 @@ static bool find_chain(const struct jvm *jvm, const struct jvm_blob *blob, const
     }
     if (!read_chain(jvm, blob, next->scope, chain))
         return false;
-    if (is_at_point || jvm->describes_all_code || chain->depth == 1 ||
-        is_poll(jvm, blob->code + next->offset))
+    if (is_at_point || jvm->describes_all_code)
+        return true;
+    const struct jvm_point *previous = point_at(points, position - 1);
+    if (is_in_loop_of(jvm, blob, previous, pc) && !is_in_loop_of(jvm, blob, next, pc))
+        return read_chain(jvm, blob, previous->scope, chain);
+    if (chain->depth == 1 || is_in_loop_of(jvm, blob, next, pc))
         return true;
 
-    /* The next call may be far off, in a method that has nothing to do with this code. */
+    if (is_poll(jvm, blob->code + next->offset)) /* of a loop that this code is not in */
+        memmove(chain->links, chain->links + 1, --chain->depth * sizeof(*chain->links));
+
+    /* The next point may be far off, in a method that has nothing to do with this code. */
     struct chain before;
-    const struct jvm_point *previous = point_at(points, position - 1);
     if (!previous || !read_chain(jvm, blob, previous->scope, &before))
         before.depth = 1;
     keep_shared(chain, &before);

@@ -181,7 +181,7 @@ static char *name_of(const struct jvm_site *site)
 
 struct jvm_scope jvm_sites_scope(const JvmSites *sites, struct jvm_site *site)
 {
-    if (site->scope.place)
+    if (site->scope.place && site->scope.place != places_unread(sites->jvm->places))
         return site->scope;
     if (site->blob->kind == JVM_BLOB_METHOD && !site->is_call_stub) {
         site->scope = jvm_scopes_at(sites->jvm, sites->methods, site->blob, site->points, site->pc,

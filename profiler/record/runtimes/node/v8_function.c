@@ -63,7 +63,9 @@ static struct v8_function *read_function(struct v8_heap *heap, uint64_t object, 
         is_whole_script ? "<module>" : v8_heap_keep_text(heap, read_scope(heap, scope, &start));
     uint32_t line = v8_script_line(script, (int32_t)start < 0 ? 0 : start);
     /* One file often has several methods or inner functions of one name. */
-    const char *variant = v8_heap_keep_text(heap, g_strdup_printf(":%u", line));
+    uint32_t column = v8_script_crowded_column(script, (int32_t)start < 0 ? 0 : start);
+    const char *variant = v8_heap_keep_text(heap, column ? g_strdup_printf(":%u:%u", line, column)
+                                                         : g_strdup_printf(":%u", line));
     struct v8_function *function = name ? v8_heap_keep(heap, sizeof(*function)) : NULL;
     if (!function)
         return NULL;

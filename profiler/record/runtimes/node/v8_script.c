@@ -12,6 +12,7 @@ enum {
 
     MOST_CHARACTERS = 64 << 20,
     MOST_LINES = 2 << 20,
+    LONGEST_WRITTEN_LINE = 160,
     LINE_SEPARATOR = 0x2028,
     PARAGRAPH_SEPARATOR = 0x2029,
 };
@@ -119,4 +120,14 @@ uint32_t v8_script_line(const struct v8_script *script, uint32_t position)
     }
     int32_t line = (int32_t)(script->first_line + (uint32_t)low);
     return low < script->line_count && line > 0 ? (uint32_t)line : 0;
+}
+
+uint32_t v8_script_crowded_column(const struct v8_script *script, uint32_t position)
+{
+    uint32_t line = v8_script_line(script, position);
+    size_t index = line - script->first_line;
+    if (!line)
+        return 0;
+    uint32_t start = index ? script->line_ends[index - 1] + 1 : 0;
+    return script->line_ends[index] - start > LONGEST_WRITTEN_LINE ? position - start + 1 : 0;
 }

@@ -15,5 +15,8 @@ struct v8_script {
 /* NULL if the object is no script. */
 const struct v8_script *v8_script_read(struct v8_heap *heap, uint64_t object);
 
+/* Its column from 1, if that line is so long that it may hold many functions. Else 0. */
+uint32_t v8_script_crowded_column(const struct v8_script *script, uint32_t position);
+
 /* The line of the character at that position, or 0 if it is unknown. */
 uint32_t v8_script_line(const struct v8_script *script, uint32_t position);
