@@ -236,6 +236,7 @@ libtruecycle_a_SOURCES = \
 	profiler/output/page/frame_tree.c profiler/output/page/frame_tree.h \
 	profiler/output/page/page.c profiler/output/page/page.h \
 	profiler/output/page/page_cells.c profiler/output/page/page_cells.h \
+	profiler/output/page/page_code.c profiler/output/page/page_code.h \
 	profiler/output/page/page_comparison.c \
 	profiler/output/page/page_locks.c profiler/output/page/page_locks.h \
 	profiler/output/page/page_trace.c \

@@ -36,35 +36,36 @@ void export_warn_if_doubtful(const Profile *profile)
 }
 
 /* A format that holds the whole selection, and is no table. */
-typedef GBytes *document_maker(const Profile *profile, const Input *input, GError **error);
+typedef GBytes *document_maker(const Profile *profile, const ExportOptions *options,
+                               GError **error);
 
-static GBytes *make_folded(const Profile *profile, const Input *input, GError **error)
+static GBytes *make_folded(const Profile *profile, const ExportOptions *options, GError **error)
 {
-    g_autoptr(Table) stacks = view_stacks(profile, &input->selection, error);
-    const struct source *source = profile_source(profile, input->selection.source);
+    g_autoptr(Table) stacks = view_stacks(profile, &options->input.selection, error);
+    const struct source *source = profile_source(profile, options->input.selection.source);
     return stacks ? folded_build(profile, stacks, source) : NULL;
 }
 
-static GBytes *make_pprof(const Profile *profile, const Input *input, GError **error)
+static GBytes *make_pprof(const Profile *profile, const ExportOptions *options, GError **error)
 {
     g_auto(StackTotals) totals = {0};
     g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
-    return stack_totals_sum(&totals, profile, input->selection, error)
-               ? pprof_build(profile, assessment, &totals, &input->selection)
+    return stack_totals_sum(&totals, profile, options->input.selection, error)
+               ? pprof_build(profile, assessment, &totals, &options->input.selection)
                : NULL;
 }
 
-static GBytes *make_sqlite(const Profile *profile, const Input *input, GError **error)
+static GBytes *make_sqlite(const Profile *profile, const ExportOptions *options, GError **error)
 {
     g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
-    struct selection selection = input->selection;
-    selection.source = input->source ? selection.source : ALL_SAMPLED_SOURCES;
+    struct selection selection = options->input.selection;
+    selection.source = options->input.source ? selection.source : ALL_SAMPLED_SOURCES;
     return sqlite_build(profile, assessment, &selection, error);
 }
 
-static GBytes *make_page(const Profile *profile, const Input *input, GError **error)
+static GBytes *make_page(const Profile *profile, const ExportOptions *options, GError **error)
 {
-    return page_of_trace(profile, &input->selection, error);
+    return page_of_trace(profile, &options->input.selection, options->with_source, error);
 }
 
 static const struct format {
@@ -144,6 +145,8 @@ static const char *find_conflict(const ExportOptions *options, const struct form
         return "-o names the file by itself, without --output-dir or --prefix";
     if (format->make && (has_query || options->limit_text))
         return "--table, --columns, --group-by, --sort and --limit are for csv and json";
+    if (options->with_source && format->make != make_page)
+        return "--with-source is for html";
     if (options->delimiter && format != formats)
         return "--delimiter is for csv";
     if (!format->is_for_terminals && (!options->output || g_str_equal(options->output, "-")) &&
@@ -160,7 +163,7 @@ static int export_document(ExportOptions *options, const struct format *format)
         cli_say("%s holds counts from `stat`, and no stacks", options->input.path);
         return EXIT_FAILED;
     }
-    g_autoptr(GBytes) document = profile ? format->make(profile, &options->input, &error) : NULL;
+    g_autoptr(GBytes) document = profile ? format->make(profile, options, &error) : NULL;
     if (!document)
         return cli_fail(error);
     export_warn_if_doubtful(profile);
@@ -211,6 +214,8 @@ static int run(const struct command *command, char **argv)
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &options.limit_text, "At most this many rows", "N"},
         {"delimiter", 0, 0, G_OPTION_ARG_FILENAME, &options.delimiter,
          "Between the fields of CSV (default: a comma)", "C"},
+        {"with-source", 0, 0, G_OPTION_ARG_NONE, &options.with_source,
+         "Include the hot lines of the source files in HTML", NULL},
         {"profile", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.profiles,
          "The tables of this WPA profile, as wpaexporter writes them; repeatable", "X.wpaProfile"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &options.config,

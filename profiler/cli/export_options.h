@@ -12,7 +12,7 @@ typedef struct export_options {
     guint64 limit;
     GStrv profiles;
     char *config, *directory, *prefix;
-    gboolean list_columns, expand;
+    gboolean list_columns, expand, with_source;
 } ExportOptions;
 
 /* One table, as CSV or JSON. */

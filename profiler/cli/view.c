@@ -26,9 +26,12 @@ static bool open_on_desktop(char *path)
 static int run(const struct command *command, char **argv)
 {
     g_autofree char *output = NULL;
+    gboolean with_source = false;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "The page to write (default: FILE, ending in .html)", "OUT"},
+        {"with-source", 0, 0, G_OPTION_ARG_NONE, &with_source,
+         "Include the hot lines of the source files", NULL},
         {0},
     };
     g_auto(Input) input = {0};
@@ -42,7 +45,8 @@ static int run(const struct command *command, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) profile = input_load_only_selection(&input, &error);
-    g_autoptr(GBytes) page = profile ? page_of_trace(profile, &input.selection, &error) : NULL;
+    g_autoptr(GBytes) page =
+        profile ? page_of_trace(profile, &input.selection, with_source, &error) : NULL;
     int status = page ? (is_named ? destination_write : destination_create)(
                             output, profile->file.access, destination_put_bytes, page)
                       : cli_fail(error);

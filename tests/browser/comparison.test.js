@@ -46,3 +46,11 @@ test("a comparison has a column of the difference, which sorts, and states its o
   const cells = (await rowsOf(page, "#function-list")).find(([name]) => name === "churn");
   assertShows(cells.at(-1), Math.abs(selfIn("wide.etl") - selfIn("other.etl")));
 });
+
+test("a comparison of a part names that part", async (t) => {
+  truecycle("compare", "two.etl", "two.etl", "--process", "late", "--html", "part-change.html");
+  assert.match(
+    await (await open(t, "part-change.html")).textContent("#summary"),
+    /Only --process late/,
+  );
+});

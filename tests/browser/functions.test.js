@@ -1,8 +1,22 @@
 /* The table of functions, and the panel of one. */
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import test from "node:test";
-import { focusedText, open, press, rowsOf } from "./harness.js";
-import "./recordings.js";
+import {
+  TESTS,
+  assertShows,
+  focusedText,
+  open,
+  press,
+  report,
+  rowsOf,
+  run,
+  scratch,
+  truecycle,
+} from "./harness.js";
+import { recordPage } from "./recordings.js";
 
 test("all callers can be listed", async (t) => {
   const page = await open(t, "many.html", "q=shared");
@@ -38,4 +52,58 @@ test("in a narrow window, names keep their room", async (t) => {
     const name = await page.locator("#function-list td.name").first().boundingBox();
     assert.ok(name.width > 260, `${name.width} of ${width}`);
   }
+});
+
+test("a function shows report's hot instructions, and says that they ignore the selection", async (t) => {
+  const page = await open(t, "two.html", "q=late_work&from=0.35&to=9");
+  const { rows } = report("two.etl", "--view", "instructions", "--function", "late_work");
+  const [hottest] = rows.sort((a, b) => b.samples - a.samples);
+  const cells = (await rowsOf(page, "#instructions")).find(
+    ([, offset]) => offset === hottest.offset,
+  );
+  assertShows(cells[0], hottest.self_share);
+  assert.ok(cells[2].includes(hottest.instruction), cells[2]);
+  assert.match(await page.textContent("#function-detail"), /whole trace, not of the selection/);
+});
+
+test("source is in a page only on request, and stays text", async (t) => {
+  const secret = "</script><img src=x onerror=alert(1)> secret";
+  const loop =
+    "while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.2) for (volatile int i = 0; i < 99999; i++);";
+  writeFileSync(
+    join(scratch, "secret.c"),
+    `#include "spin.h"\nint main(void) {\n${loop} /* ${secret} */\n}\n`,
+  );
+  run(
+    "cc",
+    "-O1",
+    "-g",
+    "-D_GNU_SOURCE",
+    "-I",
+    join(TESTS, "workloads"),
+    "secret.c",
+    "-o",
+    "private",
+  );
+  recordPage("private", "./private");
+  truecycle("export", "private.etl", "-o", "exported.html");
+  truecycle("export", "private.etl", "--with-source", "-o", "exported-source.html");
+  truecycle("view", "private.etl", "--with-source", "-o", "source.html");
+  const holdsSecret = (file) => {
+    const [, data] = /id="data">([^<]*)</.exec(readFileSync(join(scratch, file), "utf8"));
+    return gunzipSync(Buffer.from(data, "base64")).includes("onerror");
+  };
+  assert.deepEqual(
+    ["private.html", "exported.html", "source.html", "exported-source.html"].map(holdsSecret),
+    [false, false, true, true],
+  );
+  assert.throws(
+    () => truecycle("export", "private.etl", "--with-source"),
+    /--with-source is for html/,
+  );
+  const page = await open(t, "source.html");
+  assert.ok(
+    (await rowsOf(page, "#source")).some((cells) => cells[2] === "3" && cells[3].includes(secret)),
+  );
+  assert.equal(await page.locator("img").count(), 0);
 });

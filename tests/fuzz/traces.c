@@ -37,7 +37,7 @@ static void analyse(const char *path, size_t variant)
         g_autoptr(Table) table = kind->build(profile, &selection);
         print_table(table);
     }
-    g_autoptr(GBytes) page = page_of_trace(profile, &selection, NULL);
+    g_autoptr(GBytes) page = page_of_trace(profile, &selection, false, NULL);
 }
 
 void fuzz_etl(const uint8_t *data, size_t size)

@@ -13,7 +13,9 @@
 #include "profiler/output/page/frame_tree.h"
 #include "profiler/output/page/page_cells.h"
 
-GBytes *page_of_trace(const Profile *profile, const struct selection *selection, GError **error);
+/* With `with_source`, it holds lines of the files that the trace names as source. */
+GBytes *page_of_trace(const Profile *profile, const struct selection *selection, bool with_source,
+                      GError **error);
 GBytes *page_of_comparison(const Comparison *comparison, const struct choice *choice,
                            GError **error);
 

@@ -25,7 +25,7 @@ static json_t *grid_of(const Comparison *comparison, const GPtrArray *rows)
     return grid;
 }
 
-/* Each side's mean, by the name of a row. */
+/* For each function, its name and the mean of each side. */
 static json_t *means_of(const Comparison *comparison)
 {
     json_t *rows = json_array();
@@ -97,7 +97,8 @@ GBytes *page_of_comparison(const Comparison *comparison, const struct choice *ch
             return NULL;
     }
     json_t *about =
-        json_pack("{s:o, s:o, s:o, s:o, s:o, s:b}", "sides", comparison_json_sides(comparison),
+        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "selection",
+                  json_text(comparison->selection), "sides", comparison_json_sides(comparison),
                   "metrics", grid_of(comparison, comparison->metrics), "functions",
                   grid_of(comparison, comparison->functions), "means", means_of(comparison),
                   "findings", json_findings(comparison->warnings), "inSeconds", in_seconds);

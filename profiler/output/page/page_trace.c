@@ -6,6 +6,7 @@
 #include "profiler/analysis/tables/table_kind.h"
 #include "profiler/analysis/views/function_cpi.h"
 #include "profiler/output/export/json.h"
+#include "profiler/output/page/page_code.h"
 #include "profiler/output/page/page_locks.h"
 #include "profiler/output/page/page_waits.h"
 
@@ -225,7 +226,8 @@ static json_t *describe(const Profile *profile, const struct selection *selectio
     return description;
 }
 
-GBytes *page_of_trace(const Profile *profile, const struct selection *selection, GError **error)
+GBytes *page_of_trace(const Profile *profile, const struct selection *selection, bool with_source,
+                      GError **error)
 {
     g_auto(FrameTree) tree = frame_tree_new();
     g_auto(PageLocks) locks = page_locks_new(profile);
@@ -264,6 +266,7 @@ GBytes *page_of_trace(const Profile *profile, const struct selection *selection,
     json_object_set_new(description, "sources", sources);
     page_locks_describe(&locks, &tree, description);
     page_waits_describe(&waits, description);
+    page_code_describe(profile, *selection, with_source, description);
     g_autofree struct page_series *series = g_new(struct page_series, plan->len);
     for (guint i = 0; i < plan->len; i++)
         series[i] = g_array_index(plan, struct planned, i).series;

@@ -2,8 +2,7 @@
 
 #include "base/time_units.h"
 #include "profiler/analysis/model/frame_walk.h"
-
-#define STUCK_NS (500 * MS) /* as for the finding still-blocked */
+#include "profiler/analysis/model/idling.h"
 
 enum {
     LONGEST_TRAIL = 8
@@ -75,16 +74,10 @@ static uint32_t trail_of(PageWaits *waits, uint32_t stack)
     return *last;
 }
 
-static bool is_stuck(const Profile *profile, const struct stint *stint)
-{
-    return stint->kind == WAIT_LOCK && stint->evidence != EVIDENCE_ESTIMATED &&
-           stint->ready - stint->left >= MIN(STUCK_NS, profile->extent.duration * 9 / 10);
-}
-
 static enum ending ending_of(const Profile *profile, const struct stint *stint)
 {
     if (!stint->wake && stint->unfinished)
-        return is_stuck(profile, stint) ? NOT_ENDED_STUCK : NOT_ENDED;
+        return idling_is_stuck(profile, stint) ? NOT_ENDED_STUCK : NOT_ENDED;
     if (!stint->wake)
         return ENDED_UNSEEN;
     const struct wake *wake = profile_wake(profile, stint->wake);

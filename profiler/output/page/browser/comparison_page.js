@@ -10,7 +10,7 @@ import { findingList, simulatedBanner } from "./summary.js";
 import { weigh } from "./sums.js";
 
 /** @param {Comparison} comparison */
-function comparisonSummary({ sides, metrics, findings }) {
+function comparisonSummary({ sides, selection, metrics, findings }) {
   const lines = sides.map(({ files, runs, cpu }) =>
     element("li", {}, `${files}: ${runs} run${runs === 1 ? "" : "s"} on ${cpu}`),
   );
@@ -20,6 +20,12 @@ function comparisonSummary({ sides, metrics, findings }) {
     element("header", {}, element("h1", {}, "Comparison")),
     element("ol", {}, ...lines),
     sides.some(({ simulated }) => simulated) && simulatedBanner(),
+    selection &&
+      element(
+        "p",
+        { id: "part", class: "banner" },
+        `Only ${selection}. Counts are known only for whole runs.`,
+      ),
     metricsTable(metrics),
     metrics.flat().some((cell) => cell.endsWith(" ?")) &&
       element("p", { class: "faint" }, "? marks a change that these runs cannot tell from noise."),

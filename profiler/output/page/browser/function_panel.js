@@ -1,10 +1,11 @@
-/* One function: its callers, callees and hot lines. */
+/* One function: its callers, callees, hot lines and code. */
 /** @import { FunctionContent } from "./functions.js" */
 /** @import { State } from "./state.js" */
-/** @import { Tree } from "./types.js" */
+/** @import { Trace, Tree } from "./types.js" */
 import { barCell, button, element, fillElement, table, tableRow } from "./dom.js";
 import { formatCount, formatPlace, formatShare } from "./format.js";
 import { keepOneTabStop, moveByArrows } from "./keys.js";
+import { listingsOf } from "./listings.js";
 import { sumCalls, sumLines } from "./sums.js";
 
 const RELATIVES_SHOWN = 8;
@@ -22,9 +23,10 @@ export function functionCell({ functions }, index, group, choose) {
 }
 
 export class FunctionPanel {
-  /** @param {Tree} tree @param {State} state */
-  constructor(tree, state) {
-    this.tree = tree;
+  /** @param {Trace} trace @param {State} state */
+  constructor(trace, state) {
+    this.trace = trace;
+    this.tree = trace.tree;
     this.state = state;
     /** The lists that are shown in full, each with its function. @type {Set<string>} */
     this.unfolded = new Set();
@@ -103,6 +105,7 @@ export class FunctionPanel {
         lines.length === 0 &&
         kind !== "marker" &&
         element("p", { class: "faint" }, "It has no lines: its module has no debug information."),
+      ...(kind === "marker" ? [] : listingsOf(this.trace, name)),
     );
     keepOneTabStop(this.element);
   }

@@ -1,6 +1,6 @@
 /* The table of functions, and beside it the panel of one. */
 /** @import { State } from "./state.js" */
-/** @import { Tree, Weights } from "./types.js" */
+/** @import { Trace, Weights } from "./types.js" */
 import {
   barCell,
   button,
@@ -27,14 +27,14 @@ const FUNCTIONS_AT_A_TIME = 50;
  */
 
 export class FunctionSection {
-  /** @param {Tree} tree @param {State} state */
-  constructor(tree, state) {
-    this.tree = tree;
+  /** @param {Trace} trace @param {State} state */
+  constructor(trace, state) {
+    this.tree = trace.tree;
     this.state = state;
     this.limit = FUNCTIONS_AT_A_TIME;
     this.list = element("div", { id: "function-list", class: "scroller" });
     this.listed = "";
-    this.panel = new FunctionPanel(tree, state);
+    this.panel = new FunctionPanel(trace, state);
     this.note = element("span", { class: "faint" });
     this.element = section(
       "functions",

@@ -51,7 +51,7 @@ export function showTrace(trace, main) {
   const waits = new Waits(trace);
   const timeline = new Timeline(waits, state);
   const flame = new FlameSection(trace.tree, state, "Flame graph");
-  const functions = new FunctionSection(trace.tree, state);
+  const functions = new FunctionSection(trace, state);
   const locks = trace.locks.length > 0 ? [new LockSection(waits, state, timeline)] : [];
   /* Where threads contend, the locks belong beside the timeline that shows their waits. */
   const isContended = waits.stuck.length > 0 || waits.lockSeconds() > trace.until / 20;

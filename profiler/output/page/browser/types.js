@@ -64,6 +64,18 @@
  */
 
 /**
+ * Rows as `report` has them. A null stands for some that are left out, and a text says why there are none.
+ * @typedef {object} Listing
+ * @property {string} name
+ * @property {(InstructionRow | null)[] | string} instructions
+ * @property {(SourceRow | null)[] | string | null} source null unless it was asked for
+ *
+ * @typedef {{file: string | null, line: number | null, self_share: number | null}} ListedLine
+ * @typedef {ListedLine & {offset: string, instruction: string | null, target: string | null, loop_depth: number, follows_gap: boolean, skid: boolean}} InstructionRow
+ * @typedef {ListedLine & {source: string | null, remark: string | null, total_share: number | null}} SourceRow
+ */
+
+/**
  * What some waits have in common.
  * @typedef {object} Story
  * @property {string} kind
@@ -98,6 +110,7 @@
  * @property {[number, [number, number, boolean][]][]} lockUses each a lock and a stack, leaf first
  * @property {Story[]} stories of which the first is none
  * @property {[number, number][]} trails each the trail within it, and a function
+ * @property {{functions: Listing[], most: number, source: number}} listings
  * @property {boolean} hasWakers
  * @property {boolean} hasAllWaits so that a thread runs whenever it has none
  * @property {{status: number, signal: string | null} | null} failure of the command
@@ -108,6 +121,7 @@
 /**
  * @typedef {object} Comparison
  * @property {{files: string, cpu: string, runs: number, simulated: boolean}[]} sides
+ * @property {string | null} selection the options that chose a part of the runs
  * @property {string[][]} metrics
  * @property {string[][]} functions
  * @property {[string, (number | null)[]][]} means of each function, by side
