@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import test from "node:test";
-import { TESTS, assertShows, chosen, open, pixelsOf, press, rowsOf } from "./harness.js";
+import { TESTS, assertShows, chosen, open, pixelsOf, press, report, rowsOf } from "./harness.js";
 import { recordPage, rowFor } from "./recordings.js";
 
 const NARROW = { viewport: { width: 768, height: 900 } };
@@ -20,11 +20,8 @@ test("Enter and the buttons step through the matches, the heaviest first", async
   const page = await open(t, "many.html", "q=shared");
   await page.press("[type=search]", "Enter");
   assert.match(await page.textContent("#matched"), /^Match 1 of 12;/);
-  const most = Math.max(
-    ...[...Array(12).keys()]
-      .map((n) => rowFor(`caller${n}`, "many.etl"))
-      .map((row) => row.total_s - row.self_s),
-  );
+  const callers = report("many.etl").rows.filter((row) => /^caller\d/.test(row.function));
+  const most = Math.max(...callers.map((row) => row.total_s - row.self_s));
   assertShows(await page.textContent("#zoomed"), most);
   await press(page, "Previous match");
   assert.match(await page.textContent("#matched"), /^Match 12 of 12;/);

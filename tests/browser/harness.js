@@ -11,7 +11,18 @@ import { launchChromium } from "./chromium.js";
 export const scratch = mkdtempSync(join(tmpdir(), "truecycle-page."));
 export const TRUECYCLE = join(process.env.TRUECYCLE_BUILD, "truecycle");
 export const TESTS = fileURLToPath(new URL("..", import.meta.url));
+const WIDE = { width: 1280, height: 1000 };
 const browser = await launchChromium();
+const tab = await browser.newPage();
+const devTools = await tab.context().newCDPSession(tab);
+const faults = [];
+let [pageUrl, visits, watched] = ["", 0, undefined];
+
+tab.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT_MS ?? 30000));
+tab.on("console", (message) => faults.push(message.text()));
+tab.on("pageerror", (error) => faults.push(error.stack));
+tab.on("dialog", (dialog) => faults.push(dialog.message()));
+tab.on("request", (request) => request.url().startsWith(pageUrl) || faults.push(request.url()));
 
 after(async () => {
   await browser.close();
@@ -47,24 +58,30 @@ export function compile(source, output, ...flags) {
   );
 }
 
-/** Opens a page. The test fails if it then logs anything or asks for anything. */
-export async function open(test, file, fragment = "", options = {}) {
-  const url = pathToFileURL(join(scratch, file)).href;
-  const page = await browser.newPage({ viewport: { width: 1280, height: 1400 }, ...options });
-  page.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT_MS ?? 30000));
-  const faults = [];
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("dialog", (dialog) => faults.push(dialog.message()));
-  page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
-  test.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(`${url}#${fragment}`);
-  await page.waitForSelector("#summary");
-  await settle(page);
-  return page;
+/** Opens a page, in the one tab, since a new one takes longer than most tests. */
+export async function visit(file, fragment = "", { viewport = WIDE, colorScheme = "light" } = {}) {
+  await Promise.all([
+    tab.setViewportSize(viewport),
+    tab.emulateMedia({ colorScheme }),
+    tab.mouse.move(0, 0),
+  ]);
+  faults.length = 0;
+  pageUrl = pathToFileURL(join(scratch, file)).href;
+  await tab.goto(`${pageUrl}?${++visits}#${fragment}`);
+  await devTools.send("Page.resetNavigationHistory");
+  return tab;
+}
+
+/** The test fails if the page then logs anything or asks for anything. */
+export async function open(test, ...where) {
+  const assertQuiet = () => assert.deepEqual(faults.splice(0), []);
+  if (watched === test) assertQuiet();
+  else test.after(assertQuiet);
+  watched = test;
+  await visit(...where);
+  await tab.waitForSelector("#summary");
+  await settle(tab);
+  return tab;
 }
 
 export function settle(page) {

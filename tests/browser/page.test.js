@@ -135,7 +135,7 @@ test("Back undoes a run of keys on the ruler, and a search", async (t) => {
   await page.goBack();
   assert.deepEqual([await chosen(page, "q"), await rangeOf(page)], [null, range]);
   await page.goBack();
-  assert.match(page.url(), /two\.html#?$/);
+  assert.match(page.url(), /two\.html\?\d+#?$/);
   await assertAgrees(page, "two.etl");
 });
 

@@ -13,6 +13,7 @@ import {
   run,
   scratch,
   truecycle,
+  visit,
 } from "./harness.js";
 import { recordPage } from "./recordings.js";
 
@@ -25,12 +26,10 @@ test("a run that crashed shows its status", async (t) => {
   );
 });
 
-test("a file that was cut says so", async (t) => {
+test("a file that was cut says so", async () => {
   const whole = readFileSync(join(scratch, "many.html"));
   writeFileSync(join(scratch, "cut.html"), whole.subarray(0, -300));
-  const page = await (await open(t, "two.html")).context().browser().newPage();
-  t.after(() => page.close());
-  await page.goto(`file://${join(scratch, "cut.html")}`);
+  const page = await visit("cut.html");
   await page.getByText("This page cannot be shown; the file may be incomplete").waitFor();
 });
 
