@@ -10,6 +10,7 @@ import {
   fragmentOf,
   open,
   press,
+  report,
   run,
   scratch,
   truecycle,
@@ -94,4 +95,12 @@ test("marks that are nested or close have lines of their own", async (t) => {
     await lane.hover({ position: { x: width / 2, y } });
     assert.match(await page.textContent("#tooltip"), new RegExp(`^${name}`));
   }
+});
+
+test("zoomed in, samples of short tasks show no more CPUs than ran", async (t) => {
+  recordPage("brief", "sh", "-c", "for i in $(seq 60); do /bin/true; done; ./early 0.5");
+  const end = report("brief.etl").metrics.elapsed_s.value;
+  const page = await open(t, "brief.html", `left=${end - 0.05}&right=${end - 0.04}`);
+  const [, top] = /≤ ([\d.]+) CPUs/.exec(await page.textContent("#timeline"));
+  assert.ok(top <= 2, top);
 });

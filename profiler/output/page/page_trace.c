@@ -218,9 +218,10 @@ static json_t *describe(const Profile *profile, const struct selection *selectio
         describe_part(selection), "totals", describe_totals(profile, selection), "firstSource",
         selection->source, "cpi", describe_cpi(profile));
     json_object_update_new(description,
-                           json_pack("{s:o, s:b, s:b}", "failure", describe_failure(profile),
-                                     "hasWakers", profile->tells.wakers, "hasAllWaits",
-                                     profile->tells.waits && !selection->filter));
+                           json_pack("{s:f, s:o, s:b, s:b}", "period",
+                                     profile_source(profile, TIMER_SOURCE)->weight, "failure",
+                                     describe_failure(profile), "hasWakers", profile->tells.wakers,
+                                     "hasAllWaits", profile->tells.waits && !selection->filter));
     describe_tasks(profile, description);
     describe_moments(profile, description);
     return description;

@@ -69,7 +69,7 @@ export function layersOf(trace, lanes, axis, waitColumns, lock) {
   const [samples, unsampled] = cpuSeries(trace);
   const { groupOf, looks } = waitGroups(trace, lock);
   const running = { name: "running", colour: "running" };
-  const ofSamples = measure(samples, [running], { leastSeconds: samples.unit });
+  const ofSamples = measure(samples, [running], { leastSeconds: trace.period });
   const ofUnsampled = measure(unsampled, [{ ...running, isHatched: true }]);
   const runnable = measure(
     seriesNamed(trace, "runnable"),

@@ -56,6 +56,7 @@ function instructionTable(rows) {
 
 /** @param {(SourceRow | null)[]} rows */
 function sourceTable(rows) {
+  if (!rows.some((row) => row?.line)) return [];
   const most = Math.max(...rows.map((row) => row?.total_share ?? 0));
   /** @type {SourceRow | undefined} */
   let last;
@@ -103,16 +104,19 @@ export function listingsOf({ listings, sources, part }, name) {
       ),
     ];
   const whole = listings.source === 0 ? "CPU time" : sources[listings.source].name;
-  const hasRows = [found.instructions, found.source].some(Array.isArray);
+  const tables = [
+    ...tableOrReason(found.instructions, instructionTable),
+    ...(found.source === null
+      ? [listingNote("The source is included only with --with-source.")]
+      : tableOrReason(found.source, sourceTable)),
+  ];
+  const hasRows = tables.some((each) => each instanceof HTMLDivElement);
   return [
     element("h4", {}, "Hot code"),
     hasRows &&
       listingNote(
         `These figures are of ${part ? "all that the page holds" : "the whole trace"}, not of the selection, as shares of the recording's ${whole}.`,
       ),
-    ...tableOrReason(found.instructions, instructionTable),
-    ...(found.source === null
-      ? [listingNote("The source is included only with --with-source.")]
-      : tableOrReason(found.source, sourceTable)),
+    ...tables,
   ];
 }

@@ -1,6 +1,6 @@
 /* Which threads waited for a lock, and which released it to them. */
 /** @import { Content } from "./dom.js" */
-/** @import { Scope } from "./types.js" */
+/** @import { Scope, Trace } from "./types.js" */
 /** @import { Waits } from "./waits.js" */
 import { barCell, button, element, table, tableRow } from "./dom.js";
 import { formatCount, formatSeconds } from "./format.js";
@@ -8,8 +8,18 @@ import { seriesNamed } from "./lanes.js";
 import { threadLabel } from "./selection.js";
 import { partWithin } from "./sums.js";
 import { NO_WAKERS } from "./wait_words.js";
+import { NOBODY_SEEN } from "./waits.js";
 
 const LOCK_THREADS_SHOWN = 8;
+
+/** In place of a thread that released it. */
+const LOCK_IS_ESTIMATED = -2;
+
+/** @param {Trace} trace @param {number} thread */
+function tallyLabel(trace, thread) {
+  if (thread === LOCK_IS_ESTIMATED) return "not known: the lock is estimated";
+  return thread === NOBODY_SEEN ? "not seen, or not released" : threadLabel(trace, thread);
+}
 
 /** @typedef {{time: number, count: number, waits: number[]}} Tally */
 
@@ -38,12 +48,15 @@ function tallyWaiters(waits, lock, scope, found) {
   return tallies;
 }
 
-/** Under -1 are the waits whose releaser is not known. @param {Waits} waits @param {Scope} scope @param {number[]} found */
+/** @param {Waits} waits @param {Scope} scope @param {number[]} found */
 function tallyReleasers(waits, scope, found) {
   /** @type {Map<number, Tally>} */
   const tallies = new Map();
   for (const wait of found) {
-    const tally = tallyOf(tallies, waits.releaser(wait));
+    const tally = tallyOf(
+      tallies,
+      waits.story(wait).isEstimated ? LOCK_IS_ESTIMATED : waits.releaser(wait),
+    );
     tally.time += waits.seconds(wait) * partWithin(waits.series, wait, scope);
     tally.count += waits.series.count[wait];
     tally.waits.push(wait);
@@ -56,7 +69,7 @@ function threadTable(waits, id, headings, tallies, pick) {
   const ranked = [...tallies].sort((a, b) => b[1].time - a[1].time);
   const rows = ranked.slice(0, LOCK_THREADS_SHOWN).map(([thread, tally]) => {
     const longest = waits.longestOf(tally.waits.filter((wait) => waits.series.length[wait] > 0));
-    const name = thread < 0 ? "not known, or not released" : threadLabel(waits.trace, thread);
+    const name = tallyLabel(waits.trace, thread);
     return tableRow(
       barCell(formatSeconds(tally.time), tally.time / ranked[0][1].time),
       formatCount(tally.count),
@@ -82,9 +95,10 @@ function threadTable(waits, id, headings, tallies, pick) {
 function whyNoReleaser(waits, found) {
   if (found.every((wait) => ["never", "stuck"].includes(waits.story(wait).ending)))
     return "It was not released to them before the recording or the process ended.";
-  return waits.trace.hasWakers
-    ? "No recorded thread was seen to release it. The waits may have timed out."
-    : NO_WAKERS;
+  if (!waits.trace.hasWakers) return NO_WAKERS;
+  return found.every((wait) => waits.story(wait).isEstimated)
+    ? "Its releasers are not known, since these waits have no stacks and their lock is estimated."
+    : "No recorded thread was seen to release it. The waits may have timed out.";
 }
 
 /** @param {Waits} waits @param {number} lock @param {Scope} scope @param {(wait: number) => void} pick @returns {Content[]} */

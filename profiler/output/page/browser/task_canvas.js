@@ -25,7 +25,7 @@ function labelWaits(context, { waits, axis, width, lock }, thread) {
     if (waits.seconds(wait) < shortest) continue;
     const story = waits.story(wait);
     const { from, until } = waits.span(wait);
-    const text = `${story.ending === "stuck" ? "stuck on " : ""}${waitCause(waits.trace, story)}`;
+    const text = `${story.ending === "stuck" ? "stuck on " : ""}${waitCause(waits.trace, story)}${story.isEstimated ? " ?" : ""}`;
     const left = Math.max(pixelOf(axis, width, from), 0) + 4;
     const room = context.measureText(text).width + 6;
     if (left + room > pixelOf(axis, width, until) || (lock >= 0 && story.lock !== lock)) continue;

@@ -38,6 +38,12 @@ function timelineRemarks(trace) {
   return [
     legend(entries.filter((entry) => entry[2]).map(([kind, meaning]) => [kind, meaning])),
     waitLegend(trace.stories),
+    trace.stories.some(({ isEstimated }) => isEstimated) &&
+      element(
+        "span",
+        {},
+        "Some waits have no stack, and take the kind of a like wait. Their labels end in ?",
+      ),
     hasWaits && !trace.hasWakers && element("span", {}, NO_WAKERS),
     trace.isBinned &&
       element(
@@ -144,7 +150,7 @@ export class Timeline {
       { laneOf: new Int32Array(trace.threads.length), lanes: 1, groups: 1 },
       axis,
       trace.resolution,
-      Math.max(4 * cpuSeries(trace)[0].unit, trace.resolution),
+      Math.max(4 * trace.period, trace.resolution),
     );
     const canvas = element("canvas", { role: "img", "aria-label": `Rate of ${name}` });
     const band = { width, y: 0, height: 22, top: peakOf([{ rates }]) };
@@ -178,7 +184,8 @@ export class Timeline {
     this.behaviours.set(canvas, {
       describe: (time) => describeThreads(scene, "all", [], layers, time),
     });
-    return laneElement("All", `≤ ${top.toPrecision(2)} CPUs`, canvas);
+    const unit = layers.runnable.length > 0 ? "threads" : "CPUs";
+    return laneElement("All", `≤ ${top < 100 ? top.toPrecision(2) : top} ${unit}`, canvas);
   }
 
   /** @param {number} width @returns {Axis & {isAmiss: boolean}} the latter if the zoom misses the trace */
@@ -189,7 +196,7 @@ export class Timeline {
     const fits = right - left >= trace.resolution / 2;
     const [from, until] = fits ? [left, right] : [trace.from, trace.until];
     /* A column holds a few samples, so that a steady thread looks steady. */
-    const fitting = (until - from) / (3 * cpuSeries(trace)[0].unit || trace.resolution);
+    const fitting = (until - from) / (3 * trace.period || trace.resolution);
     const columns = Math.round(Math.min(width / 2, Math.max(fitting, width / 12))) || 1;
     return { from, until, columns, isAmiss: !fits && state.text("left") !== "" };
   }

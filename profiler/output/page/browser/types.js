@@ -95,6 +95,7 @@
  * @property {number} from
  * @property {number} until
  * @property {number} resolution
+ * @property {number} period the seconds that a sample of the timer usually stands for
  * @property {boolean} isBinned
  * @property {string} part the options that chose what the page holds, if any
  * @property {{event: string, count: number | null, note: string | null}[] | null} totals of `stat`

@@ -2,6 +2,8 @@
 /** @import { Scope, Series, Story, Trace } from "./types.js" */
 import { seriesNamed } from "./lanes.js";
 
+export const NOBODY_SEEN = -1;
+
 /** @type {Series} */
 const NO_WAITS = {
   name: "waits",
@@ -111,10 +113,10 @@ export class Waits {
     return found;
   }
 
-  /** The thread that released the lock, or -1. A wait whose lock is only estimated names nobody.
+  /** The thread that released the lock, or NOBODY_SEEN. A wait whose lock is only estimated names nobody.
    * @param {number} wait */
   releaser(wait) {
     const { ending, waker, isEstimated } = this.story(wait);
-    return ending === "thread" && !isEstimated ? waker : -1;
+    return ending === "thread" && !isEstimated ? waker : NOBODY_SEEN;
   }
 }
