@@ -1,7 +1,7 @@
 /* The page of a comparison. */
 import assert from "node:assert/strict";
 import test from "node:test";
-import { assertShows, open, press, report, rowsOf, truecycle } from "./harness.js";
+import { assertShows, open, report, rowsOf, truecycle } from "./harness.js";
 import "./recordings.js";
 
 test("a comparison has the table, and both sides' times in its flame graph", async (t) => {

@@ -70,7 +70,7 @@ test("a clicked lock shows its own waits, and names the threads that waited", as
 });
 
 test("a lock says why it has no waiters, or no releasers", async (t) => {
-  recordWithoutWakers("blind", "./two_locks", "30", "300");
+  recordWithoutWakers("blind", "./two_locks", "60", "300");
   const page = await open(t, "blind.html");
   await press(page, "index_lock");
   for (const part of ["#lock-detail", "#timeline footer"])

@@ -57,11 +57,13 @@ test("Firefox shows the same", { skip: !existsSync(FIREFOX) && "needs firefox-es
     (await rowsOf(page, "#lock-list"))[0][0],
     report("locks.etl", "--view", "locks").rows[0].wait_s,
   );
-  await page.click(".lane.thread canvas");
-  assert.match(await textOf("#wait"), /was blocked for/);
-  const first = await textOf("#wait");
-  await page.keyboard.press("ArrowLeft");
-  assert.notEqual(await textOf("#wait"), first);
+  await page.click(".lane.thread:nth-last-child(1 of .lane) canvas");
+  const idle = await textOf("#wait");
+  assert.match(idle, /was blocked for.*condition/);
+  await page.keyboard.press("Home");
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("ArrowRight");
+  assert.notEqual(await textOf("#wait"), idle);
 
   truecycle("compare", "two.etl", "many.etl", "--html", "firefox.html");
   await show("firefox.html");

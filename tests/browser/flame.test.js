@@ -30,6 +30,17 @@ test("Enter and the buttons step through the matches, the heaviest first", async
   assert.match(await page.textContent("#zoomed"), /^shared/);
 });
 
+test("a step scrolls to a match that lies deep", async (t) => {
+  const page = await open(t, "many.html", "q=deepest");
+  await press(page, "Next match");
+  const top = (await chosen(page, "zoom")).split(".").length * 18;
+  const [first, height] = await page.$eval(".flame", (flame) => [
+    flame.scrollTop,
+    flame.clientHeight,
+  ]);
+  assert.ok(top >= first && top + 18 <= first + height, `${top} from ${first}`);
+});
+
 test("zoomed, a search gives the share of what is shown, and names both", async (t) => {
   const page = await open(t, "many.html", "q=caller3");
   await press(page, "Next match");

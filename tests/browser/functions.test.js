@@ -59,10 +59,11 @@ test("a function shows report's hot instructions, and says that they ignore the 
   const { rows } = report("two.etl", "--view", "instructions", "--function", "late_work");
   const [hottest] = rows.sort((a, b) => b.samples - a.samples);
   const cells = (await rowsOf(page, "#instructions")).find(
-    ([, offset]) => offset === hottest.offset,
+    ([, , offset]) => offset === hottest.offset,
   );
   assertShows(cells[0], hottest.self_share);
-  assert.ok(cells[2].includes(hottest.instruction), cells[2]);
+  assertShows(cells[1], hottest.samples);
+  assert.ok(cells[3].includes(hottest.instruction), cells[3]);
   assert.match(await page.textContent("#function-detail"), /whole trace, not of the selection/);
 });
 

@@ -176,6 +176,18 @@ test("simulated counters say so, and give a source and CPI", async (t) => {
   await assertAgrees(page, "counted.etl", "--source", "cycles");
 });
 
+test("counters without stacks give each box the CPI of its own code", async (t) => {
+  recordPage("leaves", "--backend", "sim:healthy", "./wide", "0.4");
+  const page = await open(t, "leaves.html", "colour=cpi&q=churn");
+  await press(page, "Next match");
+  const depth = (await chosen(page, "zoom")).split(".").length;
+  await page.fill("[type=search]", "");
+  const scrolled = await page.$eval(".flame", (flame) => flame.scrollTop);
+  await page.hover("#flame canvas", { position: { x: 20, y: depth * 18 + 9 - scrolled } });
+  const [, shown] = /CPI ([\d.]+) of its own code/.exec(await page.textContent("#tooltip"));
+  assertShows(shown, rowFor("churn", "leaves.etl").cpi);
+});
+
 test("lost samples are drawn as not known", async (t) => {
   const stall = "./early 0.1; kill -STOP $PPID; ./early 0.6; kill -CONT $PPID; ./early 0.1";
   recordPage("lossy", "-F", "10000", "sh", "-c", stall);

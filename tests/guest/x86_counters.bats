@@ -284,3 +284,17 @@ shares_are() {
     [[ $output == *' 0  ref-cycles'*'"CPU time: 0 s"'*'CPU time 10'[0-9]' ms'*'[counter-dead]'*'The control'* ]]
     [[ $output == *'The control'*'"CPU time: 0.1 s"'*'Verdict  good'*'CPI '*'x0.500'* ]]
 }
+
+@test "the page has the CPI of report, and a row for each counter" {
+    truecycle view skylake/loop-0.etl -o loop.html
+    chromium --headless --no-sandbox --disable-gpu --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' \
+        --user-data-dir="$PWD/browser" --virtual-time-budget=60000 --dump-dom "file://$PWD/loop.html" |
+        sed -n '/<main>/,/<\/main>/p' >shown
+    local event cpi
+    for event in cycles instructions ref-cycles; do
+        grep -q "aria-label=\"Rate of $event\"" shown
+    done
+    cpi=$(truecycle report skylake/loop-0.etl --json | jq -e .metrics.cpi.value)
+    grep -qF "<span>CPI</span><strong>$(LC_ALL=C printf %.3f "$cpi")</strong>" shown
+    grep -q '>By CPI</button>' shown
+}

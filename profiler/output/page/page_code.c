@@ -119,8 +119,8 @@ static json_t *describe_function(const Profile *profile, const struct view_reque
                                  bool with_source)
 {
     static const char *const of_instructions[] = {
-        "offset", "instruction", "target", "loop_depth", "follows_gap",
-        "file",   "line",        "skid",   "self_share", NULL};
+        "offset", "instruction", "target",  "loop_depth", "follows_gap", "file",
+        "line",   "skid",        "samples", "self_share", NULL};
     static const char *const of_source[] = {"file",       "line",        "source", "remark",
                                             "self_share", "total_share", NULL};
     return json_pack(

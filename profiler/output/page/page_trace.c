@@ -148,6 +148,14 @@ static void describe_moments(const Profile *profile, json_t *description)
                                                   profile->marking.marks->len, "lost", lost));
 }
 
+static bool has_stacks(const Profile *profile, uint32_t source)
+{
+    for (guint i = 0; i < profile->sampling.samples->len; i++)
+        if (profile_sample(profile, i)->source == source && profile_sample(profile, i)->has_stack)
+            return true;
+    return false;
+}
+
 static json_t *describe_cpi(const Profile *profile)
 {
     int cycles = counter_with_role(profile, PMU_ROLE_CYCLES);
@@ -155,9 +163,11 @@ static json_t *describe_cpi(const Profile *profile)
     if (!function_cpi_is_possible(profile) || !profile_counter(profile, (size_t)cycles)->source ||
         !profile_counter(profile, (size_t)instructions)->source)
         return json_null();
-    return json_pack("{s:i, s:i, s:i}", "cycles", profile_counter(profile, (size_t)cycles)->source,
-                     "instructions", profile_counter(profile, (size_t)instructions)->source,
-                     "leastSamples", CPI_LEAST_SAMPLES);
+    uint32_t over = profile_counter(profile, (size_t)cycles)->source;
+    uint32_t under = profile_counter(profile, (size_t)instructions)->source;
+    return json_pack("{s:i, s:i, s:i, s:b}", "cycles", over, "instructions", under, "leastSamples",
+                     CPI_LEAST_SAMPLES, "hasStacks",
+                     has_stacks(profile, over) && has_stacks(profile, under));
 }
 
 /* In the words of the command line; empty for the whole trace. */

@@ -44,6 +44,16 @@ function fitLabel(context, name, room) {
     : `${short.slice(0, Math.max(0, Math.floor((short.length * room) / width) - 2))}…`;
 }
 
+/** A rest that was zoomed into shows all its children if none is wide enough, or it would hold only itself.
+ * @param {Frame} parent @param {number} scale pixels for a weight of 1 */
+function boxesUnder(parent, scale) {
+  const children = parent.children();
+  const narrow = children.findIndex(({ weight }) => weight * scale < NARROWEST_BOX);
+  return narrow < 0 || (narrow === 0 && parent.key < 0)
+    ? children
+    : [...children.slice(0, narrow), restOf(parent, narrow)];
+}
+
 export class Flame {
   /** @param {Tree} tree @param {(keys: number[]) => void} zoom gets the path to a box */
   constructor(tree, zoom) {
@@ -96,9 +106,10 @@ export class Flame {
     this.draw();
   }
 
-  /** Puts a row in the upper half. @param {number} depth */
+  /** Puts a row in the upper half. It must have been laid out, or there is no room to scroll. @param {number} depth */
   scrollTo(depth) {
     this.scroller.scrollTop = Math.max(depth - FLAME_ROWS_IN_SIGHT / 2, 0) * FLAME_ROW;
+    this.draw();
   }
 
   /** @param {MouseEvent} event */
@@ -163,11 +174,7 @@ export class Flame {
       for (const parent of rows[depth - 1]) {
         if (parent.frame.key < 0 && depth > path.length) continue;
         let x = parent.x;
-        const children = parent.frame.children();
-        const narrow = children.findIndex(({ weight }) => weight * scale < NARROWEST_BOX);
-        for (const frame of narrow < 0
-          ? children
-          : [...children.slice(0, narrow), restOf(parent.frame, narrow)]) {
+        for (const frame of boxesUnder(parent.frame, scale)) {
           row.push({ frame, parent, depth, x, width: frame.weight * scale });
           x += frame.weight * scale;
         }

@@ -43,7 +43,7 @@ function diverging(amount, middle, theme) {
 
 /** @param {Cpi} cpi @param {Frame} frame */
 export function cpiOf({ own, withCallees }, { key, node }) {
-  return node === undefined ? own[key >> 1] : withCallees[node];
+  return node === undefined || !withCallees ? own[key >> 1] : withCallees[node];
 }
 
 /** A CPI of 1 is in the middle, and 0.25 and 4 at the ends. @param {Cpi} cpi @returns {Painter} */

@@ -183,8 +183,9 @@ export class FlameSection {
           `${frameName(tree, zoomed)}: ${format(zoomed.weight)}, ${formatShare(zoomed.weight, root.weight)}`,
         ),
     );
-    if (this.shape !== `${direction} ${state.text("zoom")}`) this.flame.scrollTo(path.length - 1);
-    this.shape = `${direction} ${state.text("zoom")}`;
     this.flame.show({ path, paint: content.paint, matches, describe: this.describer(content) });
+    const shape = `${direction} ${state.text("zoom")}`;
+    if (this.shape !== shape) this.flame.scrollTo(path.length - 1);
+    this.shape = shape;
   }
 }

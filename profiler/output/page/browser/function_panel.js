@@ -5,7 +5,7 @@
 import { barCell, button, element, fillElement, table, tableRow } from "./dom.js";
 import { formatCount, formatPlace, formatShare } from "./format.js";
 import { keepOneTabStop, moveByArrows } from "./keys.js";
-import { listingsOf } from "./listings.js";
+import { listingsOf, scrollToHottest } from "./listings.js";
 import { sumCalls, sumLines } from "./sums.js";
 
 const RELATIVES_SHOWN = 8;
@@ -108,5 +108,6 @@ export class FunctionPanel {
       ...(kind === "marker" ? [] : listingsOf(this.trace, name)),
     );
     keepOneTabStop(this.element);
+    scrollToHottest(this.element);
   }
 }

@@ -2,7 +2,7 @@
 /** @import { Content } from "./dom.js" */
 /** @import { InstructionRow, SourceRow, Trace } from "./types.js" */
 import { barCell, element, table, tableRow } from "./dom.js";
-import { formatShare } from "./format.js";
+import { formatCount, formatShare } from "./format.js";
 
 /** @param {...Content} content */
 function listingNote(...content) {
@@ -16,18 +16,29 @@ function rowAcross(text, columns) {
 
 /** The bar is against the hottest row. @param {number | null} share @param {number} most */
 function shareCell(share, most) {
-  return barCell(share ? formatShare(share, 1) : "", (share ?? 0) / most);
+  const cell = barCell(share ? formatShare(share, 1) : "", (share ?? 0) / most);
+  cell.classList.toggle("hottest", share === most);
+  return cell;
+}
+
+/** @param {Element} panel once it is in the page */
+export function scrollToHottest(panel) {
+  for (const listing of panel.querySelectorAll(".listing")) {
+    const cell = listing.querySelector(".hottest");
+    if (cell instanceof HTMLElement) listing.scrollTop = cell.offsetTop - listing.clientHeight / 2;
+  }
 }
 
 /** @param {(InstructionRow | null)[]} rows */
 function instructionTable(rows) {
   const most = Math.max(...rows.map((row) => row?.self_share ?? 0));
   const lines = rows.flatMap((row, index) => {
-    if (!row) return [rowAcross("⋯", 4)];
+    if (!row) return [rowAcross("⋯", 5)];
     const place = row.file && row.line ? `${row.file.split("/").at(-1)}:${row.line}` : "";
     const text = `${"│ ".repeat(row.loop_depth)}${row.instruction ?? "(its code was not kept)"}`;
     const line = tableRow(
       shareCell(row.self_share, most),
+      row.samples > 0 && formatCount(row.samples),
       element("td", { class: "faint" }, row.offset),
       element(
         "td",
@@ -38,13 +49,13 @@ function instructionTable(rows) {
       ),
       element("td", { class: "faint", title: row.file ?? undefined }, place),
     );
-    return row.follows_gap && rows[index - 1] ? [rowAcross("⋯", 4), line] : [line];
+    return row.follows_gap && rows[index - 1] ? [rowAcross("⋯", 5), line] : [line];
   });
   return [
     element(
       "div",
       { id: "instructions", class: "scroller listing", tabindex: "0" },
-      table(["Self", "Address", "Instruction", "Line"], lines, 1),
+      table(["Self", "Samples", "Address", "Instruction", "Line"], lines, 2),
     ),
     rows.some((row) => row?.loop_depth) && listingNote("│ marks a loop."),
     rows.some((row) => row?.skid) &&

@@ -92,8 +92,8 @@ export function findFunctions({ functions }, text) {
 }
 
 /** @param {Tree} tree @param {Series} cycles @param {Series} instructions @param {Scope} scope
- * @param {number} leastSamples @returns {Cpi} */
-export function sumCpi(tree, cycles, instructions, scope, leastSamples) {
+ * @param {{leastSamples: number, hasStacks: boolean}} sampling @returns {Cpi} */
+export function sumCpi(tree, cycles, instructions, scope, { leastSamples, hasStacks }) {
   const [over, under] = [cycles, instructions].map((series) => {
     const weights = weigh(tree, [series], scope);
     return [sumByFunction(tree, weights).self, weights.total].map((sums) =>
@@ -103,5 +103,5 @@ export function sumCpi(tree, cycles, instructions, scope, leastSamples) {
   const [own, withCallees] = over.map((sums, kind) =>
     sums.map((sum, index) => sum / under[kind][index]),
   );
-  return { own, withCallees };
+  return { own, withCallees: hasStacks ? withCallees : null };
 }

@@ -23,9 +23,7 @@ function sumSelection({ tree, series, sources, cpi }, { source, scope, key }) {
       source.parts.map((part) => series[part]),
       scope,
     ),
-    cpi:
-      cpi &&
-      sumCpi(tree, seriesOf(cpi.cycles), seriesOf(cpi.instructions), scope, cpi.leastSamples),
+    cpi: cpi && sumCpi(tree, seriesOf(cpi.cycles), seriesOf(cpi.instructions), scope, cpi),
   };
 }
 
@@ -71,7 +69,8 @@ export function showTrace(trace, main) {
       paint: showsCpi ? byCpi(cpi) : byCode(trace.tree),
       remark: (frame) => {
         const ratio = cpi ? cpiOf(cpi, frame) : NaN;
-        const scope = frame.node === undefined ? "of its own code" : "with its callees";
+        const scope =
+          frame.node === undefined || !cpi?.withCallees ? "of its own code" : "with its callees";
         return Number.isNaN(ratio) ? "" : `; CPI ${ratio.toFixed(2)} ${scope}`;
       },
       tools: [
@@ -89,7 +88,7 @@ export function showTrace(trace, main) {
       key: legend(
         showsCpi
           ? [
-              ["less", "CPI 0.25"],
+              ["less", cpi.withCallees ? "CPI 0.25" : "CPI of a function's own code: 0.25"],
               ["middle", "1"],
               ["more", "4"],
               ["none", "too few samples"],

@@ -71,7 +71,7 @@
  * @property {(SourceRow | null)[] | string | null} source null unless it was asked for
  *
  * @typedef {{file: string | null, line: number | null, self_share: number | null}} ListedLine
- * @typedef {ListedLine & {offset: string, instruction: string | null, target: string | null, loop_depth: number, follows_gap: boolean, skid: boolean}} InstructionRow
+ * @typedef {ListedLine & {offset: string, samples: number, instruction: string | null, target: string | null, loop_depth: number, follows_gap: boolean, skid: boolean}} InstructionRow
  * @typedef {ListedLine & {source: string | null, remark: string | null, total_share: number | null}} SourceRow
  */
 
@@ -101,7 +101,7 @@
  * @property {{event: string, count: number | null, note: string | null}[] | null} totals of `stat`
  * @property {Source[]} sources
  * @property {number} firstSource
- * @property {{cycles: number, instructions: number, leastSamples: number} | null} cpi
+ * @property {{cycles: number, instructions: number, leastSamples: number, hasStacks: boolean} | null} cpi
  * @property {{name: string, pid: number, command: string | null}[]} processes
  * @property {{name: string, tid: number, process: number}[]} threads
  * @property {{text: string, from: number, until: number}[]} marks
@@ -140,7 +140,8 @@
  * @typedef {{byLeaf: Float64Array, self: Float64Array, total: Float64Array}} Weights
  *
  * Cycles per instruction, by function and by node. NaN where there are too few samples.
- * @typedef {{own: Float64Array, withCallees: Float64Array}} Cpi
+ * Counters that were sampled without stacks have none by node.
+ * @typedef {{own: Float64Array, withCallees: Float64Array | null}} Cpi
  */
 
 /**

@@ -4,7 +4,8 @@
 import { formatSeconds, withoutTemplates } from "./format.js";
 import { threadLabel } from "./selection.js";
 
-export const NO_WAKERS = "Wakers were not recorded: on Linux, that needs root and tracefs.";
+export const NO_WAKERS =
+  "Wakers were not recorded: on Linux, that needs root and tracefs, outside a container.";
 
 /** @param {Trace} trace @param {Story} story */
 export function waitCause({ locks }, { kind, lock }) {
