@@ -38,7 +38,7 @@ test("a comparison has a column of the difference, which sorts, and states its o
     assert.ok(ranks.length > 2 && ranks.every(Number.isFinite));
     assert.deepEqual(
       ranks,
-      ranks.toSorted((a, b) => b - a),
+      [...ranks].sort((a, b) => b - a),
     );
     await page.click("[aria-sort] button");
   }

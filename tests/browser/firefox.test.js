@@ -17,11 +17,11 @@ test("Firefox shows the same", { skip: !existsSync(FIREFOX) && "needs firefox-es
     executablePath: FIREFOX,
     extraPrefsFirefox: OFFLINE,
     env: { ...process.env, HOME: scratch },
-    defaultViewport: { width: 1280, height: 1400 },
     timeout: 120000,
   });
   t.after(() => browser.close());
   const [page] = await browser.pages();
+  await page.setViewport({ width: 1280, height: 1400 });
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   const textOf = (selector) => page.$eval(selector, (found) => found.textContent);

@@ -28,7 +28,11 @@ function labelWaits(context, { waits, axis, width, lock }, thread) {
     const text = `${story.ending === "stuck" ? "stuck on " : ""}${waitCause(waits.trace, story)}${story.isEstimated ? " ?" : ""}`;
     const left = Math.max(pixelOf(axis, width, from), 0) + 4;
     const room = context.measureText(text).width + 6;
-    if (left + room > pixelOf(axis, width, until) || (lock >= 0 && story.lock !== lock)) continue;
+    if (
+      left + room > Math.min(pixelOf(axis, width, until), width) ||
+      (lock >= 0 && story.lock !== lock)
+    )
+      continue;
     context.fillStyle = theme("page");
     context.fillRect(left, 2, room, THREAD_HEIGHT - 4);
     context.fillStyle = theme("text");
