@@ -289,6 +289,60 @@ libtruecycle_a_SOURCES = \
 	profiler/record/recording.c profiler/record/recording.h \
 	profiler/record/runtimes/memory.c profiler/record/runtimes/memory.h \
 	profiler/record/runtimes/places.c profiler/record/runtimes/places.h \
+	profiler/record/runtimes/jvm/jvm_blobs.c \
+	profiler/record/runtimes/jvm/jvm_blobs.h \
+	profiler/record/runtimes/jvm/jvm_codelets.c \
+	profiler/record/runtimes/jvm/jvm_codelets.h \
+	profiler/record/runtimes/jvm/jvm_frames.c \
+	profiler/record/runtimes/jvm/jvm_frames.h \
+	profiler/record/runtimes/jvm/jvm_layout.c \
+	profiler/record/runtimes/jvm/jvm_layout.h \
+	profiler/record/runtimes/jvm/jvm_machine.c \
+	profiler/record/runtimes/jvm/jvm_machine.h \
+	profiler/record/runtimes/jvm/jvm_methods.c \
+	profiler/record/runtimes/jvm/jvm_methods.h \
+	profiler/record/runtimes/jvm/jvm_monitors.c \
+	profiler/record/runtimes/jvm/jvm_monitors.h \
+	profiler/record/runtimes/jvm/jvm_names.c \
+	profiler/record/runtimes/jvm/jvm_names.h \
+	profiler/record/runtimes/jvm/jvm_numbers.h \
+	profiler/record/runtimes/jvm/jvm_preview.c \
+	profiler/record/runtimes/jvm/jvm_preview.h \
+	profiler/record/runtimes/jvm/jvm_reader.c \
+	profiler/record/runtimes/jvm/jvm_scopes.c \
+	profiler/record/runtimes/jvm/jvm_scopes.h \
+	profiler/record/runtimes/jvm/jvm_sites.c \
+	profiler/record/runtimes/jvm/jvm_sites.h \
+	profiler/record/runtimes/jvm/jvm_tables.c \
+	profiler/record/runtimes/jvm/jvm_tables.h \
+	profiler/record/runtimes/node/node_reader.c \
+	profiler/record/runtimes/node/v8_builtins.c \
+	profiler/record/runtimes/node/v8_builtins.h \
+	profiler/record/runtimes/node/v8_code.c \
+	profiler/record/runtimes/node/v8_code.h \
+	profiler/record/runtimes/node/v8_frame.c \
+	profiler/record/runtimes/node/v8_frame.h \
+	profiler/record/runtimes/node/v8_function.c \
+	profiler/record/runtimes/node/v8_function.h \
+	profiler/record/runtimes/node/v8_heap.c \
+	profiler/record/runtimes/node/v8_heap.h \
+	profiler/record/runtimes/node/v8_layout.c \
+	profiler/record/runtimes/node/v8_layout.h \
+	profiler/record/runtimes/node/v8_leaf.c \
+	profiler/record/runtimes/node/v8_leaf.h \
+	profiler/record/runtimes/node/v8_places.c \
+	profiler/record/runtimes/node/v8_places.h \
+	profiler/record/runtimes/node/v8_positions.c \
+	profiler/record/runtimes/node/v8_positions.h \
+	profiler/record/runtimes/node/v8_process.h \
+	profiler/record/runtimes/node/v8_script.c \
+	profiler/record/runtimes/node/v8_script.h \
+	profiler/record/runtimes/node/v8_string.c \
+	profiler/record/runtimes/node/v8_string.h \
+	profiler/record/runtimes/node/v8_tenure.c \
+	profiler/record/runtimes/node/v8_tenure.h \
+	profiler/record/runtimes/node/v8_walk.c \
+	profiler/record/runtimes/node/v8_walk.h \
 	profiler/record/runtimes/python/python_code.c profiler/record/runtimes/python/python_code.h \
 	profiler/record/runtimes/python/python_glancer.c profiler/record/runtimes/python/python_glancer.h \
 	profiler/record/runtimes/python/python_layout.c profiler/record/runtimes/python/python_layout.h \
@@ -510,9 +564,6 @@ tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/recording.c \
 	tests/fuzz/programs.c tests/fuzz/requests.c tests/fuzz/traces.c \
 	tests/fuzz/process.h tests/fuzz/python.c tests/fuzz/jvm.c tests/fuzz/node.c
-
-include profiler/record/runtimes/jvm/sources.am
-include profiler/record/runtimes/node/sources.am
 
 # For `./dev package`: the same objects, linked so that they need no other file.
 # Debian compiles libunwind.a for a fixed address, which rules out -static-pie.

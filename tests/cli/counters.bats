@@ -57,7 +57,7 @@ PENRYN=CPU_CLK_UNHALTED.CORE:sa=2830000,CPU_CLK_UNHALTED.REF:sa=2830000,INST_RET
 @test "-e replaces the defaults, and its events have stacks" {
     record -e page-faults:period=1 /usr/bin/python3 -c 'bytearray(9000000)'
     report_holds '[.sources[].name] == ["timer", "page-faults"]
-        and row("Py_BytesMain").total_share > 0.5' --source faults
+        and row("Py_BytesMain").total_share > 0.5' --source faults --show-interpreter
     run -1 truecycle report --source cycles
     [[ $output == *"'cycles' was not sampled"*page-faults ]]
 }

@@ -33,10 +33,15 @@ remedies_lack() {
 
 @test "generated code in Python does not get Java's flags" {
     need_x86
-    record /usr/bin/python3 -c 'import ctypes, mmap
+    generate() {
+        record /usr/bin/python3 -c 'import ctypes, mmap, sys
 page = mmap.mmap(-1, 4096, prot=7)
-page.write(bytes.fromhex("55 31ed 48ffcf 75fb 5d c3"))  # a loop that keeps no frame pointer
-ctypes.CFUNCTYPE(None, ctypes.c_long)(ctypes.addressof(ctypes.c_char.from_buffer(page)))(10**9)'
+page.write(bytes.fromhex(sys.argv[1]))
+ctypes.CFUNCTYPE(None, ctypes.c_long)(ctypes.addressof(ctypes.c_char.from_buffer(page)))(10**9)' "$1"
+    }
+    generate '55 31ed 48ffcf 75fb 5d c3' # a loop that keeps no frame pointer
+    share_of_stacks '_start;.*;ffi_call;.*;.jit.' 70
+    generate '5e 55 31ed 48f7d6 48ffcf 75fb 48f7d6 5d ffe6' # the same with its return address hidden
     check_holds '.verdict == "degraded" and (finding("stacks-broken").remedy | contains("code that it generates"))'
     check_holds 'finding("stacks-broken").message | contains("most stop in [jit]")'
     remedies_lack 'java|-XX|-X perf|sudo'

@@ -27,11 +27,12 @@ static void analyse(const char *path, size_t variant)
         return;
     struct selection selection = {NULL, -1, -1,
                                   (uint32_t)(variant % profile->sampling.sources->len)};
+    const char *function = profile_function(profile, variant % profile->code.functions->len)->name;
     for (const struct view *view = views; view->name; view++) {
-        if (view->function_use != FUNCTION_REQUIRED) {
-            g_autoptr(Table) rows =
-                view_build(view, profile, &(struct view_request){selection}, NULL);
-        }
+        struct view_request request = {selection};
+        if (view->function_use == FUNCTION_REQUIRED)
+            request.function = function;
+        g_autoptr(Table) rows = view_build(view, profile, &request, NULL);
     }
     for (const struct table_kind *kind = table_kinds; kind->name; kind++) {
         g_autoptr(Table) table = kind->build(profile, &selection);

@@ -225,3 +225,9 @@ splits_three_to_one() {
         check_holds '.samples > 10' $check.etl
     done
 }
+
+@test "arm64's instructions have their loop, and a column for the cycles" {
+    report_holds '([.rows[] | select(.loop_depth > 0) | .cycles_share] | add > 0.95)
+        and any(.rows[]; .ends_loop and (.instruction | test("^(b\\.|cbnz)")))' \
+        plain.etl --view instructions --function leaf
+}
