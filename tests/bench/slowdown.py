@@ -14,7 +14,8 @@ from servers import postgres, redis
 AIMS = [("record", "perf record -g", 2), ("record --waits", "perf, switches", 0),
         ("record, ptrace", "bare", 5), ("stat", "perf stat", 1)]
 WAITING = {"locks", "ping-pong", "pipeline", "PostgreSQL", "Redis"}
-BUILD = 'cd "$1" && rm -rf b && mkdir b && cd b && "$2" -q && make -s base/globs.o pmu/sampling/ring.o'
+BUILD = ('cd "$1" && rm -rf b && mkdir b && cd b && "$2" -q'
+         ' && make -s base/globs.o pmu/sampling/ring.o')
 
 
 def workloads(bench: Bench) -> dict[str, AbstractContextManager[Workload]]:
