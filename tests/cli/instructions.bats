@@ -86,3 +86,21 @@ END
     record --keep 300ms ./busy 1
     instructions_hold '[.rows[].self_share] | add > 0.8' busy
 }
+
+@test "the page opens no source file unless it is asked to" {
+    compile chaser.c chaser
+    record ./chaser
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 # which cannot be done under strace
+    strace -fo plain.log -e trace=file truecycle export -o plain.html
+    strace -fo with.log -e trace=file truecycle export -o with.html --with-source
+    grep -q 'chaser\.c' with.log
+    run -1 grep 'chaser\.c' plain.log
+}
+
+@test "a line break in a file's name does not start a line of the report" {
+    printf '%s\n' '#line 1 "a\nVerdict  fine"' 'int main(void) { for (volatile long i = 0; i < 200000000; i++); }' >odd.c
+    cc -O1 -g odd.c -o odd
+    record ./odd
+    run -0 truecycle report --view instructions --function main
+    [[ $output == *'Verdict  fine: the source'* && $output != *$'\nVerdict  fine'* ]]
+}

@@ -19,6 +19,7 @@ load helpers
     report_holds '[.rows[].total_s] | . == (sort | reverse) and .[0] > 0.3' --sort total
     report_holds 'all(.rows[]; .function != "weigh")' --no-inline
     report_holds 'any(.rows[]; .function == "weigh")'
+    truecycle report --no-inline --function weigh | grep 'has no rows'
     run -2 truecycle report --sort size
     run -2 truecycle report --view lines --sort total
 }

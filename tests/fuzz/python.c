@@ -55,9 +55,11 @@ static void build_process(uint8_t *bytes)
 
 static void check_glance(const GByteArray *bytes)
 {
+    if (bytes->len == 0)
+        return;
     const struct python_glance *glance = (const void *)bytes->data;
     const char *end = (const char *)bytes->data + bytes->len;
-    for (uint32_t i = 0; bytes->len > 0 && i < glance->depth; i++) {
+    for (uint32_t i = 0; i < glance->depth; i++) {
         const char *name = (const char *)(glance->frames + glance->depth) + glance->frames[i].text;
         g_assert(name < end && g_utf8_validate(name, -1, NULL));
         const char *file = name + strlen(name) + 1;

@@ -71,7 +71,7 @@ static void add_row(struct listing *listing, uint32_t number, const struct line 
         line ? real_value(line->total / listing->whole) : NULL_VALUE,
         text_value(listing->file),
         number ? integer_value(number) : NULL_VALUE,
-        table_take_text(listing->table, source_text_line(&listing->source, number)),
+        table_take_text(listing->table, source_text_line(&listing->source, number, SIZE_MAX)),
         text_value(listing->source.remark),
     };
     table_add_row(listing->table, cells);

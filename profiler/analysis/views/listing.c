@@ -3,7 +3,8 @@
 #include "base/bisect.h"
 
 enum {
-    LONGEST_LOOP = 4096 /* instructions */
+    LONGEST_LOOP = 4096,  /* instructions */
+    MOST_BYTES = 1 << 20, /* the recorder keeps no larger function */
 };
 
 static const struct machine_code *piece_at(const Profile *profile, guint index)
@@ -116,8 +117,11 @@ GArray *listing_of(const Profile *profile, const struct machine_code *piece)
     g_ptr_array_sort(pieces, lowest_first);
 
     GArray *listing = g_array_new(false, false, sizeof(struct listed));
-    for (guint i = 0; i < pieces->len; i++)
-        add_piece(listing, pieces->pdata[i]);
+    for (size_t i = 0, bytes = 0; i < pieces->len && bytes < MOST_BYTES; i++) {
+        const struct machine_code *next = pieces->pdata[i];
+        add_piece(listing, next);
+        bytes += g_bytes_get_size(next->bytes);
+    }
     mark_loops(listing);
     return listing;
 }

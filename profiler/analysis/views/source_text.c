@@ -35,7 +35,8 @@ struct source_text source_text_read(const Profile *profile, const char *file)
 {
     struct source_text text = {.remark = "there is no line information; build with -g"};
     text.lines = file ? read_source(profile, file, &text.remark) : NULL;
-    text.count = text.lines ? g_strv_length(text.lines) : 0;
+    for (; text.lines && text.lines[text.count]; text.count++)
+        text.bytes += strlen(text.lines[text.count]) + 1;
     return text;
 }
 
@@ -45,9 +46,10 @@ void source_text_clear(struct source_text *text)
     text->count = 0;
 }
 
-char *source_text_line(const struct source_text *text, uint32_t number)
+char *source_text_line(const struct source_text *text, uint32_t number, size_t most_bytes)
 {
-    return number > 0 && number <= text->count
-               ? g_strchomp(g_utf8_make_valid(text->lines[number - 1], -1))
-               : NULL;
+    if (number == 0 || number > text->count)
+        return NULL;
+    const char *line = text->lines[number - 1];
+    return g_strchomp(g_utf8_make_valid(line, (gssize)strnlen(line, most_bytes)));
 }

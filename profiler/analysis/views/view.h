@@ -14,6 +14,7 @@ struct view_request {
     size_t limit;         /* 0: none */
     bool wants_all;       /* also the detail that is usually left out */
     bool sorts_by_total;
+    bool leaves_out_source; /* of instructions, so that no file is opened */
 };
 
 enum function_use {

@@ -9,7 +9,9 @@
 #define NOTABLE_PART 0.1
 
 enum {
-    MOST_SOURCES = 16
+    MOST_SOURCES = 16,
+    LONGEST_LINE = 500, /* since each instruction repeats its line */
+    MOST_TEXT_BYTES = 128 << 20,
 };
 
 /* What the function has at one instruction. */
@@ -32,8 +34,8 @@ struct building {
     bool is_inlined;         /* wherever it was sampled */
     bool has_skid;
     Table *rows;
-    const char *file;
-    struct source_text text;
+    GHashTable *texts; /* struct source_text by file; NULL if no file is to be read */
+    size_t text_bytes;
 };
 
 static struct tally *tally_at(const struct building *building, uint32_t number)
@@ -128,15 +130,32 @@ static bool is_skid(const struct building *building, const struct listed *listed
            listed[-1].code.may_stall && listed[-1].code.course == COURSE_ON;
 }
 
+static void free_text(void *text)
+{
+    source_text_clear(text);
+    g_free(text);
+}
+
+/* Inlined code changes its file all the time, so each is read only once. */
+static const struct source_text *text_of(struct building *building, const char *file)
+{
+    static const struct source_text unread = {.remark = "the source was not read"};
+    struct source_text *text = building->texts ? g_hash_table_lookup(building->texts, file) : NULL;
+    if (!text && building->texts && building->text_bytes < MOST_TEXT_BYTES) {
+        text = g_new(struct source_text, 1);
+        *text = source_text_read(building->profile, file);
+        building->text_bytes += text->bytes;
+        g_hash_table_insert(building->texts, (void *)file, text);
+    }
+    return text ? text : &unread;
+}
+
 /* `has_previous`: the row before is that of the instruction before. */
 static void add_row(struct building *building, const struct listed *listed, struct tally *tally,
                     bool has_previous)
 {
     const Profile *profile = building->profile;
-    if (building->rows->row_count == 0 || listed->note.file != building->file) {
-        source_text_clear(&building->text);
-        building->text = source_text_read(profile, building->file = listed->note.file);
-    }
+    const struct source_text *text = text_of(building, listed->note.file);
     struct value cells[QUERY_MAX_COLUMNS] = {
         integer_value((int64_t)listed->code.address),
         listed->code.size ? table_copy_text(building->rows, listed->code.text) : NULL_VALUE,
@@ -149,8 +168,8 @@ static void add_row(struct building *building, const struct listed *listed, stru
         text_value(listed->note.file),
         integer_unless_zero(listed->note.line),
         text_value(listed->note.function),
-        table_take_text(building->rows, source_text_line(&building->text, listed->note.line)),
-        text_value(building->text.remark),
+        table_take_text(building->rows, source_text_line(text, listed->note.line, LONGEST_LINE)),
+        text_value(text->remark),
         integer_value(has_previous && is_skid(building, listed, tally)),
         integer_value(tally->samples),
     };
@@ -226,7 +245,12 @@ Table *view_instructions(const Profile *profile, const struct view_request *requ
 {
     const char *source = profile_source(profile, request->selection.source)->name;
     g_autoptr(GArray) tallies = g_array_new(false, false, sizeof(struct tally));
-    struct building building = {profile, request->function, .tallies = tallies, .is_inlined = true,
+    g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, free_text);
+    struct building building = {profile,
+                                request->function,
+                                .tallies = tallies,
+                                .is_inlined = true,
+                                .texts = request->leaves_out_source ? NULL : texts,
                                 .has_skid = !strstr(source, ":p")};
     if (add_up(&building, request->selection, error)) {
         building.rows = new_rows(&building);
@@ -236,7 +260,6 @@ Table *view_instructions(const Profile *profile, const struct view_request *requ
         explain_no_code(&building, error);
         g_clear_pointer(&building.rows, table_free);
     }
-    source_text_clear(&building.text);
     pair_map_clear(&building.numbers);
     return building.rows;
 }

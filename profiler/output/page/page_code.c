@@ -141,11 +141,9 @@ void page_code_describe(const Profile *profile, struct selection selection, bool
     json_t *functions = json_array();
     for (guint i = 0; i < MIN(ranked->len, most); i++) {
         const struct weighed *function = &g_array_index(ranked, struct weighed, i);
+        struct view_request request = {selection, function->name, .leaves_out_source = true};
         if (function->weight > 0)
-            json_array_append_new(
-                functions,
-                describe_function(profile, &(struct view_request){selection, function->name},
-                                  with_source));
+            json_array_append_new(functions, describe_function(profile, &request, with_source));
     }
     json_object_set_new(description, "listings",
                         json_pack("{s:o, s:i, s:i}", "functions", functions, "most", (int)most,

@@ -175,8 +175,9 @@ static void print_notes(const struct printing *printing, const bool *is_shown)
         has_skid |= number_in(rows, row, "skid") != 0;
         const char *file = text_in(rows, row, "file");
         g_autofree char *name = g_path_get_basename(file ? file : text_in(rows, row, "module"));
+        g_autofree char *safe_name = safe_text(name);
         g_autofree char *remark =
-            g_strconcat(name, ": ", text_in(rows, row, "remark"), ".\n", NULL);
+            g_strconcat(safe_name, ": ", text_in(rows, row, "remark"), ".\n", NULL);
         if (is_shown[row] && text_in(rows, row, "remark") && text_in(rows, row, "instruction") &&
             !strstr(notes->str, remark))
             g_string_append(notes, remark);
@@ -187,10 +188,8 @@ static void print_notes(const struct printing *printing, const bool *is_shown)
                                readable_count(hidden).text, readable_share(hidden_share).text);
     g_auto(GStrv) lines =
         g_strsplit(g_string_append(notes, has_skid ? SKID_NOTE : "")->str, "\n", -1);
-    for (char **line = lines; *line && **line; line++) {
-        g_autofree char *safe = safe_text(*line);
-        terminal_put_wrapped(printing->terminal, STYLE_FAINT, safe, 0, 0);
-    }
+    for (char **line = lines; *line && **line; line++)
+        terminal_put_wrapped(printing->terminal, STYLE_FAINT, *line, 0, 0);
 }
 
 void text_instructions_print(const struct terminal *terminal, const Table *rows, bool all)

@@ -122,7 +122,7 @@ void text_report_print(const Profile *profile, const Assessment *assessment,
     const struct selection *selection = &request->selection;
     bool is_whole = selection_has_all_tasks(selection) && !selection->range.until;
     /* Where the whole trace is empty, the findings say why. */
-    if (rows->row_count == 0 && is_whole && view->is_default) {
+    if (rows->row_count == 0 && is_whole && view->is_default && !request->function) {
         text_summary_print(&terminal, profile, assessment);
         return;
     }
