@@ -101,6 +101,16 @@ has_line() {
     among 'Methods\.spin' "^java;.broken[^;]*;.JVM virtual thread|Continuation.enter;.*;$(printf 'Methods.nest;%.0s' {0..50})" 99
 }
 
+@test "a JVM that starts while its tables are being read is not refused" {
+    compile slow_peek.c slow_peek.so -shared -fPIC
+    for _ in 1 2; do
+        ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 LD_PRELOAD=$PWD/slow_peek.so \
+            record -- "$JAVA" Methods split 300
+        check_holds 'finding("script-unnamed") == null'
+        report_holds 'row("Methods.main").total_s > 0.1'
+    done
+}
+
 @test "a JVM that is running already is read" {
     "$JAVA" Methods split 5000 >output 3>&- &
     wait_until grep started output

@@ -146,6 +146,13 @@ static uint64_t read_static(const struct memory *memory, const JvmTables *tables
     return memory_number(memory, field.at, field.size);
 }
 
+/* 0 while the JVM starts. The stub is made after the code cache, and before any Java code runs. */
+static uint64_t find_call_stub_return(const struct reader_host *host)
+{
+    g_autoptr(JvmTables) tables = jvm_tables_read(host);
+    return read_static(&host->memory, tables, wanted[JVM_CALL_STUB_RETURN].names[0]);
+}
+
 bool jvm_layout_read(struct jvm *jvm, const struct reader_host *host, char **problem)
 {
     if (ARCH_HAS_LINK_REGISTER) {
@@ -153,13 +160,13 @@ bool jvm_layout_read(struct jvm *jvm, const struct reader_host *host, char **pro
         return false;
     }
     const struct memory *memory = &host->memory;
-    g_autoptr(JvmTables) tables = jvm_tables_read(host);
     *jvm = (struct jvm){memory, host->places};
-    /* The call stub is made after the code cache, and before any Java code runs. */
-    jvm->call_stub_return = read_static(memory, tables, wanted[JVM_CALL_STUB_RETURN].names[0]);
+    jvm->call_stub_return = find_call_stub_return(host);
     if (!jvm->call_stub_return)
         return false;
 
+    /* Anew: the JVM may have filled its tables in while they were read for the stub. */
+    g_autoptr(JvmTables) tables = jvm_tables_read(host);
     jvm->version = (unsigned)read_static(memory, tables, "Abstract_VM_Version::_vm_major_version");
     const char *missing = find_fields(jvm, tables);
     /* Up to JDK 8 there was one code heap, and the version was HotSpot's own. */
