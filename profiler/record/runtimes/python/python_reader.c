@@ -53,6 +53,8 @@ static void close_python(void *reader)
 static uint64_t place_of(Python *python, const struct python_frame *frame, const char *texts)
 {
     Places *places = python->host->places;
+    if (frame->is_gap)
+        return places_unread(places);
     uint32_t number = pair_map_get(&python->places, frame->identity, frame->line);
     if (number)
         return places_unread(places) + number;

@@ -179,7 +179,39 @@ static bool walk_frames(struct walk *walk, struct python_top top)
     }
     if (row)
         anchor_frames(walk, row);
+    return true;
+}
+
+static bool is_anchored(const struct walk *walk)
+{
     return walk->anchored == walk->depth || head_of(walk)->is_cut;
+}
+
+/*
+ * A generator that yields forgets its caller some instructions before it stops being the top. In
+ * 3.12 the rows further out can still be found, through the _PyCFrame of the row before.
+ */
+static bool walk_past_yield(struct walk *walk, struct python_top top)
+{
+    struct {
+        uint64_t frame, previous;
+    } own, outer;
+    if (!read_paged(walk, top.c_frame, &own, sizeof(own)) ||
+        !read_paged(walk, own.previous, &outer, sizeof(outer)))
+        return false;
+    g_byte_array_append(walk->glance, (const uint8_t *)&(struct python_frame){.is_gap = true},
+                        sizeof(struct python_frame));
+    walk->depth++;
+    anchor_frames(walk, top.c_frame);
+    return walk_frames(walk, (struct python_top){outer.frame, own.previous}) && is_anchored(walk);
+}
+
+static bool walk_top(struct walk *walk, struct python_top top)
+{
+    if (!walk_frames(walk, top))
+        return false;
+    bool is_yielding = walk->walker->layout.minor == 12 && walk->steps == 1;
+    return is_anchored(walk) || (is_yielding && walk_past_yield(walk, top));
 }
 
 void python_walker_glance(PythonWalker *walker, const struct memory *memory,
@@ -202,7 +234,7 @@ void python_walker_glance(PythonWalker *walker, const struct memory *memory,
         python_threads_find_tops(walker->threads, memory, thread.tid, thread.is_first, now, tops);
     bool is_sound = count >= 0;
     for (int i = 0; i < count && is_sound; i++)
-        is_sound = walk_frames(&walk, tops[i]);
+        is_sound = walk_top(&walk, tops[i]);
     if (!is_sound) {
         g_byte_array_set_size(glance, 0);
         return;

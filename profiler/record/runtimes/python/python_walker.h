@@ -13,6 +13,7 @@ struct python_frame {
     uint64_t identity; /* of its function */
     uint32_t line, first_line;
     uint32_t text; /* from the end of the frames: its name and its file, each ending in 0 */
+    bool is_gap;   /* it only stands for frames that may be missing here */
 };
 
 /* A thread that runs no Python code has no frames. */
