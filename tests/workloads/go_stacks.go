@@ -1,7 +1,7 @@
 // go_stacks inline|system|c: spends its time in an inlined function, on Go's system stack, or in C.
 package main
 
-// static void in_c(void) { for (volatile long i = 0; i < 100000000; i++) continue; }
+// static void in_c(void) { for (volatile long i = 0; i < 400000000; i++) continue; }
 // void through_c(void) { in_c(); __asm__ volatile(""); }
 import "C"
 
