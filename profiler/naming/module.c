@@ -30,13 +30,19 @@ static void close_if_open(int *fd)
     *fd = -1;
 }
 
-void module_free(struct module *module)
+static void close_file(struct module *module)
 {
     g_clear_pointer(&module->image, unwind_image_free);
-    elf_end(module->elf);
+    elf_end(g_steal_pointer(&module->elf));
     if (module_is_copy(module))
         close_if_open(&module->original_fd);
     close_if_open(&module->fd);
+}
+
+void module_free(struct module *module)
+{
+    close_file(module);
+    g_clear_pointer(&module->shelved, g_bytes_unref);
     close_if_open(&module->root_fd);
     close_if_open(&module->mounts_fd);
     g_clear_pointer(&module->jit, jit_file_free);
@@ -154,6 +160,27 @@ bool module_copy_file(struct module *module, bool keep_original)
     else
         close_if_open(&original);
     return is_copied;
+}
+
+void module_shelve(struct module *module)
+{
+    g_autoptr(GMappedFile) contents = g_mapped_file_new_from_fd(module->fd, false, NULL);
+    if (!contents)
+        return;
+    module->shelved = g_mapped_file_get_bytes(contents);
+    close_file(module);
+}
+
+int module_reopen(const struct module *module)
+{
+    if (!module->shelved)
+        return fcntl(module->fd, F_DUPFD_CLOEXEC, 0);
+    size_t size;
+    const void *contents = g_bytes_get_data(module->shelved, &size);
+    int fd = memfd_create("module", MFD_CLOEXEC);
+    if (fd >= 0 && write(fd, contents, size) != (ssize_t)size)
+        close_if_open(&fd);
+    return fd;
 }
 
 void module_follow_root(struct module *module, uint32_t pid)

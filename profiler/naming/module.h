@@ -21,6 +21,7 @@ struct module {
     char *build_id;     /* empty if it has none */
     Elf *elf;           /* NULL unless it is an ELF file */
     UnwindImage *image; /* likewise */
+    GBytes *shelved;    /* the file's contents, once it has given up its descriptors */
     struct timespec modified;
     off_t size;
     uint64_t start_in_original; /* 0 unless it is embedded in another file */
@@ -57,6 +58,12 @@ void module_take_root(struct module *module, uint32_t pid);
 
 /* Goes on from a copy in memory, and closes the original unless told to keep it. */
 bool module_copy_file(struct module *module, bool keep_original);
+
+/* For a copy that only waits for its names: keeps the contents, and closes the files. */
+void module_shelve(struct module *module);
+
+/* A new descriptor of its file, shelved or not. -1 if it has none. */
+int module_reopen(const struct module *module);
 
 /* Takes this process's root, if the one that it has belongs to a process that is gone. */
 void module_follow_root(struct module *module, uint32_t pid);

@@ -23,6 +23,7 @@ struct request {
     uint32_t module;
     uint32_t count;
     bool is_generated, has_bias;
+    bool is_shelved; /* descriptors are scarce, so it is not kept open */
     uint64_t bias;
     uint64_t until[JIT_MOST_FILES];
     char path[PATH_MAX];
@@ -38,16 +39,25 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
                               .count = (uint32_t)count,
                               .is_generated = module->jit != NULL,
                               .has_bias = module->has_bias,
+                              .is_shelved = module->shelved != NULL,
                               .bias = module->bias};
     g_strlcpy(request.path, module->path, sizeof(request.path));
     for (size_t i = 0; i < count; i++)
         request.offsets[i] = offsets[i];
 
-    int fds[JIT_MOST_FILES] = {module->fd, module->root_fd};
-    size_t fd_count = module->jit
-                          ? jit_file_descriptors(module->jit, fds, request.until)
-                          : (size_t)(module->fd >= 0) + (module->fd >= 0 && module->root_fd >= 0);
-    return packet_send(socket, &request, sizeof(request), fds, fd_count);
+    int fds[JIT_MOST_FILES] = {-1, module->root_fd};
+    if (module->jit)
+        return packet_send(socket, &request, sizeof(request), fds,
+                           jit_file_descriptors(module->jit, fds, request.until));
+    if (module->fd < 0 && !module->shelved)
+        return packet_send(socket, &request, sizeof(request), NULL, 0);
+    fds[0] = module_reopen(module);
+    if (fds[0] < 0)
+        return false;
+    bool is_sent =
+        packet_send(socket, &request, sizeof(request), fds, module->root_fd >= 0 ? 2 : 1);
+    close(fds[0]);
+    return is_sent;
 }
 
 void namer_helper_forget(int socket, GArray *released)
@@ -214,6 +224,8 @@ void namer_helper_main(int socket, uint32_t generation)
         if (!request.module)
             continue;
         answer(&helper, &request, fds);
+        if (request.is_shelved)
+            g_hash_table_remove(helper.modules, GUINT_TO_POINTER(request.module));
         for (size_t i = 0; i < G_N_ELEMENTS(fds) && fds[i] >= 0; i++)
             close(fds[i]);
         send(SOCKET_FD, "", 1, MSG_NOSIGNAL);

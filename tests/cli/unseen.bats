@@ -147,10 +147,13 @@ start_server() {
         --slurpfile folded shares.json
 }
 
-@test "600 programs keep their stacks with 256 descriptors" {
+@test "600 programs keep their stacks with 256 descriptors, even while their names are held up" {
     compile busy.c busy
     for i in $(seq 600); do cp busy "busy$i"; done
-    prlimit --nofile=256 truecycle record -q sh -c 'for i in $(seq 600); do ./busy$i 0.003; done'
+    prlimit --nofile=256 truecycle record -q sh -c '
+        until pkill -STOP -P $PPID truecycle-names; do ./busy 0.003; done
+        for i in $(seq 600); do ./busy$i 0.003; done
+        pkill -CONT -P $PPID truecycle-names'
     check_holds '.complete_stacks > 0.97 and .named_time > 0.6 and finding("recorder-limit") == null'
 }
 

@@ -164,6 +164,27 @@ void modules_retire(Modules *modules, uint64_t now)
         retire_leaving(modules, now - UNUSED_NS);
 }
 
+static gboolean is_shelved(void *identity, void *module, void *unused)
+{
+    return module && ((struct module *)module)->shelved;
+}
+
+/* However far the names lag behind, files that only wait for them must not use up the limit. */
+static void free_descriptors(Modules *modules)
+{
+    review_kept(modules, true);
+    retire_leaving(modules, UINT64_MAX);
+    GHashTableIter all;
+    void *item;
+    for (g_hash_table_iter_init(&all, modules->leaving);
+         g_hash_table_iter_next(&all, &item, NULL);) {
+        struct module *module = item;
+        if (module->elf && module_is_copy(module))
+            module_shelve(module);
+    }
+    g_hash_table_foreach_remove(modules->by_identity, is_shelved, NULL);
+}
+
 /* A new descriptor has the lowest free number, so that tells how many are left. */
 static int open_sparingly(const struct world *world, uint32_t pid, const struct event_mapping *mmap,
                           const char **problem)
@@ -184,8 +205,7 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct e
     const char *problem;
     int fd = open_sparingly(modules->world, pid, mmap, &problem);
     if (fd < 0 && g_str_equal(problem, OUT_OF_DESCRIPTORS)) {
-        review_kept(modules, true);
-        retire_leaving(modules, UINT64_MAX);
+        free_descriptors(modules);
         fd = open_sparingly(modules->world, pid, mmap, &problem);
     }
     char magic[SELFMAG];
