@@ -32,6 +32,7 @@ truecycle_SOURCES = \
 	profiler/cli/report.c \
 	profiler/cli/stat.c \
 	profiler/cli/target_arguments.c profiler/cli/target_arguments.h \
+	profiler/cli/trace_input.c profiler/cli/trace_input.h \
 	profiler/cli/view.c
 
 pkginclude_HEADERS = include/truecycle/mark.h
@@ -115,6 +116,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/findings/findings_extent.c \
 	profiler/analysis/findings/findings_file.c \
 	profiler/analysis/findings/findings_names.c \
+	profiler/analysis/findings/findings_perf.c \
 	profiler/analysis/findings/findings_placement.c \
 	profiler/analysis/findings/findings_ptrace.c \
 	profiler/analysis/findings/findings_stacks.c \
@@ -266,6 +268,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/convert/dumped_rules.c profiler/record/convert/dumped_rules.h \
 	profiler/record/convert/faults.c profiler/record/convert/faults.h \
 	profiler/record/convert/file_map.c profiler/record/convert/file_map.h \
+	profiler/record/convert/kernel_parts.c profiler/record/convert/kernel_parts.h \
 	profiler/record/convert/modules.c profiler/record/convert/modules.h \
 	profiler/record/convert/moved_code.c profiler/record/convert/moved_code.h \
 	profiler/record/convert/preamble.c profiler/record/convert/preamble.h \
@@ -287,6 +290,26 @@ libtruecycle_a_SOURCES = \
 	profiler/record/progress.h \
 	profiler/record/record_error.h \
 	profiler/record/recording.c profiler/record/recording.h \
+	profiler/perf_data/perf_bytes.h \
+	profiler/perf_data/perf_counts.c profiler/perf_data/perf_counts.h \
+	profiler/perf_data/perf_events.c profiler/perf_data/perf_events.h \
+	profiler/perf_data/perf_features.c profiler/perf_data/perf_features.h \
+	profiler/perf_data/perf_file.c profiler/perf_data/perf_file.h \
+	profiler/perf_data/perf_order.c profiler/perf_data/perf_order.h \
+	profiler/perf_data/perf_record.c profiler/perf_data/perf_record.h \
+	profiler/perf_data/perf_stream.c profiler/perf_data/perf_stream.h \
+	profiler/perf_data/perf_survey.c profiler/perf_data/perf_survey.h \
+	profiler/perf_data/perf_types.h \
+	profiler/perf_data/perf_weights.c profiler/perf_data/perf_weights.h \
+	profiler/record/replay/replay.c profiler/record/replay/replay.h \
+	profiler/record/replay/replay_events.c profiler/record/replay/replay_events.h \
+	profiler/record/replay/replay_files.c profiler/record/replay/replay_files.h \
+	profiler/record/replay/replay_kernel.c profiler/record/replay/replay_kernel.h \
+	profiler/record/replay/replay_machine.c profiler/record/replay/replay_machine.h \
+	profiler/record/replay/replay_plan.c profiler/record/replay/replay_plan.h \
+	profiler/record/replay/replay_records.c profiler/record/replay/replay_records.h \
+	profiler/record/replay/replay_samples.c profiler/record/replay/replay_samples.h \
+	profiler/record/replay/replay_source.c profiler/record/replay/replay_source.h \
 	profiler/record/runtimes/memory.c profiler/record/runtimes/memory.h \
 	profiler/record/runtimes/places.c profiler/record/runtimes/places.h \
 	profiler/record/runtimes/jvm/jvm_blobs.c \
@@ -463,6 +486,7 @@ libtruecycle_a_SOURCES = \
 	unwind/arch_aarch64.h \
 	unwind/arch_x86_64.h \
 	unwind/blind_walk.c unwind/blind_walk.h \
+	unwind/chain_check.c unwind/chain_check.h \
 	unwind/code.c unwind/code.h \
 	unwind/derive.c unwind/derive.h \
 	unwind/dry_run.c unwind/dry_run.h \

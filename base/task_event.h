@@ -37,12 +37,18 @@ enum task_event_kind {
     EVENT_CHARGE,       /* the thread's CPU time so far, which switches then do not tell */
     EVENT_LISTING,      /* all of the process's mappings */
     EVENT_SEEN_BLOCKED, /* fills the address, the stack and the call of `sample` */
+
+    /* From a source that replays, in place of what /proc would tell. */
+    EVENT_PRESENT,     /* the thread is there, and was not seen to start */
+    EVENT_KERNEL_PART, /* fills `mmap`, for the kernel proper or a loadable module */
 };
 
 enum event_user_state {
     EVENT_USER_NONE, /* a kernel thread, or a sample without stacks */
     EVENT_USER_32_BIT,
     EVENT_USER_64_BIT,
+    EVENT_USER_CHAIN,   /* there are no registers, and `user_chain` is all that is known */
+    EVENT_USER_FOREIGN, /* the registers are another architecture's */
 };
 
 /* A system call. The last two are only for EVENT_SEEN_BLOCKED. */
@@ -66,6 +72,7 @@ struct event_sample {
     struct event_call call;     /* stands for the kernel's frames, where those cannot be seen */
     const uint64_t *user_chain; /* the PC, and the return addresses that frame pointers led to */
     size_t user_chain_depth;
+    bool is_chain_cut; /* at the kernel's limit on frames */
     enum event_user_state user;
     uint64_t registers[EVENT_MAX_REGISTERS]; /* by DWARF number */
     const uint8_t *stack;                    /* from the user SP upwards */
@@ -87,6 +94,11 @@ struct event_mapping {
 struct event_listing {
     const char *text;      /* as in /proc/PID/maps */
     uint64_t program_code; /* an address in the executable's */
+};
+
+struct event_presence {
+    uint32_t parent_pid; /* 0 if it is unknown */
+    const char *name;    /* may be NULL. That of a first thread is also its process's */
 };
 
 struct event_loss {
@@ -125,6 +137,7 @@ struct task_event {
         struct {
             uint32_t pid, tid;
         } parent; /* EVENT_FORK */
+        struct event_presence present;
         struct event_loss lost;
         struct event_mark mark;
         bool preempted; /* EVENT_SWITCH_OUT: it could have run on */

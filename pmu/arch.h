@@ -9,7 +9,7 @@
 struct pmu_arch {
     uint64_t register_mask; /* for sample_regs_user */
     unsigned register_count;
-    uint8_t stack_pointer;                     /* by DWARF number */
+    uint8_t stack_pointer, program_counter;    /* by DWARF number */
     uint8_t arguments[3];                      /* of a system call, by DWARF number */
     uint8_t dwarf_number[EVENT_MAX_REGISTERS]; /* of each register, in the order of a sample */
 };

@@ -22,6 +22,7 @@ const struct pmu_arch pmu_arch = {
         BITS(PERF_REG_X86_AX, PERF_REG_X86_IP) | BITS(PERF_REG_X86_R8, PERF_REG_X86_R15),
     .register_count = 17,
     .stack_pointer = 7,
+    .program_counter = DWARF_RIP,
     .arguments = {5, 4, 1}, /* rdi, rsi, rdx */
     /* ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15 */
     .dwarf_number = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15},

@@ -10,6 +10,44 @@ enum {
     MAX_CPUS = 8192
 };
 
+static const char *arm_part_name(uint32_t part)
+{
+    static const struct {
+        uint32_t part;
+        const char *name;
+    } parts[] = {
+        {0xd03, "Cortex-A53"},  {0xd05, "Cortex-A55"},  {0xd07, "Cortex-A57"},
+        {0xd08, "Cortex-A72"},  {0xd0b, "Cortex-A76"},  {0xd0c, "Neoverse-N1"},
+        {0xd40, "Neoverse-V1"}, {0xd49, "Neoverse-N2"}, {0xd4f, "Neoverse-V2"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i].part == part)
+            return parts[i].name;
+    return NULL;
+}
+
+struct pmu_cpu pmu_cpu_of_midr(uint64_t midr)
+{
+    enum {
+        IMPLEMENTER_ARM = 0x41
+    };
+    struct pmu_cpu cpu = {0};
+    cpu.family = midr >> 24 & 0xFF;
+    cpu.model = midr >> 4 & 0xFFF;
+    cpu.stepping = (midr >> 16 & 0xF0) | (midr & 0xF);
+
+    const char *name = cpu.family == IMPLEMENTER_ARM ? arm_part_name(cpu.model) : NULL;
+    g_strlcpy(cpu.vendor, "ARM", sizeof(cpu.vendor)); /* all share its common events */
+    cpu.fixed_counters = 1;
+    cpu.general_counters = name ? 6 : 0; /* user space cannot ask */
+    if (name)
+        g_snprintf(cpu.name, sizeof(cpu.name), "Arm %s", name);
+    else
+        g_snprintf(cpu.name, sizeof(cpu.name), "arm64 implementer 0x%02x part 0x%03x", cpu.family,
+                   cpu.model);
+    return cpu;
+}
+
 struct pmu_cpu pmu_cpu_identify(void)
 {
     struct pmu_cpu cpu = {0};

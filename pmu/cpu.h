@@ -16,6 +16,9 @@ struct pmu_cpu {
 
 struct pmu_cpu pmu_cpu_identify(void);
 
+/* An arm64 CPU, by its main id register. */
+struct pmu_cpu pmu_cpu_of_midr(uint64_t midr);
+
 /* The numbers in a list such as "0-3,8", as an array of int. */
 GArray *pmu_cpu_list_parse(const char *list);
 

@@ -10,7 +10,7 @@
 struct wanted {
     const char *build_id; /* NULL: go by the checksum */
     GElf_Word checksum;
-    bool may_lack_names, needs_dwarf, is_any, must_not_map;
+    bool may_lack_names, needs_dwarf, needs_code, is_any, must_not_map;
 };
 
 static uLong checksum_of(const ElfFile *file)
@@ -43,6 +43,8 @@ static const char *objection_to(const ElfFile *candidate, const struct wanted *w
     if (!wanted->may_lack_names && !elf_file_has_dwarf(candidate) &&
         !sections_find(candidate->elf, ".symtab", &header))
         return "stripped";
+    if (wanted->needs_code && !elf_has_code(candidate->elf))
+        return "only debug information";
     return wanted->needs_dwarf && !elf_file_has_dwarf(candidate) ? "no DWARF" : NULL;
 }
 
@@ -72,7 +74,9 @@ static ElfFile *try_places(const GPtrArray *places, const struct wanted *wanted,
 
     g_autofree char *fetched =
         !found && search->debuginfod && wanted->build_id
-            ? debuginfod_fetch(search->debuginfod, wanted->build_id, search->tried)
+            ? debuginfod_fetch(search->debuginfod,
+                               wanted->needs_code ? DEBUGINFOD_PROGRAM : DEBUGINFOD_DEBUG_FILE,
+                               wanted->build_id, search->tried)
             : NULL;
     return fetched ? try_place(NULL, fetched, wanted, search->tried) : found;
 }
@@ -84,6 +88,14 @@ static GPtrArray *places_by_build_id(const char *directory, const char *build_id
         g_ptr_array_add(places, g_strdup_printf("%s/.build-id/%.2s/%s.debug", directory, build_id,
                                                 build_id + 2));
     return places;
+}
+
+char *debug_file_in_perfs_cache(const char *build_id, const char *name)
+{
+    const char *chosen = g_getenv("PERF_BUILDID_DIR");
+    g_autofree char *usual = g_build_filename(g_get_home_dir(), ".debug", NULL);
+    return g_strdup_printf("%s/.build-id/%.2s/%s%s%s", chosen ? chosen : usual, build_id,
+                           build_id + strnlen(build_id, 2), *name ? "/" : "", name);
 }
 
 ElfFile *debug_file_find(const ElfFile *module, const struct debug_search *search)
@@ -100,6 +112,9 @@ ElfFile *debug_file_find(const ElfFile *module, const struct debug_search *searc
         g_ptr_array_add(places, g_build_filename(directory, ".debug", name, NULL));
         g_ptr_array_add(places, g_build_filename(DEBUG_ROOT, directory, name, NULL));
     }
+    g_autofree char *cached = build_id ? debug_file_in_perfs_cache(build_id, "debug") : NULL;
+    if (cached && g_file_test(cached, G_FILE_TEST_EXISTS))
+        g_ptr_array_add(places, g_steal_pointer(&cached));
     if (places->len == 0)
         g_string_append(search->tried, "elsewhere: it has neither a build id nor a debug link\n");
     return try_places(places, &wanted, search);
@@ -126,10 +141,10 @@ ElfFile *debug_file_find_package(const ElfFile *module, const ElfFile *debug_fil
     return try_places(places, &(struct wanted){.is_any = true}, search);
 }
 
-ElfFile *debug_file_find_under(const char *directory, const char *path, const char *build_id,
-                               bool needs_dwarf, GString *tried)
+static ElfFile *find_under(const char *directory, const char *path, const struct wanted *wanted,
+                           GString *tried)
 {
-    g_autoptr(GPtrArray) places = places_by_build_id(directory, build_id);
+    g_autoptr(GPtrArray) places = places_by_build_id(directory, wanted->build_id);
     g_autofree char *name = g_path_get_basename(path);
     if (g_str_has_suffix(name, " (deleted)"))
         *strrchr(name, ' ') = '\0';
@@ -138,14 +153,44 @@ ElfFile *debug_file_find_under(const char *directory, const char *path, const ch
     g_ptr_array_add(places, g_strconcat(directory, path, ".debug", NULL));
     g_ptr_array_add(places, g_strconcat(directory, path, NULL));
 
-    struct wanted wanted = {build_id, .needs_dwarf = needs_dwarf};
-    ElfFile *found = try_places(places, &wanted, &(struct debug_search){.tried = tried});
+    ElfFile *found = try_places(places, wanted, &(struct debug_search){.tried = tried});
     /* A build tree may have it under any name. */
     g_autoptr(GDir) listing = found ? NULL : g_dir_open(directory, 0, NULL);
     g_autoptr(GString) ignored = g_string_new(NULL);
     for (const char *entry; listing && !found && (entry = g_dir_read_name(listing));) {
         g_autofree char *other = g_build_filename(directory, entry, NULL);
-        found = try_place(NULL, other, &wanted, ignored);
+        found = try_place(NULL, other, wanted, ignored);
     }
     return found;
+}
+
+ElfFile *debug_file_find_under(const char *directory, const char *path, const char *build_id,
+                               bool needs_dwarf, GString *tried)
+{
+    return find_under(directory, path, &(struct wanted){build_id, .needs_dwarf = needs_dwarf},
+                      tried);
+}
+
+static ElfFile *find_anywhere(const char *path, char *const *directories,
+                              const struct wanted *wanted, const struct debug_search *search)
+{
+    ElfFile *found = path[0] == '/' ? try_place(NULL, path, wanted, search->tried) : NULL;
+    for (; !found && directories && *directories; directories++)
+        found = find_under(*directories, path, wanted, search->tried);
+    g_autoptr(GPtrArray) places = places_by_build_id(DEBUG_ROOT, wanted->build_id);
+    /* Before perf 4.8, the entry was the file itself. */
+    static const char *const cached[] = {"elf", "vdso", "debug", ""};
+    for (size_t i = 0; i < G_N_ELEMENTS(cached); i++)
+        g_ptr_array_add(places, debug_file_in_perfs_cache(wanted->build_id, cached[i]));
+    return found ? found : try_places(places, wanted, search);
+}
+
+ElfFile *debug_file_find_build(const char *path, const char *build_id, char *const *directories,
+                               const struct debug_search *search)
+{
+    struct wanted program = {build_id, .may_lack_names = true, .needs_code = true,
+                             .must_not_map = search->must_not_map};
+    struct wanted names = {build_id, .must_not_map = search->must_not_map};
+    ElfFile *found = find_anywhere(path, directories, &program, search);
+    return found ? found : find_anywhere(path, directories, &names, search);
 }

@@ -29,3 +29,10 @@ ElfFile *debug_file_find_package(const ElfFile *module, const ElfFile *debug_fil
 /* A copy of the module with this path and build id, or its debug file, under a directory. */
 ElfFile *debug_file_find_under(const char *directory, const char *path, const char *build_id,
                                bool needs_dwarf, GString *tried);
+
+/* A module of another machine, or failing that its debug file. `directories` may be NULL. */
+ElfFile *debug_file_find_build(const char *path, const char *build_id, char *const *directories,
+                               const struct debug_search *search);
+
+/* The path at which perf keeps a file for that build id. */
+char *debug_file_in_perfs_cache(const char *build_id, const char *name);

@@ -18,13 +18,14 @@ enum {
  */
 struct debuginfod {
     debuginfod_client *client;
-    __typeof__(debuginfod_find_debuginfo) *find;
+    __typeof__(debuginfod_find_debuginfo) *find[DEBUGINFOD_KINDS];
     debuginfod_progress *progress;
     int64_t silence_limit;
     char *why_given_up;
 
     /* Of the request at hand. The thread puts an item into `done` when it has set the last two. */
     char *build_id;
+    enum debuginfod_kind kind;
     atomic_long bytes; /* negative until a server answers */
     atomic_bool is_abandoned;
     GAsyncQueue *done;
@@ -71,7 +72,8 @@ Debuginfod *debuginfod_new(debuginfod_progress *progress)
     __typeof__(debuginfod_set_user_data) *set_owner = dlsym(library, "debuginfod_set_user_data");
     __typeof__(debuginfod_set_progressfn) *set_callback =
         dlsym(library, "debuginfod_set_progressfn");
-    debuginfod->find = dlsym(library, "debuginfod_find_debuginfo");
+    debuginfod->find[DEBUGINFOD_DEBUG_FILE] = dlsym(library, "debuginfod_find_debuginfo");
+    debuginfod->find[DEBUGINFOD_PROGRAM] = dlsym(library, "debuginfod_find_executable");
     debuginfod->client = begin();
     if (debuginfod->client) {
         set_owner(debuginfod->client, debuginfod);
@@ -82,10 +84,23 @@ Debuginfod *debuginfod_new(debuginfod_progress *progress)
     return debuginfod;
 }
 
+/* A download that was given up still uses it. */
+void debuginfod_free(Debuginfod *debuginfod)
+{
+    if (debuginfod->is_abandoned)
+        return;
+    if (debuginfod->client)
+        ((__typeof__(debuginfod_end) *)dlsym(RTLD_DEFAULT, "debuginfod_end"))(debuginfod->client);
+    g_async_queue_unref(debuginfod->done);
+    g_free(debuginfod->why_given_up);
+    g_free(debuginfod->build_id);
+    g_free(debuginfod);
+}
+
 static void *download(void *context)
 {
     Debuginfod *debuginfod = context;
-    debuginfod->outcome = debuginfod->find(
+    debuginfod->outcome = debuginfod->find[debuginfod->kind](
         debuginfod->client, (const unsigned char *)debuginfod->build_id, 0, &debuginfod->cached);
     g_async_queue_push(debuginfod->done, debuginfod);
     return NULL;
@@ -109,8 +124,9 @@ static char *await_download(Debuginfod *debuginfod)
     return NULL;
 }
 
-static void run_request(Debuginfod *debuginfod, const char *build_id)
+static void run_request(Debuginfod *debuginfod, enum debuginfod_kind kind, const char *build_id)
 {
+    debuginfod->kind = kind;
     g_free(debuginfod->build_id);
     debuginfod->build_id = g_strdup(build_id);
     debuginfod->bytes = -1;
@@ -120,10 +136,11 @@ static void run_request(Debuginfod *debuginfod, const char *build_id)
     debuginfod->is_abandoned = debuginfod->why_given_up;
 }
 
-char *debuginfod_fetch(Debuginfod *debuginfod, const char *build_id, GString *tried)
+char *debuginfod_fetch(Debuginfod *debuginfod, enum debuginfod_kind kind, const char *build_id,
+                       GString *tried)
 {
     if (!debuginfod->why_given_up)
-        run_request(debuginfod, build_id);
+        run_request(debuginfod, kind, build_id);
     const char *problem = debuginfod->why_given_up         ? debuginfod->why_given_up
                           : debuginfod->outcome == -ENOENT ? "missing"
                           : debuginfod->outcome < 0        ? g_strerror(-debuginfod->outcome)

@@ -17,6 +17,14 @@ typedef bool debuginfod_progress(uint64_t bytes);
 
 /* NULL if no server is set. `progress` is called a few times a second during a request. */
 Debuginfod *debuginfod_new(debuginfod_progress *progress);
+void debuginfod_free(Debuginfod *debuginfod);
+
+enum debuginfod_kind {
+    DEBUGINFOD_DEBUG_FILE,
+    DEBUGINFOD_PROGRAM,
+    DEBUGINFOD_KINDS,
+};
 
 /* The path of the file in the cache. Or NULL, with a line in `tried` that says why. */
-char *debuginfod_fetch(Debuginfod *debuginfod, const char *build_id, GString *tried);
+char *debuginfod_fetch(Debuginfod *debuginfod, enum debuginfod_kind kind, const char *build_id,
+                       GString *tried);

@@ -111,6 +111,15 @@ static char *build_id_in_segments(Elf *elf)
     return NULL;
 }
 
+bool elf_has_code(Elf *elf)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+            return header.sh_type != SHT_NOBITS;
+    return true;
+}
+
 char *elf_build_id(Elf *elf)
 {
     const void *bytes;

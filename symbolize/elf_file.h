@@ -35,6 +35,9 @@ bool elf_file_address(const ElfFile *file, uint64_t file_offset, uint64_t *addre
 /* Address less offset of its code. False unless that is the same for all of it. */
 bool elf_file_code_bias(const ElfFile *file, uint64_t *bias);
 
+/* False for a debug file, which has only the headers of its module's code. */
+bool elf_has_code(Elf *elf);
+
 /* In hex, or NULL if the file has none. */
 char *elf_build_id(Elf *elf);
 bool elf_has_build_id(int fd, const char *wanted);

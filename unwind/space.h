@@ -14,6 +14,13 @@ enum unwind_end {
     UNWIND_BAD_FRAME, /* a rule led to a frame that cannot be */
 };
 
+/* What frame pointers have given. */
+enum chain_state {
+    CHAIN_PLAUSIBLE,          /* whole, or through code that cannot be read */
+    CHAIN_SKIPS_FIRST_CALLER, /* the innermost function had no frame; the rest is plausible */
+    CHAIN_LOST_CALLERS,
+};
+
 struct unwind_place {
     UnwindImage *image; /* NULL for code that has no readable ELF file */
     uint64_t file_offset;

@@ -1,5 +1,6 @@
 #include "unwind/unwinder.h"
 
+#include "unwind/chain_check.h"
 #include "unwind/trail.h"
 #include "unwind/walk.h"
 
@@ -212,4 +213,12 @@ struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space
     if (walk.result.end == UNWIND_OUT_OF_STACK && walk.result.missed > stack->start + LARGEST_STACK)
         walk.result.end = UNWIND_OTHER_STACK;
     return walk.result;
+}
+
+enum chain_state unwinder_check_chain(Unwinder *unwinder, const struct unwind_space *space,
+                                      const uint64_t *frames, size_t depth)
+{
+    struct walk walk = {unwinder, unwinder->remote, unwinder->stubs, space,
+                        &(struct stack_copy){0}};
+    return chain_check(&walk, frames, depth);
 }

@@ -29,3 +29,7 @@ struct unwind_result unwinder_walk(Unwinder *unwinder, const struct unwind_space
                                    const struct registers *registers,
                                    const struct stack_copy *stack, uint64_t *frames,
                                    size_t capacity);
+
+/* For frames of that form which the kernel has found by frame pointers. */
+enum chain_state unwinder_check_chain(Unwinder *unwinder, const struct unwind_space *space,
+                                      const uint64_t *frames, size_t depth);

@@ -114,6 +114,12 @@ enum lead walk_call_leads(const struct site *caller, const struct site *callee);
  */
 bool walk_accept_record(struct walk *walk, const struct site *callee, const struct site *caller);
 
+/* Whether a thread starts there. */
+bool walk_is_root(const struct site *site);
+
+/* For a site without a rule: whether its instructions show that it keeps the frame pointer. */
+bool walk_derives_frame_pointer(const struct walk *walk, const struct site *site);
+
 /* Goes on beyond the copy by the kernel's chain. `fp` is that of the last frame, which is at
  * `site`. */
 void walk_along_chain(struct walk *walk, struct site site, uint64_t fp);

@@ -40,14 +40,14 @@ static size_t place_in_chain(const struct walk *walk, uint64_t fp)
     return place;
 }
 
-static bool is_root(const struct site *site)
+bool walk_is_root(const struct site *site)
 {
     return site->rule->kind == RULE_ROOT ||
            (site->image && site->is_return &&
             unwind_image_starts_thread(site->image, site->file_offset));
 }
 
-static bool derives_frame_pointer(const struct walk *walk, const struct site *site)
+bool walk_derives_frame_pointer(const struct walk *walk, const struct site *site)
 {
     const struct formula *formula =
         site->image && site->rule->kind == RULE_NONE
@@ -62,11 +62,11 @@ void walk_along_chain(struct walk *walk, struct site site, uint64_t fp)
     size_t place = site.rule ? place_in_chain(walk, fp) : 0;
     for (; place > 0 && place < stack->chain_depth && site.rule->kind != RULE_CUT_OFF; place++) {
         struct site caller = walk_site(walk, stack->chain[place], true);
-        site.keeps_frame_pointer |= derives_frame_pointer(walk, &site);
+        site.keeps_frame_pointer |= walk_derives_frame_pointer(walk, &site);
         if (!walk_accept_record(walk, &site, &caller) || !walk_push(walk, stack->chain[place]))
             return;
         site = caller;
-        if (is_root(&site)) {
+        if (walk_is_root(&site)) {
             walk_stop(walk, UNWIND_ROOT);
             return;
         }

@@ -102,14 +102,15 @@ static int run(const struct command *command, char **argv)
         return EXIT_USAGE;
     if (page_path && as_json)
         return cli_usage_error(command, "give only one of --json and --html");
-    if (page_path && etl_file_is_trace(page_path))
+    if (page_path && trace_input_is_recording(page_path))
         return cli_usage_error(
             command, "'%s' is a trace; --html takes the name of the page to write", page_path);
     if (g_strv_length(input.files) < 2)
         return cli_usage_error(command, "name at least two sides, each FILE or FILE,FILE,...");
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Comparison) comparison = compare_traces(input.files, &input.choice, allowed, &error);
+    g_autoptr(Comparison) comparison =
+        compare_traces(input.files, trace_input_load, &input.choice, allowed, &error);
     if (!comparison)
         return cli_fail(error);
     if (!has_metrics(command, comparison, metrics))

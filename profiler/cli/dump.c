@@ -27,7 +27,7 @@ static int run(const struct command *command, char **argv)
         return EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(EtlReader) reader = etl_reader_open(input.path, &error);
+    g_autoptr(EtlReader) reader = trace_input_read(input.path, &error);
     if (!reader)
         return cli_fail(error);
     (counts ? dump_counts : dump_records)(stdout, reader, as_json);

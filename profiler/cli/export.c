@@ -71,8 +71,8 @@ static GBytes *make_page(const Profile *profile, const ExportOptions *options, G
 static const struct format {
     const char *name;
     const char *endings[5];
-    document_maker *make; /* NULL for a table */
-    bool is_for_terminals, needs_stacks;
+    document_maker *make; /* NULL for a table, and for a trace */
+    bool is_for_terminals, needs_stacks, is_trace;
 } formats[] = {
     {"csv", {".csv", ".tsv"}, NULL, true},
     {"json", {".json"}, NULL, true},
@@ -80,6 +80,7 @@ static const struct format {
     {"pprof", {".pprof", ".pb.gz", ".pprof.gz", ".prof"}, make_pprof, false, true},
     {"sqlite", {".sqlite", ".sqlite3", ".db"}, make_sqlite},
     {"html", {".html", ".htm"}, make_page},
+    {"etl", {".etl"}, .is_trace = true},
 };
 
 static const struct format *choose_format(const ExportOptions *options)
@@ -143,7 +144,11 @@ static const char *find_conflict(const ExportOptions *options, const struct form
         return "--output-dir, --prefix and --expand go with --profile or --config";
     if (options->output && (options->directory || options->prefix))
         return "-o names the file by itself, without --output-dir or --prefix";
-    if (format->make && (has_query || options->limit_text))
+    if (format->is_trace && (!options->output || g_str_equal(options->output, "-")))
+        return "a trace goes to a file; give -o FILE";
+    if (format->is_trace && input_has_choice(&options->input))
+        return "a perf.data file is converted whole; select when you read the trace";
+    if ((format->make || format->is_trace) && (has_query || options->limit_text))
         return "--table, --columns, --group-by, --sort and --limit are for csv and json";
     if (options->with_source && format->make != make_page)
         return "--with-source is for html";
@@ -171,6 +176,21 @@ static int export_document(ExportOptions *options, const struct format *format)
         cli_say("the output is empty: no sample matches the selection.");
     return destination_write(options->output, profile->file.access, destination_put_bytes,
                              document);
+}
+
+static int export_trace(const ExportOptions *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile =
+        trace_input_convert(options->input.path, options->input.symbol_paths, options->output,
+                            &error)
+            ? trace_input_load(options->output, NULL, &error)
+            : NULL;
+    if (!profile)
+        return cli_fail(error);
+    export_warn_if_doubtful(profile);
+    cli_say("wrote %s", options->output);
+    return EXIT_DONE;
 }
 
 /* These would read as -o utputfolder and the like. */
@@ -231,11 +251,12 @@ static int run(const struct command *command, char **argv)
         !input_parse(&options.input, command, entries, INPUT_SELECTION, argv) ||
         !cli_number(command, "--limit", options.limit_text, 0, G_MAXINT, &options.limit))
         return EXIT_USAGE;
-    if (options.output && etl_file_is_trace(options.output))
-        return cli_usage_error(command, "that output is a trace itself; choose another name");
     const struct format *format = choose_format(&options);
     if (!format)
         return EXIT_USAGE;
+    if (options.output && trace_input_is_recording(options.output) &&
+        (!format->is_trace || etl_file_is_trace(options.input.path)))
+        return cli_usage_error(command, "that output is a trace itself; choose another name");
     const char *conflict = find_conflict(&options, format);
     if (conflict)
         return cli_usage_error(command, "%s", conflict);
@@ -243,6 +264,8 @@ static int run(const struct command *command, char **argv)
         return EXIT_USAGE;
     if (options.profiles || options.config)
         return export_presets(&options);
+    if (format->is_trace)
+        return export_trace(&options);
     return format->make ? export_document(&options, format)
                         : export_table(&options, format != formats);
 }

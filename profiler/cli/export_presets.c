@@ -1,6 +1,5 @@
 #include <errno.h>
 
-#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/redact.h"
 #include "profiler/cli/destination.h"
@@ -106,7 +105,8 @@ static void run_jobs(struct batch *batch, const GArray *jobs)
         if (!g_hash_table_add(done, (void *)path))
             continue;
         g_autoptr(GError) error = NULL;
-        g_autoptr(Profile) trace = load_profile(path, &batch->options->input.choice.code, &error);
+        g_autoptr(Profile) trace =
+            trace_input_load(path, &batch->options->input.choice.code, &error);
         if (trace)
             export_warn_if_doubtful(trace);
         else

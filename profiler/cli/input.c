@@ -1,7 +1,6 @@
 #include "profiler/cli/input.h"
 
 #include "profiler/analysis/findings/assessment.h"
-#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/redact.h"
 
@@ -24,7 +23,9 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
 {
     GOptionEntry common[] = {
         {"input", 'i', 0, G_OPTION_ARG_FILENAME, &input->path,
-         "The trace, which may also stand alone (default: " DEFAULT_TRACE ")", "FILE"},
+         "The trace or perf.data, or - for standard input; may stand alone (default: " DEFAULT_TRACE
+         ")",
+         "FILE"},
         {"range", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->range,
          "Only this stretch; each end is a time such as 1.5s, a mark, start or end", "START END"},
         {"process", 0, 0, G_OPTION_ARG_FILENAME, &input->process, "Only processes of this name",
@@ -90,9 +91,15 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
     return true;
 }
 
+bool input_has_choice(const Input *input)
+{
+    return input->process || input->pid || input->tid || input->source || input->filter ||
+           input->range || input->no_inline || input->shows_interpreter;
+}
+
 Profile *input_load(Input *input, GError **error)
 {
-    g_autoptr(Profile) profile = load_profile(input->path, &input->choice.code, error);
+    g_autoptr(Profile) profile = trace_input_load(input->path, &input->choice.code, error);
     if (!profile || !choice_resolve(profile, &input->choice, &input->selection, error))
         return NULL;
     return g_steal_pointer(&profile);

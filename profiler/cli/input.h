@@ -4,6 +4,7 @@
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/view.h"
 #include "profiler/cli/cli.h"
+#include "profiler/cli/trace_input.h"
 
 #define DEFAULT_TRACE "trace.etl"
 
@@ -32,6 +33,9 @@ enum input_form {
 /* Parses a command's own `options` together with these. False after a usage error. */
 bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
                  enum input_form form, char **argv);
+
+/* Whether any option chooses a part of the trace, or how its frames are shown. */
+bool input_has_choice(const Input *input);
 
 /* Loads the trace, and looks up the selection in it. */
 Profile *input_load(Input *input, GError **error);

@@ -4,6 +4,7 @@
 
 static char *page_beside(const char *trace)
 {
+    trace = g_str_equal(trace, "-") ? DEFAULT_TRACE : trace;
     return g_strdup_printf("%.*s.html",
                            (int)strlen(trace) - (g_str_has_suffix(trace, ".etl") ? 4 : 0), trace);
 }
@@ -39,7 +40,7 @@ static int run(const struct command *command, char **argv)
         return EXIT_USAGE;
     bool is_named = output;
     output = is_named ? output : page_beside(input.path);
-    if (g_str_equal(output, "-") || etl_file_is_trace(output))
+    if (g_str_equal(output, "-") || trace_input_is_recording(output))
         return cli_usage_error(
             command, "-o takes the name of a page to write, which '%s' cannot be", output);
 

@@ -110,8 +110,29 @@ void module_take_container(struct module *module, int fd, uint64_t start)
     module->start_in_original = start;
 }
 
+void module_place_debug_file(struct module *module, uint64_t code_offset, uint64_t code_size)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
+        /* Its offsets are lost, but a mapping of the whole segment starts at that one's page. */
+        for (uint64_t page = 4096; segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+                                   page <= 65536 && !module->has_bias;
+             page *= 4) {
+            uint64_t start = segment.p_vaddr & -page;
+            module->has_bias =
+                ((segment.p_vaddr + segment.p_memsz - start + page - 1) & -page) == code_size;
+            module->bias = module->code_bias = start - code_offset;
+        }
+    }
+    g_clear_pointer(&module->image, unwind_image_free);
+    if (!module->has_bias)
+        close_file(module);
+}
+
 bool module_has_offset(const struct module *module, uint64_t file_offset)
 {
+    if (module->has_bias)
+        return true;
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD &&

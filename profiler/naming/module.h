@@ -47,6 +47,10 @@ void module_free(struct module *module);
 /* Takes `fd`, which must be an ELF file. */
 void module_take_file(struct module *module, int fd);
 
+/* For one that has only found its debug file: these are of the mapping of its code. It has no
+ * rules. */
+void module_place_debug_file(struct module *module, uint64_t code_offset, uint64_t code_size);
+
 /* For a module whose file is a copy of a part of `fd`, which it takes. */
 void module_take_container(struct module *module, int fd, uint64_t start);
 

@@ -22,7 +22,7 @@ enum {
 struct request {
     uint32_t module;
     uint32_t count;
-    bool is_generated, has_bias;
+    bool is_generated, is_kernel, has_bias;
     bool is_shelved; /* descriptors are scarce, so it is not kept open */
     uint64_t bias;
     uint64_t until[JIT_MOST_FILES];
@@ -38,6 +38,7 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
     struct request request = {.module = module->id,
                               .count = (uint32_t)count,
                               .is_generated = module->jit != NULL,
+                              .is_kernel = module->kind == FRAME_KERNEL,
                               .has_bias = module->has_bias,
                               .is_shelved = module->shelved != NULL,
                               .bias = module->bias};
@@ -120,20 +121,23 @@ static Symbolizer *open_symbolizer(struct helper *helper, const struct request *
                                    const int fds[2])
 {
     g_autofree char *root = fds[1] >= 0 ? g_strdup_printf("/proc/self/fd/%d", fds[1]) : NULL;
-    bool is_kernel = request->module == KERNEL_MODULE_ID;
+    bool is_kernel = request->is_kernel;
+    g_autofree char *kallsyms = fds[0] >= 0 ? g_strdup_printf("/proc/self/fd/%d", fds[0]) : NULL;
     int fd = is_kernel ? -1 : dup(fds[0]);
     Symbolizer *symbolizer =
         is_kernel
-            ? symbolizer_open_kernel("/proc/kallsyms", KERNEL_BASE)
+            ? symbolizer_open_kernel(kallsyms ? kallsyms : "/proc/kallsyms", KERNEL_BASE)
             : symbolizer_open_elf(&(struct elf_source){fd, request->path, root, helper->debuginfod,
                                                        request->has_bias, request->bias});
-    if (is_kernel)
+    if (request->module == KERNEL_MODULE_ID)
         helper->kernel_images = kernel_images_new(symbolizer_kernel_parts(symbolizer), send_packed);
     const struct symbol_origin *origin = symbolizer_origin(symbolizer);
     bool is_short_of_descriptors =
         !is_kernel && (fd < 0 || strstr(origin->tried, g_strerror(EMFILE)));
     const char *file =
         origin->file + (root && g_str_has_prefix(origin->file, root) ? strlen(root) : 0);
+    if (is_kernel && kallsyms)
+        file = "kallsyms of the same build";
     send_record(
         helper->scratch,
         &(struct meta){META_NAMING,

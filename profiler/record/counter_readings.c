@@ -44,7 +44,7 @@ CounterReadings *counter_readings_start(EtlWriter *writer, const PmuPlan *plan, 
 
     for (size_t i = 0; i < plan->count; i++) {
         const struct pmu_event *event = &plan->events[i].event;
-        readings->has_counters |= !plan->events[i].problem;
+        readings->has_counters |= !plan->events[i].problem && !source->facts.abilities.no_readings;
         readings->any_takes_turns |= plan->events[i].takes_turns;
         readings->diagnoses[i] =
             (struct pmu_diagnosis){event->role, event->user, event->kernel,
@@ -158,7 +158,8 @@ const struct pmu_totals *counter_readings_end_interval(CounterReadings *readings
 void counter_readings_finish(CounterReadings *readings, uint64_t now, uint64_t samples,
                              const struct command_exit *exit)
 {
-    take_reading(readings, now, samples, false);
+    if (!readings->source->facts.abilities.no_readings)
+        take_reading(readings, now, samples, false);
     counter_readings_read_contention(readings);
     if (readings->source->read_stops)
         meta_write(

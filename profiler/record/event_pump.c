@@ -111,7 +111,8 @@ uint64_t event_pump_drain(EventPump *pump)
     pass_marks(pump, 0, true);
     uint64_t now = pump->source->drain(pump->source, take, pump);
     pass_marks(pump, now, false);
-    cost_limits_enforce(pump->limits, now);
+    if (pump->source->facts.world->is_live)
+        cost_limits_enforce(pump->limits, now);
     blind_spots_poll(pump->blind_spots, now);
     counter_readings_poll(pump->counters, now, samples_of(pump));
     converter_caught_up(pump->converter, now);

@@ -94,7 +94,7 @@ bool trace_keeper_work(TraceKeeper *keeper, GError **error)
     if (!keeper->is_stopped)
         now = follow_target(keeper, flush_due);
     namer_hold_back(keeper->namer, keeper->options.load && !keeper->options.load->has_spare_cpu);
-    namer_pump(keeper->namer, now);
+    namer_pump(keeper->namer, pmu_now()); /* its helper runs now, whenever the events were */
     if (keeper->flight_wanted && !keeper->is_stopped &&
         (namer_is_idle(keeper->namer) || now > keeper->flight_wanted + LONGEST_WAIT_FOR_NAMES)) {
         turn_flight(keeper, now, read_cpu_time(keeper), true);
@@ -150,6 +150,7 @@ void trace_keeper_stop(TraceKeeper *keeper, const struct command_exit *exit, boo
 {
     uint64_t now = event_pump_stop(keeper->pump, exit);
     keeper->is_stopped = true;
+    namer_pump(keeper->namer, pmu_now());
     if (keeper->is_full)
         meta_write(keeper->writer, now,
                    &(struct meta){META_SIZE_LIMIT, .size_limit = {keeper->options.most_bytes}});

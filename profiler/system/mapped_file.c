@@ -13,8 +13,7 @@
 #include "profiler/trace/meta.h"
 #include "symbolize/elf_file.h"
 
-/* Every 64-bit process has the same vDSO as we do. */
-static int open_vdso(void)
+int mapped_file_open_own_vdso(void)
 {
     const Elf64_Ehdr *header = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
     int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
@@ -56,7 +55,7 @@ int mapped_file_open(uint32_t pid, const struct event_mapping *mmap, const char 
 {
     *problem = "code that the kernel supplies";
     if (g_str_equal(mmap->path, "[vdso]"))
-        return mmap->start > UINT32_MAX ? open_vdso()
+        return mmap->start > UINT32_MAX ? mapped_file_open_own_vdso()
                                         : loaded_file_copy(proc_living_thread(pid), mmap);
     if (mmap->path[0] != '/' || mmap->path[1] == '/')
         return -1;

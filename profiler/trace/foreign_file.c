@@ -8,7 +8,6 @@ static const struct {
     const char *magic;
     const char *description;
 } known[] = {
-    {0, "PERFILE2", "a perf.data file, not an ETL trace; read it with `perf report`"},
     {0, "PK\x03\x04", "a zip archive; unpack it and name the .etl file inside"},
     {0, "\x1f\x8b", "compressed with gzip; unpack it first"},
     {0, "\3757zXZ", "compressed with xz; unpack it first"},
@@ -26,6 +25,6 @@ const char *foreign_file_describe(const uint8_t *start, size_t size)
             memcmp(start + known[i].position, known[i].magic, length) == 0)
             return known[i].description;
     }
-    return size ? "not an ETL trace: it does not start with a log header"
+    return size ? "not an ETL trace or a perf.data file: it starts like neither"
                 : "empty; if it is being recorded with --delay, that is not over yet";
 }

@@ -189,6 +189,7 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_MACHINE:
     case META_RECORDING:
     case META_ABILITIES:
+    case META_ORIGIN:
     case META_COUNTER:
     case META_RUN:
     case META_SWITCHES_OFF:

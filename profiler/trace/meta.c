@@ -78,7 +78,15 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Kernel", abilities.kernel),
         FIELD("Waits", abilities.waits),
         FIELD("Wakers", abilities.wakers),
-        FIELD("Faults", abilities.faults)}},
+        FIELD("Faults", abilities.faults),
+        FIELD("NoReadings", abilities.no_readings),
+        FIELD("NoTimes", abilities.no_times),
+        FIELD("NoCpus", abilities.no_cpus)}},
+    [META_ORIGIN] = {"Origin", {
+        FIELD("Recorder", origin.recorder),
+        FIELD("Skipped", origin.skipped),
+        FIELD("CopyBytes", origin.copy_bytes),
+        FIELD("WasCut", origin.was_cut)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),

@@ -81,6 +81,15 @@ struct meta_recording {
 /* What the trace can tell, each 0 or 1, as in struct abilities. */
 struct meta_abilities {
     uint32_t cpu_time, stack_roots, names, task_ends, kernel, waits, wakers, faults;
+    uint32_t no_readings, no_times, no_cpus;
+};
+
+/* The trace was converted from another profiler's file. */
+struct meta_origin {
+    const char *recorder; /* with its version, if that is known */
+    const char *skipped;  /* the parts of the file that were not read, in words */
+    uint32_t copy_bytes;  /* of the stack, for each sample; 0 without copies */
+    uint32_t was_cut;     /* the file was unfinished */
 };
 
 /* One event of the plan. They are numbered in the order of these records. */
@@ -359,6 +368,7 @@ enum meta_kind {
     META_MACHINE,
     META_RECORDING,
     META_ABILITIES,
+    META_ORIGIN,
     META_MODULE,
     META_MAPPING,
     META_EXEC,
@@ -412,6 +422,7 @@ struct meta {
         struct meta_machine machine;
         struct meta_recording recording;
         struct meta_abilities abilities;
+        struct meta_origin origin;
         struct meta_module module;
         struct meta_mapping mapping;
         struct meta_program program;

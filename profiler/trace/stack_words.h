@@ -23,6 +23,10 @@ enum frame_kind {
 /* The kernel's half of the address space counts as one module, with offsets from here. */
 #define KERNEL_BASE UINT64_C(0xFFFF000000000000)
 #define KERNEL_MODULE_ID 1
+#define KERNEL_PATH "[kernel]"
+
+/* A Mapping record for this process divides that half among several modules. */
+#define KERNEL_PID UINT32_MAX
 
 /* A stack that did not reach its root ends in one of these in place of an address. */
 enum stack_break {
@@ -42,6 +46,10 @@ enum stack_break {
     STACK_KERNEL_DOOR,
     STACK_OTHER_STACK,
     STACK_TOO_LARGE,
+    STACK_SMALL_COPY,
+    STACK_LONG_CHAIN,
+    STACK_NO_FRAME_POINTER,
+    STACK_FOREIGN,
     STACK_BREAK_COUNT,
     STACK_BREAK_LIMIT = 256, /* values below this are reserved for breaks */
 };

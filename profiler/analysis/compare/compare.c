@@ -1,7 +1,6 @@
 #include "profiler/analysis/compare/compare.h"
 
 #include "profiler/analysis/compare/compare_steps.h"
-#include "profiler/analysis/load/load.h"
 #include "profiler/analysis/model/metrics.h"
 
 static void side_free(void *data)
@@ -12,8 +11,8 @@ static void side_free(void *data)
     g_free(side);
 }
 
-static bool add_side(Comparison *comparison, const char *label, const struct code_wishes *wishes,
-                     GError **error)
+static bool add_side(Comparison *comparison, const char *label, compare_loader *load,
+                     const struct code_wishes *wishes, GError **error)
 {
     struct side *side = g_new0(struct side, 1);
     side->label = g_strdup(label);
@@ -30,7 +29,7 @@ static bool add_side(Comparison *comparison, const char *label, const struct cod
                         *path);
             return false;
         }
-        Profile *profile = load_profile(*path, wishes, error);
+        Profile *profile = load(*path, wishes, error);
         if (!profile)
             return false;
         g_ptr_array_add(side->profiles, profile);
@@ -44,7 +43,7 @@ static bool add_side(Comparison *comparison, const char *label, const struct cod
     return side->profiles->len > 0;
 }
 
-Comparison *compare_traces(char *const *sides, const struct choice *choice,
+Comparison *compare_traces(char *const *sides, compare_loader *load, const struct choice *choice,
                            char *const *allowed_codes, GError **error)
 {
     g_autoptr(Comparison) comparison = g_new(Comparison, 1);
@@ -53,7 +52,7 @@ Comparison *compare_traces(char *const *sides, const struct choice *choice,
                      g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
                      assessment_new(allowed_codes), g_string_chunk_new(4096)};
     for (; *sides; sides++)
-        if (!add_side(comparison, *sides, &choice->code, error))
+        if (!add_side(comparison, *sides, load, &choice->code, error))
             return NULL;
 
     g_autofree char *selection = choice_describe(choice);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "profiler/analysis/compare/compare_steps.h"
+#include "profiler/analysis/model/counter_totals.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/selected_samples.h"
 
@@ -160,8 +161,51 @@ bool comparison_lumps_kernel(const Comparison *comparison)
     return false;
 }
 
-bool compare_functions(Comparison *comparison, const struct choice *choice, GError **error)
+static bool all_have_samples_of(const Comparison *comparison, const char *source)
 {
+    for (guint side = 0; side < comparison->sides->len; side++) {
+        const GPtrArray *profiles = comparison_side(comparison, side)->profiles;
+        for (guint i = 0; i < profiles->len; i++) {
+            const Profile *profile = profiles->pdata[i];
+            struct selection found;
+            if (!profile->recording.counting_only &&
+                (!choice_resolve(profile, &(struct choice){{NULL, -1, -1}, source}, &found, NULL) ||
+                 (profile->sampling.main_source &&
+                  !profile_source(profile, found.source)->samples)))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Seconds must never be set against cycles. NULL if the traces have no source in common. */
+static const char *common_source(const Comparison *comparison)
+{
+    const Profile *first = comparison_side(comparison, 0)->profiles->pdata[0];
+    static const char *const usual[] = {"timer", "cycles"};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        if (all_have_samples_of(comparison, usual[i]))
+            return usual[i];
+    for (guint i = 0; i < first->counting.counters->len; i++)
+        if (all_have_samples_of(comparison, counter_key(first, i)))
+            return counter_key(first, i);
+    for (guint i = 0; i < first->sampling.sources->len && first->counting.counters->len == 0; i++)
+        if (all_have_samples_of(comparison, profile_source(first, i)->name))
+            return profile_source(first, i)->name;
+    return NULL;
+}
+
+bool compare_functions(Comparison *comparison, const struct choice *wish, GError **error)
+{
+    struct choice choice = *wish;
+    choice.source = wish->source ? wish->source : common_source(comparison);
+    if (!choice.source) {
+        assessment_add(
+            comparison->warnings, "sources-differ", NO_SHARE,
+            "Record each side with the same event.",
+            "The sides have no sampled event in common, so their functions are not compared.");
+        return true;
+    }
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     struct matching matching = {comparison, comparison_lumps_kernel(comparison)};
     for (guint side = 0; side < comparison->sides->len; side++) {
@@ -175,7 +219,7 @@ bool compare_functions(Comparison *comparison, const struct choice *choice, GErr
         for (guint i = 0; i < which->profiles->len; i++) {
             const Profile *profile = which->profiles->pdata[i];
             if (!profile->recording.counting_only &&
-                !read_weights(&matching, profile, choice, lists->pdata[side], error)) {
+                !read_weights(&matching, profile, &choice, lists->pdata[side], error)) {
                 g_prefix_error(error, "in %s: ", which->label);
                 return false;
             }

@@ -27,7 +27,7 @@ static struct figure_of_run event_figure(const Profile *profile, size_t run, con
         const struct counter *counter = profile_counter(profile, i);
         if (g_ascii_strcasecmp(counter_key(profile, i), key) != 0)
             continue;
-        struct count count = counter_total(profile, profile_run(profile, run), i);
+        struct count count = counter_total_on_all_cores(profile, profile_run(profile, run), i);
         bool whole_scope = counter->role == PMU_ROLE_SWITCHES; /* also when from resource usage */
         return (struct figure_of_run){count.known, count.value, count.reason,
                                       whole_scope ? NULL : counter_scope(counter)};

@@ -68,6 +68,12 @@ const char *const assessment_codes[] = {
     "rights-withheld",
     "calls-cut",
     "children-unaccounted",
+    "callers-lost",
+    "event-unsampled",
+    "parts-skipped",
+    "core-types-apart",
+    "idle-samples",
+    "sources-differ",
     NULL,
 };
 

@@ -11,6 +11,12 @@
 /* Fewer stacks or frames than this are not worth a finding. */
 #define NOTABLE_STACK_SHARE 0.005
 
+#define NO_BUILD_ID_REMEDY                                                                         \
+    "A file is only used if its build id matches. Record with `perf record --buildid-mmap`."
+#define NO_SUCH_BUILD_REMEDY                                                                       \
+    "Give the recorded files with --symbol-path, unpack the output of `perf archive` in "          \
+    "~/.debug, or set DEBUGINFOD_URLS."
+
 static inline uint32_t index_of_largest(const uint64_t *values, guint count)
 {
     uint32_t best = 0;
@@ -34,9 +40,13 @@ void findings_of_ptrace(const Profile *profile, Assessment *assessment);
 void findings_of_counters(const Profile *profile, Assessment *assessment);
 void findings_of_placement(const Profile *profile, Assessment *assessment);
 void findings_of_contention(const Profile *profile, Assessment *assessment);
+void findings_of_perf(const Profile *profile, Assessment *assessment);
 void findings_of_cost(const Profile *profile, Assessment *assessment);
 void findings_of_time(const Profile *profile, Assessment *assessment);
 void findings_of_stacks(const Profile *profile, Assessment *assessment);
 void findings_of_names(const Profile *profile, Assessment *assessment);
 /* Comes last, since it excuses the missing samples of a program that hardly ran. */
 void findings_of_waits(const Profile *profile, Assessment *assessment);
+
+/* Replaces the remedies that name options of ours. */
+void findings_advise_perf(Assessment *assessment);

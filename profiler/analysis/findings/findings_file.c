@@ -23,6 +23,8 @@ static void explain_no_samples(const Profile *profile, Assessment *assessment)
     if (!profile->file.finished && profile->charges.task_clock == NO_TIME) {
         why = g_strdup("it ends before any was written");
         remedy = "If the recording is still running, try again in a second.";
+    } else if (profile->origin.recorder) {
+        why = g_strdup(profile->sampling.losses.samples ? "all were lost" : "perf took none");
     } else if (period == 0 && !profile->sampling.asked_for_samples) {
         why = g_strdup("profiling was never enabled in it");
         remedy = "Record with CPU sampling on, as `wpr -start CPU` does.";
@@ -123,7 +125,7 @@ static void assess_settings(const Profile *profile, Assessment *assessment)
 
 void findings_of_file(const Profile *profile, Assessment *assessment)
 {
-    uint64_t samples = profile_source(profile, profile_main_source(profile))->samples;
+    uint64_t samples = profile_source(profile, profile->sampling.main_source)->samples;
     assess_wholeness(profile, assessment);
     if (profile->recording.counting_only)
         return;

@@ -16,12 +16,12 @@ static const struct function *function_of(const Profile *profile, uint32_t stack
     return profile_function(profile, profile_leaf(profile, stack)->function);
 }
 
-/* 1 for each that has a stack, or else the time of the timer's. 0 for one that does not count. */
+/* 1 for each that has a stack, or else the main source's period. 0 for one that does not count. */
 static uint64_t weight_of(const Profile *profile, size_t index, bool of_any_source)
 {
     const struct sample *sample = profile_sample(profile, index);
     if (sample->is_idle ||
-        (sample->source != TIMER_SOURCE && !(of_any_source && sample->has_stack)))
+        (sample->source != profile->sampling.main_source && !(of_any_source && sample->has_stack)))
         return 0;
     return of_any_source ? 1 : profile_sample_period(profile, index);
 }
@@ -55,6 +55,14 @@ static const char *remedy_for(const Profile *profile, uint32_t index)
     const struct profile_module *module = profile_module(profile, index);
     if (!profile->tells.names)
         return "Such code shows as module+0xoffset. Windows tools can name it.";
+    if (g_str_equal(module->names_problem, NO_BUILD_ID))
+        return NO_BUILD_ID_REMEDY;
+    if (g_str_equal(module->names_problem, NO_SUCH_BUILD))
+        return NO_SUCH_BUILD_REMEDY;
+    if (profile->origin.recorder && module->kind == FRAME_GENERATED)
+        return "Name generated code with `perf inject --jit`, or record with truecycle.";
+    if (profile->origin.recorder && (module->kind == FRAME_KERNEL || index == 0))
+        return "Such code shows as module+0xoffset.";
     if (profile_module(profile, index)->kind == FRAME_GENERATED)
         return runtime_of_generated(profile, index)->for_names;
     if (module->kind == FRAME_INTERPRETED)
@@ -170,7 +178,8 @@ static void assess_scripts(const Profile *profile, Assessment *assessment)
     uint32_t number = index_of_largest(times, G_N_ELEMENTS(times));
     const struct runtime *worst = runtime_numbered((uint8_t)number);
     uint64_t most = times[number];
-    double share = share_of(all, profile->account.total);
+    const struct source *main = profile_source(profile, profile->sampling.main_source);
+    double share = share_of(all, main->in_seconds ? profile->account.total : (uint64_t)main->total);
     if (!worst || share < TOLERATED_SHARE)
         return;
     const char *refusal = runtime_refusal(profile, worst);
@@ -229,9 +238,10 @@ static void assess_split_dwarf(const Profile *profile, Assessment *assessment)
 
 void findings_of_names(const Profile *profile, Assessment *assessment)
 {
-    double sampled = share_of(profile->account.sampled, profile->account.total);
+    bool is_time = profile->sampling.main_source == TIMER_SOURCE;
+    double sampled = is_time ? share_of(profile->account.sampled, profile->account.total) : 1;
     double named = sampled * share_of_kind(profile, false, FUNCTION_NAMED);
-    assessment->named_time = sampled > 0 ? named : NO_SHARE;
+    assessment->named_time = is_time && sampled > 0 ? named : NO_SHARE;
 
     /* Where most time has no samples at all, other findings tell the cause. */
     assess_symbols(profile, assessment,

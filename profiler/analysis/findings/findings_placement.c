@@ -23,7 +23,8 @@ static void assess_timer(const Profile *profile, Assessment *assessment)
 {
     int counter = counter_with_role(profile, PMU_ROLE_CYCLES);
     if (counter < 0 || g_strcmp0(profile->machine.architecture, "x86_64") != 0 ||
-        profile->recording.simulated || profile->counting.runs->len == 0)
+        profile->recording.simulated || profile->tells.no_readings ||
+        profile->counting.runs->len == 0)
         return;
     const struct counter *cycles = profile_counter(profile, (size_t)counter);
     struct count total = counter_total(profile, profile_run(profile, 0), (size_t)counter);

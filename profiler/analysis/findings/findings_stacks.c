@@ -1,4 +1,5 @@
 /* Findings about stacks that break. */
+#include "base/problems.h"
 #include "profiler/analysis/findings/finding_rules.h"
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/analysis/model/stack_breaks.h"
@@ -15,7 +16,7 @@ static uint32_t last_module(const Profile *profile, uint32_t stack)
         const struct profile_module *module = profile_module(profile, index);
         const struct runtime *runtime =
             module->kind == FRAME_INTERPRETED ? runtime_of_module(module) : NULL;
-        last = last && runtime && runtime->has_frames_on_heap ? last : index;
+        last = last && (!index || (runtime && runtime->has_frames_on_heap)) ? last : index;
     }
     return last;
 }
@@ -28,6 +29,11 @@ static const char *remedy_for(const Profile *profile, unsigned reason, uint32_t 
         return "Self shares are right. While Go grows a goroutine's stack, in runtime.morestack, "
                "nothing leads back to it. For C code under cgo, add -fno-omit-frame-pointer to "
                "CGO_CFLAGS.";
+    if (reason == STACK_NO_FILE && profile->origin.recorder)
+        return g_str_equal(module->names_problem, NO_BUILD_ID) ? NO_BUILD_ID_REMEDY
+                                                               : NO_SUCH_BUILD_REMEDY;
+    if (reason == STACK_UNREADABLE && profile->origin.recorder)
+        return "Self shares are right. `truecycle record` maps such pages when it meets them.";
     if (reason != STACK_NO_RULE && reason != STACK_BAD_FRAME && reason != STACK_UNMAPPED)
         return stack_break_describe(reason)->remedy;
     const char *for_generated =
@@ -55,9 +61,13 @@ static void add_break(const Profile *profile, Assessment *assessment, unsigned r
 
     const struct stack_break_words *words = stack_break_describe(reason);
     uint32_t worst = index_of_largest(by_module, profile->code.modules->len);
+    g_autofree char *copy =
+        reason == STACK_SMALL_COPY
+            ? g_strdup_printf(" The copy is %.3g KB.", profile->origin.copy_bytes / 1024.0)
+            : NULL;
     assessment_add(assessment, words->code, share, remedy_for(profile, reason, worst),
-                   "%s of stacks %s; most stop in %s.", readable_share(share).text, words->cause,
-                   profile_module(profile, worst)->name);
+                   "%s of stacks %s; most stop in %s.%s", readable_share(share).text, words->cause,
+                   profile_module(profile, worst)->name, copy ? copy : "");
 }
 
 struct stack_counts {
@@ -107,7 +117,7 @@ void findings_of_stacks(const Profile *profile, Assessment *assessment)
         ((struct finding *)assessment->findings->pdata[i])->severity = VERDICT_DEGRADED;
 
     double inferred = MIN(share_of(profile->sampling.frame_pointer_stacks, stacks), 1);
-    if (inferred >= NOTABLE_STACK_SHARE)
+    if (inferred >= NOTABLE_STACK_SHARE && profile->tells.stack_roots)
         assessment_add(assessment, "frame-pointers", inferred,
                        "Self shares are right. A function that sets up no frame hides its caller.",
                        "%s of stacks pass through code without unwind information, where frame "

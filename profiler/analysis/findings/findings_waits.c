@@ -75,7 +75,7 @@ static void assess_evidence(const Profile *profile, Assessment *assessment)
                        "Waits are sampled, like the CPU time. Their sums are estimates, and their "
                        "counts and lengths are only of the %s that were seen.",
                        readable_count(waits).text);
-    else if (!profile->tells.kernel)
+    else if (!profile->tells.kernel && !profile->origin.recorder)
         assessment_add(
             assessment, "waits-sampled", estimated,
             "For the stack of every wait, run `sudo sysctl kernel.perf_event_paranoid=1`, "

@@ -81,7 +81,7 @@ static void load_module(CodeLoader *code, const struct meta_module *record)
     module->kind = load_abilities_module_kind(record);
     code->has_interpreted |= module->kind == FRAME_INTERPRETED;
     g_hash_table_insert(code->modules, GUINT_TO_POINTER(record->id), GUINT_TO_POINTER(index));
-    if (module->kind == FRAME_KERNEL)
+    if (module->id == KERNEL_MODULE_ID)
         address_space_add(code->kernel_space,
                           &(struct mapping){KERNEL_BASE, UINT64_MAX, 0, index, true});
 }
@@ -224,13 +224,16 @@ static void leave_unnamed(CodeLoader *code, struct location *location, uint64_t 
     const struct profile_module *module = profile_module(code->profile, location->module);
     /* A counter's interrupt comes late, and so may land in the kernel though that was left out. */
     bool is_late = module->kind == FRAME_KERNEL && !code->profile->tells.kernel;
+    /* perf counts such a sample for a module, which a marker would not have. */
+    enum function_kind late_kind =
+        code->profile->origin.recorder ? FUNCTION_NAMED : FUNCTION_MARKER;
     g_autofree char *name = is_late ? g_strdup("[entering the kernel]")
                             : module->kind == FRAME_INTERPRETED
                                 ? g_strdup("[frames not read]")
                                 : g_strdup_printf("%s+0x%" PRIx64, module->name, start);
     uint32_t function =
         function_like(code, (struct function){profile_keep(code->profile, name), location->module,
-                                              is_late ? FUNCTION_MARKER : FUNCTION_UNNAMED});
+                                              is_late ? late_kind : FUNCTION_UNNAMED});
     location->first_frame =
         PROFILE_ADD(code->profile->code.frames, (struct frame){function, 0, NULL});
     location->depth = 1;

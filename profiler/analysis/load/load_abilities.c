@@ -29,7 +29,10 @@ void load_abilities_apply_meta(Profile *profile, const struct meta *meta)
                                     .kernel = declared->kernel,
                                     .waits = declared->waits,
                                     .wakers = declared->wakers,
-                                    .faults = declared->faults};
+                                    .faults = declared->faults,
+                                    .no_readings = declared->no_readings,
+                                    .no_times = declared->no_times,
+                                    .no_cpus = declared->no_cpus};
     }
 }
 
@@ -46,7 +49,5 @@ enum frame_kind load_abilities_module_kind(const struct meta_module *module)
         return FRAME_KERNEL;
     if (g_str_equal(module->path, "[jit]"))
         return FRAME_GENERATED;
-    return module->kind == FRAME_GENERATED || module->kind == FRAME_INTERPRETED
-               ? (enum frame_kind)module->kind
-               : FRAME_NATIVE;
+    return module->kind < FRAME_MARKER ? (enum frame_kind)module->kind : FRAME_NATIVE;
 }

@@ -143,7 +143,7 @@ void load_counters_finish(Profile *profile)
             counter->source = i;
             struct count total = counter_total(profile, profile_run(profile, 0), k);
             if (total.known && source->samples > 0 && profile->file.finished &&
-                !profile->extent.dropped.details)
+                !profile->tells.no_readings && !profile->extent.dropped.details)
                 source->weight = total.value * sampled_part(profile_run(profile, 0), k) /
                                  source_periods(source, source->sampled);
         }

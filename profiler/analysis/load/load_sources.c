@@ -41,15 +41,34 @@ static void add_source(Profile *profile, enum source_kind kind, const char *name
         (struct source){kind, .name = name, .total = total, .in_seconds = kind != SOURCE_FAULTS});
 }
 
+/* Cycles come closest to time. A hybrid CPU has them for each type of core. */
+static uint32_t choose_main_source(const Profile *profile)
+{
+    if ((profile->tells.system == SYSTEM_LINUX && profile->tells.cpu_time) ||
+        profile_source(profile, TIMER_SOURCE)->samples > 0)
+        return TIMER_SOURCE;
+    uint32_t best = TIMER_SOURCE;
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
+        const struct counter *counter = profile_counter(profile, i);
+        if (counter->role == PMU_ROLE_CYCLES &&
+            profile_source(profile, counter->source)->total >
+                (best ? profile_source(profile, best)->total : 0))
+            best = counter->source;
+    }
+    for (guint i = 0; !best && i < profile->sampling.sources->len; i++)
+        best = profile_source(profile, i)->samples > 0 ? i : best;
+    return best;
+}
+
 void load_sources_finish(Profile *profile)
 {
     for (guint i = 0; i < profile->sampling.sources->len; i++) {
         struct source *source = profile_source(profile, i);
         source->in_seconds = i == TIMER_SOURCE;
-        source->total = source->in_seconds
-                            ? time_in_seconds(profile->account.total)
-                            : source_periods(source, source->sampled) * source->weight;
+        source->total = source->in_seconds ? time_in_seconds(profile->account.total)
+                                           : source_weigh(source, source->sampled);
     }
+    profile->sampling.main_source = choose_main_source(profile);
     if (profile->tells.waits) {
         add_source(profile, SOURCE_WAIT, "wait", time_in_seconds(profile->waiting.wait_time));
         add_source(profile, SOURCE_WALL, "wall",

@@ -34,9 +34,14 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
     case META_RECORDING:
         profile->recording = meta->recording;
         break;
+    case META_ORIGIN:
+        profile->origin = meta->origin;
+        break;
     case META_CPU_TIME:
-        charges->task_clock = meta->cpu_time.total;
-        charges->untimed = (struct period_sum){0};
+        if (profile->tells.cpu_time) {
+            charges->task_clock = meta->cpu_time.total;
+            charges->untimed = (struct period_sum){0};
+        }
         profile->sampling.frame_pointer_stacks = meta->cpu_time.frame_pointer_stacks;
         break;
     case META_USAGE:

@@ -8,6 +8,8 @@
 #include "profiler/analysis/load/load_sources.h"
 #include "profiler/analysis/load/load_totals.h"
 
+#define LONGEST_PERIOD (UINT64_C(1) << 40) /* so that a damaged one cannot overflow a sum */
+
 void record_loader_init(RecordLoader *loader, Profile *profile, GeneratedNames *generated)
 {
     *loader = (RecordLoader){.profile = profile, .arrays = g_ptr_array_new_with_free_func(g_free)};
@@ -82,7 +84,7 @@ static void load_sample(RecordLoader *loader, const struct etl_record *record, u
     struct profile_thread *thread = profile_thread(profile, sample.thread);
     sample.process_name = profile_process(profile, thread->process)->name;
     add_sample(profile, &sample,
-               profile->tells.system == SYSTEM_LINUX ? MIN(found.period, UINT32_MAX) : 0);
+               profile->tells.system == SYSTEM_LINUX ? MIN(found.period, LONGEST_PERIOD) : 0);
 
     if (profile->tells.system == SYSTEM_LINUX)
         loader->pending_ticks = record->ticks;

@@ -258,10 +258,13 @@ void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t
 {
     if (meta->kind == META_MAPPING) {
         const struct meta_mapping *found = &meta->mapping;
-        uint32_t process = task_loader_process(tasks, found->pid);
+        uint32_t process = found->pid == KERNEL_PID ? 0 : task_loader_process(tasks, found->pid);
         struct mapping mapping = {found->start, found->start + found->size, found->file_offset,
                                   code_loader_module(tasks->code, found->module), true};
-        add_mapping(memory_of(tasks, process), &mapping);
+        if (process)
+            add_mapping(memory_of(tasks, process), &mapping);
+        else
+            address_space_add(code_loader_kernel_space(tasks->code), &mapping);
         list_image(tasks, process, &mapping, time, NO_TIME);
     } else if (meta->kind == META_EXEC || meta->kind == META_PROGRAM) {
         uint32_t index = task_loader_process(tasks, meta->program.pid);

@@ -21,4 +21,6 @@ struct abilities {
     bool task_ends;   /* of the command and of all that it started, with its exit status */
     bool kernel;      /* time in the kernel is sampled and counted */
     bool waits, wakers, faults;
+    bool no_readings;       /* of counters, so a total is the sum of its samples' periods */
+    bool no_times, no_cpus; /* samples have only an order, or do not say on which CPU they were */
 };

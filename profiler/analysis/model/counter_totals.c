@@ -84,9 +84,20 @@ struct count counter_total_between(const struct pmu_totals *before, const struct
     return judge_on_core_types(value, running, time, about);
 }
 
+static struct count sum_of_periods(const Profile *profile, const struct counter *counter)
+{
+    const struct source *source = profile_source(profile, counter->source);
+    if (!counter->source || source->samples == 0)
+        return unknown("it has no samples", 0);
+    return (struct count){true, false, (double)period_sum_total(source->sampled, source->period), 1,
+                          "the periods of its samples"};
+}
+
 struct count counter_total(const Profile *profile, const struct run *run, size_t counter)
 {
     const struct counter *which = profile_counter(profile, counter);
+    if (profile->tells.no_readings)
+        return sum_of_periods(profile, which);
     const struct pmu_diagnosis *diagnosis = &run->diagnoses[counter];
     double coverage = pmu_diagnosis_coverage(diagnosis);
     bool is_cut_off = counter_totals_are_cut_off(run->cpu_time, run->hidden_time);
@@ -119,6 +130,29 @@ struct count counter_total(const Profile *profile, const struct run *run, size_t
                        diagnosis);
 }
 
+bool counter_is_twin(const Profile *profile, size_t one, size_t other)
+{
+    const struct counter *first = profile_counter(profile, one);
+    const struct counter *second = profile_counter(profile, other);
+    return one == other ||
+           (profile->origin.recorder && first->about.one_core_type && second->about.one_core_type &&
+            g_strcmp0(strchr(first->about.name, '/'), strchr(second->about.name, '/')) == 0);
+}
+
+struct count counter_total_on_all_cores(const Profile *profile, const struct run *run,
+                                        size_t counter)
+{
+    struct count sum = counter_total(profile, run, counter);
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
+        if (i == counter || !counter_is_twin(profile, counter, i))
+            continue;
+        struct count part = counter_total(profile, run, i);
+        part.value += sum.value;
+        sum = part.known ? part : sum;
+    }
+    return sum;
+}
+
 struct count counter_total_on_core(const Profile *profile, const struct run *run, size_t counter,
                                    unsigned core)
 {
@@ -144,8 +178,8 @@ int counter_with_role(const Profile *profile, enum pmu_role role)
     for (guint i = 0; i < profile->counting.counters->len; i++) {
         const struct meta_counter *about = &profile_counter(profile, i)->about;
         unsigned rank = *about->problem ? 1 : 1 + (about->user ? 2U : 0) + (about->kernel ? 1U : 0);
-        if (profile_counter(profile, i)->role == role && !about->one_core_type &&
-            rank > best_rank) {
+        if (profile_counter(profile, i)->role == role &&
+            (!about->one_core_type || profile->origin.recorder) && rank > best_rank) {
             best = (int)i;
             best_rank = rank;
         }

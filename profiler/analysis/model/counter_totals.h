@@ -20,6 +20,11 @@ struct count {
 
 struct count counter_total(const Profile *profile, const struct run *run, size_t counter);
 
+/* perf has an event of a hybrid CPU once for each type of core. Each is its own twin too. */
+bool counter_is_twin(const Profile *profile, size_t one, size_t other);
+struct count counter_total_on_all_cores(const Profile *profile, const struct run *run,
+                                        size_t counter);
+
 /* Whether so much ran where no counter could see it that their totals would mislead. */
 bool counter_totals_are_cut_off(uint64_t cpu_time, uint64_t hidden_time);
 

@@ -60,8 +60,16 @@ static struct metric sampled_cpu_time(const Profile *profile)
                      profile_timer_time(profile, profile->charges.untimed)
                          ? ", and timer samples after its last reading"
                          : "");
-    return seconds > 0 ? KNOWN(seconds, "timer samples")
-                       : UNKNOWN("the trace has neither a task clock reading nor timer samples");
+    if (seconds == 0)
+        return UNKNOWN("%s", profile->origin.recorder
+                                 ? "perf recorded neither a clock event nor switches"
+                                 : "the trace has neither a task clock reading nor timer samples");
+    uint64_t idle = 0;
+    for (guint i = 1; profile->origin.recorder && i < profile->tasks.threads->len; i++)
+        if (profile_thread(profile, i)->tid == 0)
+            idle += profile_timer_time(profile, profile_thread(profile, i)->sampled);
+    return KNOWN(seconds - time_in_seconds(idle), "timer samples%s",
+                 idle ? ", less idle ones" : "");
 }
 
 static struct metric stolen_time(const Profile *profile, const struct run *run)
@@ -106,7 +114,7 @@ static struct input input_of(const Profile *profile, const struct run *run, enum
                           {.reason = "it was not recorded"}};
     if (input.index >= 0) {
         input.counter = profile_counter(profile, (size_t)input.index);
-        input.count = counter_total(profile, run, (size_t)input.index);
+        input.count = counter_total_on_all_cores(profile, run, (size_t)input.index);
     }
     return input;
 }
@@ -120,14 +128,16 @@ static struct metric total(const Profile *profile, const struct input *input)
 {
     if (!input->count.known)
         return UNKNOWN("%s", input->count.reason);
-    g_autofree char *scaling = input->count.scaled
-                                   ? g_strdup_printf(", scaled from %s of the time",
-                                                     readable_share(input->count.coverage).text)
-                                   : g_strdup("");
+    g_autofree char *scaling =
+        input->count.scaled ? g_strdup_printf(", scaled from %s of the time",
+                                              readable_share(input->count.coverage).text)
+                            : g_strdup(profile->tells.no_readings ? ", as summed periods" : "");
     return off_by(input->count.margin,
-                  KNOWN(input->count.value, "%s%s, %s%s",
+                  KNOWN(input->count.value, "%s%s%s, %s%s",
                         profile->recording.simulated ? "simulated " : "",
-                        input->counter->about.name, counter_scope(input->counter), scaling));
+                        input->counter->about.name,
+                        input->counter->about.one_core_type ? " and the other types of core" : "",
+                        counter_scope(input->counter), scaling));
 }
 
 static struct metric quotient(const Profile *profile, const struct input *over,
@@ -155,6 +165,8 @@ static struct metric frequency(const Profile *profile, const struct run *run,
 {
     if (!cycles->count.known)
         return lacking(cycles);
+    if (!profile->tells.cpu_time)
+        return UNKNOWN("the file does not tell for how long the cycles were counted");
     uint64_t time = counter_scope_time(profile, run, cycles->counter);
     if (time == NO_TIME || time == 0)
         return UNKNOWN("cycles are %s, and the time spent there is not known well enough",
@@ -261,6 +273,11 @@ struct metrics metrics_of_run(const Profile *profile, size_t run_index)
                   profile->file.finished ? "" : ", as far as it was written");
         metrics.of[METRIC_CPU_TIME] = sampled_cpu_time(profile);
     }
+    if (profile->recording.counting_only && !profile->tells.cpu_time)
+        metrics.of[METRIC_CPU_TIME] =
+            UNKNOWN("perf counted on whole CPUs, also while they were idle");
+    if (profile->tells.no_times)
+        metrics.of[METRIC_ELAPSED] = UNKNOWN("perf recorded no times");
     metrics.of[METRIC_CYCLES] = total(profile, &cycles);
     metrics.of[METRIC_REF_CYCLES] = total(profile, &reference);
     metrics.of[METRIC_INSTRUCTIONS] = total(profile, &instructions);

@@ -117,15 +117,6 @@ uint32_t profile_user_stack(const Profile *profile, uint32_t stack)
     return user ? user : stack;
 }
 
-uint32_t profile_main_source(const Profile *profile)
-{
-    for (guint i = 0; profile->tells.system == SYSTEM_WINDOWS && i < profile->sampling.sources->len;
-         i++)
-        if (profile_source(profile, i)->samples > 0)
-            return i;
-    return TIMER_SOURCE;
-}
-
 int32_t profile_failure_status(const Profile *profile)
 {
     for (guint i = 1; profile->tells.task_ends && i < profile->tasks.processes->len; i++) {

@@ -48,6 +48,7 @@ typedef struct profile {
     struct abilities tells;
     struct meta_machine machine; /* zeroed if the trace lacks it, like the next */
     struct meta_recording recording;
+    struct meta_origin origin; /* zeroed unless perf has recorded it */
     struct extent extent;
 
     struct code code;
@@ -74,9 +75,6 @@ uint32_t profile_add_marker(Profile *profile, const char *name);
 
 /* The status other than 0 with which the command ended, or else 0. */
 int32_t profile_failure_status(const Profile *profile);
-
-/* The timer, unless Windows sampled only counters. */
-uint32_t profile_main_source(const Profile *profile);
 
 /* The index of the source of this kind, or 0 if the trace has none. */
 uint32_t profile_source_of_kind(const Profile *profile, enum source_kind kind);

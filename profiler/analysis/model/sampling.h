@@ -52,6 +52,13 @@ static inline double source_periods(const struct source *source, struct period_s
     return (double)samples.usual + (double)samples.own / (double)MAX(source->period, 1);
 }
 
+/* What they weigh. Unless the source's weight was corrected, a count of events stays whole. */
+static inline double source_weigh(const struct source *source, struct period_sum samples)
+{
+    return (double)samples.usual * source->weight +
+           (double)samples.own * (source->weight / (double)MAX(source->period, 1));
+}
+
 #define TIMER_SOURCE 0
 
 struct sample {
@@ -78,6 +85,7 @@ struct losses {
 struct sampling {
     GArray *sources, *samples;
     GArray *periods; /* of uint64_t, by sample, up to the last that has its own; 0 for the usual */
+    uint32_t main_source; /* the timer, unless the recorder was another and had none */
     struct losses losses;
     GArray *lost_spans; /* of struct span: when samples were lost */
     uint64_t frame_pointer_stacks;

@@ -13,6 +13,25 @@ static const struct stack_break_words words[STACK_BREAK_COUNT] = {
     [STACK_TOO_LARGE] = {"[truncated: over 8,000 frames or 8 MB]", "stacks-truncated",
                          "have over 8,000 frames or 8 MB, and lack their root",
                          "Self shares are right; the totals of outer callers are too low."},
+    [STACK_SMALL_COPY] = {"[truncated: stack deeper than perf's copy]", "stacks-truncated",
+                          "are deeper than the copy that perf took, and lack their root",
+                          "Self shares are right; the totals of outer callers are too low. Record "
+                          "with `perf record --call-graph dwarf,65528`, or with truecycle."},
+    [STACK_LONG_CHAIN] = {"[truncated: more frames than the kernel follows]", "stacks-truncated",
+                          "have as many frames as the kernel follows, and lack their root",
+                          "Self shares are right; the totals of outer callers are too low. Raise "
+                          "kernel.perf_event_max_stack, or record with truecycle."},
+    [STACK_NO_FRAME_POINTER] =
+        {"[broken: no frame pointer]", "callers-lost",
+         "have lost callers in code without frame pointers",
+         "Self shares are right, but totals are not. Record with `perf record "
+         "--call-graph dwarf` or with truecycle, or build with "
+         "-fno-omit-frame-pointer."},
+    [STACK_FOREIGN] =
+        {"[broken: another architecture]", "stacks-broken",
+         "are copies with registers that cannot be unwound on this machine",
+         "Self shares are right. Convert the file on a machine of its own architecture, "
+         "with `truecycle export -o FILE.etl`."},
     [STACK_UNREADABLE] = {"[truncated: untouched stack page]", "stacks-truncated",
                           "end at a stack page that the program had not touched yet",
                           "The recorder maps such pages when it meets them, so a longer run has "

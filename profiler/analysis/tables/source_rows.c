@@ -31,8 +31,7 @@ static double weight_of(const Profile *profile, size_t sample)
 {
     const struct source *source = profile_source(profile, profile_sample(profile, sample)->source);
     uint64_t own = profile_own_period(profile, sample);
-    return own ? source->weight * source_periods(source, (struct period_sum){.own = own})
-               : source->weight;
+    return own ? source_weigh(source, (struct period_sum){.own = own}) : source->weight;
 }
 
 static bool get_sample(const struct source_rows *rows, size_t index, struct source_row *row)
@@ -50,7 +49,7 @@ static bool get_sample(const struct source_rows *rows, size_t index, struct sour
                                sample->stack,
                                sample->source,
                                (uint32_t)index,
-                               .cpu = sample->cpu,
+                               .cpu = rows->profile->tells.no_cpus ? -1 : sample->cpu,
                                .count = 1,
                                .flags = sample->flags,
                                .is_idle = sample->is_idle,

@@ -99,7 +99,9 @@ static struct value get_time(const void *rows, size_t row)
 
 static struct value get_cpu(const void *rows, size_t row)
 {
-    return stint_in(rows)->left_again > stint_in(rows)->entered || stint_in(rows)->switched_in
+    return !profile_in(rows)->tells.no_cpus &&
+                   (stint_in(rows)->left_again > stint_in(rows)->entered ||
+                    stint_in(rows)->switched_in)
                ? integer_value(stint_in(rows)->cpu)
                : NULL_VALUE;
 }

@@ -88,7 +88,11 @@ bool choice_source_of_kind(const Profile *profile, enum source_kind kind, uint32
 {
     *source = profile_source_of_kind(profile, kind);
     const char *what = kind == SOURCE_FAULTS ? "faults" : "waits";
-    if (!*source && profile->tells.system == SYSTEM_LINUX)
+    if (!*source && profile->origin.recorder)
+        g_set_error(error, ANALYSIS_ERROR, 0, "the trace has no %s; %s", what,
+                    kind == SOURCE_FAULTS ? "`truecycle record --faults` gives them"
+                                          : "give `perf record` --switch-events");
+    else if (!*source && profile->tells.system == SYSTEM_LINUX)
         g_set_error(error, ANALYSIS_ERROR, 0, "the trace has no %s; record with --%s", what, what);
     else if (!*source)
         g_set_error(error, ANALYSIS_ERROR, 0,
@@ -101,14 +105,20 @@ bool choice_source_of_kind(const Profile *profile, enum source_kind kind, uint32
 static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *source,
                           GError **error)
 {
-    *source = profile_main_source(profile);
+    *source = profile->sampling.main_source;
     if (!wanted)
         return true;
-    enum pmu_role role = pmu_role_named(wanted);
+    g_autofree char *unmodified = g_strndup(wanted, strcspn(wanted, ":"));
+    enum pmu_role role =
+        pmu_role_named(unmodified) == PMU_ROLE_CLOCK ? PMU_ROLE_CLOCK : pmu_role_named(wanted);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (*source = 0; *source < profile->sampling.sources->len; ++*source) {
         const char *name = profile_source(profile, *source)->name;
-        if (role == PMU_ROLE_CLOCK || g_ascii_strcasecmp(name, wanted) == 0 ||
+        if (*source == TIMER_SOURCE && profile->origin.recorder &&
+            !profile_source(profile, *source)->period)
+            continue;
+        if ((role == PMU_ROLE_CLOCK && *source == TIMER_SOURCE) ||
+            g_ascii_strcasecmp(name, wanted) == 0 ||
             (role && profile->tells.system == SYSTEM_WINDOWS && pmu_role_named(name) == role))
             return true;
         add_distinct(names, name);

@@ -24,23 +24,34 @@ static uint32_t source_of(const Profile *profile, enum pmu_role role)
     return counter < 0 ? TIMER_SOURCE : profile_counter(profile, (size_t)counter)->source;
 }
 
+static void add_events(const Profile *profile, const struct selection *selection,
+                       GHashTable *events)
+{
+    struct query query = {.columns = {{"weight", NULL, AGGREGATE_SUM},
+                                      {"count", NULL, AGGREGATE_SUM},
+                                      {"function"},
+                                      {"module"}}};
+    g_autoptr(Table) sums = selected_samples_query(profile, selection, &query, NULL);
+    for (size_t row = 0; row < sums->row_count; row++) {
+        char *key = key_of(sums, row);
+        const struct tally *known = g_hash_table_lookup(events, key);
+        struct tally found = known ? *known : (struct tally){0};
+        found.total += table_cell(sums, row, 0).real;
+        found.samples += table_cell(sums, row, 1).integer;
+        g_hash_table_insert(events, key, g_memdup2(&found, sizeof(found)));
+    }
+}
+
 /* Empty if the role was not sampled. */
 static GHashTable *events_by_function(const Profile *profile, struct selection selection,
                                       enum pmu_role role)
 {
     GHashTable *events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    selection.source = source_of(profile, role);
-    if (selection.source == TIMER_SOURCE)
-        return events;
-
-    struct query query = {.columns = {{"weight", NULL, AGGREGATE_SUM},
-                                      {"count", NULL, AGGREGATE_SUM},
-                                      {"function"},
-                                      {"module"}}};
-    g_autoptr(Table) sums = selected_samples_query(profile, &selection, &query, NULL);
-    for (size_t row = 0; row < sums->row_count; row++) {
-        struct tally found = {table_cell(sums, row, 0).real, table_cell(sums, row, 1).integer};
-        g_hash_table_insert(events, key_of(sums, row), g_memdup2(&found, sizeof(found)));
+    int counter = counter_with_role(profile, role);
+    for (guint i = 0; counter >= 0 && i < profile->counting.counters->len; i++) {
+        selection.source = profile_counter(profile, i)->source;
+        if (selection.source != TIMER_SOURCE && counter_is_twin(profile, (size_t)counter, i))
+            add_events(profile, &selection, events);
     }
     return events;
 }

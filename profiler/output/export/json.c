@@ -198,9 +198,10 @@ static json_t *json_busy_cpus(const Profile *profile)
     return levels;
 }
 
-static json_t *timer_samples(const Profile *profile)
+static json_t *main_samples(const Profile *profile)
 {
-    return json_integer((json_int_t)profile_source(profile, TIMER_SOURCE)->samples);
+    return json_integer(
+        (json_int_t)profile_source(profile, profile->sampling.main_source)->samples);
 }
 
 json_t *json_summary(const Profile *profile, const Assessment *assessment)
@@ -208,7 +209,7 @@ json_t *json_summary(const Profile *profile, const Assessment *assessment)
     json_t *report = json_object();
     json_object_set_new(report, "command", json_text(profile->recording.command));
     json_object_set_new(report, "cpu", json_text(profile->machine.cpu));
-    json_object_set_new(report, "samples", timer_samples(profile));
+    json_object_set_new(report, "samples", main_samples(profile));
     json_object_set_new(report, "backend", json_text(profile->recording.backend));
     json_object_set_new(report, "simulated", json_boolean(profile->recording.simulated));
     json_object_set_new(report, "user_space_only", json_boolean(!profile->tells.kernel));
@@ -243,7 +244,7 @@ void json_print_check(FILE *stream, const Profile *profile, const Assessment *as
     json_t *check = json_object();
     json_object_set_new(check, "verdict",
                         json_string(assessment_verdict_name(assessment->verdict)));
-    json_object_set_new(check, "samples", timer_samples(profile));
+    json_object_set_new(check, "samples", main_samples(profile));
     json_object_set_new(check, "lost", json_integer((json_int_t)lost));
     json_object_set_new(check, "complete_stacks",
                         json_unless_negative(assessment->complete_stacks));

@@ -28,10 +28,14 @@ static void print_origin(const struct terminal *terminal, const Profile *profile
         g_autofree char *command =
             terminal_shorten(terminal, profile->recording.command,
                              terminal->width == SIZE_MAX ? SIZE_MAX : LONGEST_COMMAND);
-        text_line_print(terminal, profile->recording.attached ? "Target" : "Command", "%s",
-                        command);
+        text_line_print(terminal,
+                        profile->recording.attached && !profile->origin.recorder ? "Target"
+                                                                                 : "Command",
+                        "%s", command);
     }
-    if (machine->cpu)
+    if (machine->cpu && !machine->cpu_count)
+        text_line_print(terminal, "CPU", "%s", machine->cpu);
+    else if (machine->cpu)
         text_line_print(terminal, "CPU", "%s, %u CPU%s%s, Linux %s", machine->cpu,
                         machine->cpu_count, plural(machine->cpu_count),
                         *machine->hypervisor ? ", virtual" : "", machine->kernel);
@@ -65,9 +69,15 @@ static void print_times(const struct terminal *terminal, const struct metrics *m
     const struct metric *elapsed = &metrics->of[METRIC_ELAPSED];
     const struct metric *cpu_time = &metrics->of[METRIC_CPU_TIME];
 
-    text_line_print(terminal, "Elapsed", "%s%s", readable_seconds(elapsed->value).text,
-                    margin_of(terminal, elapsed).text);
-    if (cpu_time->known)
+    if (elapsed->known)
+        text_line_print(terminal, "Elapsed", "%s%s", readable_seconds(elapsed->value).text,
+                        margin_of(terminal, elapsed).text);
+    else
+        text_line_print(terminal, "Elapsed", "unknown: %s", elapsed->why);
+    if (cpu_time->known && !elapsed->known)
+        text_line_print(terminal, "CPU time", "%s (%s)", readable_seconds(cpu_time->value).text,
+                        cpu_time->why);
+    else if (cpu_time->known)
         text_line_print(terminal, "CPU time", "%s%s, or %.2f CPUs busy (%s)",
                         readable_seconds(cpu_time->value).text, margin_of(terminal, cpu_time).text,
                         elapsed->value > 0 ? cpu_time->value / elapsed->value : 0, cpu_time->why);
@@ -122,7 +132,8 @@ static void print_ratios(const struct terminal *terminal, const Profile *profile
     if (!any)
         return;
     print_ratio(terminal, "CPI", "", &metrics->of[METRIC_CPI]);
-    print_ratio(terminal, "Clock", "frequency ratio ", &metrics->of[METRIC_FREQUENCY_RATIO]);
+    if (profile->tells.cpu_time || metrics->of[METRIC_FREQUENCY_RATIO].known)
+        print_ratio(terminal, "Clock", "frequency ratio ", &metrics->of[METRIC_FREQUENCY_RATIO]);
 }
 
 static void print_core_types(const struct terminal *terminal, const Profile *profile)
@@ -159,7 +170,7 @@ static void print_sources(const struct terminal *terminal, const Profile *profil
 {
     const struct source *timer = profile_source(profile, TIMER_SOURCE);
     const char *scope = profile->tells.kernel ? ", user and kernel" : ", user space only";
-    uint64_t faster = timer->samples - timer->sampled.usual;
+    uint64_t faster = profile->origin.recorder ? 0 : timer->samples - timer->sampled.usual;
     g_autofree char *others =
         faster ? g_strdup_printf(" (%s of them at %.0f Hz)", readable_count(faster).text,
                                  1e9 * (double)faster / (double)timer->sampled.own)
@@ -179,8 +190,13 @@ static void print_sources(const struct terminal *terminal, const Profile *profil
          i < profile->sampling.sources->len && profile_source(profile, i)->kind == SOURCE_SAMPLED;
          i++) {
         const struct source *source = profile_source(profile, i);
-        text_line_print(terminal, "", "%s from %s, one in %s", readable_count(source->samples).text,
-                        source->name, readable_count(source->period).text);
+        const char *label = i == TIMER_SOURCE + 1 && !timer->period ? "Samples" : "";
+        if (source->samples == 0 && profile->tells.no_readings)
+            text_line_print(terminal, label, "none from %s", source->name);
+        else
+            text_line_print(terminal, label, "%s from %s, one in %s",
+                            readable_count(source->samples).text, source->name,
+                            readable_count(source->period).text);
     }
 }
 

@@ -27,6 +27,7 @@ struct converter {
     Scripts *scripts;
     Waits *waits; /* NULL unless they are being recorded */
     Throttles *throttles;
+    struct kernel_parts kernel;
     struct faults faults;
     struct converter_totals totals;
     uint64_t start_time, last_exec_time, review_time;
@@ -65,25 +66,26 @@ Converter *converter_new(EtlWriter *writer, const PmuPlan *plan,
                              facts->world,
                              .faults = {facts->page_size},
                              .last_exec_time = world_now(facts->world),
-                             .kernel_names_due = plan->kernel_permitted && !facts->is_polled,
+                             .kernel_names_due = plan->kernel_permitted && !facts->is_polled &&
+                                                 facts->world->is_live,
                              .is_polled = facts->is_polled,
                              .uid = uid};
     converter->namer = namer_new(writer, epoll_fd, NAMER_STALL_LIMIT_NS);
     converter->modules = modules_new(writer, facts->world, release_module, converter->namer);
+    kernel_parts_init(&converter->kernel, writer, converter->modules, facts->world);
     converter->tasks = tasks_new(writer, facts->world, converter->modules, uid);
     converter->scripts = scripts_new(writer, facts->world, converter->modules, facts->python_sites,
                                      plan->reads_runtimes);
     tasks_follow_scripts(converter->tasks, converter->scripts);
-    converter->stacks =
-        stacks_new(writer, converter->modules, converter->namer, plan, facts->python_sites);
+    converter->stacks = stacks_new(writer, &converter->kernel, converter->namer, plan, facts);
     converter->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
     if (plan->faults)
         tasks_follow_files(converter->tasks);
-    if (facts->is_polled) {
+    if (facts->is_polled || !facts->abilities.cpu_time)
         tasks_stop_timing(converter->tasks, 0);
+    if (facts->is_polled)
         meta_write(writer, 0,
                    &(struct meta){META_NAMING, .naming = {KERNEL_MODULE_ID, "system calls"}});
-    }
 
     write_collections(converter, ETL_HOOK_COLLECTION_START, 0);
     etl_write_rundown_complete(writer);
@@ -97,6 +99,7 @@ void converter_free(Converter *converter)
     namer_free(converter->namer);
     tasks_free(converter->tasks);
     scripts_free(converter->scripts);
+    kernel_parts_clear(&converter->kernel);
     modules_free(converter->modules);
     throttles_free(converter->throttles);
     g_free(converter);
@@ -218,6 +221,8 @@ void converter_take(void *context, const struct task_event *event)
         take_loss(converter, event);
     else if (event->kind == EVENT_MARK)
         take_mark(converter, event);
+    else if (event->kind == EVENT_KERNEL_PART)
+        kernel_parts_add(&converter->kernel, &event->mmap);
     else if (event->kind == EVENT_THROTTLE || event->kind == EVENT_UNTHROTTLE)
         throttles_apply(converter->throttles, event);
     else
@@ -285,7 +290,6 @@ void converter_finish(Converter *converter, uint64_t now, int32_t command_status
     write_collections(converter, ETL_HOOK_COLLECTION_END, now);
     namer_review_generated(converter->namer, true);
     namer_hurry(converter->namer, true);
-    namer_pump(converter->namer, now);
 }
 
 const struct converter_totals *converter_totals(const Converter *converter)

@@ -64,7 +64,7 @@ Modules *modules_new(EtlWriter *writer, const struct world *world, module_releas
                   .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                   .leaving = g_hash_table_new(NULL, NULL)};
     elf_version(EV_CURRENT);
-    struct module *kernel = module_new(FRAME_KERNEL, "[kernel]", "");
+    struct module *kernel = module_new(FRAME_KERNEL, KERNEL_PATH, "");
     kernel->problem = world->is_live ? NULL : "it is not the kernel that runs here";
     add_module(modules, kernel)->users = 1;
     return modules;
@@ -222,6 +222,10 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct e
         module_take_root(module, pid);
     if (!module->elf)
         module->problem = fd < 0 ? problem : "its ELF header is damaged";
+    else if (!elf_has_code(module->elf))
+        module_place_debug_file(module, mmap->file_offset, mmap->size);
+    if (!module->elf && !module->problem)
+        module->problem = "only its debug file was found, which does not fit its mapping";
     /* Without a build id, a file is known by its inode, which nothing else gets while it is open.
      */
     if (module->elf && !module_is_installed(module))
@@ -301,6 +305,33 @@ struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_herita
     struct module *module = add_module(modules, module_new(FRAME_GENERATED, "[jit]", ""));
     module->jit = jit_file_new(modules->world->is_live ? pid : 0, heritage);
     return module;
+}
+
+struct module *modules_add_kernel_part(Modules *modules, const struct event_mapping *part)
+{
+    g_autofree char *build_id = elf_build_id_to_hex(part->build_id, part->build_id_size);
+    bool is_proper = g_str_equal(part->path, KERNEL_PATH);
+    struct module *module =
+        is_proper ? modules_get(modules, KERNEL_MODULE_ID)
+                  : add_module(modules, module_new(FRAME_KERNEL, part->path, build_id));
+    module->users = 1;
+    if (module->fd >= 0)
+        return module;
+    const char *problem;
+    module->fd =
+        modules->world->open_mapped_file(modules->world->context, KERNEL_PID, part, &problem);
+    module->problem = module->fd < 0 ? problem : NULL;
+    meta_write(modules->writer, 0,
+               &(struct meta){META_NAMING, .naming = {module->id, "none", "", module->problem}});
+    return module;
+}
+
+struct module *modules_add_unknown_kernel(Modules *modules)
+{
+    struct module *module = module_new(FRAME_KERNEL, "[unknown]", "");
+    module->problem = "it is kernel code for which no mapping was recorded";
+    module->users = 1;
+    return add_module(modules, module);
 }
 
 uint32_t modules_add_script(Modules *modules, const char *path, const char *problem)

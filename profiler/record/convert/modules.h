@@ -30,6 +30,10 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct event
 /* The module for all of one process's generated code. */
 struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage);
 
+/* For another recording's kernel: one of its parts, and all that lies outside those. */
+struct module *modules_add_kernel_part(Modules *modules, const struct event_mapping *part);
+struct module *modules_add_unknown_kernel(Modules *modules);
+
 /* The id of a module for a language's places, or with a `problem` one that only tells it. */
 uint32_t modules_add_script(Modules *modules, const char *path, const char *problem);
 

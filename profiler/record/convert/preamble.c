@@ -29,7 +29,7 @@ static void write_recording(EtlWriter *writer, const struct preamble *preamble,
         .stack_bytes = plan->any_stacks ? EVENT_MOST_STACK_BYTES : 0,
         .ring_bytes = (uint32_t)facts->ring_bytes,
         .wanted_ring_bytes = (uint32_t)facts->wanted_ring_bytes,
-        .counting_only = plan->timer_period_ns == 0,
+        .counting_only = plan->timer_period_ns == 0 && !facts->abilities.no_readings,
         .waits = plan->waits,
         .faults = plan->faults,
         .no_wakers = plan->waking.problem,
@@ -73,10 +73,13 @@ void preamble_write_format(EtlWriter *writer, enum meta_format_version version)
 void preamble_write(EtlWriter *writer, const struct preamble *preamble,
                     const struct event_source_facts *facts)
 {
-    preamble_write_format(writer, META_FORMAT_FIRST);
+    preamble_write_format(writer, facts->origin.recorder ? META_FORMAT_PERIODS_AND_INTERPRETERS
+                                                         : META_FORMAT_FIRST);
     write_machine(writer, facts);
     write_recording(writer, preamble, facts);
     meta_write(writer, 0, &(struct meta){META_ABILITIES, .abilities = facts->abilities});
+    if (facts->origin.recorder)
+        meta_write(writer, 0, &(struct meta){META_ORIGIN, .origin = facts->origin});
     for (uint32_t i = 0; i < preamble->plan->count; i++)
         write_counter(writer, &preamble->plan->events[i], i);
 }

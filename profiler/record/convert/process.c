@@ -106,6 +106,12 @@ static void replace_text(char **place, const char *text)
     *place = g_strdup(text);
 }
 
+void process_rename(struct process *process, const char *name)
+{
+    replace_text(&process->name, name);
+    restate(process);
+}
+
 bool process_confirm_command_line(struct process *process, uint64_t time)
 {
     if (process->unconfirmed_line && process->read_time <= time) {
@@ -162,10 +168,8 @@ static void name_program(struct process *process, const char *executable)
                &(struct meta){META_PROGRAM, .program = {process->pid, executable}});
 
     g_autofree char *whole_name = g_path_get_basename(executable);
-    if (strlen(process->name) == KERNEL_NAME_LIMIT && g_str_has_prefix(whole_name, process->name)) {
-        replace_text(&process->name, whole_name);
-        restate(process);
-    }
+    if (strlen(process->name) == KERNEL_NAME_LIMIT && g_str_has_prefix(whole_name, process->name))
+        process_rename(process, whole_name);
 }
 
 /* Windows tools show an address as the image's base plus an offset, here the file offset. */
@@ -357,9 +361,15 @@ struct process *process_adopt(struct process_context *context, const struct proc
     process->uid = status->uid;
     process->command_line = world_read_command_line(
         process->context->world, world_living_thread(process->context->world, status->pid));
-    replace_text(&process->name, status->name);
-    restate(process);
+    process_rename(process, status->name);
     read_program(process);
+    return process;
+}
+
+struct process *process_presume(struct process_context *context, uint32_t pid, uint32_t parent_pid)
+{
+    struct process *process = process_new(context, pid, parent_pid, NULL);
+    restate(process);
     return process;
 }
 

@@ -55,6 +55,10 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
 /* One that was running before the recording, as /proc shows it. */
 struct process *process_adopt(struct process_context *context, const struct proc_status *status);
 
+/* One that was running before the recording, of which only events tell more. */
+struct process *process_presume(struct process_context *context, uint32_t pid, uint32_t parent_pid);
+void process_rename(struct process *process, const char *name);
+
 /* Catches up with what /proc shows now: new mappings, or a new program. */
 void process_refresh(struct process *process);
 

@@ -17,10 +17,11 @@ enum {
 
 struct stacks {
     Modules *modules;
+    const struct kernel_parts *kernel;
     Namer *namer;
     Unwinder *unwinder;
     struct call_frames calls;
-    bool kernel_sampled, keeps_code;
+    bool kernel_sampled, keeps_code, has_small_copies;
     struct process *process; /* of the sample at hand */
     uint64_t by_frame_pointer;
     size_t depth, capacity;
@@ -40,11 +41,14 @@ struct stacks {
     struct weave weave; /* without frames unless the stack at hand was woven */
 };
 
-Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, const PmuPlan *plan,
-                   const PythonSites *python_sites)
+Stacks *stacks_new(EtlWriter *writer, const struct kernel_parts *kernel, Namer *namer,
+                   const PmuPlan *plan, const struct event_source_facts *facts)
 {
     Stacks *stacks = g_new0(Stacks, 1);
-    stacks->modules = modules;
+    stacks->modules = kernel->modules;
+    stacks->kernel = kernel;
+    stacks->has_small_copies =
+        facts->origin.copy_bytes > 0 && facts->origin.copy_bytes < EVENT_MOST_STACK_BYTES;
     stacks->calls.writer = writer;
     stacks->namer = namer;
     stacks->unwinder = unwinder_new();
@@ -52,7 +56,7 @@ Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, const PmuP
     stacks->dumped = dumped_rules_new(stacks->pages);
     stacks->kernel_sampled = plan->kernel_permitted;
     stacks->keeps_code = plan->keeps_code;
-    stacks->glancer = python_sites ? python_glancer_new(python_sites) : NULL;
+    stacks->glancer = facts->python_sites ? python_glancer_new(facts->python_sites) : NULL;
     weave_init(&stacks->weave);
     return stacks;
 }
@@ -158,12 +162,13 @@ static void add_leaf(Stacks *stacks, uint64_t address)
 
 static void add_kernel_frames(Stacks *stacks, const struct event_sample *sample)
 {
-    const struct module *kernel = modules_get(stacks->modules, KERNEL_MODULE_ID);
     const uint64_t *frames = sample->kernel_depth ? sample->kernel_frames : &sample->address;
     size_t depth = CLAMP(sample->kernel_depth, 1, sample->has_stacks ? ETL_MAX_FRAMES / 4 : 1);
 
     for (size_t i = 0; i < depth && frames[i] > KERNEL_BASE; i++) {
-        namer_want(stacks->namer, kernel, frames[i] - (i > 0) - KERNEL_BASE);
+        uint64_t instruction = frames[i] - (i > 0);
+        namer_want(stacks->namer, kernel_parts_find(stacks->kernel, instruction),
+                   instruction - KERNEL_BASE);
         stacks->frames[stacks->depth++] = frames[i];
     }
 }
@@ -235,9 +240,47 @@ static enum stack_break true_cause(const Stacks *stacks, enum stack_break end)
     if (module && module->problem && module->path[0] == '/')
         return g_str_equal(module->problem, OUT_OF_DESCRIPTORS) ? STACK_NO_DESCRIPTORS
                                                                 : STACK_NO_FILE;
+    if (module && module->has_bias)
+        return STACK_NO_FILE;
+    if (end == STACK_TOO_DEEP && stacks->has_small_copies)
+        return STACK_SMALL_COPY;
     return module && module->image && unwind_image_is_exhausted(module->image)
                ? STACK_RULES_TOO_LARGE
                : end;
+}
+
+/* Each frame stays as the kernel gave it, even behind one that cannot be right. */
+static enum stack_break add_chain(Stacks *stacks, const struct task_event *event)
+{
+    const struct event_sample *sample = &event->sample;
+    uint64_t *frames = stacks->frames + stacks->depth;
+    size_t depth = 0;
+    for (size_t i = 0; i < sample->user_chain_depth && stacks->depth < stacks->capacity; i++) {
+        uint64_t frame = sample->user_chain[i];
+        if (i > 0 && frame < STACK_BREAK_LIMIT) /* it would read as a break */
+            continue;
+        add_leaf(stacks, frame - (i > 0));
+        frames[depth++] = frame;
+    }
+    if (sample->user == EVENT_USER_FOREIGN)
+        return STACK_FOREIGN;
+    if (sample->is_chain_cut)
+        return STACK_LONG_CHAIN;
+    struct unwind_space space = space_for(stacks, event->tid, event->time);
+    enum chain_state state = unwinder_check_chain(stacks->unwinder, &space, frames, depth);
+    stacks->by_frame_pointer += state == CHAIN_SKIPS_FIRST_CALLER && event->kind == EVENT_SAMPLE;
+    return state == CHAIN_LOST_CALLERS ? STACK_NO_FRAME_POINTER : STACK_WHOLE;
+}
+
+/* A precise event tells the instruction that caused it, and the registers are those of a later one.
+ */
+static void sharpen_leaf(Stacks *stacks, const struct event_sample *sample)
+{
+    struct unwind_place place;
+    if (!sample->in_kernel && !sample->call.is_made && stacks->depth > 0 &&
+        !stacks->process->script_hosts && stacks->frames[0] != sample->address &&
+        locate(stacks, sample->address, &place))
+        stacks->frames[0] = sample->address;
 }
 
 static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
@@ -245,6 +288,8 @@ static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
 {
     const struct event_sample *sample = &event->sample;
     struct process *process = thread->process;
+    if (sample->user == EVENT_USER_CHAIN || sample->user == EVENT_USER_FOREIGN)
+        return add_chain(stacks, event);
     if (is_in_kernel_door(process, event))
         return STACK_KERNEL_DOOR;
     if (sample->user == EVENT_USER_NONE || (stacks->depth && is_between_programs(process, sample)))
@@ -267,6 +312,7 @@ static enum stack_break add_user_frames(Stacks *stacks, struct thread *thread,
         unwinder_walk(stacks->unwinder, &space, &registers, &stacks->stack,
                       stacks->frames + stacks->depth, stacks->capacity - stacks->depth);
     stacks->depth += result.depth;
+    sharpen_leaf(stacks, sample);
     stacks->by_frame_pointer += result.by_frame_pointer && event->kind == EVENT_SAMPLE;
     enum stack_break end = break_of(result.end, sample->stack_size, sample->stack_filled);
     if (end == STACK_UNREADABLE)

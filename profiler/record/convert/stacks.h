@@ -7,14 +7,16 @@
 
 #include "pmu/planning/plan.h"
 #include "profiler/naming/namer.h"
+#include "profiler/record/convert/kernel_parts.h"
 #include "profiler/record/convert/tasks.h"
+#include "profiler/record/source/event_source.h"
 #include "profiler/trace/kernel_records.h"
 #include "profiler/trace/meta.h"
 
 typedef struct stacks Stacks;
 
-Stacks *stacks_new(EtlWriter *writer, Modules *modules, Namer *namer, const PmuPlan *plan,
-                   const PythonSites *python_sites);
+Stacks *stacks_new(EtlWriter *writer, const struct kernel_parts *kernel, Namer *namer,
+                   const PmuPlan *plan, const struct event_source_facts *facts);
 void stacks_free(Stacks *stacks);
 
 /* The per-sample path. A sample without stacks gives its one address. */
@@ -40,5 +42,5 @@ bool stacks_has_unread(const Stacks *stacks);
 /* For the wait of the last stack: lets its runtime put it right, and has its address named. */
 void stacks_explain_wait(Stacks *stacks, bool is_futex, struct reader_wait *wait);
 
-/* How many samples so far needed a frame pointer somewhere. */
+/* How many samples so far needed a frame pointer somewhere, or lack a caller for want of one. */
 uint64_t stacks_by_frame_pointer(const Stacks *stacks);

@@ -313,6 +313,23 @@ static void apply_exec(Tasks *tasks, const struct task_event *event)
     apply_name(tasks, thread, event);
 }
 
+static void apply_presence(Tasks *tasks, const struct task_event *event)
+{
+    const char *name = event->present.name;
+    struct process *process = find(tasks->processes, event->pid);
+    if (!process) {
+        process = process_presume(&tasks->context, event->pid, event->present.parent_pid);
+        g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(event->pid), process);
+    }
+    if (name && (event->pid == event->tid || !*process->name))
+        process_rename(process, name);
+    struct thread *thread = find(tasks->threads, event->tid);
+    if (!thread || thread->process != process)
+        start_thread(tasks, process, event->tid, name ? name : "", 0);
+    else if (name)
+        apply_name(tasks, thread, &(struct task_event){event->time, .name = name});
+}
+
 static void apply_exit(Tasks *tasks, struct thread *thread, uint64_t time)
 {
     struct process *process = thread->process;
@@ -344,6 +361,8 @@ void tasks_apply(Tasks *tasks, const struct task_event *event)
         apply_mappings(tasks, event);
     } else if (event->kind == EVENT_FORK) {
         apply_fork(tasks, event);
+    } else if (event->kind == EVENT_PRESENT) {
+        apply_presence(tasks, event);
     } else if (event->kind == EVENT_EXEC) {
         apply_exec(tasks, event);
     } else if (event->kind == EVENT_NAME) {

@@ -60,7 +60,7 @@ void tasks_adopt_unknown(Tasks *tasks);
 void tasks_adopt(Tasks *tasks, uint32_t pid);
 void tasks_adopt_thread(Tasks *tasks, uint32_t tid);
 
-/* Follows a mapping, a name, an exec, a fork, an exit, a switch or a charge. */
+/* Follows a mapping, a name, an exec, a fork, a presence, an exit, a switch or a charge. */
 void tasks_apply(Tasks *tasks, const struct task_event *event);
 
 /* The thread of a record, which shows it running. One whose start was lost begins now. */

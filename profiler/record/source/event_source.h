@@ -1,9 +1,10 @@
 /*
- * Where the events of a recording come from. perf_source.h and ptrace_source.h are such sources.
+ * Where the events of a recording come from. perf_source.h, ptrace_source.h and replay_source.h are
+ * such sources.
  *
  * A source delivers its events in time order, and each after all that it depends on. It also tells
- * the totals against which they are checked. A new source fills in this struct and is chosen in
- * sources.c; nothing else knows which one it is given.
+ * the totals against which they are checked. A new source fills in this struct, and a live one is
+ * chosen in sources.c. Nothing else knows which one it is given.
  */
 #pragma once
 
@@ -18,7 +19,8 @@ struct event_source_facts {
     const struct world *world;
     struct meta_abilities abilities;
     struct meta_machine machine;
-    uint32_t cpu_limit; /* the highest CPU number + 1 */
+    struct meta_origin origin; /* zeroed unless it replays another profiler's file */
+    uint32_t cpu_limit;        /* the highest CPU number + 1 */
     uint32_t page_size;
     uint64_t memory_bytes;
     struct pmu_inheritance inheritance; /* zeroed unless tasks inherit events */

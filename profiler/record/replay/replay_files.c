@@ -1,0 +1,67 @@
+#include "profiler/record/replay/replay_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/problems.h"
+#include "profiler/system/mapped_file.h"
+#include "symbolize/debug_file.h"
+
+struct replay_files {
+    char *const *symbol_paths;
+    Debuginfod *debuginfod;
+    GHashTable *missing; /* build ids that a whole search has not found */
+};
+
+static bool keep_downloading(uint64_t bytes)
+{
+    return true;
+}
+
+ReplayFiles *replay_files_new(char *const *symbol_paths)
+{
+    ReplayFiles *files = g_new(ReplayFiles, 1);
+    *files = (ReplayFiles){symbol_paths, debuginfod_new(keep_downloading),
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    elf_version(EV_CURRENT);
+    return files;
+}
+
+void replay_files_free(ReplayFiles *files)
+{
+    g_clear_pointer(&files->debuginfod, debuginfod_free);
+    g_hash_table_unref(files->missing);
+    g_free(files);
+}
+
+static int open_own_vdso(const struct event_mapping *mapping, const char *build_id)
+{
+    int fd = g_str_equal(mapping->path, "[vdso]") ? mapped_file_open_own_vdso() : -1;
+    if (fd < 0 || elf_has_build_id(fd, build_id))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+int replay_files_open(ReplayFiles *files, const struct event_mapping *mapping, const char **problem)
+{
+    g_autofree char *build_id = elf_build_id_to_hex(mapping->build_id, mapping->build_id_size);
+    *problem = *build_id ? NO_SUCH_BUILD : NO_BUILD_ID;
+    if (!*build_id || g_hash_table_contains(files->missing, build_id))
+        return -1;
+    int fd = open_own_vdso(mapping, build_id);
+    if (fd >= 0)
+        return fd;
+
+    g_autoptr(GString) tried = g_string_new(NULL);
+    g_autoptr(ElfFile) file =
+        debug_file_find_build(mapping->path, build_id, files->symbol_paths,
+                              &(struct debug_search){NULL, files->debuginfod, tried, true});
+    if (file)
+        fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    if (file || strstr(tried->str, g_strerror(EMFILE)))
+        *problem = OUT_OF_DESCRIPTORS;
+    else
+        g_hash_table_add(files->missing, g_steal_pointer(&build_id));
+    return fd;
+}

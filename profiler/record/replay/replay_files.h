@@ -1,0 +1,19 @@
+/*
+ * Finds, on this machine, the files that another recording had mapped.
+ *
+ * Only a build id makes a file the same. It is looked for under its own path, in the directories of
+ * --symbol-path, in perf's cache, among the installed debug files, and on debuginfod's servers.
+ */
+#pragma once
+
+#include "base/task_event.h"
+
+typedef struct replay_files ReplayFiles;
+
+/* `symbol_paths` may be NULL, and must outlive it. */
+ReplayFiles *replay_files_new(char *const *symbol_paths);
+void replay_files_free(ReplayFiles *files);
+
+/* As mapped_file_open(). Failing the file itself, it can be its debug file. */
+int replay_files_open(ReplayFiles *files, const struct event_mapping *mapping,
+                      const char **problem);
