@@ -207,6 +207,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/views/source_text.c profiler/analysis/views/source_text.h \
 	profiler/analysis/views/stack_sums.c profiler/analysis/views/stack_sums.h \
 	profiler/analysis/views/stack_totals.c profiler/analysis/views/stack_totals.h \
+	profiler/analysis/views/timeline.c profiler/analysis/views/timeline.h \
 	profiler/analysis/views/view.c profiler/analysis/views/view.h \
 	profiler/analysis/views/view_callers.c \
 	profiler/analysis/views/view_faults.c \
@@ -229,11 +230,15 @@ libtruecycle_a_SOURCES = \
 	profiler/naming/namer_helper.c profiler/naming/namer_helper.h \
 	profiler/output/export/comparison_json.c profiler/output/export/comparison_json.h \
 	profiler/output/export/csv.c profiler/output/export/csv.h \
+	profiler/output/export/firefox.c profiler/output/export/firefox.h \
+	profiler/output/export/firefox_tables.c profiler/output/export/firefox_tables.h \
 	profiler/output/export/folded.c profiler/output/export/folded.h \
 	profiler/output/export/gzip.c profiler/output/export/gzip.h \
 	profiler/output/export/json.c profiler/output/export/json.h \
+	profiler/output/export/json_pieces.c profiler/output/export/json_pieces.h \
 	profiler/output/export/pprof.c profiler/output/export/pprof.h \
 	profiler/output/export/record_fields.c profiler/output/export/record_fields.h \
+	profiler/output/export/speedscope.c profiler/output/export/speedscope.h \
 	profiler/output/export/sqlite.c profiler/output/export/sqlite.h \
 	profiler/output/page/frame_tree.c profiler/output/page/frame_tree.h \
 	profiler/output/page/page.c profiler/output/page/page.h \

@@ -3,8 +3,11 @@
 #include "profiler/analysis/findings/findings.h"
 #include "profiler/cli/destination.h"
 #include "profiler/cli/export_options.h"
+#include "profiler/output/export/firefox.h"
 #include "profiler/output/export/folded.h"
+#include "profiler/output/export/gzip.h"
 #include "profiler/output/export/pprof.h"
+#include "profiler/output/export/speedscope.h"
 #include "profiler/output/export/sqlite.h"
 #include "profiler/output/page/page.h"
 #include "profiler/output/text/text_summary.h"
@@ -63,6 +66,17 @@ static GBytes *make_sqlite(const Profile *profile, const ExportOptions *options,
     return sqlite_build(profile, assessment, &selection, error);
 }
 
+static GBytes *make_firefox(const Profile *profile, const ExportOptions *options, GError **error)
+{
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
+    return firefox_build(profile, assessment, &options->input.selection, error);
+}
+
+static GBytes *make_speedscope(const Profile *profile, const ExportOptions *options, GError **error)
+{
+    return speedscope_build(profile, &options->input.selection, error);
+}
+
 static GBytes *make_page(const Profile *profile, const ExportOptions *options, GError **error)
 {
     return page_of_trace(profile, &options->input.selection, options->with_source, error);
@@ -75,6 +89,8 @@ static const struct format {
     bool is_for_terminals, needs_stacks, is_trace;
 } formats[] = {
     {"csv", {".csv", ".tsv"}, NULL, true},
+    {"firefox", {".firefox.json", ".firefox.json.gz"}, make_firefox, false, true},
+    {"speedscope", {".speedscope.json", ".speedscope.json.gz"}, make_speedscope, false, true},
     {"json", {".json"}, NULL, true},
     {"folded", {".folded", ".collapsed"}, make_folded, true, true},
     {"pprof", {".pprof", ".pb.gz", ".pprof.gz", ".prof"}, make_pprof, false, true},
@@ -174,8 +190,14 @@ static int export_document(ExportOptions *options, const struct format *format)
     export_warn_if_doubtful(profile);
     if (g_bytes_get_size(document) == 0)
         cli_say("the output is empty: no sample matches the selection.");
+    g_autofree char *output = g_ascii_strdown(options->output ? options->output : "", -1);
+    g_autoptr(GBytes) packed =
+        g_str_has_suffix(output, ".gz") &&
+                (format->make == make_firefox || format->make == make_speedscope)
+            ? gzipped(g_bytes_get_data(document, NULL), g_bytes_get_size(document))
+            : NULL;
     return destination_write(options->output, profile->file.access, destination_put_bytes,
-                             document);
+                             packed ? packed : document);
 }
 
 static int export_trace(const ExportOptions *options)
@@ -216,7 +238,8 @@ static int run(const struct command *command, char **argv)
     g_auto(ExportOptions) options = {0};
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format,
-         "csv, json, folded, pprof, sqlite or html (default: by OUT's ending; csv without one)",
+         "csv, json, folded, pprof, firefox, speedscope, sqlite, html or etl (default: by OUT's "
+         "ending; csv without one)",
          "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
          "Write to this file (default: standard output)", "OUT"},
@@ -278,6 +301,8 @@ const struct command command_export = {
     "  truecycle export --table switches --filter '[wait_time_s]:>10ms' --format json\n"
     "  truecycle export --format folded | flamegraph.pl > flame.svg\n"
     "  truecycle export build.etl --process cc1plus -o cc1plus.pb.gz\n"
+    "  truecycle export perf.data -o trace.etl\n"
+    "  truecycle export -o run.firefox.json.gz\n"
     "  truecycle export windows.etl --profile cpu.wpaProfile --output-dir tables\n",
     run,
 };

@@ -32,7 +32,7 @@ struct module {
     int mounts_fd;     /* beside `root_fd`: keeps a container's mounts alive */
     uint32_t root_pid; /* whose they are */
     uint64_t code_bias, data_start, data_end; /* ELF address less file offset; ELF addresses */
-    const char *problem;                      /* why there is no file, or NULL */
+    const char *problem;                      /* why it gets no names, or NULL */
     bool is_on_root_mount;                    /* which nobody can unmount */
     bool has_no_runtime; /* it is known to hold no language's runtime that is read */
     bool was_deleted;    /* when the original was closed */

@@ -94,7 +94,7 @@ void namer_free(Namer *namer)
 /* NULL for a module that cannot be named. */
 static struct job *job_of(Namer *namer, const struct module *module)
 {
-    if (module->fd < 0 && (module->kind == FRAME_NATIVE || module->problem))
+    if (module->problem || (module->fd < 0 && module->kind == FRAME_NATIVE))
         return NULL;
     struct job *job = g_hash_table_lookup(namer->jobs, GUINT_TO_POINTER(module->id));
     if (!job) {

@@ -137,8 +137,8 @@ static bool read_file_form(PerfFile *file, struct perf_bytes header, GError **er
     if (header.in.overrun)
         problem = "is cut short: it ends within its header";
     else if (bits[0] >> PERF_FEATURE_DIRECTORY & 1)
-        problem = "is one part of a recording with `perf record --threads`; join the parts with "
-                  "`perf inject -i DIRECTORY -o FILE`";
+        problem = "is from `perf record --threads`, whose directories are not read; record without "
+                  "that option";
     else if (entry_bytes < PERF_ATTR_SIZE_VER0 + SECTION_BYTES || events.size == 0 ||
              events.size % entry_bytes != 0)
         problem = "is damaged: its header gives an impossible list of events";
@@ -164,7 +164,8 @@ PerfFile *perf_file_open(int fd, GError **error)
     g_autoptr(PerfFile) file = g_new(PerfFile, 1);
     *file = (PerfFile){fd, memcmp(start, SWAPPED_MAGIC, MAGIC_BYTES) == 0,
                        .size = (uint64_t)status.st_size,
-                       .modified_unix_ns = (uint64_t)status.st_mtime * SECOND};
+                       .modified_unix_ns = (uint64_t)status.st_mtim.tv_sec * SECOND +
+                                           (uint64_t)status.st_mtim.tv_nsec};
     perf_events_init(&file->events);
     perf_features_init(&file->features);
 

@@ -12,7 +12,8 @@
 #define NOTABLE_STACK_SHARE 0.005
 
 #define NO_BUILD_ID_REMEDY                                                                         \
-    "A file is only used if its build id matches. Record with `perf record --buildid-mmap`."
+    "A file only gives names if its build id matches. Record with `perf record --buildid-mmap`, "  \
+    "which also works with -z and into a pipe."
 #define NO_SUCH_BUILD_REMEDY                                                                       \
     "Give the recorded files with --symbol-path, unpack the output of `perf archive` in "          \
     "~/.debug, or set DEBUGINFOD_URLS."

@@ -25,9 +25,8 @@ static void assess_file(const Profile *profile, Assessment *assessment)
         assessment_add(assessment, "unfinished", NO_SHARE,
                        "What it holds is right. perf writes the build ids last, unless it is given "
                        "--buildid-mmap, so end it with Ctrl-C and copy the file whole.",
-                       "The perf.data file is unfinished and ends at %s: perf was killed or still "
-                       "runs, or the file was cut short.",
-                       readable_time(profile->extent.duration).text)
+                       "The perf.data file is unfinished: perf was killed or still runs, or the "
+                       "file was cut short.")
             ->severity = VERDICT_DEGRADED;
     if (*profile->origin.skipped)
         assessment_add(assessment, "parts-skipped", NO_SHARE, "`perf script` reads those.",

@@ -3,4 +3,4 @@
 
 #include <glib.h>
 
-GBytes *gzipped(const GByteArray *bytes);
+GBytes *gzipped(const void *bytes, size_t size);

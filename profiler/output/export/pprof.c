@@ -229,5 +229,5 @@ GBytes *pprof_build(const Profile *profile, const Assessment *assessment, const 
             put_location(&encoder, i);
     put_mappings(&encoder);
     pair_map_clear(&encoder.functions);
-    return gzipped(out);
+    return gzipped(out->data, out->len);
 }

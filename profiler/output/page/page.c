@@ -126,7 +126,7 @@ static char *script_hash(void)
 /* The script comes first, so that it can tell when a file's data was cut off. */
 static GBytes *wrap(const GByteArray *data)
 {
-    g_autoptr(GBytes) zipped = gzipped(data);
+    g_autoptr(GBytes) zipped = gzipped(data->data, data->len);
     g_autofree char *encoded =
         g_base64_encode(g_bytes_get_data(zipped, NULL), g_bytes_get_size(zipped));
     g_autofree char *hash = script_hash();

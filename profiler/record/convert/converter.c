@@ -45,7 +45,7 @@ static void write_collections(Converter *converter, enum etl_hook hook, uint64_t
                              ETL_SOURCE_TIMER, (uint32_t)(plan->timer_period_ns / 100), "Timer"});
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct pmu_event *event = &plan->events[i].event;
-        if (!plan->events[i].problem)
+        if (!plan->events[i].problem && event->period)
             etl_write_collection(converter->writer, hook, time,
                                  &(struct etl_collection){FIRST_COUNTER_SOURCE + i,
                                                           (uint32_t)event->period, event->name});

@@ -226,6 +226,10 @@ static struct module *open_module(Modules *modules, uint32_t pid, const struct e
         module_place_debug_file(module, mmap->file_offset, mmap->size);
     if (!module->elf && !module->problem)
         module->problem = "only its debug file was found, which does not fit its mapping";
+    if (module->elf && !*build_id && !modules->world->is_live && mmap->inode) {
+        module->problem = NO_BUILD_ID; /* see replay_files.h */
+        *module->build_id = '\0';
+    }
     /* Without a build id, a file is known by its inode, which nothing else gets while it is open.
      */
     if (module->elf && !module_is_installed(module))

@@ -237,7 +237,7 @@ static enum stack_break true_cause(const Stacks *stacks, enum stack_break end)
             ? address_space_find(stacks->process->space, stacks->frames[stacks->depth - 1])
             : NULL;
     const struct module *module = mapping ? modules_get(stacks->modules, mapping->module) : NULL;
-    if (module && module->problem && module->path[0] == '/')
+    if (module && !module->elf && module->problem && module->path[0] == '/')
         return g_str_equal(module->problem, OUT_OF_DESCRIPTORS) ? STACK_NO_DESCRIPTORS
                                                                 : STACK_NO_FILE;
     if (module && module->has_bias)

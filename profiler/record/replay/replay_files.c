@@ -1,16 +1,19 @@
 #include "profiler/record/replay/replay_files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/problems.h"
+#include "base/time_units.h"
 #include "profiler/system/mapped_file.h"
 #include "symbolize/debug_file.h"
 
 struct replay_files {
     char *const *symbol_paths;
     Debuginfod *debuginfod;
-    GHashTable *missing; /* build ids that a whole search has not found */
+    GHashTable *missing;      /* build ids that a whole search has not found */
+    uint64_t unchanged_since; /* 0 if the recording is another host's */
 };
 
 static bool keep_downloading(uint64_t bytes)
@@ -18,11 +21,12 @@ static bool keep_downloading(uint64_t bytes)
     return true;
 }
 
-ReplayFiles *replay_files_new(char *const *symbol_paths)
+ReplayFiles *replay_files_new(char *const *symbol_paths, const char *host, uint64_t start_unix_ns)
 {
     ReplayFiles *files = g_new(ReplayFiles, 1);
     *files = (ReplayFiles){symbol_paths, debuginfod_new(keep_downloading),
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                           g_strcmp0(host, g_get_host_name()) == 0 ? start_unix_ns : 0};
     elf_version(EV_CURRENT);
     return files;
 }
@@ -43,11 +47,24 @@ static int open_own_vdso(const struct event_mapping *mapping, const char *build_
     return -1;
 }
 
+static int open_unchanged(const ReplayFiles *files, const struct event_mapping *mapping)
+{
+    struct stat status;
+    if (mapping->path[0] != '/' || stat(mapping->path, &status) < 0 || !S_ISREG(status.st_mode) ||
+        status.st_ino != mapping->inode ||
+        (uint64_t)status.st_ctim.tv_sec * SECOND + (uint64_t)status.st_ctim.tv_nsec >=
+            files->unchanged_since)
+        return -1;
+    return open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
 int replay_files_open(ReplayFiles *files, const struct event_mapping *mapping, const char **problem)
 {
     g_autofree char *build_id = elf_build_id_to_hex(mapping->build_id, mapping->build_id_size);
     *problem = *build_id ? NO_SUCH_BUILD : NO_BUILD_ID;
-    if (!*build_id || g_hash_table_contains(files->missing, build_id))
+    if (!*build_id)
+        return open_unchanged(files, mapping);
+    if (g_hash_table_contains(files->missing, build_id))
         return -1;
     int fd = open_own_vdso(mapping, build_id);
     if (fd >= 0)

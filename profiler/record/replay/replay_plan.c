@@ -48,8 +48,8 @@ static void take_as_counter(ReplayPlan *replay, const struct perf_event *event,
     plan->events[plan->count] = (struct pmu_planned){
         ours, .fixed_counter = -1, .takes_turns = count.running < count.enabled,
         .meaning = pmu_meaning(&replay->backend.machine.cpu, &ours),
-        .problem =
-            is_counted(replay) && !count.enabled ? g_strdup("perf could not count them") : NULL};
+        .problem = is_counted(replay) && !count.enabled ? g_strdup("perf found no counter for that")
+                                                        : NULL};
     replay->sources[event->index] = (uint32_t)++plan->count;
 }
 

@@ -3,6 +3,8 @@
 #include "pmu/arch.h"
 #include "profiler/trace/stack_words.h"
 
+#define VSYSCALL_PAGE UINT64_C(0xffffffffff600000)
+
 enum {
     USUAL_CHAIN_LIMIT = 127 /* kernel.perf_event_max_stack */
 };
@@ -11,6 +13,13 @@ enum {
 static uint64_t in_kernel_half(uint64_t address)
 {
     return MAX(address | KERNEL_BASE, KERNEL_BASE + 1);
+}
+
+/* A precise sample can have its mode from one side of a system call, and its address from the
+ * other. */
+static bool is_kernels(uint64_t address)
+{
+    return address >= KERNEL_BASE && address < VSYSCALL_PAGE;
 }
 
 /* A word near the largest number says whose frames follow. */
@@ -79,7 +88,7 @@ struct event_sample replay_sample_translate(const struct perf_record *record,
     sample.address =
         sample.in_kernel ? in_kernel_half(record->sample.address) : record->sample.address;
     sample.has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
-    if (perf_record_is_elsewhere(record))
+    if (perf_record_is_elsewhere(record) || (!sample.in_kernel && is_kernels(sample.address)))
         return (struct event_sample){in_kernel_half(0), .in_kernel = true};
 
     struct perf_bytes chain = record->sample.chain;

@@ -110,9 +110,10 @@ EventSource *replay_source_open(const ReplayPlan *replay, char *const *symbol_pa
         replay,
         {false, read_clock, read_unix_clock, open_file, source},
         perf_order_new(replay->file, replay->survey),
-        replay_files_new(symbol_paths),
-        replay_kernel_new(),
+        .kernel = replay_kernel_new(),
         .now = MAX(replay->survey->first_time, 1)};
+    source->files =
+        replay_files_new(symbol_paths, replay->file->features.host, read_unix_clock(source));
     source->records = replay_records_new(replay, source->kernel);
     source->source.facts.world = &source->world;
     source->source.facts.attached = g_array_new(false, false, sizeof(pid_t));
