@@ -78,10 +78,13 @@ static bool copy_stream(Opened *input, GError **error)
         if (count++ == 0 && !trace_input_is_recording(input->path)) /* it may never end */
             break;
     }
-    if (!is_copied || ferror(stream))
+    is_copied = is_copied && !ferror(stream);
+    if (!is_copied)
         g_set_error(error, TRACE_ERROR, TRACE_ERROR_IO, "cannot copy %s to %s: %s", input->name,
                     g_get_tmp_dir(), g_strerror(errno));
-    is_copied = is_copied && !ferror(stream);
+    else if (!(is_copied = lseek(copy, 0, SEEK_END) > 0))
+        g_set_error(error, TRACE_ERROR, TRACE_ERROR_IO,
+                    "%s is a pipe into which nothing was written", input->name);
     if (stream)
         fclose(stream);
     sigaction(SIGINT, &before, NULL);

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from exporting import exporting
+from importing import importing
 from measuring import Bench, run
 from runtimes import runtimes
 from sampling import sampling, starting, unwinding
@@ -14,7 +15,8 @@ from viewing import viewing
 from waiting import memory, waits
 
 PARTS = {part.__name__: part for part in (
-    sampling, slowdown, runtimes, unwinding, starting, scaling, waits, memory, exporting, viewing)}
+    sampling, slowdown, runtimes, unwinding, starting, scaling, waits, memory, exporting, viewing,
+    importing)}
 
 
 def main() -> None:

@@ -6,3 +6,4 @@ import "./flame.test.js";
 import "./functions.test.js";
 import "./comparison.test.js";
 import "./firefox.test.js";
+import "./viewers.test.js";

@@ -155,7 +155,7 @@ limit_file_size() {
     done <<'END'
 missing|cannot open missing: No such file
 empty|empty is empty
-perf.data|perf.data is a perf.data file
+perf.data|perf.data is cut short
 text|text is not an ETL trace
 pipe|pipe is a pipe
 .|. is a directory

@@ -6,7 +6,7 @@
 
 typedef void fuzz_target(const uint8_t *data, size_t size);
 
-fuzz_target fuzz_etl, fuzz_records, fuzz_xpress, fuzz_perf, fuzz_jit;
+fuzz_target fuzz_etl, fuzz_records, fuzz_xpress, fuzz_perf, fuzz_perf_data, fuzz_jit;
 fuzz_target fuzz_events, fuzz_filter, fuzz_profile, fuzz_program, fuzz_code;
 fuzz_target fuzz_python, fuzz_jvm, fuzz_node;
 

@@ -22,11 +22,13 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
     static const struct {
         const char *name;
         fuzz_target *run;
-    } targets[] = {{"etl", fuzz_etl},       {"records", fuzz_records}, {"xpress", fuzz_xpress},
-                   {"perf", fuzz_perf},     {"jit", fuzz_jit},         {"events", fuzz_events},
-                   {"filter", fuzz_filter}, {"profile", fuzz_profile}, {"program", fuzz_program},
-                   {"code", fuzz_code},     {"python", fuzz_python},   {"jvm", fuzz_jvm},
-                   {"node", fuzz_node}};
+    } targets[] = {{"etl", fuzz_etl},         {"records", fuzz_records},
+                   {"xpress", fuzz_xpress},   {"perf", fuzz_perf},
+                   {"jit", fuzz_jit},         {"events", fuzz_events},
+                   {"filter", fuzz_filter},   {"profile", fuzz_profile},
+                   {"program", fuzz_program}, {"code", fuzz_code},
+                   {"python", fuzz_python},   {"jvm", fuzz_jvm},
+                   {"node", fuzz_node},       {"perf-data", fuzz_perf_data}};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
         if (g_strcmp0(g_getenv("FUZZ_TARGET"), targets[i].name) == 0)
             chosen = targets[i].run;

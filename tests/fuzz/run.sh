@@ -7,7 +7,7 @@ build=$(realpath "$1")
 length=(-seed=1 -runs=1000)
 [[ -z ${2:-} ]] || length=(-max_total_time="$2")
 shift $(($# > 1 ? 2 : 1))
-(($# > 0)) || set -- etl records xpress perf jit events filter profile program code python jvm node
+(($# > 0)) || set -- etl records xpress perf perf-data jit events filter profile program code python jvm node
 
 export G_SLICE=always-malloc FUZZ_TRACE=$here/../traces/format-1.etl
 status=0
@@ -17,7 +17,7 @@ for target in "$@"; do
     mkdir -p "$corpus" "$build/found"
     inputs=("$corpus")
     [[ ! -d $here/cases/$target ]] || inputs+=("$here/cases/$target")
-    [[ $target != program && $target != code ]] || "$here/seeds.sh" "$target" "$corpus"
+    [[ $target != program && $target != code && $target != perf-data ]] || "$here/seeds.sh" "$target" "$corpus"
     if FUZZ_TARGET=$target "$build/tests/fuzz/fuzz" "${length[@]}" -timeout=20 -rss_limit_mb=2000 \
         -artifact_prefix="$build/found/$target-" "${inputs[@]}" 2>"$corpus.log"; then
         echo "ok $target: $(grep '^Done' "$corpus.log")"

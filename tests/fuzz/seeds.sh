@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# seeds.sh program|code DIRECTORY: builds inputs for the fuzzers that read compiled programs.
+# seeds.sh program|code|perf-data DIRECTORY: makes the inputs from which that fuzzer starts.
 set -euo pipefail
 workloads=$(realpath "$(dirname "$0")/../workloads")
 seeds=$(realpath "$2")
@@ -7,6 +7,14 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
+if [[ $1 == perf-data ]]; then
+    for case in plain big-endian hybrid deferred untimed lost-twice; do
+        /usr/bin/python3 "$workloads/../cli/perf_writer.py" $case "$seeds/$case"
+    done
+    [[ -z ${TRUECYCLE_SAMPLES:-} ]] ||
+        find "$TRUECYCLE_SAMPLES/perf-samples" -name '*.data' -size -110k -exec cp --no-preserve=mode -t "$seeds" {} +
+    exit
+fi
 if [[ $1 == code ]]; then
     cc -O2 -c "$workloads/libc_tour.c" -o code.o
     objcopy -O binary -j .text code.o "$seeds/compiled"

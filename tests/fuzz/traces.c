@@ -1,11 +1,17 @@
 /* Traces, from the buffers to all that is made of them. */
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "profiler/analysis/findings/findings.h"
 #include "profiler/analysis/load/load.h"
 #include "profiler/analysis/tables/table_kind.h"
 #include "profiler/analysis/views/view.h"
 #include "profiler/output/export/csv.h"
+#include "profiler/output/export/firefox.h"
+#include "profiler/output/export/speedscope.h"
 #include "profiler/output/page/page.h"
+#include "profiler/record/replay/replay.h"
 #include "profiler/trace/etl_writer.h"
 #include "profiler/trace/xpress.h"
 #include "tests/fuzz/fuzz.h"
@@ -39,11 +45,24 @@ static void analyse(const char *path, size_t variant)
         print_table(table);
     }
     g_autoptr(GBytes) page = page_of_trace(profile, &selection, false, NULL);
+    g_autoptr(Assessment) assessment = findings_assess(profile, NULL);
+    g_autoptr(GBytes) firefox = firefox_build(profile, assessment, &selection, NULL);
+    g_autoptr(GBytes) speedscope = speedscope_build(profile, &selection, NULL);
 }
 
 void fuzz_etl(const uint8_t *data, size_t size)
 {
     analyse(fuzz_file(data, size).path, size);
+}
+
+void fuzz_perf_data(const uint8_t *data, size_t size)
+{
+    struct fuzz_file file = fuzz_file(data, size);
+    int trace = memfd_create("trace", MFD_CLOEXEC);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", trace);
+    if (replay_run(&(struct replay_options){file.fd, trace}, NULL))
+        analyse(path, size);
+    close(trace);
 }
 
 /* The records of one buffer that has no checksum, which would turn nearly every mutation away. */
