@@ -58,7 +58,7 @@ test("it finds the processes, the marks and the lines", () => {
     const [wanted] = exported("two.etl", "--process", name, "--columns", "pid,weight:sum");
     const found = threads.find(({ processName }) => processName === name);
     assert.equal(found.pid, String(wanted.pid));
-    assertNear(found.cpuMs, wanted.weight_sum * 1000, 3, name);
+    assertNear(found.cpuMs, wanted["weight:sum"] * 1000, 3, name);
   }
   const [mark] = exported("two.etl", "--table", "marks");
   assertNear(marks.markers[0].duration, mark.duration_s * 1000, 0.001, "the mark");
@@ -85,7 +85,7 @@ test("it finds every wait, and the whole life of each thread with --source wall"
   const [life] = exported("locks.etl", "--source=wall", "--tid", tid, "--columns", "weight:sum");
   assertNear(
     sum(functions.map((f) => f.selfSamples)),
-    life.weight_sum * 1000,
+    life["weight:sum"] * 1000,
     3,
     "the thread's life",
   );

@@ -155,7 +155,7 @@ open("other.data", "wb").write(data.replace(bytes.fromhex(sys.argv[1]), b"\x11" 
     compile three_to_one.c program
     perf record -q -e '{task-clock,page-faults}:S' ./program
     faults=$(perf script -F event,period | awk '/page-faults/ { sum += $1 } END { print sum }')
-    rows_hold ".[0].weight_sum == $faults and $faults > 0" perf.data --source page-faults --columns weight:sum
+    rows_hold ".[0][\"weight:sum\"] == $faults and $faults > 0" perf.data --source page-faults --columns weight:sum
 }
 
 @test "perf stat record gives perf's counts" {
@@ -190,7 +190,7 @@ open("other.data", "wb").write(data.replace(bytes.fromhex(sys.argv[1]), b"\x11" 
 
 @test "records take effect in the order of their times, however far apart they are stored" {
     made_up disordered
-    rows_hold '. == [{module: "later", count_sum: 60000}, {module: "earlier", count_sum: 30}]' perf.data --group-by module --columns count:sum
+    rows_hold '. == [{module: "later", "count:sum": 60000}, {module: "earlier", "count:sum": 30}]' perf.data --group-by module --columns count:sum
 }
 
 @test "on a hybrid CPU, totals and CPI are of all cores, and the report says what it leaves out" {
