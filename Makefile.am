@@ -1,11 +1,11 @@
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 \
-	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 $(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS) $(CAPSTONE_CFLAGS)) \
+	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 $(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(XML_CFLAGS) $(CAPSTONE_CFLAGS) $(CURL_CFLAGS)) \
 	$(ELF_CFLAGS) $(DW_CFLAGS) $(UNWIND_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-unused-parameter -Wno-missing-field-initializers -pthread \
 	$(WERROR) $(SANITIZERS)
 LDADD = libtruecycle.a $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) $(UNWIND_LIBS) $(JANSSON_LIBS) \
-	$(ZLIB_LIBS) $(ZSTD_LIBS) $(CAPSTONE_LIBS) $(LZMA_LIBS) $(XML_LIBS) $(SQLITE_LIBS) -lpfm -liberty -lm
+	$(ZLIB_LIBS) $(ZSTD_LIBS) $(CAPSTONE_LIBS) $(LZMA_LIBS) $(XML_LIBS) $(SQLITE_LIBS) $(CURSES_LIBS) -lpfm -liberty -lm
 
 ARFLAGS = cr
 
@@ -28,10 +28,13 @@ truecycle_SOURCES = \
 	profiler/cli/mark.c \
 	profiler/cli/record.c \
 	profiler/cli/record_options.c profiler/cli/record_options.h \
+	profiler/cli/record_plan.c profiler/cli/record_plan.h \
 	profiler/cli/record_progress.c profiler/cli/record_progress.h \
+	profiler/cli/record_windows.c profiler/cli/record_windows.h \
 	profiler/cli/report.c \
 	profiler/cli/stat.c \
 	profiler/cli/target_arguments.c profiler/cli/target_arguments.h \
+	profiler/cli/top.c \
 	profiler/cli/trace_input.c profiler/cli/trace_input.h \
 	profiler/cli/view.c
 
@@ -236,6 +239,8 @@ libtruecycle_a_SOURCES = \
 	profiler/output/export/gzip.c profiler/output/export/gzip.h \
 	profiler/output/export/json.c profiler/output/export/json.h \
 	profiler/output/export/json_pieces.c profiler/output/export/json_pieces.h \
+	profiler/output/export/otlp.c profiler/output/export/otlp.h \
+	profiler/output/export/otlp_dictionary.c profiler/output/export/otlp_dictionary.h \
 	profiler/output/export/pprof.c profiler/output/export/pprof.h \
 	profiler/output/export/record_fields.c profiler/output/export/record_fields.h \
 	profiler/output/export/speedscope.c profiler/output/export/speedscope.h \
@@ -400,6 +405,10 @@ libtruecycle_a_SOURCES = \
 	profiler/record/target/witness.c profiler/record/target/witness.h \
 	profiler/record/trace_keeper.c profiler/record/trace_keeper.h \
 	profiler/record/trace_start.c profiler/record/trace_start.h \
+	profiler/record/windows/helper_process.c profiler/record/windows/helper_process.h \
+	profiler/record/windows/part_feed.c profiler/record/windows/part_feed.h \
+	profiler/record/windows/window_files.c profiler/record/windows/window_files.h \
+	profiler/record/windows/window_scribe.c profiler/record/windows/window_scribe.h \
 	profiler/record/tracer/activities.c profiler/record/tracer/activities.h \
 	profiler/record/tracer/census.c profiler/record/tracer/census.h \
 	profiler/record/tracer/code_map.c profiler/record/tracer/code_map.h \
@@ -435,6 +444,15 @@ libtruecycle_a_SOURCES = \
 	profiler/system/proc.c profiler/system/proc.h \
 	profiler/system/same_file.h \
 	profiler/system/world.c profiler/system/world.h \
+	profiler/push/push_bookmark.c profiler/push/push_bookmark.h \
+	profiler/push/push_client.c profiler/push/push_client.h \
+	profiler/push/push_sender.c profiler/push/push_sender.h \
+	profiler/push/push_settings.c profiler/push/push_settings.h \
+	profiler/top/top_keys.c profiler/top/top_keys.h \
+	profiler/top/top_past.c profiler/top/top_past.h \
+	profiler/top/top_scene.c profiler/top/top_scene.h \
+	profiler/top/top_screen.c profiler/top/top_screen.h \
+	profiler/top/top_session.c profiler/top/top_session.h \
 	profiler/trace/address_space.c profiler/trace/address_space.h \
 	profiler/trace/cursor.c profiler/trace/cursor.h \
 	profiler/trace/etl.h \
@@ -451,8 +469,11 @@ libtruecycle_a_SOURCES = \
 	profiler/trace/log_header.c profiler/trace/log_header.h \
 	profiler/trace/meta.c profiler/trace/meta.h \
 	profiler/trace/pack.c profiler/trace/pack.h \
+	profiler/trace/recopy.c profiler/trace/recopy.h \
 	profiler/trace/stack_words.h \
+	profiler/trace/baseline.c profiler/trace/baseline.h \
 	profiler/trace/tracelogging.c profiler/trace/tracelogging.h \
+	profiler/trace/window_join.c profiler/trace/window_join.h \
 	profiler/trace/xpress.c profiler/trace/xpress.h \
 	profiler/wpt/exporter_config.c profiler/wpt/exporter_config.h \
 	profiler/wpt/wpa_profile.c profiler/wpt/wpa_profile.h \
@@ -634,7 +655,7 @@ dist_completion_DATA = completion/truecycle
 nobase_dist_doc_DATA = README.md CHANGELOG.md docs/commands.md docs/troubleshooting.md docs/trace-format.md docs/runtimes.md \
 	docs/install.md docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/ptrace.md docs/counters.md docs/penryn.md docs/perf-data.md docs/architecture.md docs/performance.md
 EXTRA_DIST = profiler/output/page/browser \
-	dev package.json package-lock.json tests/run tests/summarize tests/layers.py tests/browser tests/cli tests/guest tests/workloads \
+	dev package.json package-lock.json tests/run tests/summarize tests/layers.py tests/browser tests/cli tests/collector tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \
 	tests/installed.sh tests/traces tests/fuzz/run.sh tests/fuzz/seeds.sh tests/fuzz/cases \
 	$(wildcard $(srcdir)/packaging/*.sh) tests/package

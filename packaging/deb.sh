@@ -27,7 +27,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBFULLNAME:-The truecycle project}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk --apparent-size tree/usr | cut -f1)
 Depends: ${depends#*=}
-Recommends: libdebuginfod1
+Recommends: libdebuginfod1, libcurl4
 Built-Using: $(<$licences/SOURCES)
 Section: devel
 Priority: optional

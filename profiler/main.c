@@ -6,10 +6,10 @@
 #include "config.h"
 #include "profiler/cli/cli.h"
 
-static const struct command *const commands[] = {&command_record,  &command_stat,   &command_report,
-                                                 &command_check,   &command_export, &command_view,
-                                                 &command_compare, &command_list,   &command_doctor,
-                                                 &command_dump,    &command_mark};
+static const struct command *const commands[] = {&command_record, &command_top,     &command_stat,
+                                                 &command_report, &command_check,   &command_export,
+                                                 &command_view,   &command_compare, &command_list,
+                                                 &command_doctor, &command_dump,    &command_mark};
 
 static void print_usage(FILE *stream)
 {

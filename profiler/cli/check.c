@@ -35,7 +35,7 @@ static int run(const struct command *command, char **argv)
 
 const struct command command_check = {
     "check",
-    "[FILE]",
+    "[FILE...]",
     "Say whether a trace can be trusted; exit with 3 unless it is good.",
     "  truecycle check\n"
     "  truecycle check build.etl --allow short-processes --json\n",

@@ -27,7 +27,7 @@ struct command {
 
 extern const struct command command_record, command_report, command_check, command_export,
     command_dump, command_stat, command_doctor, command_list, command_compare, command_mark,
-    command_view;
+    command_view, command_top;
 
 /* To standard error, behind our name, with further lines indented and all of it made safe. */
 G_GNUC_PRINTF(1, 2) void cli_say(const char *format, ...);

@@ -23,7 +23,7 @@ static int run(const struct command *command, char **argv)
         {0},
     };
     g_auto(Input) input = {0};
-    if (!input_parse(&input, command, options, false, argv))
+    if (!input_parse(&input, command, options, INPUT_ONE_FILE, argv))
         return EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;

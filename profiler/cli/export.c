@@ -154,6 +154,8 @@ static const char *find_conflict(const ExportOptions *options, const struct form
     if (has_presets &&
         (has_query || format != formats || options->input.filter || options->input.source))
         return "a profile has its own tables, columns and filter, and gives CSV";
+    if ((has_presets || format->is_trace) && g_strv_length(options->input.files) > 1)
+        return "this kind of export takes one file, and not several windows";
     if (options->config && !options->profiles && options->input.is_named)
         return "a configuration names its own traces";
     if (!has_presets && (options->directory || options->prefix || options->expand))
@@ -295,7 +297,7 @@ static int run(const struct command *command, char **argv)
 
 const struct command command_export = {
     "export",
-    "[FILE]",
+    "[FILE...]",
     "Write any table of a trace, or its stacks, for other tools.",
     "  truecycle export --group-by process,function --limit 20\n"
     "  truecycle export --table switches --filter '[wait_time_s]:>10ms' --format json\n"

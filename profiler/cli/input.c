@@ -3,6 +3,7 @@
 #include "profiler/analysis/findings/assessment.h"
 #include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/redact.h"
+#include "profiler/trace/window_join.h"
 
 void input_clear(Input *input)
 {
@@ -16,6 +17,13 @@ void input_clear(Input *input)
     g_strfreev(input->symbol_paths);
     g_strfreev(input->range);
     g_strfreev(input->files);
+}
+
+static bool has_window(char *const *paths)
+{
+    while (*paths && !window_read_series(*paths, &(struct meta_series){0}))
+        paths++;
+    return *paths;
 }
 
 bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
@@ -44,7 +52,7 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
          "Keep the interpreter's own frames between a script's functions", NULL},
         {0},
     };
-    if (form == INPUT_WHOLE_TRACE)
+    if (form == INPUT_ONE_FILE || form == INPUT_WHOLE_TRACE)
         common[1] = (GOptionEntry){0};
 
     GStrv files = input->files = cli_parse(
@@ -59,9 +67,11 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
                         "give --range once, with a start and an end, as in --range 1s 2.5s");
         return false;
     }
-    if (form != INPUT_SELECTION_OF_MANY && g_strv_length(files) + (input->path != NULL) > 1) {
-        cli_usage_error(command, "%s reads one trace, but got both '%s' and '%s'", command->name,
-                        files[0], input->path ? input->path : files[1]);
+    if (form != INPUT_SELECTION_OF_MANY && files[0] &&
+        (input->path || (files[1] && (form == INPUT_ONE_FILE || !has_window(files))))) {
+        cli_usage_error(command, "%s reads one trace%s, but got both '%s' and '%s'", command->name,
+                        form == INPUT_ONE_FILE ? "" : ", or windows of `record --every`", files[0],
+                        input->path ? input->path : files[1]);
         return false;
     }
 
@@ -99,7 +109,10 @@ bool input_has_choice(const Input *input)
 
 Profile *input_load(Input *input, GError **error)
 {
-    g_autoptr(Profile) profile = trace_input_load(input->path, &input->choice.code, error);
+    g_autoptr(Profile) profile =
+        g_strv_length(input->files) > 1
+            ? trace_input_load_windows(input->files, &input->choice.code, error)
+            : trace_input_load(input->path, &input->choice.code, error);
     if (!profile || !choice_resolve(profile, &input->choice, &input->selection, error))
         return NULL;
     return g_steal_pointer(&profile);

@@ -25,7 +25,8 @@ void input_clear(Input *input);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 
 enum input_form {
-    INPUT_WHOLE_TRACE,
+    INPUT_ONE_FILE,
+    INPUT_WHOLE_TRACE, /* here and in the next, that can also be several windows */
     INPUT_SELECTION,
     INPUT_SELECTION_OF_MANY, /* only `files` is filled, and not `path` */
 };

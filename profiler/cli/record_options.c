@@ -9,12 +9,13 @@
 
 void record_options_clear(RecordOptions *options)
 {
-    char *texts[] = {options->output,   options->rate,    options->period,
-                     options->backend,  options->delay,   options->keep,
-                     options->max_size, options->profile, options->call_graph};
+    char *texts[] = {options->output,     options->rate,  options->period,   options->backend,
+                     options->delay,      options->keep,  options->max_size, options->profile,
+                     options->call_graph, options->every, options->retain,   options->push};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->events);
+    g_strfreev(options->labels);
     target_arguments_clear(&options->target);
 }
 
@@ -24,7 +25,9 @@ bool record_options_parse(RecordOptions *options, const struct command *command,
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
          "The trace to write (default: " DEFAULT_TRACE ")", "FILE"},
         {"freq", 'F', 0, G_OPTION_ARG_FILENAME, &options->rate,
-         "Timer samples a second of CPU time (default: 997, for Python 499, by ptrace 250)", "HZ"},
+         "Timer samples a second of CPU time (default: 997, for Python 499, by ptrace 250, with "
+         "--every 19)",
+         "HZ"},
         {"event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->events, EVENTS_HELP, "EVENT,..."},
         {"count", 'c', 0, G_OPTION_ARG_FILENAME, &options->period,
          "The period of those events, or else of the timer in nanoseconds", "PERIOD"},
@@ -46,6 +49,16 @@ bool record_options_parse(RecordOptions *options, const struct command *command,
          "Write only this last stretch: at the end, and at each SIGUSR1", "T"},
         {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &options->max_size,
          "End the recording at this size, such as 500M", "SIZE"},
+        {"every", 0, 0, G_OPTION_ARG_FILENAME, &options->every,
+         "Write a trace for each window of this length: NAME.1.etl, NAME.2.etl, ...", "T"},
+        {"retain", 0, 0, G_OPTION_ARG_FILENAME, &options->retain,
+         "Keep only this many of the newest windows", "N"},
+        {"push", 0, 0, G_OPTION_ARG_FILENAME, &options->push,
+         "Send each window to this server, as OTLP profiles", "URL"},
+        {"label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->labels,
+         "An attribute of all that is sent; repeatable", "KEY=VALUE"},
+        {"push-command-lines", 0, 0, G_OPTION_ARG_NONE, &options->push_command_lines,
+         "Also send the command lines of processes", NULL},
         {"plain", 0, 0, G_OPTION_ARG_NONE, &options->plain,
          "Do not compress, for readers that cannot expand", NULL},
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &options->backend, RECORDING_BACKEND_HELP, "NAME"},
@@ -106,6 +119,7 @@ char *record_options_command_line(const RecordOptions *options)
                  {"--waits", options->waits},
                  {"--faults", options->faults},
                  {"--plain", options->plain},
+                 {"--push-command-lines", options->push_command_lines},
                  {"-q", options->quiet},
                  {"-a", target->all},
                  {"--no-children", target->no_children}};
@@ -116,6 +130,9 @@ char *record_options_command_line(const RecordOptions *options)
                                      {"--delay", options->delay},
                                      {"--keep", options->keep},
                                      {"--max-size", options->max_size},
+                                     {"--every", options->every},
+                                     {"--retain", options->retain},
+                                     {"--push", options->push},
                                      {"--backend", options->backend},
                                      {"--user", target->user},
                                      {"--duration", target->duration},
@@ -130,6 +147,10 @@ char *record_options_command_line(const RecordOptions *options)
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         if (flags[i].is_set)
             g_strv_builder_add(words, flags[i].name);
+    for (char **label = options->labels; label && *label; label++) {
+        g_strv_builder_add(words, "--label");
+        g_strv_builder_add(words, *label);
+    }
     if (target->words[0])
         g_strv_builder_add(words, "--");
     for (char **word = target->words; *word; word++)

@@ -7,9 +7,10 @@
 typedef struct record_options {
     TargetArguments target;
     char *output, *rate, *period, *backend, *delay, *keep, *max_size, *profile, *call_graph;
-    GStrv events;
+    char *every, *retain, *push;
+    GStrv events, labels;
     gboolean no_stacks, no_runtimes, no_code, fixed_rate, waits, faults, plain, quiet, dry_run,
-        ignored;
+        push_command_lines, ignored;
 } RecordOptions;
 
 void record_options_clear(RecordOptions *options);

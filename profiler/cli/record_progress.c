@@ -84,6 +84,11 @@ static void show(void *context, const struct recording_progress *progress, bool 
                                progress->naming);
     else if (*trouble) /* which must not be what a narrow terminal cuts off */
         g_string_append_printf(text, "%s%s ", readable_time(progress->elapsed_ns).text, trouble);
+    else if (state->has_windows)
+        g_string_append_printf(
+            text, "recording %s, %s of CPU time, %s sample%s ",
+            readable_time(progress->elapsed_ns).text, readable_time(progress->cpu_time_ns).text,
+            readable_count(progress->events.samples).text, plural(progress->events.samples));
     else
         g_string_append_printf(
             text, "recording %s, %s of CPU time, %s sample%s, %s%s%s ",

@@ -5,6 +5,7 @@
 #include "profiler/record/recording.h"
 
 struct record_progress {
+    bool has_windows; /* so that no one file has a size */
     bool quiet;
     const PmuPlan *plan;
     uint64_t keep_ns;

@@ -103,7 +103,7 @@ static int run(const struct command *command, char **argv)
 
 const struct command command_report = {
     "report",
-    "[FILE]",
+    "[FILE...]",
     "Show where the time went.",
     "  truecycle report\n"
     "  truecycle report --view callers --function malloc\n"

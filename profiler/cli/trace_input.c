@@ -7,9 +7,11 @@
 #include <sys/stat.h>
 
 #include "profiler/analysis/load/load.h"
+#include "profiler/cli/destination.h"
 #include "profiler/perf_data/perf_file.h"
 #include "profiler/record/file/trace_file.h"
 #include "profiler/record/replay/replay.h"
+#include "profiler/trace/window_join.h"
 
 enum {
     CHUNK_BYTES = 1 << 16
@@ -157,6 +159,24 @@ Profile *trace_input_load(const char *path, const struct code_wishes *wishes, GE
     restore_name(&input, error);
     if (profile)
         profile->file.access = input.access;
+    return profile;
+}
+
+Profile *trace_input_load_windows(char *const *paths, const struct code_wishes *wishes,
+                                  GError **error)
+{
+    g_auto(Opened) joined = {.fd = -1};
+    go_on_with(&joined, open_scratch(error));
+    Profile *profile = joined.fd >= 0 && window_join(paths, joined.fd, error)
+                           ? load_profile(joined.path, wishes, error)
+                           : NULL;
+    for (char *const *path = paths; profile && *path; path++) {
+        struct stat status = {0};
+        stat(*path, &status);
+        struct etl_access own = {status.st_mode & ACCESSPERMS, status.st_gid};
+        profile->file.access =
+            path == paths ? own : destination_stricter(profile->file.access, own);
+    }
     return profile;
 }
 

@@ -11,6 +11,10 @@
 /* `wishes` may be NULL. */
 Profile *trace_input_load(const char *path, const struct code_wishes *wishes, GError **error);
 
+/* Several windows of `record --every`, as one recording. */
+Profile *trace_input_load_windows(char *const *paths, const struct code_wishes *wishes,
+                                  GError **error);
+
 EtlReader *trace_input_read(const char *path, GError **error);
 
 /* Writes the trace of a perf.data file to `output`. */

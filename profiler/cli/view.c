@@ -59,7 +59,7 @@ static int run(const struct command *command, char **argv)
 
 const struct command command_view = {
     "view",
-    "[FILE]",
+    "[FILE...]",
     "Write the trace as one HTML page, and open it or print its path.",
     "  truecycle view\n"
     "  truecycle view build.etl --range 10s 20s -o slow-part.html\n",

@@ -141,6 +141,7 @@ static void read_mapping(struct perf_bytes *body, struct perf_record *record)
         } else {
             perf_u64(&identity); /* the device */
             mmap->inode = perf_u64(&identity);
+            record->generation = (uint32_t)perf_u64(&identity);
         }
     }
     mmap->path = cursor_str(&body->in);

@@ -24,6 +24,7 @@ struct perf_record {
     bool has_time;
     uint64_t time;
     uint32_t pid, tid, cpu;
+    uint32_t generation; /* of a mapping's inode, whose number is soon used again; or 0 */
     union {
         struct perf_sample sample;
         struct event_mapping mmap;

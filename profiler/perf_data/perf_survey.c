@@ -3,6 +3,11 @@
 #include "profiler/perf_data/perf_stream.h"
 #include "profiler/perf_data/perf_weights.h"
 
+struct file {
+    uint64_t inode;
+    uint32_t generation;
+};
+
 struct perf_raw *perf_raw_copy(const struct perf_raw *raw)
 {
     struct perf_raw *copy = g_malloc(sizeof(*raw) + raw->body.in.size);
@@ -18,7 +23,7 @@ void perf_survey_free(PerfSurvey *survey)
     g_array_unref(survey->earliest);
     g_ptr_array_unref(survey->initial);
     g_hash_table_unref(survey->deferred_chains);
-    g_hash_table_unref(survey->last_inodes);
+    g_hash_table_unref(survey->last_files);
     g_free(survey);
 }
 
@@ -61,8 +66,13 @@ static void note_record(PerfSurvey *survey, const struct perf_raw *raw,
         break;
     case PERF_RECORD_MMAP2:
         if (record->mmap.inode && !record->mmap.is_data)
-            g_hash_table_insert(survey->last_inodes, g_strdup(record->mmap.path),
-                                GSIZE_TO_POINTER(record->mmap.inode));
+            g_hash_table_insert(survey->last_files, g_strdup(record->mmap.path),
+                                g_memdup2(&(struct file){record->mmap.inode, record->generation},
+                                          sizeof(struct file)));
+        break;
+    case PERF_RECORD_FORK:
+        survey->has_forks |=
+            !perf_record_is_initial(record) && !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
         break;
     case PERF_RECORD_LOST:
         survey->lost_from_rings += record->lost;
@@ -126,7 +136,7 @@ PerfSurvey *perf_survey_new(PerfFile *file, GError **error)
         .earliest = g_array_new(false, false, sizeof(uint64_t)),
         .initial = g_ptr_array_new_with_free_func(g_free),
         .deferred_chains = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
-        .last_inodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        .last_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_autoptr(PerfStream) stream = perf_stream_new(file);
     GError *damage = NULL;
     read_records(survey, file, stream, &damage);
@@ -148,6 +158,14 @@ struct perf_tally perf_survey_tally(const PerfSurvey *survey, const struct perf_
     return event->index < survey->tallies->len
                ? g_array_index(survey->tallies, struct perf_tally, event->index)
                : (struct perf_tally){0};
+}
+
+bool perf_survey_was_replaced(const PerfSurvey *survey, const struct perf_record *mapping)
+{
+    const struct file *last = g_hash_table_lookup(survey->last_files, mapping->mmap.path);
+    return last && mapping->mmap.inode &&
+           (last->inode != mapping->mmap.inode ||
+            (last->generation && mapping->generation && last->generation != mapping->generation));
 }
 
 struct cursor perf_survey_deferred_chain(const PerfSurvey *survey, uint64_t cookie)

@@ -22,14 +22,14 @@ typedef struct perf_survey {
     uint64_t first_time, last_time; /* both 0 if records have no times */
     uint32_t highest_cpu;
     bool was_cut;
-    bool is_system_wide, has_switches, has_hardware_trace, has_guests;
+    bool is_system_wide, has_switches, has_hardware_trace, has_guests, has_forks;
     uint64_t strays; /* samples of events that the file does not describe */
     /* perf can tell one loss in both ways: when a ring was full, and for each event at the end. */
     uint64_t lost_from_rings, lost_from_events;
     GArray *earliest;            /* of uint64_t, by stretch: the first time in it or behind it */
     GPtrArray *initial;          /* of struct perf_raw, for which perf_record_is_initial() holds */
     GHashTable *deferred_chains; /* GBytes by cookie */
-    GHashTable *last_inodes;     /* by path */
+    GHashTable *last_files;      /* by path: the one that was last mapped from there */
 } PerfSurvey;
 
 /* Also completes `file`, if that is a stream. */
@@ -38,6 +38,9 @@ void perf_survey_free(PerfSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfSurvey, perf_survey_free)
 
 struct perf_tally perf_survey_tally(const PerfSurvey *survey, const struct perf_event *event);
+
+/* Whether another file was mapped from that mapping's path later. */
+bool perf_survey_was_replaced(const PerfSurvey *survey, const struct perf_record *mapping);
 
 /* The user's part of a callchain that the kernel gave later. Empty if it never came. */
 struct cursor perf_survey_deferred_chain(const PerfSurvey *survey, uint64_t cookie);

@@ -26,7 +26,7 @@ typedef struct recording {
     struct signals signals;
     int epoll_fd;
     EventSource *source;
-    TraceFile *file;
+    TraceFile *file;   /* NULL with a feed */
     MarkSocket *marks; /* NULL without a command */
     Flight *flight;    /* NULL unless only the end is kept */
     FlightCopy *flight_copy;
@@ -112,7 +112,7 @@ static bool open_events(Recording *recording, GError **error)
 static void publish(Recording *recording)
 {
     g_autoptr(GError) misplaced = NULL;
-    if (!trace_file_publish(recording->file, &misplaced))
+    if (recording->file && !trace_file_publish(recording->file, &misplaced))
         note(recording, "%s", misplaced->message);
 }
 
@@ -154,9 +154,12 @@ static bool start_keeper(Recording *recording, GError **error)
         .load = &recording->load,
         .compress = options->compress,
         .flight = recording->flight,
+        .feed = options->feed,
         .most_bytes = recording->flight ? 0 : options->most_bytes,
     };
-    int fd = recording->flight ? flight_fd(recording->flight) : trace_file_fd(recording->file);
+    int fd = options->feed       ? part_feed_begin(options->feed, pmu_now())
+             : recording->flight ? flight_fd(recording->flight)
+                                 : trace_file_fd(recording->file);
     recording->keeper = trace_keeper_new(&what, fd, error);
     return recording->keeper && (!recording->flight || start_flight_copy(recording, error));
 }
@@ -193,7 +196,8 @@ static void stop_after_failed_write(Recording *recording, bool command_ended)
     hide_progress(recording);
     if (!command_ended && recording->launch)
         note(recording, "cannot write '%s': %s. Recording has stopped; the command goes on.",
-             trace_file_path(recording->file), recording->write_error->message);
+             recording->file ? trace_file_path(recording->file) : recording->options->path,
+             recording->write_error->message);
     g_clear_pointer(&recording->keeper, trace_keeper_free);
     g_clear_pointer(&recording->source, event_source_free);
 }
@@ -275,6 +279,11 @@ static void land_flight(Recording *recording, struct recording_result *result)
     result->window_ns = flight_window_ns(recording->flight);
 }
 
+static bool is_unwanted(const Recording *recording)
+{
+    return recording->options->feed && part_feed_is_closed(recording->options->feed);
+}
+
 static void finish(Recording *recording, struct recording_result *result)
 {
     /* The Ctrl-C that ended the command must not also cut the naming short. */
@@ -282,7 +291,8 @@ static void finish(Recording *recording, struct recording_result *result)
         signals_dispatch(&recording->signals, running_command(recording)).asked_for_snapshot;
     trace_keeper_stop(recording->keeper, recording->command_ended ? &result->exit : NULL,
                       !recording->command_ended && !target_has_ended(recording->target));
-    while (recording->keeper && trace_keeper_progress(recording->keeper).naming &&
+    while (recording->keeper && !is_unwanted(recording) &&
+           trace_keeper_progress(recording->keeper).naming &&
            (take_turn(recording, true) ||
             (recording->keeper && trace_keeper_skip_downloads(recording->keeper))))
         continue;
@@ -328,8 +338,7 @@ static void sit_out_delay(Recording *recording, struct command_exit *exit)
 static bool start(Recording *recording, struct command_exit *exit, GError **error)
 {
     const struct recording_options *options = recording->options;
-    recording->file = trace_file_create(options->path, error);
-    if (!recording->file)
+    if (!options->feed && !(recording->file = trace_file_create(options->path, error)))
         return false;
     if (!options->delay_ns && !start_keeper(recording, error)) {
         g_prefix_error(error, "cannot write '%s': ", options->path);
@@ -353,14 +362,19 @@ static void record_until_over(Recording *recording, struct command_exit *exit)
 {
     uint64_t start = recording->progress_time = pmu_now();
     while (recording->keeper && !is_over(recording, exit, pmu_now() - start) &&
-           !trace_keeper_is_full(recording->keeper))
+           !trace_keeper_is_full(recording->keeper) && !is_unwanted(recording))
         take_turn_while_running(recording);
 }
 
-static void wait_for_command(Recording *recording, struct command_exit *exit)
+static void wait_for_command(Recording *recording, struct recording_result *result)
 {
+    struct command_exit *exit = &result->exit;
     bool is_full = recording->keeper && trace_keeper_is_full(recording->keeper);
-    if (recording->keeper && recording->launch && !reap(recording, exit))
+    result->has_ended_command =
+        recording->options->ends_command && recording->launch && !reap(recording, exit);
+    if (result->has_ended_command)
+        kill(running_command(recording), SIGTERM);
+    else if (recording->keeper && recording->launch && !reap(recording, exit))
         note(recording, "%s; waiting for the command to end.",
              is_full ? "the trace has reached --max-size and is finished"
                      : "the recording is over");
@@ -395,9 +409,13 @@ bool recording_run(const struct recording_options *options,
         finish(&recording, result);
     collect_snapshot(&recording, true);
     hide_progress(&recording);
-    wait_for_command(&recording, &result->exit);
+    wait_for_command(&recording, result);
 
     result->exit.interrupted_from_terminal = recording.signals.interrupted_from_terminal;
+    if (options->feed && recording.write_error)
+        g_propagate_error(error, g_error_copy(recording.write_error));
+    if (options->feed)
+        return !recording.write_error;
     if (!trace_file_finish(recording.file, error))
         return false;
     result->path = g_strdup(trace_file_path(recording.file));

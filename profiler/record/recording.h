@@ -8,7 +8,9 @@ struct recording_options {
     struct target_options target;
     const PmuPlan *plan;
     const char *path;
+    PartFeed *feed; /* if not NULL, the trace goes there and not to `path` */
     bool compress;
+    bool ends_command;   /* with SIGTERM, should the recording be over first */
     uint64_t delay_ns;   /* before anything is recorded */
     uint64_t keep_ns;    /* only this last stretch is written; 0: all */
     uint64_t most_bytes; /* of the file, or of what is kept; 0: no limit */
@@ -25,9 +27,10 @@ struct recording_observer {
 struct recording_result {
     struct command_exit exit;
     struct recording_progress totals;
-    uint64_t window_ns; /* the last stretch, if only that was written; else 0 */
-    bool has_moved;     /* it could not stay under the name that was asked for */
-    char *path;         /* where the trace is; the caller frees it */
+    uint64_t window_ns;     /* the last stretch, if only that was written; else 0 */
+    bool has_ended_command; /* as `ends_command` asked */
+    bool has_moved;         /* it could not stay under the name that was asked for */
+    char *path;             /* where the trace is; the caller frees it */
 };
 
 /*

@@ -5,13 +5,12 @@
 #include <unistd.h>
 
 #include "profiler/record/record_error.h"
+#include "profiler/record/windows/window_files.h"
 
 static char *next_path(struct snapshot *snapshot, const char *path)
 {
-    int stem = (int)strlen(path) - (g_str_has_suffix(path, ".etl") ? 4 : 0);
     for (;;) {
-        g_autofree char *numbered =
-            g_strdup_printf("%.*s.%u%s", stem, path, ++snapshot->number, path + stem);
+        g_autofree char *numbered = window_files_path(path, ++snapshot->number);
         if (!g_file_test(numbered, G_FILE_TEST_EXISTS))
             return g_steal_pointer(&numbered);
     }

@@ -13,7 +13,7 @@ struct trace_keeper {
     Namer *namer;
     uint64_t flush_time;
     uint64_t flight_wanted; /* when, or 0 */
-    bool is_stopped, is_full, flight_is_ready;
+    bool is_stopped, is_full, flight_is_ready, hurries_names;
 };
 
 static uint64_t read_clock(const TraceKeeper *keeper)
@@ -29,8 +29,9 @@ static uint64_t read_cpu_time(const TraceKeeper *keeper)
 
 TraceKeeper *trace_keeper_new(const struct trace_keeper_options *options, int fd, GError **error)
 {
-    EtlWriter *writer = trace_start(&options->events.preamble, &options->events.source->facts,
-                                    options->compress || options->flight, fd, error);
+    EtlWriter *writer =
+        trace_start(&options->events.preamble, &options->events.source->facts,
+                    options->compress || options->flight || options->feed, fd, error);
     if (!writer)
         return NULL;
 
@@ -56,6 +57,28 @@ static void turn_flight(TraceKeeper *keeper, uint64_t now, uint64_t cpu_time, bo
     event_pump_write_totals(keeper->pump, now, cpu_time, for_a_snapshot);
     event_pump_write_counters(keeper->pump, now);
     flight_turn(keeper->options.flight, keeper->writer, keeper->flight_wanted);
+}
+
+/* The CPU time is read before the drain, so that the part has all its samples. */
+static void mind_feed(TraceKeeper *keeper)
+{
+    PartFeed *feed = keeper->options.feed;
+    uint64_t now = read_clock(keeper);
+    bool wanted_names = keeper->hurries_names;
+    keeper->hurries_names = part_feed_wants_names(feed, now);
+    if (keeper->hurries_names && !wanted_names)
+        namer_review_generated(keeper->namer, false);
+    namer_hurry(keeper->namer, keeper->hurries_names);
+    if (keeper->hurries_names)
+        namer_pump(keeper->namer, now);
+    if (!part_feed_is_due(feed, now, namer_is_idle(keeper->namer)))
+        return;
+    bool is_named = keeper->hurries_names && namer_is_idle(keeper->namer);
+    uint64_t cpu_time = read_cpu_time(keeper);
+    now = event_pump_drain(keeper->pump);
+    event_pump_write_totals(keeper->pump, now, cpu_time, part_feed_ends_stretch(feed, now));
+    event_pump_write_counters(keeper->pump, now);
+    part_feed_turn(feed, keeper->writer, now, is_named, false);
 }
 
 static void mind_size(TraceKeeper *keeper)
@@ -90,7 +113,7 @@ static uint64_t follow_target(TraceKeeper *keeper, bool flush_due)
 bool trace_keeper_work(TraceKeeper *keeper, GError **error)
 {
     uint64_t now = read_clock(keeper);
-    bool flush_due = now - keeper->flush_time >= FLUSH_INTERVAL;
+    bool flush_due = now - keeper->flush_time >= FLUSH_INTERVAL && !keeper->options.feed;
     if (!keeper->is_stopped)
         now = follow_target(keeper, flush_due);
     namer_hold_back(keeper->namer, keeper->options.load && !keeper->options.load->has_spare_cpu);
@@ -103,6 +126,8 @@ bool trace_keeper_work(TraceKeeper *keeper, GError **error)
         keeper->flight_is_ready = true;
     }
 
+    if (keeper->options.feed && !keeper->is_stopped)
+        mind_feed(keeper);
     if (!flush_due)
         return true;
     keeper->flush_time = now;
@@ -143,7 +168,10 @@ bool trace_keeper_write_flight(TraceKeeper *keeper, int fd, GError **error)
 
 int trace_keeper_patience_ms(const TraceKeeper *keeper)
 {
-    return event_pump_patience_ms(keeper->pump);
+    int patience = event_pump_patience_ms(keeper->pump);
+    return keeper->options.feed && !keeper->is_stopped
+               ? MIN(patience, part_feed_patience_ms(keeper->options.feed, read_clock(keeper)))
+               : patience;
 }
 
 void trace_keeper_stop(TraceKeeper *keeper, const struct command_exit *exit, bool is_cut_short)
@@ -166,6 +194,10 @@ bool trace_keeper_skip_downloads(TraceKeeper *keeper)
 bool trace_keeper_finish(TraceKeeper *keeper, GError **error)
 {
     namer_give_up(keeper->namer, "the recording was interrupted before it had been named");
+    if (keeper->options.feed) {
+        part_feed_turn(keeper->options.feed, keeper->writer, read_clock(keeper), true, true);
+        return true;
+    }
     if (!keeper->options.flight)
         return meta_write_finished(keeper->writer, error);
     flight_turn(keeper->options.flight, keeper->writer, false);

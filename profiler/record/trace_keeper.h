@@ -1,10 +1,12 @@
 /*
  * Decides when the records of a recording reach its file: it flushes once a second, ends the trace
- * at --max-size, and turns the parts of --keep. It runs the event pump in between.
+ * at --max-size, and turns the parts of --keep, --every and `top`. It runs the event pump in
+ * between.
  */
 #pragma once
 
 #include "profiler/record/event_pump.h"
+#include "profiler/record/windows/part_feed.h"
 #include "profiler/system/load.h"
 #include "profiler/trace/etl_writer.h"
 #include "profiler/trace/flight.h"
@@ -14,6 +16,7 @@ struct trace_keeper_options {
     const struct load *load; /* NULL unless the target is running beside us */
     bool compress;
     Flight *flight;      /* NULL unless the trace goes there */
+    PartFeed *feed;      /* likewise */
     uint64_t most_bytes; /* of a file; 0: no limit */
 };
 
@@ -38,7 +41,7 @@ bool trace_keeper_flight_is_ready(TraceKeeper *keeper);
 /* As for flight_write(). */
 struct etl_writer_options trace_keeper_flight_options(const TraceKeeper *keeper);
 
-/* Writes the flight's whole trace to `fd`, which uses it up. */
+/* Writes the flight's whole trace to `fd`. */
 bool trace_keeper_write_flight(TraceKeeper *keeper, int fd, GError **error);
 
 /* How long trace_keeper_work() may be put off. */

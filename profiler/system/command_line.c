@@ -13,8 +13,27 @@ enum {
     MOST_EMPTY_ARGUMENTS = 3 /* at the end of a real command line */
 };
 
-static void append_word(GString *line, const char *word)
+static GPtrArray *secrets;
+
+void command_line_hide(const char *secret)
 {
+    secrets = secrets ? secrets : g_ptr_array_new();
+    if (*secret)
+        g_ptr_array_add(secrets, g_strdup(secret));
+}
+
+char *command_line_mask(const char *text)
+{
+    GString *masked = g_string_new(text);
+    for (guint i = 0; secrets && i < secrets->len; i++)
+        g_string_replace(masked, secrets->pdata[i], "[hidden]", 0);
+    return g_string_free(masked, false);
+}
+
+static void append_word(GString *line, const char *given)
+{
+    g_autofree char *masked = secrets ? command_line_mask(given) : NULL;
+    const char *word = masked ? masked : given;
     bool plain = *word;
     for (const char *c = word; *c; c++)
         plain &= g_ascii_isalnum(*c) || *c & 0x80 || strchr("_-+=.,:/@%", *c);

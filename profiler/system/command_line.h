@@ -3,6 +3,13 @@
 
 #include <stdint.h>
 
+/* Our own command line and those of our parents can get into a trace. That text is left out of all.
+ */
+void command_line_hide(const char *secret);
+
+/* The same for any other text. */
+char *command_line_mask(const char *text);
+
 char *command_line_join(char *const *argv);
 
 /* NULL if the process is gone, or is between two programs. */

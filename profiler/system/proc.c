@@ -158,6 +158,17 @@ uint32_t proc_living_thread(uint32_t pid)
     return pid;
 }
 
+char *proc_read_cgroup(uint32_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/cgroup", pid);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return NULL;
+    const char *unified = g_str_has_prefix(text, "0::") ? text : strstr(text, "\n0::");
+    const char *start = strchr(unified ? unified : text, '/');
+    return start ? g_strndup(start, strcspn(start, "\n")) : NULL;
+}
+
 char *proc_read_executable(uint32_t pid)
 {
     g_autofree char *path = path_of(proc_living_thread(pid), "exe");

@@ -51,6 +51,9 @@ uint32_t proc_living_thread(uint32_t pid);
 
 char *proc_read_executable(uint32_t pid);
 
+/* Its path in the unified hierarchy, or else in the first. NULL if it is gone. */
+char *proc_read_cgroup(uint32_t pid);
+
 /* While this is open, the mounts under its root outlast the process. -1 if it cannot be opened. */
 int proc_open_mount_namespace(uint32_t pid);
 

@@ -66,6 +66,11 @@ char *world_read_executable(const struct world *world, uint32_t pid)
     return world->is_live ? proc_read_executable(pid) : NULL;
 }
 
+char *world_read_cgroup(const struct world *world, uint32_t pid)
+{
+    return world->is_live ? proc_read_cgroup(pid) : NULL;
+}
+
 void world_visit_mappings(const struct world *world, uint32_t pid, proc_mapping_visitor *visit,
                           void *context)
 {

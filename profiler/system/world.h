@@ -38,6 +38,7 @@ GArray *world_list_processes(const struct world *world, int cgroup_fd);
 uint32_t world_living_thread(const struct world *world, uint32_t pid);
 char *world_read_command_line(const struct world *world, uint32_t tid);
 char *world_read_executable(const struct world *world, uint32_t pid);
+char *world_read_cgroup(const struct world *world, uint32_t pid);
 void world_visit_mappings(const struct world *world, uint32_t pid, proc_mapping_visitor *visit,
                           void *context);
 bool world_has_unmapped(const struct world *world, uint32_t pid, uint64_t start, uint64_t end);

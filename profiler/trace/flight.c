@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/time_units.h"
-#include "profiler/trace/etl_reader.h"
 #include "profiler/trace/ledger.h"
 #include "profiler/trace/meta.h"
 
@@ -22,6 +21,7 @@ struct part {
 struct flight {
     uint64_t keep, most_bytes;
     Ledger *ledger;
+    Baseline *base; /* of the trace that is being written */
     GQueue parts;
     uint64_t part_count; /* with those that were dropped */
     int fd;              /* of the part being written */
@@ -38,7 +38,7 @@ static int new_file(void)
 Flight *flight_new(uint64_t keep_ns, uint64_t most_bytes)
 {
     Flight *flight = g_new(Flight, 1);
-    *flight = (Flight){keep_ns, most_bytes, ledger_new(), .fd = new_file()};
+    *flight = (Flight){keep_ns, most_bytes, ledger_new(), baseline_new(), .fd = new_file()};
     return flight;
 }
 
@@ -47,6 +47,7 @@ void flight_free(Flight *flight)
     g_queue_clear_full(&flight->parts, g_free);
     close(flight->fd);
     ledger_free(flight->ledger);
+    baseline_free(flight->base);
     g_free(flight);
 }
 
@@ -94,33 +95,23 @@ int flight_open_part(const Flight *flight, uint64_t number)
     return item ? open_part(item->data) : -1;
 }
 
-/* Closes `fd`. */
-static EtlReader *read_part(int fd, GError **error)
-{
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    EtlReader *reader = etl_reader_open(path, error);
-    close(fd);
-    return reader;
-}
-
 static void drop_oldest(Flight *flight)
 {
     struct part *part = g_queue_pop_head(&flight->parts);
-    g_autoptr(EtlReader) reader = read_part(open_part(part), NULL);
-    for (const struct etl_record *record; reader && (record = etl_reader_next(reader));)
-        ledger_take(flight->ledger, record);
+    g_autoptr(Recopy) from = recopy_open_fd(open_part(part), NULL);
+    while (from && recopy_next(from))
+        ledger_take(flight->ledger, from);
     flight->cut_ticks = part->end_ticks;
     flight->bytes -= part->bytes;
     g_free(part);
 }
 
-void flight_turn(Flight *flight, EtlWriter *writer, bool holding)
+void flight_add_part(Flight *flight, int fd, uint64_t end_ticks, bool holding)
 {
-    etl_writer_flush_all(writer, NULL);
-    struct part *part = g_malloc(sizeof(*part) + etl_writer_size(writer));
-    part->bytes = (uint64_t)MAX(pread(flight->fd, part->contents, etl_writer_size(writer), 0), 0);
-    part->end_ticks = flight->turn_ticks = etl_writer_ticks(writer);
-    close(flight->fd);
+    size_t size = (size_t)MAX(lseek(fd, 0, SEEK_END), 0);
+    struct part *part = g_malloc(sizeof(*part) + size);
+    part->bytes = (uint64_t)MAX(pread(fd, part->contents, size, 0), 0);
+    part->end_ticks = flight->turn_ticks = end_ticks;
     g_queue_push_tail(&flight->parts, part);
     flight->part_count++;
     flight->bytes += part->bytes;
@@ -129,21 +120,26 @@ void flight_turn(Flight *flight, EtlWriter *writer, bool holding)
             (!holding && part->end_ticks - ((struct part *)flight->parts.head->data)->end_ticks >=
                              flight->keep)))
         drop_oldest(flight);
+}
+
+void flight_turn(Flight *flight, EtlWriter *writer, bool holding)
+{
+    etl_writer_flush_all(writer, NULL);
+    flight_add_part(flight, flight->fd, etl_writer_ticks(writer), holding);
+    close(flight->fd);
     flight->fd = new_file();
     etl_writer_move_to(writer, flight->fd);
 }
 
 bool flight_append(Flight *flight, int part_fd, EtlWriter *writer, GError **error)
 {
-    g_autoptr(EtlReader) reader = read_part(part_fd, error);
-    if (!reader)
+    g_autoptr(Recopy) from = recopy_open_fd(part_fd, error);
+    if (!from)
         return false;
-    if (etl_reader_header(reader)->events_lost)
-        etl_writer_count_lost(writer, 0, etl_reader_header(reader)->events_lost);
-    for (const struct etl_record *record; (record = etl_reader_next(reader));)
-        if (record->kind != ETL_RECORD_KERNEL ||
-            (record->hook != ETL_HOOK_LOG_HEADER && record->hook != ETL_HOOK_GROUP_MASKS))
-            ledger_continue(flight->ledger, record, writer);
+    recopy_losses(from, writer);
+    while (recopy_next(from))
+        if (!flight->cut_ticks || !meta_is_of_whole_run(from->meta))
+            baseline_pass_on(flight->base, BASELINE_TAKE_OFF, from->record, from->meta, writer);
     return true;
 }
 
@@ -158,6 +154,8 @@ EtlWriter *flight_write(Flight *flight, int fd, struct etl_writer_options option
     g_autoptr(EtlWriter) writer = etl_writer_new(fd, &options, error);
     if (!writer)
         return NULL;
+    baseline_free(flight->base);
+    flight->base = baseline_copy(ledger_totals(flight->ledger));
     ledger_write(flight->ledger, writer);
     if (flight->cut_ticks)
         meta_write(writer, 0, &(struct meta){META_WINDOW, .window = {flight->keep, skipped}});

@@ -25,6 +25,9 @@ bool flight_is_due(const Flight *flight, const EtlWriter *writer, uint64_t now);
 /* Moves the writer to a new file. While `holding`, nothing is dropped for its age. */
 void flight_turn(Flight *flight, EtlWriter *writer, bool holding);
 
+/* The same for a part that was written elsewhere. `fd` stays the caller's. */
+void flight_add_part(Flight *flight, int fd, uint64_t end_ticks, bool holding);
+
 /* Of the finished files. */
 uint64_t flight_bytes(const Flight *flight);
 
@@ -37,10 +40,7 @@ uint64_t flight_part_count(const Flight *flight);
 /* A new descriptor that holds the part, or -1 if that has been dropped. */
 int flight_open_part(const Flight *flight, uint64_t number);
 
-/*
- * Writes the parts as one unfinished trace, which uses the flight up unless nothing has been
- * dropped yet. `options` are the first writer's.
- */
+/* Writes the parts as one unfinished trace. `options` are the first writer's. */
 EtlWriter *flight_write(Flight *flight, int fd, struct etl_writer_options options, GError **error);
 
 /* Adds a later part to that trace, and closes `part_fd`. */

@@ -28,14 +28,7 @@ struct entry {
 struct ledger {
     GHashTable *owners; /* of each, its entries by slot */
     uint64_t sequence;
-    struct meta_cpu_time cpu_time;
-    uint64_t counted_time;
-    GArray *counts, *running; /* uint64_t, by counter */
-    GHashTable *thread_times;
-
-    /* Of the record at hand. */
-    GStringChunk *text;
-    GPtrArray *arrays;
+    Baseline *totals;
 };
 
 static void entry_free(void *data)
@@ -49,22 +42,14 @@ Ledger *ledger_new(void)
     Ledger *ledger = g_new(Ledger, 1);
     *ledger = (Ledger){
         .owners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
-        .counts = g_array_new(false, true, sizeof(uint64_t)),
-        .running = g_array_new(false, true, sizeof(uint64_t)),
-        .thread_times = g_hash_table_new(NULL, NULL),
-        .text = g_string_chunk_new(1024),
-        .arrays = g_ptr_array_new_with_free_func(g_free)};
+        .totals = baseline_new()};
     return ledger;
 }
 
 void ledger_free(Ledger *ledger)
 {
     g_hash_table_unref(ledger->owners);
-    g_array_unref(ledger->counts);
-    g_array_unref(ledger->running);
-    g_hash_table_unref(ledger->thread_times);
-    g_string_chunk_free(ledger->text);
-    g_ptr_array_unref(ledger->arrays);
+    baseline_free(ledger->totals);
     g_free(ledger);
 }
 
@@ -102,7 +87,7 @@ static uint64_t slot_of_range(uint64_t start, uint64_t size, unsigned tag)
     return ((start + (size << 24)) << 1 >> 1) | tag;
 }
 
-static void take_kernel(Ledger *ledger, const struct etl_record *record)
+static void take_kernel(Ledger *ledger, const struct etl_record *record, GStringChunk *text)
 {
     struct etl_image image;
     switch ((enum etl_hook)record->hook) {
@@ -121,11 +106,10 @@ static void take_kernel(Ledger *ledger, const struct etl_record *record)
         break;
     case ETL_HOOK_THREAD_END:
         drop(ledger, OWNER_THREAD, record->tid);
-        g_hash_table_remove(ledger->thread_times, GUINT_TO_POINTER(record->tid));
         break;
     case ETL_HOOK_IMAGE_LOAD:
     case ETL_HOOK_IMAGE_DC_START:
-        if (etl_parse_image(record, ledger->text, &image))
+        if (etl_parse_image(record, text, &image))
             keep(ledger, OWNER_MEMORY, image.pid, slot_of_range(image.base, 0, 1), record);
         break;
     case ETL_HOOK_CPU_CONFIG:
@@ -160,26 +144,6 @@ static void take_kernel(Ledger *ledger, const struct etl_record *record)
     }
 }
 
-static void take_totals(Ledger *ledger, const struct meta *meta)
-{
-    if (meta->kind == META_CPU_TIME) {
-        ledger->cpu_time = meta->cpu_time;
-    } else if (meta->kind == META_COUNTS) {
-        const struct meta_counts *counts = &meta->counts;
-        ledger->counted_time = counts->cpu_time;
-        g_array_append_vals(g_array_set_size(ledger->counts, 0), counts->values.items,
-                            (guint)counts->values.count);
-        g_array_append_vals(g_array_set_size(ledger->running, 0), counts->running.items,
-                            (guint)counts->running.count);
-    } else if (meta->kind == META_THREAD_TIMES) {
-        const uint32_t *tids = meta->thread_times.tids.items;
-        const uint64_t *times = meta->thread_times.times.items;
-        for (size_t i = 0; i < meta->thread_times.tids.count; i++)
-            g_hash_table_insert(ledger->thread_times, GUINT_TO_POINTER(tids[i]),
-                                GSIZE_TO_POINTER(times[i]));
-    }
-}
-
 static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_record *record)
 {
     uint32_t module = 0;
@@ -205,6 +169,9 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
         return;
     case META_PROGRAM:
         keep(ledger, OWNER_MEMORY, meta->program.pid, 0, record);
+        return;
+    case META_CGROUP:
+        keep(ledger, OWNER_PROCESS, meta->cgroup.pid, 1, record);
         return;
     case META_EXEC:
         drop(ledger, OWNER_MEMORY, meta->program.pid);
@@ -242,9 +209,7 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
         break;
     case META_CPU_TIME:
     case META_COUNTS:
-    case META_THREAD_TIMES:
-        take_totals(ledger, meta);
-        return;
+    case META_THREAD_TIMES: /* these are in `totals` */
     /* These tell of a moment or of the time since the last, and go with it. */
     case META_COST:
     case META_LOSS:
@@ -258,6 +223,8 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     case META_MARK:
     case META_MARKS_FULL:
     case META_WINDOW:
+    case META_SERIES:
+    case META_GAP:
     case META_SIZE_LIMIT:
     case META_WHOLE_RUN:
     case META_HIDDEN:
@@ -274,22 +241,18 @@ static void take_meta(Ledger *ledger, const struct meta *meta, const struct etl_
     keep(ledger, OWNER_MODULE, module, slot, record);
 }
 
-static bool parse_meta(Ledger *ledger, const struct etl_record *record, struct meta *meta)
+void ledger_take(Ledger *ledger, const Recopy *from)
 {
-    if (record->kind != ETL_RECORD_EVENT)
-        return false;
-    g_string_chunk_clear(ledger->text);
-    g_ptr_array_set_size(ledger->arrays, 0);
-    return meta_parse(record, ledger->text, ledger->arrays, meta);
+    baseline_take(ledger->totals, from->record, from->meta);
+    if (from->record->kind == ETL_RECORD_KERNEL)
+        take_kernel(ledger, from->record, from->text);
+    else if (from->meta)
+        take_meta(ledger, from->meta, from->record);
 }
 
-void ledger_take(Ledger *ledger, const struct etl_record *record)
+const Baseline *ledger_totals(const Ledger *ledger)
 {
-    struct meta meta;
-    if (record->kind == ETL_RECORD_KERNEL)
-        take_kernel(ledger, record);
-    else if (parse_meta(ledger, record, &meta))
-        take_meta(ledger, &meta, record);
+    return ledger->totals;
 }
 
 static GPtrArray *list_entries(const Ledger *ledger)
@@ -319,69 +282,60 @@ static int oldest_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* What started in the past is only described. */
-static void turn_into_rundown(GByteArray *record)
+/* The hooks under which one thing is told. */
+enum telling {
+    AS_RUNDOWN,
+    AS_START,
+    AS_END,
+    TELLINGS,
+};
+
+/* False unless the record tells of a task or an image. */
+static bool retell(GByteArray *record, enum telling telling)
 {
-    static const uint16_t hooks[][2] = {{ETL_HOOK_PROCESS_START, ETL_HOOK_PROCESS_DC_START},
-                                        {ETL_HOOK_THREAD_START, ETL_HOOK_THREAD_DC_START},
-                                        {ETL_HOOK_IMAGE_LOAD, ETL_HOOK_IMAGE_DC_START}};
-    for (size_t i = 0; record->data[2] == ETL_SYSTEM_64 && i < G_N_ELEMENTS(hooks); i++)
-        if (memcmp(record->data + HOOK_POSITION, &hooks[i][0], sizeof(uint16_t)) == 0)
-            memcpy(record->data + HOOK_POSITION, &hooks[i][1], sizeof(uint16_t));
+    static const uint16_t hooks[][TELLINGS] = {
+        {ETL_HOOK_PROCESS_DC_START, ETL_HOOK_PROCESS_START, ETL_HOOK_PROCESS_END},
+        {ETL_HOOK_THREAD_DC_START, ETL_HOOK_THREAD_START, ETL_HOOK_THREAD_END},
+        {ETL_HOOK_IMAGE_DC_START, ETL_HOOK_IMAGE_LOAD, ETL_HOOK_IMAGE_UNLOAD}};
+    uint16_t hook;
+    memcpy(&hook, record->data + HOOK_POSITION, sizeof(hook));
+    for (size_t i = 0; record->data[2] == ETL_SYSTEM_64 && i < G_N_ELEMENTS(hooks); i++) {
+        if (hook == hooks[i][AS_RUNDOWN] || hook == hooks[i][AS_START]) {
+            memcpy(record->data + HOOK_POSITION, &hooks[i][telling], sizeof(hook));
+            return true;
+        }
+    }
+    return false;
 }
 
-void ledger_write(const Ledger *ledger, EtlWriter *writer)
+/* What has started last ends first. */
+static void write_as(const Ledger *ledger, enum telling telling, EtlWriter *writer)
 {
     g_autoptr(GPtrArray) entries = list_entries(ledger);
     g_ptr_array_sort(entries, oldest_first);
     for (guint i = 0; i < entries->len; i++) {
-        const GByteArray *bytes = ((struct entry *)entries->pdata[i])->bytes;
-        turn_into_rundown(g_byte_array_append(g_byte_array_set_size(etl_writer_scratch(writer), 0),
-                                              bytes->data, bytes->len));
-        etl_writer_commit(writer, 0);
-        etl_writer_count_change(writer);
+        const struct entry *entry = entries->pdata[telling == AS_END ? entries->len - 1 - i : i];
+        GByteArray *record =
+            g_byte_array_append(g_byte_array_set_size(etl_writer_scratch(writer), 0),
+                                entry->bytes->data, entry->bytes->len);
+        if (retell(record, telling) || telling != AS_END) {
+            etl_writer_commit(writer, 0);
+            etl_writer_count_change(writer);
+        }
     }
 }
 
-static void subtract(const struct meta_array *totals, const GArray *before)
+void ledger_write(const Ledger *ledger, EtlWriter *writer)
 {
-    for (size_t i = 0; i < MIN(totals->count, before->len); i++)
-        ((uint64_t *)totals->items)[i] -= g_array_index(before, uint64_t, i);
+    write_as(ledger, AS_RUNDOWN, writer);
 }
 
-/* False if the record has no totals. */
-static bool rebase(const Ledger *ledger, struct meta *meta)
+void ledger_write_starts(const Ledger *ledger, EtlWriter *writer)
 {
-    if (meta->kind == META_CPU_TIME) {
-        meta->cpu_time.total -= MIN(ledger->cpu_time.total, meta->cpu_time.total);
-        meta->cpu_time.frame_pointer_stacks -= ledger->cpu_time.frame_pointer_stacks;
-    } else if (meta->kind == META_COUNTS) {
-        meta->counts.cpu_time -= MIN(ledger->counted_time, meta->counts.cpu_time);
-        subtract(&meta->counts.values, ledger->counts);
-        subtract(&meta->counts.running, ledger->running);
-    } else if (meta->kind == META_THREAD_TIMES) {
-        const uint32_t *tids = meta->thread_times.tids.items;
-        for (size_t i = 0; i < meta->thread_times.tids.count; i++)
-            ((uint64_t *)meta->thread_times.times.items)[i] -= GPOINTER_TO_SIZE(
-                g_hash_table_lookup(ledger->thread_times, GUINT_TO_POINTER(tids[i])));
-    } else {
-        return false;
-    }
-    return true;
+    write_as(ledger, AS_START, writer);
 }
 
-void ledger_continue(Ledger *ledger, const struct etl_record *record, EtlWriter *writer)
+void ledger_write_ends(const Ledger *ledger, EtlWriter *writer)
 {
-    struct meta meta;
-    bool is_meta = parse_meta(ledger, record, &meta);
-    bool is_cut = ledger->sequence > 0;
-    if (record->kind == ETL_RECORD_KERNEL && record->hook == ETL_HOOK_THREAD_END)
-        g_hash_table_remove(ledger->thread_times, GUINT_TO_POINTER(record->tid));
-    /* Those are known only for the whole recording. */
-    if (is_meta && is_cut && (meta.kind == META_USAGE || meta.kind == META_WHOLE_RUN))
-        return;
-    if (is_meta && ((is_cut && rebase(ledger, &meta)) || meta_changes_addresses(&meta)))
-        meta_write(writer, record->ticks, &meta);
-    else
-        etl_writer_copy(writer, record);
+    write_as(ledger, AS_END, writer);
 }

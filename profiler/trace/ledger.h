@@ -7,23 +7,25 @@
  */
 #pragma once
 
-#include "profiler/trace/etl_writer.h"
+#include "profiler/trace/baseline.h"
+#include "profiler/trace/recopy.h"
 
 typedef struct ledger Ledger;
 
 Ledger *ledger_new(void);
 void ledger_free(Ledger *ledger);
 
-/* Takes the records that are thrown away, in order. */
-void ledger_take(Ledger *ledger, const struct etl_record *record);
+/* Takes the record at hand. It must be given all that are thrown away, in order. */
+void ledger_take(Ledger *ledger, const Recopy *from);
 
 size_t ledger_count(const Ledger *ledger);
+const Baseline *ledger_totals(const Ledger *ledger);
 
 /* Writes them as a rundown, a tick apart. */
 void ledger_write(const Ledger *ledger, EtlWriter *writer);
 
-/*
- * Copies a later record, with its totals counted from the ledger's moment. This forgets the totals
- * of threads that end, so a ledger serves for one trace only.
- */
-void ledger_continue(Ledger *ledger, const struct etl_record *record, EtlWriter *writer);
+/* The same as if every task started now. */
+void ledger_write_starts(const Ledger *ledger, EtlWriter *writer);
+
+/* Writes an end for every task. */
+void ledger_write_ends(const Ledger *ledger, EtlWriter *writer);

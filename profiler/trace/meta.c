@@ -86,7 +86,9 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("Recorder", origin.recorder),
         FIELD("Skipped", origin.skipped),
         FIELD("CopyBytes", origin.copy_bytes),
-        FIELD("WasCut", origin.was_cut)}},
+        FIELD("WasCut", origin.was_cut),
+        FIELD("LeftOutChildren", origin.left_out_children),
+        FIELD("KeptOnlyEnd", origin.kept_only_end)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),
@@ -261,6 +263,15 @@ static const struct schema schemas[META_KIND_COUNT] = {
     [META_WINDOW] = {"Window", {
         FIELD("Keep", window.keep),
         FIELD("Skipped", window.skipped)}},
+    [META_SERIES] = {"Series", {
+        FIELD("Recording", series.recording),
+        FIELD("Number", series.number),
+        FIELD("Every", series.every)}},
+    [META_GAP] = {"Gap", {
+        FIELD("Time", gap.time)}},
+    [META_CGROUP] = {"Cgroup", {
+        FIELD("Pid", cgroup.pid),
+        FIELD("Path", cgroup.path)}},
     [META_SIZE_LIMIT] = {"SizeLimit", {
         FIELD("Bytes", size_limit.bytes)}},
     [META_WHOLE_RUN] = {"WholeRun", {

@@ -86,10 +86,12 @@ struct meta_abilities {
 
 /* The trace was converted from another profiler's file. */
 struct meta_origin {
-    const char *recorder; /* with its version, if that is known */
-    const char *skipped;  /* the parts of the file that were not read, in words */
-    uint32_t copy_bytes;  /* of the stack, for each sample; 0 without copies */
-    uint32_t was_cut;     /* the file was unfinished */
+    const char *recorder;       /* with its version, if that is known */
+    const char *skipped;        /* the parts of the file that were not read, in words */
+    uint32_t copy_bytes;        /* of the stack, for each sample; 0 without copies */
+    uint32_t was_cut;           /* the file was unfinished */
+    uint32_t left_out_children; /* the target started tasks that were not followed */
+    uint32_t kept_only_end;     /* newer records overwrote older ones */
 };
 
 /* One event of the plan. They are numbered in the order of these records. */
@@ -301,6 +303,23 @@ struct meta_window {
     uint64_t keep, skipped;
 };
 
+/* The trace is one window of `record --every`. */
+struct meta_series {
+    uint64_t recording; /* tells one run of the recorder from another: its start, since 1970 */
+    uint64_t number, every;
+};
+
+/* Windows were read together, and between two of them this time is missing. */
+struct meta_gap {
+    uint64_t time;
+};
+
+/* The path of a process's cgroup, which tells its container and its service. */
+struct meta_cgroup {
+    uint32_t pid;
+    const char *path;
+};
+
 /* In place of Usage after a delay: the command's resource usage and task clock from its start. */
 struct meta_whole_run {
     uint64_t usage, task_clock;
@@ -402,6 +421,9 @@ enum meta_kind {
     META_MARKS_FULL, /* their queue was, so some may be missing */
     META_RETIRED,    /* `module.id` is mapped nowhere, and will not be mentioned again */
     META_WINDOW,
+    META_SERIES,
+    META_GAP,
+    META_CGROUP,
     META_SIZE_LIMIT,
     META_WHOLE_RUN,
     META_HIDDEN,
@@ -410,7 +432,7 @@ enum meta_kind {
     META_LEFT_OUT,
     META_OUTLIVED,
     META_PACER,
-    META_CUT_SHORT, /* by --duration or a signal, while the target ran on */
+    META_CUT_SHORT, /* by --duration, a signal or the end of a window, while the target ran on */
     META_FINISHED,  /* the last record of a whole trace */
     META_KIND_COUNT,
 };
@@ -452,6 +474,9 @@ struct meta {
         struct meta_faults faults;
         struct meta_mark mark;
         struct meta_window window;
+        struct meta_series series;
+        struct meta_gap gap;
+        struct meta_cgroup cgroup;
         struct meta_whole_run whole_run;
         struct meta_size_limit size_limit;
         struct meta_hidden hidden;
@@ -491,4 +516,10 @@ bool meta_parse(const struct etl_record *record, GStringChunk *text, GPtrArray *
 static inline bool meta_changes_addresses(const struct meta *meta)
 {
     return meta->kind == META_MAPPING || meta->kind == META_EXEC;
+}
+
+/* It cannot be split, and so a stretch of the recording must do without it. `meta` may be NULL. */
+static inline bool meta_is_of_whole_run(const struct meta *meta)
+{
+    return meta && (meta->kind == META_USAGE || meta->kind == META_WHOLE_RUN);
 }

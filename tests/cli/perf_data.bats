@@ -92,7 +92,8 @@ same_samples_as_perf() {
     truecycle report - --json < <(cat trace.etl) | cmp - piped.json
     holds '.verdict == "good" and row("churn").self_share > 0.9' <piped.json
     truecycle dump perf.data --counts | grep -q Origin
-    truecycle view perf.data && [[ -s perf.data.html ]]
+    truecycle view perf.data
+    [[ -s perf.data.html ]]
     run -2 truecycle export trace.etl --format csv -o perf.data
     run -1 truecycle export trace.etl -o again.etl
     [[ $output == *'no perf.data file'* && ! -e again.etl ]]
@@ -112,6 +113,20 @@ same_samples_as_perf() {
     report_holds "$named" perf.data --symbol-path debug
     perf_record --no-buildid kept/program
     report_holds '(.rows[0].function | startswith("program+0x")) and (finding("symbols-missing").remedy | contains("--buildid-mmap"))' perf.data
+}
+
+@test "a program that was rebuilt while perf ran does not get the names of its successor" {
+    compile busy.c first -DBUSY=first_work && compile busy.c second -DBUSY=second_work
+    perf_record sh -c 'cp first program; ./program 0.1; rm program; cp second program; ./program 0.1'
+    report_holds 'row("first_work") == {} and (row("second_work").total_share | near(0.5; 0.2))' --limit 0 --no-inline perf.data
+}
+
+@test "the verdict tells of children that perf did not follow, and of time before its delay" {
+    compile busy.c busy
+    perf_record --per-thread sh -c './busy 0.05; true'
+    check_holds 'finding("children-left-out").severity == "degraded"' perf.data
+    perf_record --delay 200 --switch-events ./busy 0.4
+    check_holds 'finding("time-unexplained") != null' perf.data
 }
 
 @test "the kernel is named by its build id, wherever it lies now" {
@@ -159,7 +174,7 @@ open("other.data", "wb").write(data.replace(bytes.fromhex(sys.argv[1]), b"\x11" 
 }
 
 @test "perf stat record gives perf's counts" {
-    perf stat record -x, -e task-clock,page-faults -- ls >/dev/null 2>said
+    perf stat record -x, -e task-clock,page-faults,duration_time -- sleep 0.05 2>said
     report_holds "(.rows[] | select(.event | startswith(\"page-faults\"))).count == $(awk -F, '/page-faults/ { print $1 }' said)
         and (.metrics.cpu_time_s.value * 1000 | near($(awk -F, '/task-clock/ { print $1 }' said); 0.02))" perf.data
 }
@@ -185,7 +200,8 @@ open("other.data", "wb").write(data.replace(bytes.fromhex(sys.argv[1]), b"\x11" 
 @test "what a file does not hold is null" {
     made_up untimed
     report_holds '.samples == 40 and .rows[0].module == "app" and .metrics.elapsed_s.value == null' perf.data
-    rows_hold 'all(.cpu == null)' perf.data --columns cpu
+    rows_hold 'all(.cpu == null and .time == null and .process == "app")' perf.data --columns cpu,time,process
+    run -1 truecycle report perf.data --view usage
 }
 
 @test "records take effect in the order of their times, however far apart they are stored" {

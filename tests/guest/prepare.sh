@@ -15,7 +15,7 @@ amd64) triple=x86_64-linux-gnu ;;
 esac
 LIBRARIES=(libc6-dev libglib2.0-dev libelf-dev libdw-dev libunwind-dev libjansson-dev zlib1g-dev
     libiberty-dev libpfm4-dev liblzma-dev libdebuginfod-dev libxml2-dev libsqlite3-dev libzstd-dev
-    libcapstone-dev)
+    libcapstone-dev libncurses-dev libcurl4-openssl-dev)
 [[ $arch != arm64 ]] || LIBRARIES+=(python3-minimal)
 [[ $arch != amd64 ]] || LIBRARIES+=(linux-perf)
 APT=(-qq "-oAPT::Architecture=$arch" "-oAPT::Architectures=$arch" "-oDir::State::Lists=$PWD/apt/lists"

@@ -74,6 +74,8 @@ const char *const assessment_codes[] = {
     "core-types-apart",
     "idle-samples",
     "sources-differ",
+    "no-times",
+    "windows-missing",
     NULL,
 };
 

@@ -1,4 +1,6 @@
 /* Findings about work that lies outside the recording: before it, after it or beside it. */
+#include <inttypes.h>
+
 #include "profiler/analysis/findings/finding_rules.h"
 #include "profiler/analysis/model/counter_totals.h"
 
@@ -106,7 +108,7 @@ static struct meta_outlived find_survivors(const Profile *profile)
     struct meta_outlived found = profile->extent.outlived;
     /* A damaged buffer may have held a process's end. */
     if (found.processes || !profile->tells.task_ends || !profile->file.finished ||
-        profile->recording.attached || !command_has_ended(profile) ||
+        profile->recording.attached || !command_has_ended(profile) || profile->extent.missing ||
         profile->file.damage.damaged_buffers)
         return found;
     for (guint i = 1; i < profile->tasks.processes->len; i++)
@@ -143,7 +145,20 @@ static bool is_cut_short(const Profile *profile)
 
 static void assess_limits(const Profile *profile, Assessment *assessment)
 {
-    if (is_cut_short(profile))
+    if (profile->extent.missing)
+        assessment_add(
+            assessment, "windows-missing",
+            share_of(profile->extent.missing, profile->extent.duration),
+            "That time counts as elapsed, and is in no other figure. A process that lived through "
+            "it has a row on each side.",
+            "%s between these windows was not recorded, or is in windows that were not named.",
+            readable_time(profile->extent.missing).text);
+    if (profile->extent.series.number && (profile->extent.window.skipped || is_cut_short(profile)))
+        assessment_add(assessment, "window", NO_SHARE,
+                       "Times and totals count from the start of this part.",
+                       "This is %s of a longer recording, from window %" PRIu64 " on.",
+                       readable_time(profile->extent.duration).text, profile->extent.series.number);
+    else if (is_cut_short(profile))
         assessment_add(
             assessment, "cut-short", NO_SHARE,
             "Totals are those of this stretch, and not of the whole job.",

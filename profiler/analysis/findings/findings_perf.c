@@ -2,7 +2,7 @@
 #include "profiler/analysis/findings/finding_rules.h"
 #include "profiler/analysis/model/counter_totals.h"
 
-#define MOST_SKIPPED_CALLERS 0.25
+#define MUCH 0.25
 
 enum {
     EVENTS_LISTED = 5,
@@ -28,6 +28,20 @@ static void assess_file(const Profile *profile, Assessment *assessment)
                        "The perf.data file is unfinished: perf was killed or still runs, or the "
                        "file was cut short.")
             ->severity = VERDICT_DEGRADED;
+    if (profile->origin.left_out_children)
+        assessment_add(assessment, "children-left-out", NO_SHARE,
+                       "perf follows none with --per-thread, with -i, or for a group with :S. "
+                       "Record without those.",
+                       "The target started threads or processes that perf did not follow. Their "
+                       "work is in no figure.")
+            ->severity = VERDICT_DEGRADED;
+    if (profile->origin.kept_only_end)
+        assessment_add(assessment, "window", NO_SHARE,
+                       "Totals are those of this stretch, and not of the whole job.",
+                       "perf ran with --overwrite, so each CPU has only its last samples.");
+    if (profile->tells.no_times && !profile->recording.counting_only)
+        assessment_add(assessment, "no-times", NO_SHARE, "Record with `perf record -T`.",
+                       "The samples have no times, so a timeline shows only their order.");
     if (*profile->origin.skipped)
         assessment_add(assessment, "parts-skipped", NO_SHARE, "`perf script` reads those.",
                        "These parts of the perf.data file were not read: %s.",
@@ -143,6 +157,21 @@ static void assess_idle_cpus(const Profile *profile, Assessment *assessment)
             ->severity = degraded_above(share, 0.5);
 }
 
+/* Only switches can show time without samples. */
+static void assess_unsampled(const Profile *profile, Assessment *assessment)
+{
+    const struct account *account = &profile->account;
+    double share =
+        share_of(account->total - account->sampled - account->gaps[GAP_LOST], account->total);
+    if (account->sampled && share > TOLERATED_SHARE)
+        assessment_add(
+            assessment, "time-unexplained", share,
+            "perf may have been given --delay, or the threads were too short for its rate.",
+            "%s of the time that the switches show on a CPU has no samples.",
+            readable_share(share).text)
+            ->severity = degraded_above(share, MUCH);
+}
+
 static void assess_first_callers(const Profile *profile, Assessment *assessment)
 {
     double share = MIN(share_of(profile->sampling.frame_pointer_stacks, all_samples(profile)), 1);
@@ -152,7 +181,7 @@ static void assess_first_callers(const Profile *profile, Assessment *assessment)
                        "%s of stacks lack the caller of the sampled function, which had no frame "
                        "at that moment.",
                        readable_share(share).text)
-            ->severity = degraded_above(share, MOST_SKIPPED_CALLERS);
+            ->severity = degraded_above(share, MUCH);
 }
 
 void findings_of_perf(const Profile *profile, Assessment *assessment)
@@ -172,6 +201,7 @@ void findings_of_perf(const Profile *profile, Assessment *assessment)
     assess_turns(profile, assessment);
     assess_core_types(profile, assessment);
     assess_idle_cpus(profile, assessment);
+    assess_unsampled(profile, assessment);
     assess_first_callers(profile, assessment);
 }
 
@@ -182,9 +212,8 @@ void findings_advise_perf(Assessment *assessment)
         {"script-unnamed", "perf does not read a script's frames. `truecycle record` does, for "
                            "Python, Java and Node."},
         {"no-wakers", "`truecycle record --waits` has them."},
-        {"waits-thinned", "For the stack of every wait, give perf -c 1."},
-        {"waits-unseen", "Add `-e context-switches -c 1 --call-graph dwarf` to `perf record "
-                         "--switch-events`."},
+        {"waits-unseen", "That takes `-e context-switches/period=1/ --call-graph dwarf`. A wait "
+                         "that began before the recording never has one."},
         {"counter-missing", "`perf list` shows what that machine can count."},
     };
     for (guint i = 0; i < assessment->findings->len; i++) {

@@ -84,7 +84,7 @@ static void assess_evidence(const Profile *profile, Assessment *assessment)
             "were seen. For %s of the blocked time they are estimated from those.",
             readable_count(count[EVIDENCE_SAMPLED]).text, readable_count(waits).text,
             readable_share(estimated).text);
-    else if (count[EVIDENCE_ESTIMATED] > 0)
+    else if (count[EVIDENCE_ESTIMATED] > 0 && !profile->origin.recorder)
         assessment_add(
             assessment, "waits-thinned", estimated,
             "Totals are exact. The split among stacks and locks is an estimate from a fair sample.",

@@ -76,6 +76,12 @@ void load_totals(Profile *profile, const struct meta *meta, uint64_t time)
     case META_WINDOW:
         profile->extent.window = meta->window;
         break;
+    case META_SERIES:
+        profile->extent.series = meta->series;
+        break;
+    case META_GAP:
+        profile->extent.missing += meta->gap.time;
+        break;
     case META_WHOLE_RUN:
         profile->charges.whole_run = meta->whole_run;
         break;

@@ -274,6 +274,9 @@ void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t
             memory_clear(memory_of(tasks, index));
             name_doubts_settle(tasks->doubts, index, time, false);
         }
+    } else if (meta->kind == META_CGROUP) {
+        uint32_t index = task_loader_process(tasks, meta->cgroup.pid);
+        profile_process(tasks->profile, index)->cgroup = meta->cgroup.path;
     } else if (meta->kind == META_THREAD_TIMES) {
         load_thread_times(tasks, &meta->thread_times, time);
     } else if (meta->kind == META_CPU_TIME) {

@@ -34,7 +34,9 @@ struct extent {
     uint64_t begin, end;    /* of the recording proper, which follows an attach */
     uint64_t last_activity; /* the last kernel record that is no sample and no rundown */
     struct meta_window window;
-    uint64_t size_limit; /* 0 unless it ended the recording */
+    struct meta_series series; /* zeroed unless it is made of windows; else that of the first */
+    uint64_t missing;          /* the time between those windows */
+    uint64_t size_limit;       /* 0 unless it ended the recording */
     bool is_cut_short;
     struct meta_left_out left_out; /* over all runs, like the next */
     struct meta_outlived outlived;

@@ -13,7 +13,8 @@ struct profile_process {
     int32_t exit_status;                   /* ETL_NO_EXIT_STATUS if unknown */
     uint64_t cpu_time;                     /* NO_TIME if unknown */
     uint64_t samples;
-    bool is_redacted; /* see redact.h */
+    const char *cgroup; /* NULL unless the trace is a window */
+    bool is_redacted;   /* see redact.h */
 };
 
 struct profile_thread {

@@ -77,7 +77,9 @@ static double total_of(struct rows *rows, uint32_t source)
 
 static struct value get_time(const void *rows, size_t row)
 {
-    return only_adds(rows) ? NULL_VALUE : seconds_value(event_in(rows)->from);
+    return only_adds(rows) || profile_in(rows)->tells.no_times
+               ? NULL_VALUE
+               : seconds_value(event_in(rows)->from);
 }
 
 static struct value get_cpu(const void *rows, size_t row)

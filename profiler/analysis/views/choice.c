@@ -187,6 +187,13 @@ static bool lookup_range(const Profile *profile, const char *from, const char *u
     return false;
 }
 
+bool choice_has_times(const Profile *profile, GError **error)
+{
+    if (profile->tells.no_times)
+        g_set_error(error, ANALYSIS_ERROR, 0, "the samples have no times; give `perf record` -T");
+    return !profile->tells.no_times;
+}
+
 bool choice_resolve(const Profile *profile, const struct choice *choice,
                     struct selection *selection, GError **error)
 {
@@ -197,7 +204,8 @@ bool choice_resolve(const Profile *profile, const struct choice *choice,
     return lookup_tasks(profile, selection, error) &&
            lookup_source(profile, choice->source, &selection->source, error) &&
            (!choice->from ||
-            lookup_range(profile, choice->from, choice->until, &selection->range, error));
+            (choice_has_times(profile, error) &&
+             lookup_range(profile, choice->from, choice->until, &selection->range, error)));
 }
 
 char *choice_describe(const struct choice *choice)

@@ -23,3 +23,5 @@ const char *choice_function(const Profile *profile, const char *wanted, GError *
 /* Fails with the option that would have recorded it. */
 bool choice_source_of_kind(const Profile *profile, enum source_kind kind, uint32_t *source,
                            GError **error);
+
+bool choice_has_times(const Profile *profile, GError **error);

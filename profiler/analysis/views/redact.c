@@ -143,7 +143,7 @@ static void blank_tasks(Profile *profile, const struct kept *kept)
             continue;
         has_others = true;
         process->name = OTHER;
-        process->executable = process->command_line = NULL;
+        process->executable = process->command_line = process->cgroup = NULL;
         process->pid = process->parent_pid = 0;
         process->is_redacted = true;
     }

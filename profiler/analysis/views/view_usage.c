@@ -1,6 +1,7 @@
 /* The usage view: each process's share of a source over time, the heaviest process first. */
 #include "profiler/analysis/model/time_bins.h"
 #include "profiler/analysis/tables/tables.h"
+#include "profiler/analysis/views/choice.h"
 #include "profiler/analysis/views/selected_samples.h"
 #include "profiler/analysis/views/view.h"
 
@@ -76,6 +77,8 @@ static Table *intervals_of(const struct usage *usage, const struct time_bins *bi
 
 Table *view_usage(const Profile *profile, const struct view_request *request, GError **error)
 {
+    if (!choice_has_times(profile, error))
+        return NULL;
     const struct source *source = profile_source(profile, request->selection.source);
     g_autoptr(GPtrArray) usages = g_ptr_array_new_with_free_func(g_free);
     g_autofree struct usage **by_process = g_new0(struct usage *, profile->tasks.processes->len);

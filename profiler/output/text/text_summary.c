@@ -169,7 +169,9 @@ static void print_slots(const struct terminal *terminal, const struct metrics *m
 static void print_sources(const struct terminal *terminal, const Profile *profile)
 {
     const struct source *timer = profile_source(profile, TIMER_SOURCE);
-    const char *scope = profile->tells.kernel ? ", user and kernel" : ", user space only";
+    const char *scope = profile->origin.recorder && profile->tells.kernel ? ""
+                        : profile->tells.kernel                           ? ", user and kernel"
+                                                                          : ", user space only";
     uint64_t faster = profile->origin.recorder ? 0 : timer->samples - timer->sampled.usual;
     g_autofree char *others =
         faster ? g_strdup_printf(" (%s of them at %.0f Hz)", readable_count(faster).text,

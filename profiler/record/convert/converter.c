@@ -79,6 +79,8 @@ Converter *converter_new(EtlWriter *writer, const PmuPlan *plan,
     tasks_follow_scripts(converter->tasks, converter->scripts);
     converter->stacks = stacks_new(writer, &converter->kernel, converter->namer, plan, facts);
     converter->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
+    if (plan->notes_cgroups)
+        tasks_follow_cgroups(converter->tasks);
     if (plan->faults)
         tasks_follow_files(converter->tasks);
     if (facts->is_polled || !facts->abilities.cpu_time)

@@ -306,7 +306,10 @@ struct module *modules_intern(Modules *modules, uint32_t pid, const struct event
 
 struct module *modules_add_jit(Modules *modules, uint32_t pid, struct jit_heritage heritage)
 {
-    struct module *module = add_module(modules, module_new(FRAME_GENERATED, "[jit]", ""));
+    struct module *module = module_new(FRAME_GENERATED, "[jit]", "");
+    module->problem =
+        modules->world->is_live ? NULL : "generated code, for which perf.data has no names";
+    add_module(modules, module);
     module->jit = jit_file_new(modules->world->is_live ? pid : 0, heritage);
     return module;
 }

@@ -27,6 +27,25 @@ static void restate(const struct process *process)
     write_process(process, ETL_HOOK_PROCESS_DC_START, 0, ETL_NO_EXIT_STATUS);
 }
 
+/* Takes `path`, which may be NULL. */
+static void note_cgroup(struct process *process, char *path)
+{
+    if (path && g_strcmp0(path, process->cgroup) != 0) {
+        g_free(process->cgroup);
+        process->cgroup = g_steal_pointer(&path);
+        meta_write(process->context->writer, 0,
+                   &(struct meta){META_CGROUP, .cgroup = {process->pid, process->cgroup}});
+    }
+    g_free(path);
+}
+
+/* A container or a service moves a new process to its own cgroup just before the exec. */
+static void read_cgroup(struct process *process)
+{
+    if (process->context->notes_cgroups)
+        note_cgroup(process, world_read_cgroup(process->context->world, process->pid));
+}
+
 static void use_module(struct process *process, struct module *module)
 {
     g_ptr_array_remove(process->unloaded, module);
@@ -81,6 +100,7 @@ struct process *process_start(struct process_context *context, uint64_t time, ui
         process->heritage = jit_heritage_hold(
             parent->jit ? (struct jit_heritage){parent->jit->jit, time} : parent->heritage);
     write_process(process, ETL_HOOK_PROCESS_START, time, ETL_NO_EXIT_STATUS);
+    note_cgroup(process, parent ? g_strdup(parent->cgroup) : NULL);
     return process;
 }
 
@@ -95,6 +115,7 @@ void process_free(struct process *process)
     jit_heritage_drop(&process->heritage);
     g_free(process->name);
     g_free(process->executable);
+    g_free(process->cgroup);
     g_free(process->command_line);
     g_free(process->unconfirmed_line);
     g_free(process);
@@ -158,6 +179,7 @@ void process_exec(struct process *process, uint64_t time, const char *name,
     meta_write(process->context->writer, time,
                &(struct meta){META_EXEC, .program = {.pid = process->pid}});
     restate(process);
+    read_cgroup(process);
 }
 
 static void name_program(struct process *process, const char *executable)
@@ -362,6 +384,7 @@ struct process *process_adopt(struct process_context *context, const struct proc
     process->command_line = world_read_command_line(
         process->context->world, world_living_thread(process->context->world, status->pid));
     process_rename(process, status->name);
+    read_cgroup(process);
     read_program(process);
     return process;
 }

@@ -18,7 +18,8 @@ struct process_context {
     const struct world *world;
     Modules *modules;
     uint32_t uid;
-    bool follows_files;   /* for page faults */
+    bool follows_files; /* for page faults */
+    bool notes_cgroups;
     Scripts *scripts;     /* may be NULL */
     uint64_t last_serial; /* for process keys and address-space ids */
 };
@@ -29,7 +30,7 @@ struct process {
     uint32_t pid, parent_pid, uid;
     uint32_t thread_count;
     char *name;
-    char *executable, *command_line; /* NULL if unknown */
+    char *executable, *command_line, *cgroup; /* NULL if unknown */
     AddressSpace *space;
     uint64_t space_id;
     GPtrArray *modules;    /* those among whose users it counts; the first is its program */

@@ -62,6 +62,11 @@ void tasks_follow_files(Tasks *tasks)
     tasks->context.follows_files = true;
 }
 
+void tasks_follow_cgroups(Tasks *tasks)
+{
+    tasks->context.notes_cgroups = true;
+}
+
 void tasks_follow_scripts(Tasks *tasks, Scripts *scripts)
 {
     tasks->context.scripts = scripts;

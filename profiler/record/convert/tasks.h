@@ -46,6 +46,9 @@ void tasks_free(Tasks *tasks);
 /* Keeps a file map for each process from now on. */
 void tasks_follow_files(Tasks *tasks);
 
+/* Writes the cgroup of each process from now on. */
+void tasks_follow_cgroups(Tasks *tasks);
+
 /* Tells `scripts` what the processes map from now on. */
 void tasks_follow_scripts(Tasks *tasks, Scripts *scripts);
 

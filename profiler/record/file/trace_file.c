@@ -139,6 +139,13 @@ void trace_file_free(TraceFile *file)
     g_free(file);
 }
 
+void trace_file_disown(TraceFile *file)
+{
+    close(file->draft_fd);
+    file->draft_fd = -1;
+    trace_file_free(file);
+}
+
 int trace_file_fd(const TraceFile *file)
 {
     return file->fd >= 0 ? file->fd : file->draft_fd;

@@ -22,6 +22,9 @@ TraceFile *trace_file_create(const char *path, GError **error);
 void trace_file_free(TraceFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceFile, trace_file_free)
 
+/* Frees it, but leaves the draft to a child that has inherited it. */
+void trace_file_disown(TraceFile *file);
+
 /* Of the first draft, and then of what was last published. */
 int trace_file_fd(const TraceFile *file);
 uint64_t trace_file_size(const TraceFile *file);

@@ -59,9 +59,10 @@ bool replay_events_are_twins(const struct pmu_event *one, const struct pmu_event
 
 bool replay_event_is_carrier(const struct perf_event *event)
 {
-    static const char *const tracers[] = {"intel_pt*", "intel_bts*", "cs_etm*", "arm_spe*", NULL};
+    static const char *const others[] = {"intel_pt*",      "intel_bts*", "cs_etm*",      "arm_spe*",
+                                         "duration_time*", "user_time*", "system_time*", NULL};
     return (event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY) ||
-           (event->name && globs_match(event->name, tracers));
+           (event->name && globs_match(event->name, others));
 }
 
 bool replay_event_shows_waits(const struct perf_event *event)

@@ -12,8 +12,8 @@
 struct replay_files {
     char *const *symbol_paths;
     Debuginfod *debuginfod;
-    GHashTable *missing;      /* build ids that a whole search has not found */
-    uint64_t unchanged_since; /* 0 if the recording is another host's */
+    GHashTable *missing;  /* build ids that a whole search has not found */
+    uint64_t end_unix_ns; /* 0 if the recording is another host's */
 };
 
 static bool keep_downloading(uint64_t bytes)
@@ -21,12 +21,12 @@ static bool keep_downloading(uint64_t bytes)
     return true;
 }
 
-ReplayFiles *replay_files_new(char *const *symbol_paths, const char *host, uint64_t start_unix_ns)
+ReplayFiles *replay_files_new(char *const *symbol_paths, const char *host, uint64_t end_unix_ns)
 {
     ReplayFiles *files = g_new(ReplayFiles, 1);
     *files = (ReplayFiles){symbol_paths, debuginfod_new(keep_downloading),
                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                           g_strcmp0(host, g_get_host_name()) == 0 ? start_unix_ns : 0};
+                           g_strcmp0(host, g_get_host_name()) == 0 ? end_unix_ns : 0};
     elf_version(EV_CURRENT);
     return files;
 }
@@ -47,23 +47,39 @@ static int open_own_vdso(const struct event_mapping *mapping, const char *build_
     return -1;
 }
 
-static int open_unchanged(const ReplayFiles *files, const struct event_mapping *mapping)
+static uint64_t in_ns(struct statx_timestamp time)
 {
-    struct stat status;
-    if (mapping->path[0] != '/' || stat(mapping->path, &status) < 0 || !S_ISREG(status.st_mode) ||
-        status.st_ino != mapping->inode ||
-        (uint64_t)status.st_ctim.tv_sec * SECOND + (uint64_t)status.st_ctim.tv_nsec >=
-            files->unchanged_since)
-        return -1;
-    return open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return (uint64_t)time.tv_sec * SECOND + time.tv_nsec;
 }
 
-int replay_files_open(ReplayFiles *files, const struct event_mapping *mapping, const char **problem)
+/* 0 unless this is the recording's host, and has a file there. A hard link, as perf makes, is no
+ * change. */
+static uint64_t time_of_change(const ReplayFiles *files, const char *path, uint64_t *inode)
+{
+    struct statx status = {0};
+    if (!files->end_unix_ns || path[0] != '/' ||
+        statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &status) < 0 ||
+        !S_ISREG(status.stx_mode))
+        return 0;
+    *inode = status.stx_ino;
+    return MAX(in_ns(status.stx_mtime), in_ns(status.stx_btime));
+}
+
+int replay_files_open(ReplayFiles *files, const struct event_mapping *mapping, uint64_t unix_ns,
+                      const char **problem)
 {
     g_autofree char *build_id = elf_build_id_to_hex(mapping->build_id, mapping->build_id_size);
-    *problem = *build_id ? NO_SUCH_BUILD : NO_BUILD_ID;
+    uint64_t inode = 0;
+    uint64_t change = mapping->inode ? time_of_change(files, mapping->path, &inode) : 0;
+    *problem = NO_BUILD_ID;
     if (!*build_id)
-        return open_unchanged(files, mapping);
+        return change && change < unix_ns && inode == mapping->inode
+                   ? open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+                   : -1;
+    *problem = "it was replaced while perf ran, so the build id is that of another file";
+    if (change > unix_ns && change <= files->end_unix_ns)
+        return -1;
+    *problem = NO_SUCH_BUILD;
     if (g_hash_table_contains(files->missing, build_id))
         return -1;
     int fd = open_own_vdso(mapping, build_id);

@@ -15,9 +15,10 @@
 typedef struct replay_files ReplayFiles;
 
 /* `symbol_paths` must outlive it. That and `host` may be NULL. */
-ReplayFiles *replay_files_new(char *const *symbol_paths, const char *host, uint64_t start_unix_ns);
+ReplayFiles *replay_files_new(char *const *symbol_paths, const char *host, uint64_t end_unix_ns);
 void replay_files_free(ReplayFiles *files);
 
-/* As mapped_file_open(). Failing the file itself, it can be its debug file. */
-int replay_files_open(ReplayFiles *files, const struct event_mapping *mapping,
+/* As mapped_file_open(), for a mapping at that time. Failing the file itself, it can be its debug
+ * file. */
+int replay_files_open(ReplayFiles *files, const struct event_mapping *mapping, uint64_t unix_ns,
                       const char **problem);

@@ -72,7 +72,7 @@ static bool take_events(ReplayPlan *replay, GError **error)
         const struct perf_event *event = perf_events_at(events, i);
         struct pmu_event ours = replay_event_translate(event, &replay->backend.machine.cpu);
         bool has_samples = perf_survey_tally(replay->survey, event).samples;
-        bool is_needed = has_samples || is_counted(replay);
+        bool is_needed = has_samples || (is_counted(replay) && !replay_event_is_carrier(event));
         replay->sources[i] = REPLAY_NO_SOURCE;
         if (!is_needed && (room == 0 || replay_event_is_carrier(event)))
             continue;
@@ -103,11 +103,14 @@ static void take_counts(ReplayPlan *replay)
     for (guint i = 0; i < events->all->len; i++) {
         struct perf_count count =
             perf_counts_total(&replay->survey->counts, perf_events_at(events, i));
-        totals->cpu_time = MAX(totals->cpu_time, count.enabled);
+        if (replay->sources[i] != REPLAY_NO_SOURCE)
+            totals->cpu_time = MAX(totals->cpu_time, count.enabled);
     }
     for (guint i = 0; i < events->all->len; i++) {
         struct perf_count count =
             perf_counts_total(&replay->survey->counts, perf_events_at(events, i));
+        if (replay->sources[i] == REPLAY_NO_SOURCE)
+            continue;
         totals->values[replay->sources[i] - 1] = count.value;
         totals->running[replay->sources[i] - 1] =
             (uint64_t)((unsigned __int128)totals->cpu_time * MIN(count.running, count.enabled) /
@@ -151,6 +154,9 @@ static void describe(ReplayPlan *replay)
         fields |= own;
         has_chains |= own & PERF_SAMPLE_CALLCHAIN && !(own & PERF_SAMPLE_STACK_USER);
         facts->abilities.no_cpus |= own && !(own & PERF_SAMPLE_CPU);
+        facts->origin.left_out_children |= own && !event->attr.inherit && survey->has_forks &&
+                                           !survey->is_system_wide && !(own & PERF_SAMPLE_CPU);
+        facts->origin.kept_only_end |= own && event->attr.write_backward;
         if (own & PERF_SAMPLE_STACK_USER)
             facts->origin.copy_bytes = MAX(facts->origin.copy_bytes, event->attr.sample_stack_user);
     }

@@ -6,6 +6,7 @@
 #include "profiler/record/replay/replay_samples.h"
 
 #define IDLE_TASK "swapper"
+#define HELD_COMMAND "perf-exec" /* which may only be the `sleep` that sets how long to record */
 
 struct replay_records {
     const ReplayPlan *replay;
@@ -92,12 +93,10 @@ static void take_sample(ReplayRecords *records, const struct perf_record *record
         emit(records, EVENT_BLOCK);
 }
 
-/* perf reads the ids at its end, so that of a replaced file is only right for the last one. */
 static void add_build_id(const ReplayPlan *replay, const char *path, struct event_mapping *mmap)
 {
     const struct perf_build_id *id = g_hash_table_lookup(replay->file->features.build_ids, path);
-    uint64_t last_inode = GPOINTER_TO_SIZE(g_hash_table_lookup(replay->survey->last_inodes, path));
-    if (id && !mmap->build_id_size && (!mmap->inode || mmap->inode == last_inode)) {
+    if (id && !mmap->build_id_size) {
         mmap->build_id = id->bytes;
         mmap->build_id_size = id->size;
     }
@@ -128,7 +127,9 @@ static void take_mapping(ReplayRecords *records, const struct perf_record *recor
     } else if (!perf_record_is_elsewhere(record) && !record->mmap.is_data) {
         introduce(records);
         records->event.mmap = record->mmap;
-        add_build_id(records->replay, record->mmap.path, &records->event.mmap);
+        /* perf reads the ids at its end, when only the last file of a path is there. */
+        if (!perf_survey_was_replaced(records->replay->survey, record))
+            add_build_id(records->replay, record->mmap.path, &records->event.mmap);
         emit(records, EVENT_MMAP);
     }
 }
@@ -137,7 +138,9 @@ static void take_mapping(ReplayRecords *records, const struct perf_record *recor
 static void take_name(ReplayRecords *records, const struct perf_record *record)
 {
     bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
-    if (!is_exec && (!record->time || !records->tells_execs)) {
+    if (!is_exec && !record->time && g_str_equal(record->name, HELD_COMMAND))
+        return;
+    if (!is_exec && (!record->time || !record->has_time || !records->tells_execs)) {
         present(records, 0, record->name);
         return;
     }
@@ -149,7 +152,7 @@ static void take_name(ReplayRecords *records, const struct perf_record *record)
 
 static void take_fork(ReplayRecords *records, const struct perf_record *record)
 {
-    if (!record->time) {
+    if (!record->time || record->misc & PERF_RECORD_MISC_FORK_EXEC) {
         present(records, record->parent.pid, NULL);
         return;
     }

@@ -41,8 +41,9 @@ static int open_file(void *context, uint32_t pid, const struct event_mapping *ma
                      const char **problem)
 {
     const ReplaySource *source = context;
-    return pid == KERNEL_PID ? replay_kernel_open(source->kernel, mapping, problem)
-                             : replay_files_open(source->files, mapping, problem);
+    return pid == KERNEL_PID
+               ? replay_kernel_open(source->kernel, mapping, problem)
+               : replay_files_open(source->files, mapping, read_unix_clock(context), problem);
 }
 
 static uint64_t drain(EventSource *base, task_event_handler *handler, void *context)
@@ -112,8 +113,9 @@ EventSource *replay_source_open(const ReplayPlan *replay, char *const *symbol_pa
         perf_order_new(replay->file, replay->survey),
         .kernel = replay_kernel_new(),
         .now = MAX(replay->survey->first_time, 1)};
-    source->files =
-        replay_files_new(symbol_paths, replay->file->features.host, read_unix_clock(source));
+    source->files = replay_files_new(symbol_paths, replay->file->features.host,
+                                     read_unix_clock(source) +
+                                         (replay->survey->last_time - replay->survey->first_time));
     source->records = replay_records_new(replay, source->kernel);
     source->source.facts.world = &source->world;
     source->source.facts.attached = g_array_new(false, false, sizeof(pid_t));

@@ -53,7 +53,7 @@ static uint32_t find_hook(const Profile *profile, uint32_t stack, uint8_t *place
 
 void profiling_work_mark(Profile *profile)
 {
-    if (profile->tells.system != SYSTEM_LINUX || !profile->tells.kernel)
+    if (profile->tells.system != SYSTEM_LINUX || !profile->tells.kernel || profile->origin.recorder)
         return;
     g_autofree uint8_t *places = g_new0(uint8_t, profile->code.locations->len + 1);
     struct pair_map marked = {0}; /* by caller */

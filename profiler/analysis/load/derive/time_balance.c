@@ -363,10 +363,13 @@ static void take_off_stolen_time(Profile *profile)
     profile->account.total -= profile->account.gaps[GAP_STOLEN];
 }
 
-/* Windows keeps no task clock. Without timer samples, its switches still tell the CPU time. */
+/* Windows and perf keep no task clock, but their switches tell the CPU time. */
 static void take_switches_for_clock(Profile *profile)
 {
     profile->charges.task_clock = 0;
+    profile->charges.untimed = (struct period_sum){0};
+    for (guint i = 0; i < profile->tasks.threads->len; i++)
+        profile_thread(profile, i)->untimed = (struct period_sum){0};
     for (guint i = 0; i < profile->waiting.stints->len; i++) {
         const struct stint *stint = profile_stint(profile, i);
         uint64_t time = stint->is_idle ? 0 : stint->left_again - stint->entered;
@@ -435,7 +438,8 @@ void time_balance_settle(Profile *profile)
     }
 
     if (!profile->tells.cpu_time && profile->tells.waits &&
-        profile_source(profile, TIMER_SOURCE)->samples == 0)
+        (profile_source(profile, TIMER_SOURCE)->samples == 0 ||
+         (profile->origin.recorder && !profile->recording.system_wide)))
         take_switches_for_clock(profile);
     account->sampled = profile_timer_time(profile, profile_source(profile, TIMER_SOURCE)->sampled);
     account->cpu_time = (charges->task_clock == NO_TIME ? 0 : charges->task_clock) +

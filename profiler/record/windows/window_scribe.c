@@ -1,0 +1,169 @@
+#include "profiler/record/windows/window_scribe.h"
+
+#include <inttypes.h>
+#include <malloc.h>
+
+#include "base/readable.h"
+#include "base/time_units.h"
+#include "profiler/record/windows/part_feed.h"
+#include "profiler/trace/ledger.h"
+
+#define LONGEST_WAIT_FOR_NAMES (30 * SECOND)
+
+enum {
+    MOST_DRAFTS = 64
+};
+
+struct draft {
+    uint64_t number, end_ticks;
+    TraceFile *file;
+    EtlWriter *writer; /* NULL after a failure */
+    GError *failure;
+};
+
+struct scribe {
+    const struct window_scribe_options *options;
+    Ledger *ledger;
+    Baseline *base;               /* at the start of the present window */
+    struct draft *present;        /* NULL before the first part */
+    GQueue ended;                 /* that wait for names, the oldest first */
+    char *first_path, *last_path; /* of those that were written */
+    uint64_t written, lost;
+    bool is_cut, is_failing;
+};
+
+/* `cut_ticks` is 0 for the first, which needs no rundown. */
+static void begin(struct scribe *scribe, struct etl_writer_options options, uint64_t cut_ticks)
+{
+    const struct window_scribe_options *given = scribe->options;
+    struct draft *draft = scribe->present = g_new0(struct draft, 1);
+    draft->file = cut_ticks ? window_files_create(given->files, &draft->failure) : given->first;
+    draft->number = window_files_next_number(given->files) - 1;
+    g_clear_pointer(&scribe->base, baseline_free);
+    scribe->base = baseline_copy(ledger_totals(scribe->ledger));
+
+    /* The Series record, the ledger and the Window record take a tick each, just before the cut. */
+    struct meta_series series = {options.start_unix_ns, draft->number, given->window_ns};
+    uint64_t start =
+        (cut_ticks ? cut_ticks : options.start_ticks) - ledger_count(scribe->ledger) - 2;
+    uint64_t skipped = cut_ticks ? start - options.start_ticks : 0;
+    options.start_unix_ns += start - options.start_ticks;
+    options.start_ticks = start;
+    options.compress = given->compress;
+    if (draft->file)
+        draft->writer = etl_writer_new(trace_file_fd(draft->file), &options, &draft->failure);
+    if (!draft->writer)
+        return;
+    meta_write(draft->writer, 0, &(struct meta){META_SERIES, .series = series});
+    ledger_write(scribe->ledger, draft->writer);
+    meta_write(draft->writer, 0, &(struct meta){META_WINDOW, .window.skipped = skipped});
+}
+
+static void publish(struct scribe *scribe, struct draft *draft, bool is_whole)
+{
+    const struct window_scribe_options *given = scribe->options;
+    bool is_written =
+        draft->writer &&
+        (is_whole ? meta_write_finished : etl_writer_flush_all)(draft->writer, &draft->failure) &&
+        trace_file_publish(draft->file, &draft->failure) &&
+        trace_file_finish(draft->file, &draft->failure);
+    if (is_written) {
+        window_files_add(given->files, draft->number);
+        char **path = scribe->written++ ? &scribe->last_path : &scribe->first_path;
+        g_free(*path);
+        *path = g_strdup(trace_file_path(draft->file));
+    } else if (!scribe->is_failing) {
+        given->say("window %" PRIu64 " is lost: %s. Recording goes on.", draft->number,
+                   draft->failure->message);
+    }
+    scribe->lost += !is_written;
+    scribe->is_failing = !is_written;
+    g_clear_pointer(&draft->writer, etl_writer_free);
+    g_clear_pointer(&draft->file, trace_file_free);
+    g_clear_error(&draft->failure);
+    if (given->finished)
+        given->finished(given->context, draft->number);
+    g_free(draft);
+}
+
+static bool is_a_name(const struct meta *meta)
+{
+    return meta &&
+           (meta->kind == META_STRINGS || meta->kind == META_SYMBOLS || meta->kind == META_CALLS ||
+            meta->kind == META_UNNAMED || meta->kind == META_CODE || meta->kind == META_NAMING ||
+            meta->kind == META_GENERATED || meta->kind == META_SPINS);
+}
+
+static void take_part(struct scribe *scribe, int fd)
+{
+    g_autoptr(Recopy) from = recopy_open_fd(fd, NULL);
+    EtlWriter *writer = scribe->present->writer;
+    if (from && writer)
+        recopy_losses(from, writer);
+    while (from && recopy_next(from)) {
+        for (const GList *item = scribe->ended.head; item && is_a_name(from->meta);
+             item = item->next) {
+            const struct draft *draft = item->data;
+            if (draft->writer)
+                meta_write_packed(draft->writer, from->record->whole.data,
+                                  from->record->whole.size);
+        }
+        ledger_take(scribe->ledger, from);
+        if (writer && !(scribe->is_cut && meta_is_of_whole_run(from->meta)))
+            baseline_pass_on(scribe->base, BASELINE_TAKE_OFF, from->record, from->meta, writer);
+    }
+}
+
+static void end_window(struct scribe *scribe, const struct part_note *note)
+{
+    if (scribe->present->writer)
+        meta_write(scribe->present->writer, 0, &(struct meta){.kind = META_CUT_SHORT});
+    scribe->present->end_ticks = note->end_ticks;
+    scribe->is_cut = true;
+    g_queue_push_tail(&scribe->ended, scribe->present);
+    begin(scribe, note->options, note->end_ticks);
+}
+
+static bool is_ready(const struct scribe *scribe, const struct part_note *note)
+{
+    const struct draft *oldest = scribe->ended.head ? scribe->ended.head->data : NULL;
+    return oldest && ((note->is_named && oldest->end_ticks < note->end_ticks) ||
+                      scribe->ended.length > MOST_DRAFTS ||
+                      note->end_ticks > oldest->end_ticks + LONGEST_WAIT_FOR_NAMES);
+}
+
+static void conclude(const struct scribe *scribe)
+{
+    const struct window_scribe_options *given = scribe->options;
+    if (scribe->written && !given->is_quiet)
+        given->say("wrote %s%s%s", scribe->first_path, scribe->last_path ? " to " : "",
+                   scribe->last_path ? scribe->last_path : "");
+    if (scribe->lost)
+        given->say("%s window%s could not be written.", readable_count(scribe->lost).text,
+                   plural(scribe->lost));
+}
+
+int window_scribe_run(void *context, int socket)
+{
+    struct scribe scribe = {context, ledger_new()};
+    struct part_note note = {0};
+    for (int fd; !note.is_last && (fd = part_feed_receive(socket, &note)) >= 0;) {
+        if (!scribe.present)
+            begin(&scribe, note.options, 0);
+        take_part(&scribe, fd);
+        if (note.ends_window)
+            end_window(&scribe, &note);
+        while (is_ready(&scribe, &note)) {
+            publish(&scribe, g_queue_pop_head(&scribe.ended), true);
+            malloc_trim(0);
+        }
+    }
+    while (scribe.ended.head)
+        publish(&scribe, g_queue_pop_head(&scribe.ended), true);
+    if (scribe.present)
+        publish(&scribe, scribe.present, note.is_last);
+    else
+        trace_file_free(scribe.options->first);
+    conclude(&scribe);
+    return scribe.lost > 0;
+}
