@@ -166,7 +166,7 @@ PmuPlan *pmu_plan_new(const struct pmu_backend *backend, const struct pmu_plan_r
         !request->fixed_rate && pmu_brisk_timer_helps(&backend->machine, plan->timer_period_ns);
     plan->reads_runtimes = request->reads_runtimes;
     plan->keeps_code = request->keeps_code;
-    plan->notes_cgroups = request->notes_cgroups;
+    plan->is_continuous = request->is_continuous;
     plan->waits = request->waits;
     plan->faults = request->faults;
     if (plan->waits)

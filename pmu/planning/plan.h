@@ -31,7 +31,8 @@ struct pmu_plan_request {
     bool is_rate_chosen; /* by the user */
     bool reads_runtimes; /* for the functions of Python, Java and JavaScript */
     bool keeps_code;     /* of hot functions */
-    bool notes_cgroups;  /* of processes */
+    bool is_continuous;  /* as on a fleet: processes have their cgroups, and the recorder wakes less
+                            often */
 };
 
 typedef struct pmu_plan {
@@ -42,7 +43,7 @@ typedef struct pmu_plan {
     bool kernel_permitted;
     bool waits, faults;
     struct pmu_waking waking; /* with `waits` */
-    bool is_rate_chosen, reads_runtimes, keeps_code, notes_cgroups;
+    bool is_rate_chosen, reads_runtimes, keeps_code, is_continuous;
     char *refusal; /* these two are for the ptrace backend, as in struct meta_recording */
     char *enabling;
     unsigned general_needed;

@@ -51,7 +51,7 @@ PmuPlan *pmu_plan_for_ptrace(const struct pmu_backend *backend,
                       .is_rate_chosen = request->is_rate_chosen,
                       .reads_runtimes = request->reads_runtimes,
                       .keeps_code = request->keeps_code,
-                      .notes_cgroups = request->notes_cgroups,
+                      .is_continuous = request->is_continuous,
                       .refusal = pmu_refusal_clause(refusal, &circumstances),
                       .enabling = pmu_refusal_remedy(refusal, &circumstances)};
     for (guint i = 0; request->events && i < request->events->len; i++)

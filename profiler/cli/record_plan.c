@@ -83,7 +83,7 @@ int record_plan_prepare(RecordPlan *plan, const struct command *command, RecordO
         .fixed_rate = given->fixed_rate || given->every,
         .reads_runtimes = !given->no_runtimes,
         .keeps_code = !given->no_code,
-        .notes_cgroups = given->every,
+        .is_continuous = given->every,
         .is_rate_chosen = given->rate || (given->period && !given->events) || given->every};
     guint64 event_period = 0;
     if (!choose_period(command, default_rate(&plan->backend.machine, given), given->rate,

@@ -15,6 +15,7 @@
 #include "profiler/trace/etl_writer.h"
 
 #define PROGRESS_INTERVAL_NS (250 * MS)
+#define CONTINUOUS_LOAD_INTERVAL_NS (500 * MS)
 
 typedef struct recording {
     const struct recording_options *options;
@@ -240,7 +241,9 @@ static bool take_turn(Recording *recording, bool stopped)
     epoll_wait(recording->epoll_fd, ready, G_N_ELEMENTS(ready), patience_ms(recording));
 
     struct signal_news news = signals_dispatch(&recording->signals, running_command(recording));
-    load_update(&recording->load, pmu_now());
+    if (!recording->options->plan->is_continuous ||
+        pmu_now() > recording->load.read_time + CONTINUOUS_LOAD_INTERVAL_NS)
+        load_update(&recording->load, pmu_now());
     if (recording->keeper && !trace_keeper_work(recording->keeper, &recording->write_error))
         stop_after_failed_write(recording, recording->command_ended);
     if (recording->keeper)

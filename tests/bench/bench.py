@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from continuous import continuous
 from exporting import exporting
 from importing import importing
 from measuring import Bench, run
@@ -16,7 +17,7 @@ from waiting import memory, waits
 
 PARTS = {part.__name__: part for part in (
     sampling, slowdown, runtimes, unwinding, starting, scaling, waits, memory, exporting, viewing,
-    importing)}
+    importing, continuous)}
 
 
 def main() -> None:

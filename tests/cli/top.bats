@@ -32,7 +32,8 @@ start_two_programs() {
 is_restored() {
     await "^status $1\$"
     await '^restored$'
-    shows '^earlier text$'
+    screen capture-pane -p -S - >shown
+    grep -q '^earlier text$' shown
     [[ $(screen display -p '#{alternate_on} #{cursor_flag}') == '0 1' ]]
 }
 
@@ -49,9 +50,9 @@ is_restored() {
     run ! shows early_work
     screen send-keys Enter
     await 'Callers of late_work'
-    shows '% +main +late'
+    shows '% +work +late'
     screen send-keys Enter
-    await 'Callers of main'
+    await 'Callers of work'
     screen send-keys Escape
     await 'Callers of late_work'
     screen send-keys p / e a r Enter

@@ -79,7 +79,7 @@ Converter *converter_new(EtlWriter *writer, const PmuPlan *plan,
     tasks_follow_scripts(converter->tasks, converter->scripts);
     converter->stacks = stacks_new(writer, &converter->kernel, converter->namer, plan, facts);
     converter->throttles = throttles_new(facts->cpu_limit, plan->count + 1);
-    if (plan->notes_cgroups)
+    if (plan->is_continuous)
         tasks_follow_cgroups(converter->tasks);
     if (plan->faults)
         tasks_follow_files(converter->tasks);
@@ -256,7 +256,10 @@ void converter_caught_up(Converter *converter, uint64_t now)
 
 int converter_patience_ms(const Converter *converter)
 {
-    bool is_busy = world_now(converter->world) - converter->last_exec_time < IDLE_PATIENCE_MS * MS;
+    /* To stay cheap, a continuous recording does without the command lines of very short processes.
+     */
+    bool is_busy = !converter->plan->is_continuous &&
+                   world_now(converter->world) - converter->last_exec_time < IDLE_PATIENCE_MS * MS;
     int patience = is_busy                                ? BUSY_PATIENCE_MS
                    : scripts_are_read(converter->scripts) ? RUNTIME_PATIENCE_MS
                                                           : IDLE_PATIENCE_MS;
