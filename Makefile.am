@@ -653,7 +653,8 @@ truecycle.1: truecycle$(EXEEXT) docs/manual.sh
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/truecycle
 nobase_dist_doc_DATA = README.md CHANGELOG.md docs/commands.md docs/troubleshooting.md docs/trace-format.md docs/runtimes.md \
-	docs/install.md docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/ptrace.md docs/counters.md docs/penryn.md docs/perf-data.md docs/architecture.md docs/performance.md
+	docs/install.md docs/guide.md docs/security.md docs/page.md docs/page.png docs/waits.md docs/tables.md docs/windows.md docs/targets.md docs/ptrace.md docs/counters.md docs/penryn.md docs/perf-data.md \
+	docs/continuous.md docs/architecture.md docs/performance.md examples/truecycle.service
 EXTRA_DIST = profiler/output/page/browser \
 	dev package.json package-lock.json tests/run tests/summarize tests/layers.py tests/browser tests/cli tests/collector tests/guest tests/workloads \
 	$(wildcard $(srcdir)/tests/bench/*.py) tests/bench/page_timing.js docs/manual.sh \

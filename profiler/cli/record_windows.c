@@ -57,7 +57,8 @@ static void tell_sender(void *sender, uint64_t number)
 static int record(struct recording_options *options, const RecordOptions *given,
                   struct helper_process *scribe, struct helper_process *sender, uint64_t every_ns)
 {
-    g_autoptr(PartFeed) feed = part_feed_new(scribe->socket, (struct part_pace){SECOND, every_ns});
+    struct part_pace pace = {SECOND, every_ns, options->target.duration_ns};
+    g_autoptr(PartFeed) feed = part_feed_new(scribe->socket, pace);
     options->feed = feed;
     struct record_progress progress = {
         .quiet = given->quiet, .plan = options->plan, .has_windows = true};

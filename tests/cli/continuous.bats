@@ -108,3 +108,10 @@ numbers() {
     [[ $output == *'is lost: '*'No space left'* && $output == *'could not be written'* ]]
     check_holds 'finding("unfinished") == null' t.*.etl
 }
+
+@test "--duration leaves no sliver of a window at its end" {
+    compile busy.c busy
+    "$PWD/busy" 20 3>&- &
+    record --every 300ms --duration 900ms -p $!
+    each_window | holds 'length == 3 and all(.[]; .metrics.elapsed_s.value > 0.15)'
+}

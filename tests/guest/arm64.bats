@@ -8,6 +8,16 @@ setup_file() {
 truecycle stat -r 3 -o shift1.etl known_loop 100
 truecycle record -o bare.etl libc_tour 0.5
 for way in inline system; do truecycle record -o go-$way.etl go_stacks $way; done
+cp /bin/busy /bin/boxed
+for place in "busy system.slice/shop.service" "boxed machine.slice/docker-$(printf %064d 7).scope"; do
+    set -- $place
+    mkdir -p /sys/fs/cgroup/$2
+    sh -c "echo \$\$ >/sys/fs/cgroup/$2/cgroup.procs; exec $1 100" &
+done
+sleep 0.1
+truecycle record -a --every 400ms --duration 800ms -F 199 -o host.etl
+truecycle top --cgroup system.slice --duration 600ms --interval 300ms >top.txt
+killall busy boxed
 END
     guest --cpu cortex-a72 <<'END' &
 truecycle stat --json -e cpu_cycles,inst_retired:u,armv8_pmuv3/event=8/u known_loop 200 >unknown-cpu.json
@@ -192,6 +202,26 @@ splits_three_to_one() {
         cgroup.etl --view processes
     report_holds 'row("main").total_share > 0.95' cgroup.etl
     holds '(.metrics.cpu_time_s.value | near(0.15; 0.02)) and (.metrics.cpi.value | near(1; 0.01))' <cgroup.json
+}
+
+@test "windows of a whole machine are sent by service and container, with cycles and instructions" {
+    report_holds '(.metrics.cpu_time_s.value | near(0.8; 0.08)) and (.metrics.cpi.value | near(2; 0.05))' host.1.etl host.2.etl
+    /usr/bin/python3 "$BATS_TEST_DIRNAME/../cli/otlp_server.py" 200 >port 3>&- &
+    wait_until test -s port
+    echo 0 >.host.etl.sent
+    no_proxy=127.0.0.1 truecycle record --every 10s --push "http://127.0.0.1:$(<port)" -o host.etl true
+    kill $!
+    head -n 1 requests.jsonl | holds '
+        ([.profiles[] | select(.resource["service.name"] == "shop" and .resource["container.id"] == null).type]
+            | contains(["cpu", "cycles", "instructions"]))
+        and any(.profiles[]; .resource["service.name"] == "boxed" and .resource["container.id"] == "0" * 63 + "7")
+        and all(.profiles[]; .resource["host.arch"] == "arm64")'
+}
+
+@test "top shows a cgroup's functions with their CPI" {
+    grep -qE '^ *Self .* CPI ' top.txt
+    grep -qE ' 2\.0[0-9] +(churn|busy|work) ' top.txt
+    run -1 grep boxed top.txt
 }
 
 @test "code without unwind tables has whole stacks" {

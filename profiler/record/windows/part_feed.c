@@ -14,7 +14,7 @@ struct part_feed {
     int socket;
     struct part_pace pace;
     int fd; /* of the part being written */
-    uint64_t part_due, window_due, retry_due;
+    uint64_t start, part_due, window_due, retry_due;
     bool owes_names; /* for a window that has ended */
 };
 
@@ -36,10 +36,20 @@ void part_feed_free(PartFeed *feed)
     g_free(feed);
 }
 
+/* The last window runs on to the recording's end, rather than leave a sliver behind it. */
+static uint64_t next_window_end(const PartFeed *feed, uint64_t now)
+{
+    uint64_t every = feed->pace.window_ns;
+    uint64_t end = every ? ((now - feed->start) / every + 1) * every : 0;
+    bool is_last = feed->pace.duration_ns && end + every / 10 > feed->pace.duration_ns;
+    return every && !is_last ? feed->start + end : UINT64_MAX;
+}
+
 int part_feed_begin(PartFeed *feed, uint64_t now)
 {
+    feed->start = now;
     feed->part_due = now + feed->pace.part_ns;
-    feed->window_due = feed->pace.window_ns ? now + feed->pace.window_ns : UINT64_MAX;
+    feed->window_due = next_window_end(feed, now);
     return feed->fd;
 }
 
@@ -101,8 +111,7 @@ void part_feed_turn(PartFeed *feed, EtlWriter *writer, uint64_t now, bool is_nam
     feed->part_due = now + feed->pace.part_ns;
     feed->owes_names = note.ends_window || (feed->owes_names && !is_named);
     if (note.ends_window)
-        feed->window_due +=
-            ((now - feed->window_due) / feed->pace.window_ns + 1) * feed->pace.window_ns;
+        feed->window_due = next_window_end(feed, now);
 }
 
 bool part_feed_is_closed(const PartFeed *feed)

@@ -19,7 +19,8 @@ struct part_note {
 
 struct part_pace {
     uint64_t part_ns;
-    uint64_t window_ns; /* 0: there are no windows, and every part should come with its names */
+    uint64_t window_ns;   /* 0: there are no windows, and every part should come with its names */
+    uint64_t duration_ns; /* of the recording; 0 if that is not known */
 };
 
 typedef struct part_feed PartFeed;
