@@ -453,6 +453,7 @@ libtruecycle_a_SOURCES = \
 	profiler/top/top_scene.c profiler/top/top_scene.h \
 	profiler/top/top_screen.c profiler/top/top_screen.h \
 	profiler/top/top_session.c profiler/top/top_session.h \
+	profiler/top/top_streams.c profiler/top/top_streams.h \
 	profiler/trace/address_space.c profiler/trace/address_space.h \
 	profiler/trace/cursor.c profiler/trace/cursor.h \
 	profiler/trace/etl.h \

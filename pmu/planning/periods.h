@@ -12,6 +12,9 @@
 /* Of the second timer, which runs only while tasks are too short for the first. 8,849 Hz. */
 #define PMU_BRISK_PERIOD_NS 113000
 
+/* What ended tasks may take along in part-used periods before that is countered. */
+#define PMU_TOLERATED_TIMER_LOSS_NS 40000000
+
 /* Whether that timer is much faster than the usual one, and would not be throttled. */
 bool pmu_brisk_timer_helps(const struct pmu_machine *machine, uint64_t timer_period_ns);
 

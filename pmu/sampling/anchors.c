@@ -1,6 +1,7 @@
 #include "pmu/sampling/anchors.h"
 
 #include "base/time_units.h"
+#include "pmu/planning/periods.h"
 
 enum {
     FORKS_FOR_AN_ANCHOR = 4,
@@ -11,7 +12,9 @@ enum {
 
 static void settle(struct anchor *parent, const PmuPlan *plan, bool on)
 {
-    if (!on || parent->forks < FORKS_FOR_AN_ANCHOR) {
+    bool is_worth_it = parent->forks >= FORKS_FOR_AN_ANCHOR ||
+                       parent->forks * plan->timer_period_ns > PMU_TOLERATED_TIMER_LOSS_NS;
+    if (!on || !is_worth_it) {
         pmu_counter_close(&parent->counter);
     } else if (!pmu_counter_is_open(&parent->counter)) {
         struct perf_event_attr attr =

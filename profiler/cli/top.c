@@ -1,7 +1,3 @@
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/wait.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "base/time_units.h"
@@ -11,85 +7,54 @@
 #include "profiler/record/windows/helper_process.h"
 #include "profiler/top/top_screen.h"
 #include "profiler/top/top_session.h"
+#include "profiler/top/top_streams.h"
 
 #define SAVED_NS (60 * SECOND)
 #define SHORTEST_INTERVAL_NS (100 * MS)
 
-/* While the table has the terminal, what the command and the recorder would print there waits. */
-struct held_streams {
-    int terminal; /* -1 unless they are held */
-    struct termios settings;
-    int errors;
-    FILE *log;
+struct watch {
+    PartFeed *feed;
+    bool holds_streams;
+    struct top_streams streams;
 };
-
-static struct held_streams hold_streams(void)
-{
-    struct held_streams held = {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
-                                .errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), tmpfile()};
-    tcgetattr(held.terminal, &held.settings);
-    return held;
-}
-
-static void redirect_streams(const struct held_streams *held)
-{
-    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    int log = held->log ? fileno(held->log) : nothing;
-    fcntl(log, F_SETFD, FD_CLOEXEC);
-    dup2(nothing, STDIN_FILENO);
-    dup2(log, STDOUT_FILENO);
-    if (isatty(STDERR_FILENO))
-        dup2(log, STDERR_FILENO);
-    close(nothing);
-}
-
-static void release_streams(struct held_streams *held, int table_status)
-{
-    if (table_status != 0) {
-        tcsetattr(held->terminal, TCSANOW, &held->settings);
-        top_screen_rescue(held->terminal);
-    }
-    dup2(held->errors, STDERR_FILENO);
-    if (!held->log)
-        return;
-    rewind(held->log);
-    char chunk[BUFSIZ];
-    for (size_t size; (size = fread(chunk, 1, sizeof(chunk), held->log)) > 0 &&
-                      write(held->terminal, chunk, size) > 0;)
-        continue;
-    fclose(held->log);
-}
 
 static void note(void *context, const char *text)
 {
+    struct watch *watch = context;
+    if (watch->holds_streams && part_feed_is_closed(watch->feed))
+        top_streams_release(&watch->streams);
     cli_say("%s", text);
 }
 
-static void show_no_progress(void *context, const struct recording_progress *progress,
-                             bool command_ended)
+static void trim_output(void *watch, const struct recording_progress *progress, bool command_ended)
 {
+    top_streams_trim(&((struct watch *)watch)->streams);
 }
 
 static int watch(struct recording_options options, struct top_session_options *session,
                  uint64_t interval_ns)
 {
     g_autoptr(GError) error = NULL;
-    struct held_streams held = session->is_interactive ? hold_streams() : (struct held_streams){-1};
     struct helper_process table = {0};
+    struct watch watch = {.holds_streams = session->is_interactive};
+    if (watch.holds_streams)
+        watch.streams = top_streams_open();
     if (!helper_process_start(&table, "truecycle-top", top_session_run, session, true, &error))
         return event_options_fail(error);
-    if (held.terminal >= 0)
-        redirect_streams(&held);
+    if (watch.holds_streams)
+        top_streams_redirect(&watch.streams);
 
     g_autoptr(PartFeed) feed = part_feed_new(table.socket, (struct part_pace){interval_ns});
-    options.feed = feed;
+    options.feed = watch.feed = feed;
     options.ends_command = options.target.launch.output_to_stderr = true;
     struct recording_result result;
-    bool recorded = recording_run(&options, &(struct recording_observer){note, show_no_progress},
+    bool recorded = recording_run(&options, &(struct recording_observer){note, trim_output, &watch},
                                   &result, &error);
     int status = helper_process_wait(&table);
-    if (held.terminal >= 0)
-        release_streams(&held, status);
+    if (watch.holds_streams && status != 0)
+        top_streams_rescue(&watch.streams);
+    if (watch.holds_streams)
+        top_streams_release(&watch.streams);
     if (status != 0)
         cli_say("the process that shows the table was killed.");
     if (!recorded || status != 0)

@@ -32,8 +32,9 @@ struct sender {
     int socket;
     uint64_t deadline; /* 0 until the recording is over */
     uint64_t retry_due, delay;
-    GBytes *body; /* of the next window, while it is tried again */
-    uint64_t accepted, rejected, dropped, dropped_when_said;
+    GBytes *body;  /* of the next window, while it is tried again */
+    GArray *found; /* the numbers of the files that were there at the start */
+    uint64_t last_found, accepted, rejected, unreadable, dropped, dropped_when_said;
     char last_said[sizeof((struct push_answer){0}.why)];
 };
 
@@ -75,6 +76,17 @@ static void go_past(struct sender *sender)
     sender->options.sent++;
 }
 
+/* Of the numbers above `first` and below `next`. Before our start, some may have had no window. */
+static uint64_t count_windows(const struct sender *sender, uint64_t first, uint64_t next)
+{
+    uint64_t count = next - 1 - MIN(MAX(first, sender->last_found), next - 1);
+    for (guint i = 0; i < sender->found->len; i++) {
+        uint64_t number = g_array_index(sender->found, uint64_t, i);
+        count += number > first && number < next && number <= sender->last_found;
+    }
+    return count;
+}
+
 static void drop_deleted(struct sender *sender)
 {
     uint64_t first = sender->options.sent;
@@ -84,10 +96,10 @@ static void drop_deleted(struct sender *sender)
         MIN(window_files_first_above(sender->options.path, first + 1), sender->options.written + 1);
     g_clear_pointer(&sender->body, g_bytes_unref);
     sender->options.sent = next - 1;
-    sender->dropped += next - 1 - first;
+    sender->dropped += count_windows(sender, first, next);
     push_bookmark_write(sender->options.path, sender->options.sent);
     /* It is said less and less often, so that a long outage does not fill a log. */
-    if (sender->dropped < 2 * sender->dropped_when_said)
+    if (sender->dropped < MAX(2 * sender->dropped_when_said, 1))
         return;
     sender->dropped_when_said = sender->dropped;
     sender->options.say("%s window%s dropped so far: gone from the disk before %s took %s.",
@@ -96,7 +108,7 @@ static void drop_deleted(struct sender *sender)
                         sender->dropped == 1 ? "it" : "them");
 }
 
-/* NULL for a file that only has the name of a window. */
+/* NULL for a file that is damaged, or only has the name of a window. */
 static GBytes *make_body(const struct sender *sender, uint64_t number)
 {
     g_autofree char *path = window_files_path(sender->options.path, number);
@@ -140,12 +152,21 @@ static void put_off(struct sender *sender, uint64_t asked_s)
                         (uint64_t)((double)sender->delay * g_random_double_range(0.5, 1));
 }
 
+static void give_up_on_file(struct sender *sender, uint64_t number)
+{
+    g_autofree char *path = window_files_path(sender->options.path, number);
+    sender->options.say("cannot send %s: it does not read as window %" PRIu64 ".", path, number);
+    sender->unreadable++;
+    go_past(sender);
+    push_bookmark_write(sender->options.path, number);
+}
+
 static void send_next(struct sender *sender)
 {
     uint64_t number = sender->options.sent + 1;
     if (!sender->body && !(sender->body = make_body(sender, number))) {
         if (exists(sender, number))
-            go_past(sender);
+            give_up_on_file(sender, number);
         return;
     }
     struct push_answer answer = push_client_post(sender->client, sender->body);
@@ -170,6 +191,8 @@ static void conclude(const struct sender *sender)
     if (sender->rejected)
         g_string_append_printf(trouble, "; %" PRIu64 " rejected, in whole or in part",
                                sender->rejected);
+    if (sender->unreadable)
+        g_string_append_printf(trouble, "; %" PRIu64 " unreadable", sender->unreadable);
     if (sender->dropped)
         g_string_append_printf(trouble, "; %" PRIu64 " dropped", sender->dropped);
     if (waiting)
@@ -189,6 +212,8 @@ int push_sender_run(void *context, int socket)
         sender.options.say("%s", error->message);
         return 1;
     }
+    g_autoptr(GArray) found = sender.found = window_files_list(sender.options.path);
+    sender.last_found = sender.options.written;
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     send(socket, "", 1, MSG_NOSIGNAL);
     for (;;) {

@@ -369,6 +369,13 @@ static void record_until_over(Recording *recording, struct command_exit *exit)
         take_turn_while_running(recording);
 }
 
+static bool ends_soon(Recording *recording, struct command_exit *exit)
+{
+    for (uint64_t due = pmu_now() + SECOND; pmu_now() < due && !reap(recording, exit);)
+        g_usleep(10 * MS / MICROSECOND);
+    return recording->command_ended;
+}
+
 static void wait_for_command(Recording *recording, struct recording_result *result)
 {
     struct command_exit *exit = &result->exit;
@@ -387,6 +394,8 @@ static void wait_for_command(Recording *recording, struct recording_result *resu
     g_clear_pointer(&recording->marks, mark_socket_free);
     g_clear_pointer(&recording->keeper, trace_keeper_free);
     g_clear_pointer(&recording->source, event_source_free);
+    if (result->has_ended_command && !ends_soon(recording, exit))
+        note(recording, "SIGTERM was sent; waiting for the command to end.");
     while (recording->launch && !reap(recording, exit))
         take_turn(recording, true);
 }

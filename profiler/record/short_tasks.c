@@ -1,6 +1,7 @@
 #include "profiler/record/short_tasks.h"
 
 #include "base/time_units.h"
+#include "pmu/planning/periods.h"
 
 enum {
     /* Brisk sampling pays where over 3 % of the time would be missed. */
@@ -45,7 +46,9 @@ void short_tasks_judge(struct short_tasks *tasks, const struct kernel_work *work
     tasks->sampled_time = work->sampled_time;
     judge_load(tasks, sampled + (tasks->is_on ? 0 : ended * MIN(work->timer_period, MS) / 4), now);
     rest_after_setback(tasks, totals->lost_samples + totals->throttles, now);
-    tasks->are_short = tasks->credit > (tasks->are_short ? 0 : CREDIT_TO_BEGIN * each);
+    uint64_t to_begin = PERIODS_FOR_AN_ENDED_TIMER *
+                        MIN(CREDIT_TO_BEGIN * work->timer_period, PMU_TOLERATED_TIMER_LOSS_NS);
+    tasks->are_short = tasks->credit > (tasks->are_short ? 0 : to_begin);
 }
 
 void short_tasks_act(struct short_tasks *tasks, EventSource *source, bool has_brisk_timer,

@@ -282,60 +282,26 @@ static int oldest_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The hooks under which one thing is told. */
-enum telling {
-    AS_RUNDOWN,
-    AS_START,
-    AS_END,
-    TELLINGS,
-};
-
-/* False unless the record tells of a task or an image. */
-static bool retell(GByteArray *record, enum telling telling)
+/* What started in the past is only described. */
+static void turn_into_rundown(GByteArray *record)
 {
-    static const uint16_t hooks[][TELLINGS] = {
-        {ETL_HOOK_PROCESS_DC_START, ETL_HOOK_PROCESS_START, ETL_HOOK_PROCESS_END},
-        {ETL_HOOK_THREAD_DC_START, ETL_HOOK_THREAD_START, ETL_HOOK_THREAD_END},
-        {ETL_HOOK_IMAGE_DC_START, ETL_HOOK_IMAGE_LOAD, ETL_HOOK_IMAGE_UNLOAD}};
-    uint16_t hook;
-    memcpy(&hook, record->data + HOOK_POSITION, sizeof(hook));
-    for (size_t i = 0; record->data[2] == ETL_SYSTEM_64 && i < G_N_ELEMENTS(hooks); i++) {
-        if (hook == hooks[i][AS_RUNDOWN] || hook == hooks[i][AS_START]) {
-            memcpy(record->data + HOOK_POSITION, &hooks[i][telling], sizeof(hook));
-            return true;
-        }
-    }
-    return false;
-}
-
-/* What has started last ends first. */
-static void write_as(const Ledger *ledger, enum telling telling, EtlWriter *writer)
-{
-    g_autoptr(GPtrArray) entries = list_entries(ledger);
-    g_ptr_array_sort(entries, oldest_first);
-    for (guint i = 0; i < entries->len; i++) {
-        const struct entry *entry = entries->pdata[telling == AS_END ? entries->len - 1 - i : i];
-        GByteArray *record =
-            g_byte_array_append(g_byte_array_set_size(etl_writer_scratch(writer), 0),
-                                entry->bytes->data, entry->bytes->len);
-        if (retell(record, telling) || telling != AS_END) {
-            etl_writer_commit(writer, 0);
-            etl_writer_count_change(writer);
-        }
-    }
+    static const uint16_t hooks[][2] = {{ETL_HOOK_PROCESS_START, ETL_HOOK_PROCESS_DC_START},
+                                        {ETL_HOOK_THREAD_START, ETL_HOOK_THREAD_DC_START},
+                                        {ETL_HOOK_IMAGE_LOAD, ETL_HOOK_IMAGE_DC_START}};
+    for (size_t i = 0; record->data[2] == ETL_SYSTEM_64 && i < G_N_ELEMENTS(hooks); i++)
+        if (memcmp(record->data + HOOK_POSITION, &hooks[i][0], sizeof(uint16_t)) == 0)
+            memcpy(record->data + HOOK_POSITION, &hooks[i][1], sizeof(uint16_t));
 }
 
 void ledger_write(const Ledger *ledger, EtlWriter *writer)
 {
-    write_as(ledger, AS_RUNDOWN, writer);
-}
-
-void ledger_write_starts(const Ledger *ledger, EtlWriter *writer)
-{
-    write_as(ledger, AS_START, writer);
-}
-
-void ledger_write_ends(const Ledger *ledger, EtlWriter *writer)
-{
-    write_as(ledger, AS_END, writer);
+    g_autoptr(GPtrArray) entries = list_entries(ledger);
+    g_ptr_array_sort(entries, oldest_first);
+    for (guint i = 0; i < entries->len; i++) {
+        const GByteArray *bytes = ((struct entry *)entries->pdata[i])->bytes;
+        turn_into_rundown(g_byte_array_append(g_byte_array_set_size(etl_writer_scratch(writer), 0),
+                                              bytes->data, bytes->len));
+        etl_writer_commit(writer, 0);
+        etl_writer_count_change(writer);
+    }
 }

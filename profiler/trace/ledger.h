@@ -23,9 +23,3 @@ const Baseline *ledger_totals(const Ledger *ledger);
 
 /* Writes them as a rundown, a tick apart. */
 void ledger_write(const Ledger *ledger, EtlWriter *writer);
-
-/* The same as if every task started now. */
-void ledger_write_starts(const Ledger *ledger, EtlWriter *writer);
-
-/* Writes an end for every task. */
-void ledger_write_ends(const Ledger *ledger, EtlWriter *writer);

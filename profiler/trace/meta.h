@@ -309,7 +309,7 @@ struct meta_series {
     uint64_t number, every;
 };
 
-/* Windows were read together, and between two of them this time is missing. */
+/* Windows were read together, and this time before it is missing. All tasks are met anew. */
 struct meta_gap {
     uint64_t time;
 };

@@ -1,8 +1,9 @@
 #include "profiler/trace/window_join.h"
 
 #include "base/time_units.h"
+#include "profiler/trace/baseline.h"
 #include "profiler/trace/kernel_records.h"
-#include "profiler/trace/ledger.h"
+#include "profiler/trace/recopy.h"
 
 #define FILETIME_MINUTE (60 * SECOND / 100)
 
@@ -114,7 +115,6 @@ static GArray *survey(char *const *paths, GError **error)
 struct joint {
     EtlWriter *writer;
     uint32_t cpu_count;
-    Ledger *ledger;   /* of the stretch since the last gap */
     Baseline *totals; /* as they were written */
     bool is_whole;    /* the last window was finished */
 };
@@ -123,22 +123,15 @@ static bool is_said_once(const Recopy *from)
 {
     return recopy_is(from, META_MACHINE) || recopy_is(from, META_RECORDING) ||
            recopy_is(from, META_ABILITIES) || recopy_is(from, META_COUNTER) ||
-           recopy_is(from, META_RUN);
+           recopy_is(from, META_RUN) || recopy_is(from, META_WINDOW);
 }
 
-static void start_behind_gap(struct joint *joint, Recopy *from)
+static void write_gap(struct joint *joint, const Recopy *from)
 {
     uint64_t end = etl_writer_ticks(joint->writer);
     uint64_t start = MAX(etl_reader_header(from->reader)->start_ticks, end);
-    ledger_write_ends(joint->ledger, joint->writer);
-    ledger_free(joint->ledger);
-    joint->ledger = ledger_new();
     baseline_forget_threads(joint->totals);
     meta_write(joint->writer, start, &(struct meta){META_GAP, .gap = {start - end}});
-    while (recopy_next(from) && !recopy_is(from, META_WINDOW))
-        if (!is_said_once(from))
-            ledger_take(joint->ledger, from);
-    ledger_write_starts(joint->ledger, joint->writer);
 }
 
 enum place {
@@ -157,7 +150,7 @@ static bool append(struct joint *joint, const struct window *window, enum place 
     if (place == FIRST)
         meta_write(joint->writer, 0, from->meta);
     else if (place == BEHIND_GAP)
-        start_behind_gap(joint, from);
+        write_gap(joint, from);
     while (place == NEXT && recopy_next(from) && !recopy_is(from, META_WINDOW))
         continue;
 
@@ -171,7 +164,6 @@ static bool append(struct joint *joint, const struct window *window, enum place 
             (!is_last && recopy_is(from, META_CUT_SHORT)) || meta_is_of_whole_run(from->meta) ||
             (place != FIRST && is_said_once(from)) || from->record->cpu >= joint->cpu_count)
             continue;
-        ledger_take(joint->ledger, from);
         baseline_pass_on(base, BASELINE_ADD, from->record, from->meta, joint->writer);
         baseline_take(joint->totals, from->record, from->meta);
     }
@@ -204,7 +196,7 @@ bool window_join(char *const *paths, int fd, GError **error)
     for (guint i = 0; i < windows->len; i++)
         options.cpu_count = MAX(options.cpu_count, all[i].header.cpu_count);
     g_autoptr(EtlWriter) writer = etl_writer_new(fd, &options, error);
-    struct joint joint = {writer, options.cpu_count, ledger_new(), baseline_new()};
+    struct joint joint = {writer, options.cpu_count, baseline_new()};
     bool is_well = writer;
     for (guint i = 0; is_well && i < windows->len; i++) {
         bool is_last = i + 1 == windows->len;
@@ -214,7 +206,6 @@ bool window_join(char *const *paths, int fd, GError **error)
         is_well = append(&joint, &all[i], place, !is_last && follows(&all[i], &all[i + 1]), is_last,
                          error);
     }
-    ledger_free(joint.ledger);
     baseline_free(joint.totals);
     return is_well && (joint.is_whole ? meta_write_finished : etl_writer_flush_all)(writer, error);
 }

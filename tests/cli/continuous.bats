@@ -115,3 +115,22 @@ numbers() {
     record --every 300ms --duration 900ms -p $!
     each_window | holds 'length == 3 and all(.[]; .metrics.elapsed_s.value > 0.15)'
 }
+
+@test "threads that live through a gap or a restart keep their waits, and the gap is not idle time" {
+    sleep 20 3>&- &
+    record --every 150ms --duration 450ms --waits -p $!
+    record --every 150ms --duration 300ms --waits -p $!
+    rm trace.2.etl
+    each_window | holds '([.[].metrics.wait_time_s.value] | add) as $waited | $waited > 0.5
+        and ($whole.metrics.wait_time_s.value | near($waited; 0.01)) and $whole.metrics.inactive_time_s.value < 0.01
+        and ([$whole.busy_cpus[].time_s] | add | near($waited; 0.03))' --argjson whole "$(truecycle report --json trace.*.etl)"
+    kill $!
+}
+
+@test "at the low rate, a program's first children do not take its samples with them" {
+    record --every 10s --no-runtimes /usr/bin/python3 -c 'import subprocess, time
+for turn in range(8):
+    subprocess.run("true")
+    while time.process_time() < 0.04 * (turn + 1): pass'
+    report_holds '.samples >= 4' trace.1.etl
+}

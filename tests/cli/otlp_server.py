@@ -1,5 +1,6 @@
-"""otlp_server.py [--tls] ANSWER...: a server on loopback that prints its port, and gives the answers
-in turn, the last one for good. It adds each request to requests.jsonl, with all indices looked up.
+"""otlp_server.py [--tls] ANSWER...: a server on loopback that prints its port, and gives the
+answers in turn, the last one for good. It adds each request to requests.jsonl, with all indices
+looked up.
 
 An answer is a status, `429:SECONDS`, `slow`, `hang-up`, `partial`, or `echo`, which is a 400 that
 repeats the Authorization header.

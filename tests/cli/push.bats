@@ -117,3 +117,24 @@ requests_hold() {
 --every 1s --push http://127.0.0.1:1 --label zone|KEY=VALUE
 END
 }
+
+@test "a service keeps its name after an exec, and each attached process is one of its own" {
+    serve 200
+    cp busy other
+    record --every 100ms -F 997 --push "$URL" sh -c './busy 0.1; exec ./other 0.2'
+    requests_hold '[.[].profiles[].resource["service.name"]] | unique == ["sh"]'
+    rm requests.jsonl
+    "$PWD/busy" 20 3>&- &
+    first=$!
+    "$PWD/other" 20 3>&- &
+    record --every 10s --duration 200ms -F 997 --push "$URL" -p $first,$!
+    requests_hold '[.[].profiles[].resource["service.name"]] | unique == ["busy", "other"]'
+}
+
+@test "a window that cannot be read is counted, and a number that no window had is not" {
+    serve 429:600 200
+    record --every 10s --push "$URL" true
+    truncate -s 100 trace.1.etl && touch trace.20261230.etl
+    run -0 record --every 10s --push "$URL" true
+    [[ $output == *'cannot send trace.1.etl'* && $output == *'sent 1 window'*'2 unreadable'* && $output != *dropped* ]]
+}

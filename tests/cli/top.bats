@@ -127,3 +127,15 @@ is_restored() {
     timeout 20 truecycle top --interval 100ms "$PWD/busy" 60 | head -n 1
     [[ -z $(find . -name '*.etl') ]]
 }
+
+@test "it holds only the end of much output, and says that it waits for a command that will not end" {
+    start "truecycle top --interval 100ms sh -c 'trap \"\" TERM; yes | head -c 50000000; echo last line; until [ -e over ]; do sleep 0.05; done' 2>&1"
+    await Verdict
+    log=/proc/$(pgrep -x -o -s "$(screen display -p '#{pane_pid}')" truecycle)/fd/2
+    wait_until sh -c "[ \$(stat -L -c %s $log) -gt 50000000 ] && [ \$(stat -L -c %b $log) -lt 8000 ]"
+    screen send-keys q
+    await 'waiting for the command to end'
+    shows 'last line'
+    touch over
+    await '^status 0$'
+}

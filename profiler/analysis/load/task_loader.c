@@ -21,6 +21,7 @@ struct task_loader {
     GHashTable *processes, *threads; /* index by pid, by tid */
     GArray *memories;                /* by process index */
     uint64_t last_totals;            /* their time */
+    uint64_t resumed;                /* the end of the last gap, or NO_TIME */
     struct pair_map images;          /* the latest + 1, by address and process */
     NameDoubts *doubts;
 };
@@ -46,6 +47,7 @@ TaskLoader *task_loader_new(Profile *profile, CodeLoader *code)
                           g_hash_table_new(NULL, NULL),
                           g_hash_table_new(NULL, NULL),
                           g_array_new(false, true, sizeof(struct memory)),
+                          .resumed = NO_TIME,
                           .doubts = name_doubts_new()};
     g_array_set_clear_func(tasks->memories, memory_clear);
     g_array_set_size(tasks->memories, 1);
@@ -88,7 +90,7 @@ static uint32_t open_process(TaskLoader *tasks, uint32_t pid, uint64_t start)
 uint32_t task_loader_process(TaskLoader *tasks, uint32_t pid)
 {
     uint32_t index = find(tasks->processes, pid);
-    return index ? index : open_process(tasks, pid, NO_TIME);
+    return index ? index : open_process(tasks, pid, tasks->resumed);
 }
 
 static uint32_t open_thread(TaskLoader *tasks, uint32_t tid, uint64_t start)
@@ -105,7 +107,8 @@ uint32_t task_loader_thread(TaskLoader *tasks, uint32_t tid)
     uint32_t index = find(tasks->threads, tid);
     if (index)
         return index;
-    index = open_thread(tasks, tid, NO_TIME);
+    index = open_thread(tasks, tid, tasks->resumed);
+    profile_thread(tasks->profile, index)->was_found = true;
     if (tid == 0 && tasks->profile->tells.system == SYSTEM_WINDOWS) {
         profile_thread(tasks->profile, index)->name = "Idle";
         task_loader_place_thread(tasks, index, 0);
@@ -254,6 +257,22 @@ static void load_thread_times(TaskLoader *tasks, const struct meta_thread_times 
     }
 }
 
+/* Nothing is known of a task's life during a gap, so it has one life on each side. */
+static void end_all_tasks(TaskLoader *tasks, uint64_t time)
+{
+    Profile *profile = tasks->profile;
+    for (guint i = 1; i < profile->tasks.threads->len; i++)
+        if (profile_thread(profile, i)->end == NO_TIME)
+            profile_thread(profile, i)->end = time;
+    for (guint i = 1; i < profile->tasks.processes->len; i++) {
+        if (profile_process(profile, i)->end == NO_TIME)
+            profile_process(profile, i)->end = time;
+        memory_clear(memory_of(tasks, i));
+    }
+    g_hash_table_remove_all(tasks->threads);
+    g_hash_table_remove_all(tasks->processes);
+}
+
 void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t time)
 {
     if (meta->kind == META_MAPPING) {
@@ -281,6 +300,9 @@ void task_loader_apply_meta(TaskLoader *tasks, const struct meta *meta, uint64_t
         load_thread_times(tasks, &meta->thread_times, time);
     } else if (meta->kind == META_CPU_TIME) {
         tasks->last_totals = time;
+    } else if (meta->kind == META_GAP) {
+        end_all_tasks(tasks, time - MIN(meta->gap.time, time));
+        tasks->resumed = tasks->last_totals = time;
     }
 }
 

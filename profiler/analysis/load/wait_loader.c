@@ -95,9 +95,9 @@ static struct stint *latest_stint(WaitLoader *waits, struct progress *progress, 
 {
     if (progress->stint)
         return profile_stint(waits->profile, progress->stint - 1);
-    uint64_t start = profile_thread(waits->profile, thread)->start;
-    return open_stint(waits, progress, thread, start == NO_TIME ? 0 : start,
-                      start == NO_TIME ? ETL_THREAD_WAITING : ETL_THREAD_READY);
+    const struct profile_thread *life = profile_thread(waits->profile, thread);
+    return open_stint(waits, progress, thread, life->start == NO_TIME ? 0 : life->start,
+                      life->was_found ? ETL_THREAD_WAITING : ETL_THREAD_READY);
 }
 
 static void found_running(struct progress *progress, struct stint *stint, uint64_t time,

@@ -31,6 +31,7 @@ struct profile_thread {
     uint32_t cpus;                     /* on how many it ran, as far as is known */
     uint64_t wait_time, inactive_time; /* blocked; runnable but not running */
     uint64_t stolen_time;              /* in its task clock, but not in `cpu_time` */
+    bool was_found;                    /* its start was not seen */
 };
 
 /* A module in a process; process 0 stands for the kernel. */

@@ -58,10 +58,15 @@ static char *service_of(const struct writer *writer, const struct stack_total *t
         return unit ? unit
                     : g_strndup(total->process_name, MAX(strcspn(total->process_name, "/"), 1));
     }
-    for (guint i = 1; i < profile->tasks.processes->len; i++)
-        if (!profile->recording.pid || profile_process(profile, i)->pid == profile->recording.pid)
-            return g_strdup(profile_process(profile, i)->name);
-    return g_strdup(total->process_name);
+    g_auto(GStrv) words = NULL;
+    if (!profile->recording.attached &&
+        g_shell_parse_argv(profile->recording.command, NULL, &words, NULL))
+        return g_path_get_basename(words[0]);
+    if (process == profile_process(profile, 0) && profile->tasks.processes->len > 1)
+        process = profile_process(profile, 1); /* for time that is of no known thread */
+    while (process->parent)
+        process = profile_process(profile, process->parent);
+    return g_strdup(process->name);
 }
 
 static GPtrArray *divide_among_resources(const struct writer *writer)

@@ -69,6 +69,8 @@ void text_charts_usage(const struct terminal *terminal, const Table *rows, size_
 void text_charts_busy_cpus(const struct terminal *terminal, const Profile *profile)
 {
     const GArray *times = profile->waiting.busy_times;
+    uint64_t recorded =
+        profile->extent.duration - MIN(profile->extent.missing, profile->extent.duration);
     /* Idle and serial stretches matter most, so they keep their own bars on any machine. */
     guint step = times->len <= MOST_BARS ? 1 : (times->len - 3) / (MOST_BARS - 2) + 1;
     for (guint first = 0, last; first < times->len; first = last + 1) {
@@ -79,13 +81,11 @@ void text_charts_busy_cpus(const struct terminal *terminal, const Profile *profi
         g_autofree char *levels =
             first == last ? g_strdup_printf("%u", first) : g_strdup_printf("%u-%u", first, last);
         g_autoptr(GString) bar = g_string_new(NULL);
-        for (long length = lround(share_of(time, profile->extent.duration) * BAR_WIDTH); length > 0;
-             length--)
+        for (long length = lround(share_of(time, recorded) * BAR_WIDTH); length > 0; length--)
             g_string_append(bar, terminal->unicode ? "█" : "#");
         text_line_start(terminal, first == 0 ? "Busy" : "");
         fprintf(terminal->stream, "%*s CPU%s %9s %7s%s%s\n", step > 1 ? 7 : 1, levels,
                 last == 1 ? " " : "s", readable_time(time).text,
-                readable_share(share_of(time, profile->extent.duration)).text, bar->len ? "  " : "",
-                bar->str);
+                readable_share(share_of(time, recorded)).text, bar->len ? "  " : "", bar->str);
     }
 }

@@ -64,7 +64,8 @@ static void print_ending(const struct terminal *terminal, const Profile *profile
                         status > 128 ? g_strsignal(status - 128) : "");
 }
 
-static void print_times(const struct terminal *terminal, const struct metrics *metrics)
+static void print_times(const struct terminal *terminal, const Profile *profile,
+                        const struct metrics *metrics)
 {
     const struct metric *elapsed = &metrics->of[METRIC_ELAPSED];
     const struct metric *cpu_time = &metrics->of[METRIC_CPU_TIME];
@@ -74,13 +75,14 @@ static void print_times(const struct terminal *terminal, const struct metrics *m
                         margin_of(terminal, elapsed).text);
     else
         text_line_print(terminal, "Elapsed", "unknown: %s", elapsed->why);
+    double recorded = elapsed->value - time_in_seconds(profile->extent.missing);
     if (cpu_time->known && !elapsed->known)
         text_line_print(terminal, "CPU time", "%s (%s)", readable_seconds(cpu_time->value).text,
                         cpu_time->why);
     else if (cpu_time->known)
         text_line_print(terminal, "CPU time", "%s%s, or %.2f CPUs busy (%s)",
                         readable_seconds(cpu_time->value).text, margin_of(terminal, cpu_time).text,
-                        elapsed->value > 0 ? cpu_time->value / elapsed->value : 0, cpu_time->why);
+                        recorded > 0 ? cpu_time->value / recorded : 0, cpu_time->why);
     else
         text_line_print(terminal, "CPU time", "unknown: %s", cpu_time->why);
 }
@@ -249,7 +251,7 @@ static void print_figures(const struct terminal *terminal, const Profile *profil
     struct metrics metrics = metrics_compute(profile);
     print_origin(terminal, profile);
     print_ending(terminal, profile);
-    print_times(terminal, &metrics);
+    print_times(terminal, profile, &metrics);
     if (profile->recording.counting_only)
         print_memory(terminal, &metrics.of[METRIC_PEAK_MEMORY]);
     print_waits(terminal, profile, &metrics);

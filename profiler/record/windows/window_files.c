@@ -50,8 +50,7 @@ static int rising(const void *left, const void *right)
            (*(const uint64_t *)left < *(const uint64_t *)right);
 }
 
-/* Of all files that are named like a window, in order. */
-static GArray *list_numbers(const char *path)
+GArray *window_files_list(const char *path)
 {
     GArray *numbers = g_array_new(false, false, sizeof(uint64_t));
     g_autofree char *directory = g_path_get_dirname(path);
@@ -68,7 +67,7 @@ static GArray *list_numbers(const char *path)
 
 uint64_t window_files_first_above(const char *path, uint64_t number)
 {
-    g_autoptr(GArray) numbers = list_numbers(path);
+    g_autoptr(GArray) numbers = window_files_list(path);
     for (guint i = 0; i < numbers->len; i++)
         if (g_array_index(numbers, uint64_t, i) > number)
             return g_array_index(numbers, uint64_t, i);
@@ -80,7 +79,7 @@ WindowFiles *window_files_new(const char *path, unsigned retain, uint64_t least_
     WindowFiles *files = g_new(WindowFiles, 1);
     *files = (WindowFiles){g_strdup(path), retain, least_number + 1,
                            g_array_new(false, false, sizeof(uint64_t))};
-    g_autoptr(GArray) numbers = list_numbers(path);
+    g_autoptr(GArray) numbers = window_files_list(path);
     for (guint i = 0; i < numbers->len; i++) {
         uint64_t number = g_array_index(numbers, uint64_t, i);
         files->next_number = MAX(files->next_number, number + 1);

@@ -26,5 +26,8 @@ void window_files_add(WindowFiles *files, uint64_t number);
 
 char *window_files_path(const char *path, uint64_t number);
 
+/* The numbers, as uint64_t and in order, of all files that are named like a window. */
+GArray *window_files_list(const char *path);
+
 /* The lowest number above that one which a file has, or UINT64_MAX. */
 uint64_t window_files_first_above(const char *path, uint64_t number);

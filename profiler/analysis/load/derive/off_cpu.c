@@ -87,6 +87,10 @@ static void count_busy_cpus(Profile *profile)
         last = edge / 2;
         busy = edge % 2 ? busy + 1 : busy - 1;
     }
+    uint64_t *idle =
+        profile->waiting.busy_times->len ? (uint64_t *)profile->waiting.busy_times->data : NULL;
+    if (idle)
+        *idle -= MIN(profile->extent.missing, *idle);
 }
 
 void off_cpu_settle(Profile *profile)
