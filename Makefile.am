@@ -406,6 +406,8 @@ libtruecycle_a_SOURCES = \
 	profiler/record/trace_keeper.c profiler/record/trace_keeper.h \
 	profiler/record/trace_start.c profiler/record/trace_start.h \
 	profiler/record/windows/helper_process.c profiler/record/windows/helper_process.h \
+	profiler/record/windows/name_needs.c profiler/record/windows/name_needs.h \
+	profiler/record/windows/name_store.c profiler/record/windows/name_store.h \
 	profiler/record/windows/part_feed.c profiler/record/windows/part_feed.h \
 	profiler/record/windows/window_files.c profiler/record/windows/window_files.h \
 	profiler/record/windows/window_scribe.c profiler/record/windows/window_scribe.h \

@@ -38,7 +38,7 @@ USES: dict[str, list[str]] = {
                                "profiler/record/tracer/tracer"],
     "profiler/record/file": ["profiler/trace", "profiler/system", "profiler/record/record_error"],
     "profiler/record/windows": ["profiler/trace", "profiler/system", "profiler/record/file",
-                                "profiler/record/record_error"],
+                                "profiler/record/record_error", "profiler/naming/name_records"],
     "profiler/record": ["pmu", "profiler/trace", "profiler/system", "profiler/naming"],
     "profiler/analysis/query": [],
     "profiler/analysis/model": ["pmu/diagnosis", "profiler/trace"],

@@ -523,3 +523,18 @@ static inline bool meta_is_of_whole_run(const struct meta *meta)
 {
     return meta && (meta->kind == META_USAGE || meta->kind == META_WHOLE_RUN);
 }
+
+/* It tells what stands at some offsets of a module, or has the texts for that. `meta` may be NULL.
+ */
+static inline bool meta_names_offsets(const struct meta *meta)
+{
+    return meta &&
+           (meta->kind == META_STRINGS || meta->kind == META_SYMBOLS || meta->kind == META_CALLS ||
+            meta->kind == META_UNNAMED || meta->kind == META_CODE || meta->kind == META_SPINS);
+}
+
+/* 0 behind the end, as for a field that an older trace lacks. */
+static inline uint32_t meta_number_at(const struct meta_array *numbers, size_t index)
+{
+    return index < numbers->count ? ((const uint32_t *)numbers->items)[index] : 0;
+}

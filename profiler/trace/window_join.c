@@ -116,7 +116,9 @@ struct joint {
     EtlWriter *writer;
     uint32_t cpu_count;
     Baseline *totals; /* as they were written */
-    bool is_whole;    /* the last window was finished */
+    GPtrArray
+        *names;    /* of GBytes. They wait, since a window's end has no ticks to spare for them */
+    bool is_whole; /* the last window was finished */
 };
 
 static bool is_said_once(const Recopy *from)
@@ -126,8 +128,17 @@ static bool is_said_once(const Recopy *from)
            recopy_is(from, META_RUN) || recopy_is(from, META_WINDOW);
 }
 
+static void write_names(struct joint *joint)
+{
+    for (guint i = 0; i < joint->names->len; i++)
+        meta_write_packed(joint->writer, g_bytes_get_data(joint->names->pdata[i], NULL),
+                          g_bytes_get_size(joint->names->pdata[i]));
+    g_ptr_array_set_size(joint->names, 0);
+}
+
 static void write_gap(struct joint *joint, const Recopy *from)
 {
+    write_names(joint);
     uint64_t end = etl_writer_ticks(joint->writer);
     uint64_t start = MAX(etl_reader_header(from->reader)->start_ticks, end);
     baseline_forget_threads(joint->totals);
@@ -140,7 +151,7 @@ enum place {
     BEHIND_GAP,
 };
 
-/* The names at a window's end stand once more in the next one. */
+/* What else follows a window's end stands once more in the next one. */
 static bool append(struct joint *joint, const struct window *window, enum place place,
                    bool is_continued, bool is_last, GError **error)
 {
@@ -160,6 +171,11 @@ static bool append(struct joint *joint, const struct window *window, enum place 
     for (bool is_over = false; recopy_next(from);) {
         joint->is_whole |= recopy_is(from, META_FINISHED);
         is_over |= recopy_is(from, META_CUT_SHORT);
+        if (meta_names_offsets(from->meta)) {
+            g_ptr_array_add(joint->names,
+                            g_bytes_new(from->record->whole.data, from->record->whole.size));
+            continue;
+        }
         if (recopy_is(from, META_FINISHED) || (is_over && is_continued) ||
             (!is_last && recopy_is(from, META_CUT_SHORT)) || meta_is_of_whole_run(from->meta) ||
             (place != FIRST && is_said_once(from)) || from->record->cpu >= joint->cpu_count)
@@ -196,7 +212,8 @@ bool window_join(char *const *paths, int fd, GError **error)
     for (guint i = 0; i < windows->len; i++)
         options.cpu_count = MAX(options.cpu_count, all[i].header.cpu_count);
     g_autoptr(EtlWriter) writer = etl_writer_new(fd, &options, error);
-    struct joint joint = {writer, options.cpu_count, baseline_new()};
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    struct joint joint = {writer, options.cpu_count, baseline_new(), names};
     bool is_well = writer;
     for (guint i = 0; is_well && i < windows->len; i++) {
         bool is_last = i + 1 == windows->len;
@@ -206,6 +223,8 @@ bool window_join(char *const *paths, int fd, GError **error)
         is_well = append(&joint, &all[i], place, !is_last && follows(&all[i], &all[i + 1]), is_last,
                          error);
     }
+    if (is_well)
+        write_names(&joint);
     baseline_free(joint.totals);
     return is_well && (joint.is_whole ? meta_write_finished : etl_writer_flush_all)(writer, error);
 }

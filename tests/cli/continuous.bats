@@ -134,3 +134,24 @@ for turn in range(8):
     while time.process_time() < 0.04 * (turn + 1): pass'
     report_holds '.samples >= 4' trace.1.etl
 }
+
+@test "a window holds only the names that it uses, and the code of its hot functions" {
+    compile busy.c late -DBUSY=late_work
+    cat >early.py <<'END'
+import subprocess, time
+def early_work():
+    while time.process_time() < 0.1: pass
+early_work()
+subprocess.run(["./late", "0.8"])
+END
+    record --every 200ms -F 997 --plain /usr/bin/python3 early.py
+    grep -q early_work trace.1.etl
+    late=trace.$(numbers | awk '{ print $(NF - 1) }').etl
+    run -1 grep -q early_work "$late"
+    report_holds '.named_time > 0.95 and row("late_work").total_share > 0.9' "$late"
+    for windows in "$late" 'trace.*.etl'; do
+        # shellcheck disable=SC2086
+        report_holds '([.rows[].offset] | length == (unique | length)) and any(.rows[]; .samples > 0 and (.file | endswith(".c") or endswith(".h")))' \
+            --view instructions --function churn $windows
+    done
+}

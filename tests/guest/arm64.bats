@@ -8,6 +8,7 @@ setup_file() {
 truecycle stat -r 3 -o shift1.etl known_loop 100
 truecycle record -o bare.etl libc_tour 0.5
 for way in inline system; do truecycle record -o go-$way.etl go_stacks $way; done
+echo +cpu >/sys/fs/cgroup/cgroup.subtree_control # until some controller is on, this kernel gives no group perf_event
 cp /bin/busy /bin/boxed
 for place in "busy system.slice/shop.service" "boxed machine.slice/docker-$(printf %064d 7).scope"; do
     set -- $place

@@ -17,7 +17,7 @@ struct code_loader {
     GHashTable *images;     /* index by interned path */
     struct pair_map builds; /* index by interned build id and the hash of the path */
     GHashTable *strings;    /* interned text by id */
-    struct pair_map locations, stacks, functions;
+    struct pair_map locations, stacks, functions, pieces;
     FoldedCalls *calls;
     GeneratedNames *generated;
     bool by_time, has_interpreted;
@@ -50,6 +50,7 @@ void code_loader_free(CodeLoader *code)
     pair_map_clear(&code->locations);
     pair_map_clear(&code->stacks);
     pair_map_clear(&code->functions);
+    pair_map_clear(&code->pieces);
     folded_calls_free(code->calls);
     pair_map_clear(&code->builds);
     address_space_free(code->kernel_space);
@@ -250,15 +251,9 @@ static void load_strings(CodeLoader *code, const struct meta_strings *record)
     }
 }
 
-/* 0 behind the end, as for a field that an older trace lacks. */
-static uint32_t number_at(const struct meta_array *numbers, size_t index)
-{
-    return index < numbers->count ? ((const uint32_t *)numbers->items)[index] : 0;
-}
-
 static const char *string_at(const CodeLoader *code, const struct meta_array *ids, size_t index)
 {
-    return g_hash_table_lookup(code->strings, GUINT_TO_POINTER(number_at(ids, index)));
+    return g_hash_table_lookup(code->strings, GUINT_TO_POINTER(meta_number_at(ids, index)));
 }
 
 static struct location *record_location(CodeLoader *code, uint32_t module,
@@ -285,11 +280,11 @@ static void load_symbols(CodeLoader *code, const struct meta_symbols *record)
                                         FUNCTION_NAMED,
                                         string_at(code, &record->homes, next),
                                         string_at(code, &record->variants, next),
-                                        number_at(&record->start_lines, next)};
+                                        meta_number_at(&record->start_lines, next)};
             if (name)
                 (void)PROFILE_ADD(code->profile->code.frames,
                                   (struct frame){function_like(code, function),
-                                                 number_at(&record->lines, next),
+                                                 meta_number_at(&record->lines, next),
                                                  string_at(code, &record->files, next)});
         }
         /* With a name lost to damage, the others would stand at the wrong depth. */
@@ -328,6 +323,14 @@ static void load_spins(CodeLoader *code, const struct meta_spins *record)
     uint32_t module = code_loader_module(code, record->module);
     for (size_t i = 0; module && i < record->offsets.count; i++)
         record_location(code, module, &record->offsets, i)->spins = true;
+}
+
+/* Each of several windows brings it again. */
+static void load_code(CodeLoader *code, const struct meta_code *record)
+{
+    uint32_t module = code_loader_module(code, record->module);
+    if (module && (*pair_map_slot(&code->pieces, record->offset, module))++ == 0)
+        load_machine_code(code->profile, module, code->strings, record);
 }
 
 static void load_naming(CodeLoader *code, const struct meta_naming *record)
@@ -371,9 +374,8 @@ void code_loader_apply(CodeLoader *code, const struct meta *meta)
         load_calls(code, &meta->calls);
     else if (meta->kind == META_UNNAMED)
         load_unnamed(code, &meta->unnamed);
-    else if (meta->kind == META_CODE && code_loader_module(code, meta->code.module))
-        load_machine_code(code->profile, code_loader_module(code, meta->code.module), code->strings,
-                          &meta->code);
+    else if (meta->kind == META_CODE)
+        load_code(code, &meta->code);
     else if (meta->kind == META_SPINS)
         load_spins(code, &meta->spins);
 }

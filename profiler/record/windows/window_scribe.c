@@ -5,6 +5,8 @@
 
 #include "base/readable.h"
 #include "base/time_units.h"
+#include "profiler/record/windows/name_needs.h"
+#include "profiler/record/windows/name_store.h"
 #include "profiler/record/windows/part_feed.h"
 #include "profiler/trace/ledger.h"
 
@@ -24,6 +26,7 @@ struct draft {
 struct scribe {
     const struct window_scribe_options *options;
     Ledger *ledger;
+    NameStore *names;
     Baseline *base;               /* at the start of the present window */
     struct draft *present;        /* NULL before the first part */
     GQueue ended;                 /* that wait for names, the oldest first */
@@ -59,11 +62,21 @@ static void begin(struct scribe *scribe, struct etl_writer_options options, uint
     meta_write(draft->writer, 0, &(struct meta){META_WINDOW, .window.skipped = skipped});
 }
 
+static bool write_names(const struct scribe *scribe, struct draft *draft)
+{
+    if (!etl_writer_flush_all(draft->writer, &draft->failure))
+        return false;
+    g_autoptr(GHashTable) needs = name_needs_read(trace_file_fd(draft->file), &draft->failure);
+    if (needs)
+        name_store_write(scribe->names, needs, draft->writer);
+    return needs;
+}
+
 static void publish(struct scribe *scribe, struct draft *draft, bool is_whole)
 {
     const struct window_scribe_options *given = scribe->options;
     bool is_written =
-        draft->writer &&
+        draft->writer && write_names(scribe, draft) &&
         (is_whole ? meta_write_finished : etl_writer_flush_all)(draft->writer, &draft->failure) &&
         trace_file_publish(draft->file, &draft->failure) &&
         trace_file_finish(draft->file, &draft->failure);
@@ -76,6 +89,7 @@ static void publish(struct scribe *scribe, struct draft *draft, bool is_whole)
         given->say("window %" PRIu64 " is lost: %s. Recording goes on.", draft->number,
                    draft->failure->message);
     }
+    name_store_pass(scribe->names, draft->number);
     scribe->lost += !is_written;
     scribe->is_failing = !is_written;
     g_clear_pointer(&draft->writer, etl_writer_free);
@@ -86,12 +100,9 @@ static void publish(struct scribe *scribe, struct draft *draft, bool is_whole)
     g_free(draft);
 }
 
-static bool is_a_name(const struct meta *meta)
+static bool may_come_late(const Recopy *from)
 {
-    return meta &&
-           (meta->kind == META_STRINGS || meta->kind == META_SYMBOLS || meta->kind == META_CALLS ||
-            meta->kind == META_UNNAMED || meta->kind == META_CODE || meta->kind == META_NAMING ||
-            meta->kind == META_GENERATED || meta->kind == META_SPINS);
+    return recopy_is(from, META_NAMING) || recopy_is(from, META_GENERATED);
 }
 
 static void take_part(struct scribe *scribe, int fd)
@@ -101,7 +112,13 @@ static void take_part(struct scribe *scribe, int fd)
     if (from && writer)
         recopy_losses(from, writer);
     while (from && recopy_next(from)) {
-        for (const GList *item = scribe->ended.head; item && is_a_name(from->meta);
+        if (meta_names_offsets(from->meta)) {
+            name_store_take(scribe->names, from->meta);
+            continue;
+        }
+        if (recopy_is(from, META_RETIRED))
+            name_store_retire(scribe->names, from->meta->module.id, scribe->present->number);
+        for (const GList *item = scribe->ended.head; item && may_come_late(from);
              item = item->next) {
             const struct draft *draft = item->data;
             if (draft->writer)
@@ -145,7 +162,7 @@ static void conclude(const struct scribe *scribe)
 
 int window_scribe_run(void *context, int socket)
 {
-    struct scribe scribe = {context, ledger_new()};
+    struct scribe scribe = {context, ledger_new(), name_store_new()};
     struct part_note note = {0};
     for (int fd; !note.is_last && (fd = part_feed_receive(socket, &note)) >= 0;) {
         if (!scribe.present)
