@@ -146,6 +146,18 @@ static bool settle_delimiter(ExportOptions *options)
 }
 
 /* An option that would be ignored is refused. */
+static const char *find_output_conflict(const ExportOptions *options, const struct format *format)
+{
+    bool is_to_stdout = !options->output || g_str_equal(options->output, "-");
+    if (options->output && (options->directory || options->prefix))
+        return "-o names the file by itself, without --output-dir or --prefix";
+    if (format->is_trace && is_to_stdout)
+        return "a trace goes to a file; give -o FILE";
+    if (!format->is_for_terminals && is_to_stdout && isatty(STDOUT_FILENO))
+        return "this format is not for a terminal; give -o FILE";
+    return NULL;
+}
+
 static const char *find_conflict(const ExportOptions *options, const struct format *format)
 {
     bool has_query = options->table || options->columns || options->group_by || options->sort ||
@@ -160,10 +172,6 @@ static const char *find_conflict(const ExportOptions *options, const struct form
         return "a configuration names its own traces";
     if (!has_presets && (options->directory || options->prefix || options->expand))
         return "--output-dir, --prefix and --expand go with --profile or --config";
-    if (options->output && (options->directory || options->prefix))
-        return "-o names the file by itself, without --output-dir or --prefix";
-    if (format->is_trace && (!options->output || g_str_equal(options->output, "-")))
-        return "a trace goes to a file; give -o FILE";
     if (format->is_trace && input_has_choice(&options->input))
         return "a perf.data file is converted whole; select when you read the trace";
     if ((format->make || format->is_trace) && (has_query || options->limit_text))
@@ -172,10 +180,7 @@ static const char *find_conflict(const ExportOptions *options, const struct form
         return "--with-source is for html";
     if (options->delimiter && format != formats)
         return "--delimiter is for csv";
-    if (!format->is_for_terminals && (!options->output || g_str_equal(options->output, "-")) &&
-        isatty(STDOUT_FILENO))
-        return "this format is not for a terminal; give -o FILE";
-    return NULL;
+    return find_output_conflict(options, format);
 }
 
 static int export_document(ExportOptions *options, const struct format *format)

@@ -26,6 +26,18 @@ static bool has_window(char *const *paths)
     return *paths;
 }
 
+static bool has_one_trace(const Input *input, const struct command *command, enum input_form form)
+{
+    GStrv files = input->files;
+    bool takes_windows = form != INPUT_ONE_FILE;
+    if (!files[0] || (!input->path && (!files[1] || (takes_windows && has_window(files)))))
+        return true;
+    cli_usage_error(command, "%s reads one trace%s, but got both '%s' and '%s'", command->name,
+                    takes_windows ? ", or windows of `record --every`" : "", files[0],
+                    input->path ? input->path : files[1]);
+    return false;
+}
+
 bool input_parse(Input *input, const struct command *command, const GOptionEntry *options,
                  enum input_form form, char **argv)
 {
@@ -67,13 +79,8 @@ bool input_parse(Input *input, const struct command *command, const GOptionEntry
                         "give --range once, with a start and an end, as in --range 1s 2.5s");
         return false;
     }
-    if (form != INPUT_SELECTION_OF_MANY && files[0] &&
-        (input->path || (files[1] && (form == INPUT_ONE_FILE || !has_window(files))))) {
-        cli_usage_error(command, "%s reads one trace%s, but got both '%s' and '%s'", command->name,
-                        form == INPUT_ONE_FILE ? "" : ", or windows of `record --every`", files[0],
-                        input->path ? input->path : files[1]);
+    if (form != INPUT_SELECTION_OF_MANY && !has_one_trace(input, command, form))
         return false;
-    }
 
     for (char **directory = input->symbol_paths; directory && *directory; directory++) {
         if (!g_file_test(*directory, G_FILE_TEST_IS_DIR)) {

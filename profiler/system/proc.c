@@ -164,7 +164,7 @@ char *proc_read_cgroup(uint32_t pid)
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL))
         return NULL;
-    const char *unified = g_str_has_prefix(text, "0::") ? text : strstr(text, "\n0::");
+    const char *unified = strstr(text, "\n0::"); /* it comes last */
     const char *start = strchr(unified ? unified : text, '/');
     return start ? g_strndup(start, strcspn(start, "\n")) : NULL;
 }

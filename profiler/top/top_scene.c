@@ -46,7 +46,8 @@ static void add_row(TopScene *scene, const TopChoices *choices, char *figures, c
                     const char *module, int64_t pid)
 {
     const char *search = choices->search ? choices->search : "";
-    struct top_row row = {figures, g_strdup(name), g_strdup(module), pid};
+    struct top_row row = {NULL, g_strdup(name), g_strdup(module), pid};
+    row.figures = figures;
     if (strcasestr(name, search) || strcasestr(module, search))
         g_array_append_val(scene->rows, row);
     else

@@ -87,7 +87,7 @@ static void publish(struct scribe *scribe, struct draft *draft, bool is_whole)
         *path = g_strdup(trace_file_path(draft->file));
     } else if (!scribe->is_failing) {
         given->say("window %" PRIu64 " is lost: %s. Recording goes on.", draft->number,
-                   draft->failure->message);
+                   draft->failure ? draft->failure->message : "its file could not be made");
     }
     name_store_pass(scribe->names, draft->number);
     scribe->lost += !is_written;
