@@ -169,7 +169,8 @@ static void limit_stacks(CostLimits *limits, uint64_t now)
 static void mind_short_tasks(CostLimits *limits, uint64_t now)
 {
     struct short_tasks *tasks = &limits->short_tasks;
-    short_tasks_judge(tasks, &limits->work, converter_totals(limits->converter), now);
+    short_tasks_judge(tasks, &limits->work, converter_totals(limits->converter),
+                      limits->inheritance.brisk, now);
     if (tasks->had_setback && limits->inheritance.brisk && !limits->is_sample_priced &&
         limits->source->facts.world->is_live) {
         limits->is_sample_priced = true;

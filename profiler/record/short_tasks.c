@@ -35,7 +35,7 @@ static void rest_after_setback(struct short_tasks *tasks, uint64_t setbacks, uin
 }
 
 void short_tasks_judge(struct short_tasks *tasks, const struct kernel_work *work,
-                       const struct converter_totals *totals, uint64_t now)
+                       const struct converter_totals *totals, bool has_brisk_timer, uint64_t now)
 {
     uint64_t each = PERIODS_FOR_AN_ENDED_TIMER * work->timer_period;
     uint64_t ended = totals->ended_timers - tasks->ended_timers;
@@ -46,8 +46,11 @@ void short_tasks_judge(struct short_tasks *tasks, const struct kernel_work *work
     tasks->sampled_time = work->sampled_time;
     judge_load(tasks, sampled + (tasks->is_on ? 0 : ended * MIN(work->timer_period, MS) / 4), now);
     rest_after_setback(tasks, totals->lost_samples + totals->throttles, now);
-    uint64_t to_begin = PERIODS_FOR_AN_ENDED_TIMER *
-                        MIN(CREDIT_TO_BEGIN * work->timer_period, PMU_TOLERATED_TIMER_LOSS_NS);
+    /* An anchor costs less than that timer, so at a low rate it comes sooner. */
+    uint64_t to_begin = has_brisk_timer
+                            ? CREDIT_TO_BEGIN * each
+                            : MIN(CREDIT_TO_BEGIN * each, (uint64_t)PERIODS_FOR_AN_ENDED_TIMER *
+                                                              PMU_TOLERATED_TIMER_LOSS_NS);
     tasks->are_short = tasks->credit > (tasks->are_short ? 0 : to_begin);
 }
 

@@ -22,6 +22,6 @@ struct short_tasks {
 };
 
 void short_tasks_judge(struct short_tasks *tasks, const struct kernel_work *work,
-                       const struct converter_totals *totals, uint64_t now);
+                       const struct converter_totals *totals, bool has_brisk_timer, uint64_t now);
 void short_tasks_act(struct short_tasks *tasks, EventSource *source, bool has_brisk_timer,
                      uint64_t now);

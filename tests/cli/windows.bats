@@ -44,7 +44,7 @@ load helpers
 
 @test "counter samples, with stacks in parts" {
     windows_trace counters
-    report_holds 'row("app.exe+0x20").total_events == 300 * 4096 and .verdict == "good"'
+    report_holds 'row("app.exe+0x20").total_events == 300 * 4096 and [.findings[].code] == ["symbols-missing"]'
     rows_hold '. == [{source: "CacheMisses", stack: "app.exe+0x20;app.exe+0x70;[unknown]", "count:sum": 300, "weight:sum": 1228800}]' \
         --group-by source,stack --source cache-misses
 }
