@@ -15,7 +15,7 @@ struct perf_bytes {
 static inline uint16_t perf_u16(struct perf_bytes *bytes)
 {
     uint16_t value = cursor_u16(&bytes->in);
-    return bytes->is_swapped ? GUINT16_SWAP_LE_BE(value) : value;
+    return (uint16_t)(bytes->is_swapped ? GUINT16_SWAP_LE_BE(value) : value);
 }
 
 static inline uint32_t perf_u32(struct perf_bytes *bytes)
