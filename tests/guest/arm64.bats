@@ -38,6 +38,7 @@ truecycle record -e cycles:period=1000003 -o plain.etl three_to_one
 truecycle record -e cycles:period=1000003 -o signed.etl three_to_one_signed
 truecycle record -o odd.etl odd_frames
 truecycle record -o cpi.etl three_to_one
+truecycle top three_to_one >top-cpi.txt
 rival 0.5 1.1 & truecycle record -o rival.etl busy 1.5; wait
 truecycle record -e cycles,ref-cycles=r300 -o dead.etl known_loop 200
 truecycle doctor --json >doctor.json
@@ -219,10 +220,10 @@ splits_three_to_one() {
         and all(.profiles[]; .resource["host.arch"] == "arm64")'
 }
 
-@test "top shows a cgroup's functions with their CPI" {
-    grep -qE '^ *Self .* CPI ' top.txt
-    grep -qE ' 2\.0[0-9] +(churn|busy|work) ' top.txt
+@test "top shows a cgroup alone, and each function's CPI" {
+    grep -qE ' churn +busy$' top.txt
     run -1 grep boxed top.txt
+    grep -qE ' (0\.9[5-9]|1\.0[0-5])[0-9]* +churn ' top-cpi.txt
 }
 
 @test "code without unwind tables has whole stacks" {
