@@ -129,13 +129,14 @@ is_restored() {
 }
 
 @test "it holds only the end of much output, and says that it waits for a command that will not end" {
-    start "truecycle top --interval 100ms sh -c 'trap \"\" TERM; yes | head -c 50000000; echo last line; until [ -e over ]; do sleep 0.05; done' 2>&1"
+    touch going
+    start "truecycle top --interval 100ms sh -c 'trap \"\" TERM; yes | head -c 50000000; echo last line; while [ -e going ]; do sleep 0.05; done'"
     await Verdict
     log=/proc/$(pgrep -x -o -s "$(screen display -p '#{pane_pid}')" truecycle)/fd/2
     wait_until sh -c "[ \$(stat -L -c %s $log) -gt 50000000 ] && [ \$(stat -L -c %b $log) -lt 8000 ]"
     screen send-keys q
     await 'waiting for the command to end'
     shows 'last line'
-    touch over
+    rm going
     await '^status 0$'
 }
