@@ -199,8 +199,11 @@ void wait_loader_sampled(WaitLoader *waits, const struct sample *sample)
         profile_thread(waits->profile, sample->thread)->tid == 0)
         return;
     struct progress *progress = progress_of(waits, sample->thread, sample->cpu);
-    found_running(progress, latest_stint(waits, progress, sample->thread), sample->time,
-                  sample->cpu);
+    struct stint *stint = latest_stint(waits, progress, sample->thread);
+    /* The tracer tells of a wait's end at its next tick, and only that record has the stack. */
+    if (!stint->is_first && waits->profile->recording.by_ptrace)
+        return;
+    found_running(progress, stint, sample->time, sample->cpu);
     cpu_at(waits, sample->cpu)->thread = sample->thread;
 }
 
