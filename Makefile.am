@@ -46,6 +46,7 @@ libtruecycle_a_SOURCES = \
 	base/bisect.h \
 	base/cpu_set.h \
 	base/globs.c base/globs.h \
+	base/order.h \
 	base/pair_map.c base/pair_map.h \
 	base/problems.h \
 	base/readable.c base/readable.h \
@@ -405,6 +406,7 @@ libtruecycle_a_SOURCES = \
 	profiler/record/target/witness.c profiler/record/target/witness.h \
 	profiler/record/trace_keeper.c profiler/record/trace_keeper.h \
 	profiler/record/trace_start.c profiler/record/trace_start.h \
+	profiler/record/windows/draft.c profiler/record/windows/draft.h \
 	profiler/record/windows/helper_process.c profiler/record/windows/helper_process.h \
 	profiler/record/windows/name_needs.c profiler/record/windows/name_needs.h \
 	profiler/record/windows/name_store.c profiler/record/windows/name_store.h \

@@ -82,7 +82,7 @@ static int run(const struct command *command, char **argv)
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &given.backend, RECORDING_BACKEND_HELP, "NAME"},
         {0},
     };
-    struct top_session_options session = {5 * SECOND, SAVED_NS};
+    struct top_session_options session = {5 * SECOND, SAVED_NS, .say = cli_say};
     uint64_t interval_ns = SECOND;
     guint64 limit = 20;
     if (!target_arguments_parse(&given.target, command, entries, argv) ||

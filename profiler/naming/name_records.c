@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "profiler/trace/pack.h"
 
 enum {
@@ -38,6 +39,11 @@ struct name_records {
     uint32_t next_string_id, first_unsent_id;
     GByteArray *columns[COLUMN_COUNT];
 };
+
+void name_records_to_writer(void *writer, const struct meta *record)
+{
+    meta_write(writer, 0, record);
+}
 
 NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, void *context)
 {
@@ -186,17 +192,10 @@ void name_records_add(NameRecords *records, GHashTable *string_ids, uint32_t mod
         name_records_flush(records);
 }
 
-static int compare_offsets(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 void name_records_emit(NameRecords *records, Symbolizer *symbolizer, GHashTable *string_ids,
                        uint32_t module, uint64_t *offsets, size_t count)
 {
-    qsort(offsets, count, sizeof(*offsets), compare_offsets);
+    qsort(offsets, count, sizeof(*offsets), order_numbers);
     for (size_t i = 0; i < count; i++) {
         struct symbolized found;
         symbolizer_lookup(symbolizer, offsets[i], &found);

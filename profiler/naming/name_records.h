@@ -7,6 +7,9 @@
 typedef struct name_records NameRecords;
 typedef void name_record_sink(void *context, const struct meta *record);
 
+/* The sink whose context is an EtlWriter. */
+void name_records_to_writer(void *writer, const struct meta *record);
+
 NameRecords *name_records_new(uint32_t first_string_id, name_record_sink *sink, void *context);
 void name_records_free(NameRecords *records);
 

@@ -64,6 +64,7 @@ static void mind_feed(TraceKeeper *keeper)
 {
     PartFeed *feed = keeper->options.feed;
     uint64_t now = read_clock(keeper);
+    part_feed_listen(feed);
     bool wanted_names = keeper->hurries_names;
     keeper->hurries_names = part_feed_wants_names(feed, now);
     if (keeper->hurries_names && !wanted_names)

@@ -78,6 +78,11 @@ static void print_tables(struct session *session, int socket)
 static void draw(struct session *session)
 {
     struct top_state *state = &session->state;
+    char *news = top_past_take_news(session->past);
+    if (news) {
+        g_free(state->message);
+        state->message = news;
+    }
     if (session->profile)
         top_keys_rebuild(state, session->profile);
     g_autofree char *prompt =
@@ -89,17 +94,31 @@ static void draw(struct session *session)
 }
 
 /* False if the user wants to leave. */
-static bool take_keys(struct session *session)
+static bool take_keys(struct session *session, int socket)
 {
     for (int key; (key = top_screen_key()) != TOP_KEY_NONE;) {
         enum top_wish wish = top_keys_apply(&session->state, key);
         if (wish == TOP_WISH_TO_LEAVE)
             return false;
-        if (wish == TOP_WISH_TO_SAVE && session->profile)
-            session->state.message = top_past_save(session->past, session->options->path);
+        if (wish == TOP_WISH_TO_SAVE && session->profile) {
+            top_past_save(session->past);
+            part_feed_ask(socket);
+        }
         draw(session);
     }
     return true;
+}
+
+static void finish_saving(struct session *session, int socket)
+{
+    while (top_past_is_saving(session->past) && !session->is_over) {
+        poll(&(struct pollfd){socket, POLLIN}, 1, -1);
+        take_parts(session, socket);
+    }
+    top_past_stop_waiting(session->past);
+    g_autofree char *news = top_past_take_news(session->past);
+    if (news)
+        session->options->say("%s", news);
 }
 
 /* A resize interrupts the poll, and then comes as a key. */
@@ -113,9 +132,11 @@ static void interact(struct session *session, int socket)
         struct pollfd watched[] = {{socket, POLLIN}, {STDIN_FILENO, POLLIN}};
         poll(watched, G_N_ELEMENTS(watched), -1);
         take_parts(session, socket);
-        goes_on = !(watched[1].revents & (POLLHUP | POLLERR | POLLNVAL)) && take_keys(session);
+        goes_on =
+            !(watched[1].revents & (POLLHUP | POLLERR | POLLNVAL)) && take_keys(session, socket);
     }
     top_screen_close();
+    finish_saving(session, socket);
     if (session->is_over && session->has_news)
         reload(session);
     if (session->is_over && session->profile)
@@ -125,7 +146,7 @@ static void interact(struct session *session, int socket)
 int top_session_run(void *context, int socket)
 {
     const struct top_session_options *options = context;
-    g_autoptr(TopPast) past = top_past_new(options->shown_ns, options->saved_ns);
+    g_autoptr(TopPast) past = top_past_new(options->shown_ns, options->saved_ns, options->path);
     struct session session = {options, past};
     (options->is_interactive ? interact : print_tables)(&session, socket);
     return 0;

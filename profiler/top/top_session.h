@@ -10,6 +10,7 @@ struct top_session_options {
     const char *path; /* from which the names of saved traces are made */
     size_t limit;     /* of the rows in a plain table; 0: none */
     bool is_interactive;
+    void (*say)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 };
 
 /* A helper_main, whose context is the options. */

@@ -28,6 +28,7 @@ struct flight {
     uint64_t bytes;
     uint64_t cut_ticks; /* the end of what was dropped, or 0 */
     uint64_t turn_ticks;
+    bool leaves_names_out;
 };
 
 static int new_file(void)
@@ -51,6 +52,16 @@ void flight_free(Flight *flight)
     g_free(flight);
 }
 
+void flight_leave_names_out(Flight *flight)
+{
+    flight->leaves_names_out = true;
+}
+
+static bool is_left_out(const Flight *flight, const Recopy *from)
+{
+    return flight->leaves_names_out && meta_names_offsets(from->meta);
+}
+
 int flight_fd(const Flight *flight)
 {
     return flight->fd;
@@ -66,6 +77,11 @@ bool flight_is_due(const Flight *flight, const EtlWriter *writer, uint64_t now)
 uint64_t flight_bytes(const Flight *flight)
 {
     return flight->bytes;
+}
+
+uint64_t flight_cut_ticks(const Flight *flight)
+{
+    return flight->cut_ticks;
 }
 
 uint64_t flight_window_ns(const Flight *flight)
@@ -100,7 +116,8 @@ static void drop_oldest(Flight *flight)
     struct part *part = g_queue_pop_head(&flight->parts);
     g_autoptr(Recopy) from = recopy_open_fd(open_part(part), NULL);
     while (from && recopy_next(from))
-        ledger_take(flight->ledger, from);
+        if (!is_left_out(flight, from))
+            ledger_take(flight->ledger, from);
     flight->cut_ticks = part->end_ticks;
     flight->bytes -= part->bytes;
     g_free(part);
@@ -138,7 +155,7 @@ bool flight_append(Flight *flight, int part_fd, EtlWriter *writer, GError **erro
         return false;
     recopy_losses(from, writer);
     while (recopy_next(from))
-        if (!flight->cut_ticks || !meta_is_of_whole_run(from->meta))
+        if (!is_left_out(flight, from) && !(flight->cut_ticks && meta_is_of_whole_run(from->meta)))
             baseline_pass_on(flight->base, BASELINE_TAKE_OFF, from->record, from->meta, writer);
     return true;
 }

@@ -16,6 +16,9 @@ typedef struct flight Flight;
 Flight *flight_new(uint64_t keep_ns, uint64_t most_bytes);
 void flight_free(Flight *flight);
 
+/* For a caller that keeps the names itself, and adds to each trace those that it needs. */
+void flight_leave_names_out(Flight *flight);
+
 /* The file in which the writer starts. */
 int flight_fd(const Flight *flight);
 
@@ -30,6 +33,9 @@ void flight_add_part(Flight *flight, int fd, uint64_t end_ticks, bool holding);
 
 /* Of the finished files. */
 uint64_t flight_bytes(const Flight *flight);
+
+/* The end of what has been dropped, or 0. */
+uint64_t flight_cut_ticks(const Flight *flight);
 
 /* The time that they cover; 0 if nothing has been dropped. */
 uint64_t flight_window_ns(const Flight *flight);

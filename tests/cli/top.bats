@@ -89,6 +89,19 @@ is_restored() {
     run ! pgrep -f "^$PWD/late"
 }
 
+@test "a saved trace has its names even if they were late, and leaving waits for them" {
+    compile busy.c early && compile busy.c late -DBUSY=late_work
+    echo 'until pkill -STOP -P $PPID truecycle-names; do ./early 0.003; done; exec ./late 30' >script
+    start "cd $PWD; truecycle top --interval 200ms -- sh script"
+    await 'late\+0x'
+    screen send-keys w q
+    sleep 0.5
+    pkill -CONT -x -s "$(screen display -p '#{pane_pid}')" truecycle-names
+    is_restored 0
+    report_holds 'row("late_work").total_share > 0.2 and finding("unfinished") == null' --limit 0 top.1.etl
+    grep -q 'wrote top.1.etl' shown
+}
+
 @test "the terminal is restored after Ctrl-C, and whichever of its processes is killed" {
     compile busy.c busy
     "$PWD/busy" 30 3>&- &

@@ -159,10 +159,10 @@ static void assess_limits(const Profile *profile, Assessment *assessment)
                        "This is %s of a longer recording, from window %" PRIu64 " on.",
                        readable_time(profile->extent.duration).text, profile->extent.series.number);
     else if (is_cut_short(profile))
-        assessment_add(
-            assessment, "cut-short", NO_SHARE,
-            "Totals are those of this stretch, and not of the whole job.",
-            "The measurement was ended by --duration or a signal, while the target ran on.");
+        assessment_add(assessment, "cut-short", NO_SHARE,
+                       "Totals are those of this stretch, and not of the whole job.",
+                       "The target ran on when this trace ended, as after --duration, a signal or "
+                       "a key in top.");
     if (profile->recording.delay && !profile->recording.delay_was_cut)
         assessment_add(assessment, "delayed", NO_SHARE, "That time is in none of these figures.",
                        "Nothing was recorded for the first %s, because of --delay.",

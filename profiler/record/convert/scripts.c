@@ -57,11 +57,6 @@ struct script_hosts {
     bool is_blind; /* no reader leads through its generated code, and no frame pointer */
 };
 
-static void write_record(void *writer, const struct meta *record)
-{
-    meta_write(writer, 0, record);
-}
-
 Scripts *scripts_new(EtlWriter *writer, const struct world *world, Modules *modules,
                      struct python_sites *python_sites, bool reads)
 {
@@ -71,7 +66,7 @@ Scripts *scripts_new(EtlWriter *writer, const struct world *world, Modules *modu
                          modules,
                          python_sites,
                          reads && world->is_live,
-                         name_records_new(NAMER_FIRST_OTHER_STRING, write_record, writer),
+                         name_records_new(NAMER_FIRST_OTHER_STRING, name_records_to_writer, writer),
                          .problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .pending = g_hash_table_new(NULL, NULL)};
     return scripts;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/order.h"
 #include "profiler/trace/kernel_records.h"
 #include "profiler/trace/recopy.h"
 #include "profiler/trace/stack_words.h"
@@ -12,11 +13,6 @@ struct uses {
     GArray *frames;   /* of the stack at hand */
     GHashTable *needs;
 };
-
-static int rising(const void *left, const void *right)
-{
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
-}
 
 static void need(struct uses *uses, uint32_t module, uint64_t offset)
 {
@@ -77,7 +73,7 @@ GHashTable *name_needs_read(int fd, GError **error)
     g_autoptr(Recopy) from = recopy_open_fd(dup(fd), error);
     if (!from)
         return NULL;
-    g_autoptr(GTree) addresses = g_tree_new(rising);
+    g_autoptr(GTree) addresses = g_tree_new(order_pointers);
     g_autoptr(GArray) mappings = g_array_new(false, false, sizeof(struct meta_mapping));
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint64_t));
     struct uses uses = {

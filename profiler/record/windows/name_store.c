@@ -1,6 +1,8 @@
 #include "profiler/record/windows/name_store.h"
 
+#include "base/order.h"
 #include "profiler/naming/name_records.h"
+#include "profiler/record/windows/name_needs.h"
 #include "profiler/trace/cursor.h"
 
 /* The arrays of a Code record. Those of texts come first. */
@@ -31,7 +33,7 @@ struct module_names {
     GHashTable *named, *calls, *spins; /* by offset */
     GArray *code;                      /* of struct meta_code, whose arrays are in `copies` */
     GPtrArray *copies;
-    uint64_t last_window; /* 0 until it is retired */
+    uint64_t retired_ticks; /* 0 until it is retired */
 };
 
 struct name_store {
@@ -56,6 +58,12 @@ NameStore *name_store_new(void)
     NameStore *store = g_new(NameStore, 1);
     store->modules = g_hash_table_new_full(NULL, NULL, NULL, module_names_free);
     return store;
+}
+
+void name_store_free(NameStore *store)
+{
+    g_hash_table_unref(store->modules);
+    g_free(store);
 }
 
 static struct module_names *names_of(NameStore *store, uint32_t module)
@@ -175,20 +183,20 @@ void name_store_take(NameStore *store, const struct meta *meta)
         take_code(names_of(store, meta->code.module), meta->code);
 }
 
-void name_store_retire(NameStore *store, uint32_t module, uint64_t window)
+void name_store_retire(NameStore *store, uint32_t module, uint64_t ticks)
 {
-    names_of(store, module)->last_window = window;
+    names_of(store, module)->retired_ticks = ticks;
 }
 
-static gboolean is_past(void *module, void *names, void *window)
+static gboolean is_past(void *module, void *names, void *ticks)
 {
-    uint64_t last = ((const struct module_names *)names)->last_window;
-    return last && last <= *(const uint64_t *)window;
+    uint64_t last = ((const struct module_names *)names)->retired_ticks;
+    return last && last <= *(const uint64_t *)ticks;
 }
 
-void name_store_pass(NameStore *store, uint64_t window)
+void name_store_pass(NameStore *store, uint64_t ticks)
 {
-    g_hash_table_foreach_remove(store->modules, is_past, &window);
+    g_hash_table_foreach_remove(store->modules, is_past, &ticks);
 }
 
 /* Of one module into one window. */
@@ -228,11 +236,6 @@ static void tell_code(const struct telling *telling, struct meta_code code)
     name_records_send(telling->records, &(struct meta){META_CODE, .code = code});
 }
 
-static int rising(const void *left, const void *right)
-{
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
-}
-
 static bool has_offset_in(const GList *offsets, uint64_t start, uint64_t size)
 {
     while (offsets && GPOINTER_TO_SIZE(offsets->data) - start >= size)
@@ -243,7 +246,7 @@ static bool has_offset_in(const GList *offsets, uint64_t start, uint64_t size)
 /* In order, since neighbours compress better. */
 static void tell_module(const struct telling *telling, GHashTable *needed)
 {
-    g_autoptr(GList) offsets = g_list_sort(g_hash_table_get_keys(needed), rising);
+    g_autoptr(GList) offsets = g_list_sort(g_hash_table_get_keys(needed), order_pointers);
     for (const GList *offset = offsets; offset; offset = offset->next)
         tell_offset(telling, offset->data);
     for (guint i = 0; i < telling->names->code->len; i++) {
@@ -254,14 +257,13 @@ static void tell_module(const struct telling *telling, GHashTable *needed)
     name_records_flush(telling->records);
 }
 
-static void write_record(void *writer, const struct meta *record)
+bool name_store_write(const NameStore *store, EtlWriter *writer, int fd, GError **error)
 {
-    meta_write(writer, 0, record);
-}
-
-void name_store_write(const NameStore *store, GHashTable *needs, EtlWriter *writer)
-{
-    NameRecords *records = name_records_new(1, write_record, writer);
+    g_autoptr(GHashTable) needs =
+        etl_writer_flush_all(writer, error) ? name_needs_read(fd, error) : NULL;
+    if (!needs)
+        return false;
+    NameRecords *records = name_records_new(1, name_records_to_writer, writer);
     GHashTableIter all;
     void *module;
     void *needed;
@@ -274,4 +276,5 @@ void name_store_write(const NameStore *store, GHashTable *needs, EtlWriter *writ
             tell_module(&telling, needed);
     }
     name_records_free(records);
+    return true;
 }

@@ -1,6 +1,6 @@
 /*
- * The names of a recording's modules. The recorder tells each only once, and a window gets only
- * those that it needs, so that windows do not grow with the age of the recording.
+ * The names of a recording's modules. The recorder tells each only once, and a trace of a stretch
+ * gets only those that it needs, so that it does not grow with the age of the recording.
  */
 #pragma once
 
@@ -10,15 +10,16 @@
 typedef struct name_store NameStore;
 
 NameStore *name_store_new(void);
+void name_store_free(NameStore *store);
 
 /* Takes a record for which meta_names_offsets() holds. */
 void name_store_take(NameStore *store, const struct meta *meta);
 
-/* Windows after this one will not need the module's names. */
-void name_store_retire(NameStore *store, uint32_t module, uint64_t window);
+/* Nothing after that time will need the module's names. */
+void name_store_retire(NameStore *store, uint32_t module, uint64_t ticks);
 
-/* Frees the names that no window after this one needs. */
-void name_store_pass(NameStore *store, uint64_t window);
+/* Frees the names that nothing after that time needs. */
+void name_store_pass(NameStore *store, uint64_t ticks);
 
-/* `needs` is from name_needs_read(). */
-void name_store_write(const NameStore *store, GHashTable *needs, EtlWriter *writer);
+/* Adds the names that the trace needs so far. `fd` is the writer's, and is read for that. */
+bool name_store_write(const NameStore *store, EtlWriter *writer, int fd, GError **error);

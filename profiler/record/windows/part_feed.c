@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/time_units.h"
@@ -15,7 +16,7 @@ struct part_feed {
     struct part_pace pace;
     int fd; /* of the part being written */
     uint64_t start, part_due, window_due, retry_due;
-    bool owes_names; /* for a window that has ended */
+    bool owes_names; /* for a window that has ended, or because the helper asked */
 };
 
 static int new_file(void)
@@ -53,9 +54,16 @@ int part_feed_begin(PartFeed *feed, uint64_t now)
     return feed->fd;
 }
 
+void part_feed_listen(PartFeed *feed)
+{
+    char request;
+    if (!feed->pace.window_ns && recv(feed->socket, &request, 1, MSG_DONTWAIT) > 0)
+        feed->owes_names = true;
+}
+
 bool part_feed_wants_names(const PartFeed *feed, uint64_t now)
 {
-    return feed->pace.window_ns ? feed->owes_names : now >= feed->part_due;
+    return feed->owes_names || (!feed->pace.window_ns && now >= feed->part_due);
 }
 
 /* A window ends on time. Another part waits a little for its names, if it should have them. */
@@ -120,10 +128,17 @@ bool part_feed_is_closed(const PartFeed *feed)
     return poll(&socket, 1, 0) > 0;
 }
 
+void part_feed_ask(int socket)
+{
+    packet_send(socket, "", 1, NULL, 0);
+}
+
 int part_feed_receive(int socket, struct part_note *note)
 {
     int fd = -1;
-    for (errno = 0; !packet_receive(socket, note, sizeof(*note), &fd, 1) && errno == EINTR;)
+    /* A recorder that ends with a request unread causes one reset, ahead of its last parts. */
+    for (errno = 0; !packet_receive(socket, note, sizeof(*note), &fd, 1) &&
+                    (errno == EINTR || errno == ECONNRESET);)
         errno = 0;
     return fd;
 }

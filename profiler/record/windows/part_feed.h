@@ -33,6 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PartFeed, part_feed_free)
 /* The file in which the writer starts. Parts and windows count from `now`. */
 int part_feed_begin(PartFeed *feed, uint64_t now);
 
+/* Takes note of a part_feed_ask(). */
+void part_feed_listen(PartFeed *feed);
+
 /* Whether the helper is waiting for names, which should then be hurried. */
 bool part_feed_wants_names(const PartFeed *feed, uint64_t now);
 
@@ -50,6 +53,9 @@ void part_feed_turn(PartFeed *feed, EtlWriter *writer, uint64_t now, bool is_nam
 
 /* Whether the helper has ended, so that recording is of no more use. */
 bool part_feed_is_closed(const PartFeed *feed);
+
+/* For the helper of a feed without windows: asks for a part as soon as the names are in. */
+void part_feed_ask(int socket);
 
 /* For the helper: waits for the next part, and gives its descriptor. -1 if none will come. */
 int part_feed_receive(int socket, struct part_note *note);

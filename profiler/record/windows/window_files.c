@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/order.h"
 #include "profiler/trace/window_join.h"
 
 struct window_files {
@@ -44,12 +45,6 @@ static uint64_t number_in(const char *entry, const char *name)
     return g_str_equal(entry, proper) && number < INT64_MAX ? number : 0;
 }
 
-static int rising(const void *left, const void *right)
-{
-    return (*(const uint64_t *)left > *(const uint64_t *)right) -
-           (*(const uint64_t *)left < *(const uint64_t *)right);
-}
-
 GArray *window_files_list(const char *path)
 {
     GArray *numbers = g_array_new(false, false, sizeof(uint64_t));
@@ -61,7 +56,7 @@ GArray *window_files_list(const char *path)
         if (number)
             g_array_append_val(numbers, number);
     }
-    g_array_sort(numbers, rising);
+    g_array_sort(numbers, order_numbers);
     return numbers;
 }
 

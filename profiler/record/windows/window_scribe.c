@@ -4,24 +4,8 @@
 #include <malloc.h>
 
 #include "base/readable.h"
-#include "base/time_units.h"
-#include "profiler/record/windows/name_needs.h"
-#include "profiler/record/windows/name_store.h"
-#include "profiler/record/windows/part_feed.h"
+#include "profiler/record/windows/draft.h"
 #include "profiler/trace/ledger.h"
-
-#define LONGEST_WAIT_FOR_NAMES (30 * SECOND)
-
-enum {
-    MOST_DRAFTS = 64
-};
-
-struct draft {
-    uint64_t number, end_ticks;
-    TraceFile *file;
-    EtlWriter *writer; /* NULL after a failure */
-    GError *failure;
-};
 
 struct scribe {
     const struct window_scribe_options *options;
@@ -62,24 +46,10 @@ static void begin(struct scribe *scribe, struct etl_writer_options options, uint
     meta_write(draft->writer, 0, &(struct meta){META_WINDOW, .window.skipped = skipped});
 }
 
-static bool write_names(const struct scribe *scribe, struct draft *draft)
-{
-    if (!etl_writer_flush_all(draft->writer, &draft->failure))
-        return false;
-    g_autoptr(GHashTable) needs = name_needs_read(trace_file_fd(draft->file), &draft->failure);
-    if (needs)
-        name_store_write(scribe->names, needs, draft->writer);
-    return needs;
-}
-
 static void publish(struct scribe *scribe, struct draft *draft, bool is_whole)
 {
     const struct window_scribe_options *given = scribe->options;
-    bool is_written =
-        draft->writer && write_names(scribe, draft) &&
-        (is_whole ? meta_write_finished : etl_writer_flush_all)(draft->writer, &draft->failure) &&
-        trace_file_publish(draft->file, &draft->failure) &&
-        trace_file_finish(draft->file, &draft->failure);
+    bool is_written = draft_publish(draft, scribe->names, is_whole);
     if (is_written) {
         window_files_add(given->files, draft->number);
         char **path = scribe->written++ ? &scribe->last_path : &scribe->first_path;
@@ -89,42 +59,25 @@ static void publish(struct scribe *scribe, struct draft *draft, bool is_whole)
         given->say("window %" PRIu64 " is lost: %s. Recording goes on.", draft->number,
                    draft->failure ? draft->failure->message : "its file could not be made");
     }
-    name_store_pass(scribe->names, draft->number);
+    name_store_pass(scribe->names, draft->end_ticks);
     scribe->lost += !is_written;
     scribe->is_failing = !is_written;
-    g_clear_pointer(&draft->writer, etl_writer_free);
-    g_clear_pointer(&draft->file, trace_file_free);
-    g_clear_error(&draft->failure);
+    uint64_t number = draft->number;
+    draft_free(draft);
     if (given->finished)
-        given->finished(given->context, draft->number);
-    g_free(draft);
+        given->finished(given->context, number);
 }
 
-static bool may_come_late(const Recopy *from)
-{
-    return recopy_is(from, META_NAMING) || recopy_is(from, META_GENERATED);
-}
-
-static void take_part(struct scribe *scribe, int fd)
+static void take_part(struct scribe *scribe, int fd, const struct part_note *note)
 {
     g_autoptr(Recopy) from = recopy_open_fd(fd, NULL);
     EtlWriter *writer = scribe->present->writer;
     if (from && writer)
         recopy_losses(from, writer);
     while (from && recopy_next(from)) {
-        if (meta_names_offsets(from->meta)) {
-            name_store_take(scribe->names, from->meta);
+        drafts_take_names(&scribe->ended, scribe->names, from, note);
+        if (meta_names_offsets(from->meta))
             continue;
-        }
-        if (recopy_is(from, META_RETIRED))
-            name_store_retire(scribe->names, from->meta->module.id, scribe->present->number);
-        for (const GList *item = scribe->ended.head; item && may_come_late(from);
-             item = item->next) {
-            const struct draft *draft = item->data;
-            if (draft->writer)
-                meta_write_packed(draft->writer, from->record->whole.data,
-                                  from->record->whole.size);
-        }
         ledger_take(scribe->ledger, from);
         if (writer && !(scribe->is_cut && meta_is_of_whole_run(from->meta)))
             baseline_pass_on(scribe->base, BASELINE_TAKE_OFF, from->record, from->meta, writer);
@@ -139,14 +92,6 @@ static void end_window(struct scribe *scribe, const struct part_note *note)
     scribe->is_cut = true;
     g_queue_push_tail(&scribe->ended, scribe->present);
     begin(scribe, note->options, note->end_ticks);
-}
-
-static bool is_ready(const struct scribe *scribe, const struct part_note *note)
-{
-    const struct draft *oldest = scribe->ended.head ? scribe->ended.head->data : NULL;
-    return oldest && ((note->is_named && oldest->end_ticks < note->end_ticks) ||
-                      scribe->ended.length > MOST_DRAFTS ||
-                      note->end_ticks > oldest->end_ticks + LONGEST_WAIT_FOR_NAMES);
 }
 
 static void conclude(const struct scribe *scribe)
@@ -167,11 +112,11 @@ int window_scribe_run(void *context, int socket)
     for (int fd; !note.is_last && (fd = part_feed_receive(socket, &note)) >= 0;) {
         if (!scribe.present)
             begin(&scribe, note.options, 0);
-        take_part(&scribe, fd);
+        take_part(&scribe, fd, &note);
         if (note.ends_window)
             end_window(&scribe, &note);
-        while (is_ready(&scribe, &note)) {
-            publish(&scribe, g_queue_pop_head(&scribe.ended), true);
+        for (struct draft *ready; (ready = drafts_pop_ready(&scribe.ended, &note));) {
+            publish(&scribe, ready, true);
             malloc_trim(0);
         }
     }
