@@ -69,6 +69,14 @@ first_is_a_quarter() {
     share_of_stacks '^threads;.*;spin' 60
 }
 
+@test "a thread that is asked to stop as it enters an exec goes on under its leader's id" {
+    compile lineage.c lineage
+    local chain
+    read -ra chain <<<"$(printf './lineage exec %.0s' {1..150})"
+    # Copying many arguments is the part of an exec in which a tracer can still attach.
+    run -7 timeout -s KILL 60 truecycle record -q -F 1000 --backend ptrace -- "${chain[@]}" /bin/sh -c 'exit 7' {1..30000}
+}
+
 @test "-p works by ptrace, and says why where it may not" {
     compile busy.c busy
     "$PWD/busy" 25 3>&- &

@@ -1,5 +1,6 @@
 #include "base/time_units.h"
 #include "profiler/record/convert/tasks.h"
+#include "profiler/trace/kernel_records.h"
 #include "tests/unit/unit.h"
 
 /* Above the kernel's limit, so that /proc knows none of them. */
@@ -91,9 +92,33 @@ static void a_lost_exit_does_not_merge_two_processes(void)
     CU_ASSERT_STRING_EQUAL(profile_process(profile, 3)->name, "sh");
 }
 
+static void a_tracers_sample_does_not_end_a_wait(void)
+{
+    g_auto(ScratchTrace) trace = scratch_trace_begin(true, true);
+    meta_write(trace.writer, 0,
+               &(struct meta){META_RECORDING, .recording = {.waits = true, .by_ptrace = true}});
+    scratch_trace_add_process(&trace, SHELL);
+    const uint64_t address = 0x1000;
+    const struct etl_frames none = {0};
+    const struct etl_switch in = {.new_tid = SHELL};
+    const struct etl_switch out = {.old_tid = SHELL, .old_state = ETL_THREAD_WAITING};
+    etl_write_switch(trace.writer, 0, MS, &in, &none);
+    etl_write_switch(trace.writer, 0, 2 * MS, &out, &none);
+    etl_write_sample(trace.writer, 0, 9 * MS, SHELL, &(struct etl_sample){address, SHELL}, &address,
+                     1);
+    etl_write_switch(trace.writer, 0, 10 * MS, &in,
+                     &(struct etl_frames){SHELL, SHELL, &address, 1});
+
+    g_autoptr(Profile) profile = scratch_trace_load(&trace);
+    REQUIRE(profile->waiting.stints->len >= 2);
+    const struct stint *wait = profile_stint(profile, 1);
+    CU_ASSERT(wait->left / MS == 2 && wait->entered / MS == 10 && wait->stack);
+}
+
 CU_TestInfo tasks_tests[] = {
     TEST(a_reused_pid_is_a_new_process),
     TEST(switches_add_up_to_each_threads_time),
     TEST(a_lost_exit_does_not_merge_two_processes),
+    TEST(a_tracers_sample_does_not_end_a_wait),
     CU_TEST_INFO_NULL,
 };

@@ -6,6 +6,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 
 #include "base/time_units.h"
 #include "pmu/backend.h"
@@ -309,6 +310,8 @@ void holds_serve_stop(Holds *holds, uint32_t tid, int status)
     struct traced_thread *thread = census_find(holds->census, tid);
     struct stopped stopped;
     if (status == EXEC_STOP) {
+        /* If the exec has changed its tid, the kernel takes no request until the stop is reaped. */
+        waitid(P_PID, tid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
         /* The new program must not run before mend_call() has seen it, however late we are. */
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
         resume(PTRACE_CONT, tid, status);
