@@ -69,7 +69,7 @@ static int record(struct recording_options *options, const RecordOptions *given,
     int status = helper_process_wait(scribe);
     if (WIFSIGNALED(status))
         cli_say("the process that writes the windows was killed, which ended the recording.");
-    if (helper_process_wait(sender) != 0)
+    if (helper_process_wait_unless_stopped(sender) != 0)
         cli_say("the process that sends the windows was killed. The next start sends the rest.");
     if (!recorded)
         return event_options_fail(error);

@@ -78,6 +78,20 @@ requests_hold() {
     requests_hold 'length >= 7 and .[0].text == .[1].text'
 }
 
+@test "a signal during the last send ends the sender too, and the next start sends the window" {
+    serve slow 200
+    OTEL_EXPORTER_OTLP_TIMEOUT=60000 truecycle record -q --every 10s --push "$URL" true 2>said 3>&- &
+    wait_until test -s requests.jsonl
+    sender=$(pgrep -P $! truecycle-push)
+    wait_until sh -c "! pgrep -P $! truecycle-write"
+    kill -TERM $!
+    wait $! || true
+    [[ ! -e /proc/$sender ]]
+    grep -q 'The next start sends the rest' said
+    record --every 10s --push "$URL" true
+    requests_hold 'length == 3 and .[0].text == .[1].text'
+}
+
 @test "TLS is verified, with the certificate that the variable names" {
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test \
         -addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.pem 2>/dev/null

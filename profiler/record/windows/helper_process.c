@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "profiler/record/record_error.h"
 #include "profiler/system/command_line.h"
 
@@ -47,4 +48,28 @@ int helper_process_wait(struct helper_process *helper)
     waitpid(helper->pid, &status, 0);
     helper->pid = 0;
     return status;
+}
+
+static bool is_running(pid_t pid)
+{
+    siginfo_t child = {0};
+    return waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && !child.si_pid;
+}
+
+int helper_process_wait_unless_stopped(struct helper_process *helper)
+{
+    if (!helper->pid)
+        return 0;
+    sigset_t stops;
+    sigset_t before;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigprocmask(SIG_BLOCK, &stops, &before);
+    shutdown(helper->socket, SHUT_WR);
+    while (is_running(helper->pid))
+        if (sigtimedwait(&stops, NULL, &(struct timespec){.tv_nsec = 10 * MS}) > 0)
+            kill(helper->pid, SIGKILL);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return helper_process_wait(helper);
 }

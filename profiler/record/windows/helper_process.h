@@ -24,3 +24,6 @@ bool helper_process_start(struct helper_process *helper, const char *name, helpe
 
 /* Closes our end, and gives its status as waitpid() does. 0 if it was never started. */
 int helper_process_wait(struct helper_process *helper);
+
+/* The same, but SIGINT or SIGTERM to us kills it. For a helper whose work can go on later. */
+int helper_process_wait_unless_stopped(struct helper_process *helper);
