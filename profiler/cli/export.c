@@ -183,6 +183,17 @@ static const char *find_conflict(const ExportOptions *options, const struct form
     return find_output_conflict(options, format);
 }
 
+/* Rows of time without samples may remain. */
+static bool has_no_samples(const Profile *profile, const Input *input)
+{
+    g_autoptr(Table) stacks = view_stacks(profile, &input->selection, NULL);
+    for (size_t row = 0; stacks && row < stacks->row_count; row++)
+        if (table_value_number(
+                table_cell(stacks, row, (size_t)table_find_column(stacks, "count"))) > 0)
+            return false;
+    return true;
+}
+
 static int export_document(ExportOptions *options, const struct format *format)
 {
     g_autoptr(GError) error = NULL;
@@ -195,8 +206,8 @@ static int export_document(ExportOptions *options, const struct format *format)
     if (!document)
         return cli_fail(error);
     export_warn_if_doubtful(profile);
-    if (g_bytes_get_size(document) == 0)
-        cli_say("the output is empty: no sample matches the selection.");
+    if (format->needs_stacks && has_no_samples(profile, &options->input))
+        cli_say("no sample matches the selection.");
     g_autofree char *output = g_ascii_strdown(options->output ? options->output : "", -1);
     g_autoptr(GBytes) packed =
         g_str_has_suffix(output, ".gz") &&

@@ -2,11 +2,13 @@
 #include "profiler/cli/input.h"
 #include "profiler/output/page/page.h"
 
-static char *page_beside(const char *trace)
+static char *page_beside(const Input *input)
 {
-    trace = g_str_equal(trace, "-") ? DEFAULT_TRACE : trace;
-    return g_strdup_printf("%.*s.html",
-                           (int)strlen(trace) - (g_str_has_suffix(trace, ".etl") ? 4 : 0), trace);
+    const char *trace = g_str_equal(input->path, "-") ? DEFAULT_TRACE : input->path;
+    int stem = (int)strlen(trace) - (g_str_has_suffix(trace, ".etl") ? 4 : 0);
+    guint count = input->files ? g_strv_length(input->files) : 0;
+    return count > 1 ? g_strdup_printf("%.*s-and-%u-more.html", stem, trace, count - 1)
+                     : g_strdup_printf("%.*s.html", stem, trace);
 }
 
 static bool has_text(const char *variable)
@@ -39,7 +41,7 @@ static int run(const struct command *command, char **argv)
     if (!input_parse(&input, command, options, INPUT_SELECTION, argv))
         return EXIT_USAGE;
     bool is_named = output;
-    output = is_named ? output : page_beside(input.path);
+    output = is_named ? output : page_beside(&input);
     if (g_str_equal(output, "-") || trace_input_is_recording(output))
         return cli_usage_error(
             command, "-o takes the name of a page to write, which '%s' cannot be", output);

@@ -29,6 +29,8 @@ numbers() {
         --view processes trace.*.etl
     check_holds 'finding("window") == null and finding("windows-missing") == null and finding("unfinished") == null' trace.*.etl
     truecycle view trace.*.etl -o all.html
+    DISPLAY='' WAYLAND_DISPLAY='' truecycle view trace.{1..3}.etl
+    [[ -s trace.1-and-2-more.html ]]
     /usr/bin/python3 "$BATS_TEST_DIRNAME/etl_rules.py" trace.3.etl
 }
 

@@ -168,6 +168,14 @@ use_shared_trace() {
     go tool pprof -raw part.pb.gz | grep -E '^Duration: (100|99)'
 }
 
+@test "a selection without samples is said to be so, in each format of stacks" {
+    record sleep 0.5
+    for format in folded pprof firefox speedscope; do
+        run -0 truecycle export --format $format --range 300ms 301ms -o out
+        [[ $output == *'no sample matches the selection'* ]]
+    done
+}
+
 @test "a replaced output keeps its mode, and /dev/stdout is appended to" {
     record true
     touch out.csv && chmod 600 out.csv
