@@ -212,6 +212,7 @@ libtruecycle_a_SOURCES = \
 	profiler/analysis/views/stack_sums.c profiler/analysis/views/stack_sums.h \
 	profiler/analysis/views/stack_totals.c profiler/analysis/views/stack_totals.h \
 	profiler/analysis/views/timeline.c profiler/analysis/views/timeline.h \
+	profiler/analysis/views/tree_order.c profiler/analysis/views/tree_order.h \
 	profiler/analysis/views/view.c profiler/analysis/views/view.h \
 	profiler/analysis/views/view_callers.c \
 	profiler/analysis/views/view_faults.c \

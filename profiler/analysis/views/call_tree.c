@@ -1,11 +1,10 @@
 #include "profiler/analysis/views/call_tree.h"
 
 #include "base/pair_map.h"
+#include "profiler/analysis/views/tree_order.h"
 
 struct call {
     uint32_t caller, function;
-    uint32_t first_callee, next_sibling;
-    uint32_t depth;
     bool inlined;
     double self, total;
 };
@@ -14,7 +13,7 @@ struct call {
 struct tree {
     const Profile *profile;
     GArray *calls;
-    GArray *order; /* the call in each row */
+    GArray *rows;
 };
 
 static struct call *call_at(const struct tree *tree, uint32_t index)
@@ -34,11 +33,7 @@ static uint32_t descend(struct tree *tree, struct pair_map *known, uint32_t call
         bool inlined = level + 1 < location->depth;
         uint32_t *callee = pair_map_slot(known, (uint64_t)caller << 1 | inlined, function);
         if (!*callee)
-            *callee =
-                PROFILE_ADD(tree->calls, (struct call){.caller = caller,
-                                                       .function = function,
-                                                       .depth = call_at(tree, caller)->depth + 1,
-                                                       .inlined = inlined});
+            *callee = PROFILE_ADD(tree->calls, (struct call){caller, function, inlined});
         caller = *callee;
     }
     return caller;
@@ -72,43 +67,19 @@ static void grow(struct tree *tree, const Table *stacks, const char *root)
         call_at(tree, call_at(tree, index)->caller)->total += call_at(tree, index)->total;
 }
 
-static int lightest_first(const void *left, const void *right, void *tree)
+static uint32_t caller_of(const void *tree, uint32_t call)
 {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    double difference = call_at(tree, a)->total - call_at(tree, b)->total;
-    return difference != 0 ? (difference > 0) - (difference < 0) : (a < b) - (a > b);
+    return call_at(tree, call)->caller;
 }
 
-static void link_callees(struct tree *tree)
+static double total_of(const void *tree, uint32_t call)
 {
-    g_autoptr(GArray) by_weight = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t index = 1; index < tree->calls->len; index++)
-        g_array_append_val(by_weight, index);
-    g_array_sort_with_data(by_weight, lightest_first, tree);
-
-    for (guint i = 0; i < by_weight->len; i++) {
-        uint32_t index = g_array_index(by_weight, uint32_t, i);
-        struct call *caller = call_at(tree, call_at(tree, index)->caller);
-        call_at(tree, index)->next_sibling = caller->first_callee;
-        caller->first_callee = index;
-    }
-}
-
-static void walk_depth_first(struct tree *tree)
-{
-    for (uint32_t index = call_at(tree, 0)->first_callee; index;) {
-        g_array_append_val(tree->order, index);
-        uint32_t next = call_at(tree, index)->first_callee;
-        for (; !next && index; index = call_at(tree, index)->caller)
-            next = call_at(tree, index)->next_sibling;
-        index = next;
-    }
+    return call_at(tree, call)->total;
 }
 
 static const struct call *call_in(const struct tree *tree, size_t row)
 {
-    return call_at(tree, g_array_index(tree->order, uint32_t, row));
+    return call_at(tree, tree_row_at(tree->rows, row).node);
 }
 
 static struct value name_of(const struct tree *tree, const struct call *call)
@@ -136,7 +107,7 @@ static struct value get_module(const void *tree, size_t row)
 
 static struct value get_depth(const void *tree, size_t row)
 {
-    return integer_value(call_in(tree, row)->depth - 1);
+    return integer_value(tree_row_at(((const struct tree *)tree)->rows, row).depth);
 }
 
 static struct value get_inlined(const void *tree, size_t row)
@@ -158,7 +129,7 @@ static void tree_free(void *data)
 {
     struct tree *tree = data;
     g_array_unref(tree->calls);
-    g_array_unref(tree->order);
+    g_array_unref(tree->rows);
     g_free(tree);
 }
 
@@ -174,12 +145,10 @@ Table *call_tree_table(const Profile *profile, const Table *stacks, const char *
         {0},
     };
     struct tree *tree = g_new(struct tree, 1);
-    *tree = (struct tree){profile, g_array_new(false, true, sizeof(struct call)),
-                          g_array_new(false, false, sizeof(uint32_t))};
+    *tree = (struct tree){profile, g_array_new(false, true, sizeof(struct call))};
     g_array_set_size(tree->calls, 1);
 
     grow(tree, stacks, root);
-    link_callees(tree);
-    walk_depth_first(tree);
-    return table_new_computed(columns, tree->order->len, tree, tree_free);
+    tree->rows = tree_order((struct tree_shape){tree, tree->calls->len, caller_of, total_of});
+    return table_new_computed(columns, tree->rows->len, tree, tree_free);
 }

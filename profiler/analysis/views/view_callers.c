@@ -2,6 +2,7 @@
 #include "base/pair_map.h"
 #include "profiler/analysis/model/frame_walk.h"
 #include "profiler/analysis/views/selected_samples.h"
+#include "profiler/analysis/views/tree_order.h"
 #include "profiler/analysis/views/view.h"
 
 #define ROOT UINT32_MAX /* as a function */
@@ -16,7 +17,6 @@ enum {
 /* Caller 0 is the function itself. */
 struct caller {
     uint32_t function, callee;
-    uint32_t first_caller, next_sibling;
     size_t last_stack; /* that was added to it, counted from 1 */
     double total;
 };
@@ -80,27 +80,21 @@ static const struct function *function_of(const struct tree *tree, const struct 
     return caller->function == ROOT ? &root : profile_function(tree->profile, caller->function);
 }
 
-static int lightest_first(const void *left, const void *right, void *tree)
+static uint32_t shown_callee_of(const void *context, uint32_t index)
 {
-    const struct caller *a = caller_at(tree, *(const uint32_t *)left);
-    const struct caller *b = caller_at(tree, *(const uint32_t *)right);
-    int order = (a->total > b->total) - (a->total < b->total);
-    return order ? order : strcmp(function_of(tree, b)->name, function_of(tree, a)->name);
+    const struct tree *tree = context;
+    const struct caller *caller = caller_at(tree, index);
+    return caller->callee == 0 || caller->total > tree->least ? caller->callee : TREE_HIDDEN;
 }
 
-static void link_callers(struct tree *tree)
+static double total_of(const void *tree, uint32_t index)
 {
-    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t index = 1; index < tree->callers->len; index++)
-        if (caller_at(tree, index)->callee == 0 || caller_at(tree, index)->total > tree->least)
-            g_array_append_val(order, index);
-    g_array_sort_with_data(order, lightest_first, tree);
-    for (guint i = 0; i < order->len; i++) {
-        uint32_t index = g_array_index(order, uint32_t, i);
-        struct caller *callee = caller_at(tree, caller_at(tree, index)->callee);
-        caller_at(tree, index)->next_sibling = callee->first_caller;
-        callee->first_caller = index;
-    }
+    return caller_at(tree, index)->total;
+}
+
+static const char *name_of(const void *tree, uint32_t index)
+{
+    return function_of(tree, caller_at(tree, index))->name;
 }
 
 static Table *new_rows(const struct tree *tree, const char *last, enum unit unit)
@@ -125,17 +119,13 @@ static void add_row(const struct tree *tree, Table *rows, uint32_t index, struct
                                          text_value(module), last});
 }
 
-/* Each before its own callers. */
-static Table *rows_above(const struct tree *tree, uint32_t direct)
+/* Takes the rows of `order` from `*next` up to the next direct caller. */
+static Table *rows_above(const struct tree *tree, const GArray *order, guint *next)
 {
     Table *rows = new_rows(tree, "depth", UNIT_ID);
-    int64_t depth = 1;
-    for (uint32_t index = caller_at(tree, direct)->first_caller; index;) {
-        add_row(tree, rows, index, integer_value(depth++));
-        uint32_t next = caller_at(tree, index)->first_caller;
-        for (; !next && index != direct; index = caller_at(tree, index)->callee, depth--)
-            next = caller_at(tree, index)->next_sibling;
-        index = next;
+    for (; *next < order->len && tree_row_at(order, *next).depth > 0; ++*next) {
+        struct tree_row row = tree_row_at(order, *next);
+        add_row(tree, rows, row.node, integer_value(row.depth));
     }
     return rows;
 }
@@ -157,12 +147,14 @@ Table *view_callers(const Profile *profile, const struct view_request *request, 
     if (!is_read)
         return NULL;
     tree.least = request->wants_all ? 0 : LEAST_PART * caller_at(&tree, 0)->total;
-    link_callers(&tree);
+    g_autoptr(GArray) order =
+        tree_order((struct tree_shape){&tree, callers->len, shown_callee_of, total_of, name_of});
 
     Table *rows = new_rows(&tree, "callers", UNIT_TABLE);
-    for (uint32_t index = caller_at(&tree, 0)->first_caller;
-         index && (!request->limit || rows->row_count < request->limit);
-         index = caller_at(&tree, index)->next_sibling)
-        add_row(&tree, rows, index, table_take_table(rows, rows_above(&tree, index)));
+    for (guint next = 0;
+         next < order->len && (!request->limit || rows->row_count < request->limit);) {
+        uint32_t direct = tree_row_at(order, next++).node;
+        add_row(&tree, rows, direct, table_take_table(rows, rows_above(&tree, order, &next)));
+    }
     return rows;
 }

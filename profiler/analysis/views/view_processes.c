@@ -1,27 +1,29 @@
 /* The views of processes: their tree, the heaviest family first, and their sums by program. */
 #include "profiler/analysis/tables/tables.h"
+#include "profiler/analysis/views/tree_order.h"
 #include "profiler/analysis/views/view.h"
 
 /* Node 0 stands above all processes whose parent is not shown. */
 struct node {
     size_t row; /* + 1; 0 if the process is not shown */
-    uint32_t parent, first_child, next_sibling;
+    uint32_t parent;
     double family_weight, family_cpu_time;
 };
 
-static int lightest_first(const void *left, const void *right, void *nodes)
+static uint32_t shown_parent_of(const void *nodes, uint32_t index)
 {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    double difference =
-        ((struct node *)nodes)[a].family_weight - ((struct node *)nodes)[b].family_weight;
-    return difference != 0 ? (difference > 0) - (difference < 0) : (a < b) - (a > b);
+    const struct node *node = (const struct node *)nodes + index;
+    return node->row ? node->parent : TREE_HIDDEN;
+}
+
+static double family_weight_of(const void *nodes, uint32_t index)
+{
+    return ((const struct node *)nodes)[index].family_weight;
 }
 
 static struct node *build_tree(const Profile *profile, const Table *rows)
 {
     struct node *nodes = g_new0(struct node, profile->tasks.processes->len);
-    g_autoptr(GArray) shown = g_array_new(false, false, sizeof(uint32_t));
     for (size_t row = 0; row < rows->row_count; row++) {
         uint32_t index = (uint32_t)table_cell_named(rows, row, "index").integer;
         uint32_t parent = profile_process(profile, index)->parent;
@@ -29,17 +31,10 @@ static struct node *build_tree(const Profile *profile, const Table *rows)
             (struct node){row + 1, nodes[parent].row ? parent : 0,
                           .family_weight = table_value_number(table_cell_named(rows, row, "share")),
                           table_value_number(table_cell_named(rows, row, "cpu_time_s"))};
-        g_array_append_val(shown, index);
     }
     for (guint index = profile->tasks.processes->len; index-- > 1;) {
         nodes[nodes[index].parent].family_weight += nodes[index].family_weight;
         nodes[nodes[index].parent].family_cpu_time += nodes[index].family_cpu_time;
-    }
-    g_array_sort_with_data(shown, lightest_first, nodes);
-    for (guint i = 0; i < shown->len; i++) {
-        uint32_t index = g_array_index(shown, uint32_t, i);
-        nodes[index].next_sibling = nodes[nodes[index].parent].first_child;
-        nodes[nodes[index].parent].first_child = index;
     }
     return nodes;
 }
@@ -55,19 +50,19 @@ static Table *in_tree_order(const Profile *profile, const Table *rows, size_t li
         table_add_column(tree, table_column(rows, i)->name, table_column(rows, i)->unit);
     table_add_column(tree, "depth", UNIT_ID);
 
-    int64_t depth = 0;
-    for (uint32_t index = nodes[0].first_child; index && (!limit || tree->row_count < limit);) {
+    g_autoptr(GArray) order = tree_order((struct tree_shape){nodes, profile->tasks.processes->len,
+                                                             shown_parent_of, family_weight_of});
+    for (guint at = 0; at < order->len && (!limit || at < limit); at++) {
+        struct tree_row row = tree_row_at(order, at);
+        const struct node *node = &nodes[row.node];
+        bool has_children = at + 1 < order->len && tree_row_at(order, at + 1).depth > row.depth;
         struct value cells[QUERY_MAX_COLUMNS] = {
-            nodes[index].first_child ? real_value(nodes[index].family_cpu_time)
-                                     : table_cell_named(rows, nodes[index].row - 1, "cpu_time_s")};
+            has_children ? real_value(node->family_cpu_time)
+                         : table_cell_named(rows, node->row - 1, "cpu_time_s")};
         for (size_t i = 0; i < kept; i++)
-            cells[i + 1] = table_cell(rows, nodes[index].row - 1, i);
-        cells[kept + 1] = integer_value(depth++);
+            cells[i + 1] = table_cell(rows, node->row - 1, i);
+        cells[kept + 1] = integer_value(row.depth);
         table_add_row(tree, cells);
-        uint32_t next = nodes[index].first_child;
-        for (; !next && index; index = nodes[index].parent, depth--)
-            next = nodes[index].next_sibling;
-        index = next;
     }
     return tree;
 }
