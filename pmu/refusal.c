@@ -145,7 +145,8 @@ bool pmu_fail_on_target(int failure, enum pmu_target_kind kind, pid_t pid, GErro
     else if (kind == PMU_TARGET_CGROUP && (failure == EBADF || failure == ENOENT))
         g_set_error(error, PMU_ERROR, PMU_ERROR_UNSUPPORTED,
                     "that cgroup's hierarchy has no perf_event controller; give its path in the "
-                    "one that has");
+                    "one that has.\nOn a fresh cgroup2 mount, some kernels first need any "
+                    "controller in the root's cgroup.subtree_control.");
     else
         pmu_fail(failure, error);
     return false;
