@@ -69,12 +69,31 @@ first_is_a_quarter() {
     share_of_stacks '^threads;.*;spin' 60
 }
 
+# relay_is_sampled COMMAND...: the program ends as it does alone, and its last runner has samples.
+relay_is_sampled() {
+    compile relay.c relay
+    run -7 timeout -s KILL 60 truecycle record -q -F 1000 --backend ptrace -- "$@"
+    report_holds 'row("last_runner").total_s > 0.25' --limit 0
+    check_holds 'tostring | contains("debugger") | not'
+}
+
+# Copying many arguments is the part of an exec in which a tracer can still attach.
 @test "a thread that is asked to stop as it enters an exec goes on under its leader's id" {
-    compile lineage.c lineage
-    local chain
-    read -ra chain <<<"$(printf './lineage exec %.0s' {1..150})"
-    # Copying many arguments is the part of an exec in which a tracer can still attach.
-    run -7 timeout -s KILL 60 truecycle record -q -F 1000 --backend ptrace -- "${chain[@]}" /bin/sh -c 'exit 7' {1..30000}
+    relay_is_sampled ./relay pause 60 {1..30000}
+}
+
+@test "a thread that changes its id while we attach is let go" {
+    relay_is_sampled ./relay pause 400
+}
+
+@test "the hold of a leader ends with another thread's exec, also where the program looks the same" {
+    relay_is_sampled ./relay read 30 {1..30000}
+    relay_is_sampled setarch -R ./relay read 2
+}
+
+@test "stat by ptrace does not take a stop for the command's end" {
+    compile relay.c relay
+    run -7 truecycle stat --backend ptrace ./relay traceme
 }
 
 @test "-p works by ptrace, and says why where it may not" {

@@ -14,6 +14,8 @@ enum {
     DORMANT_VISITS = 64, /* in each census */
     /* A child can pass to a thread that never runs. */
     SWEEP_INTERVAL_NS = 500 * MS,
+    /* Without ASLR an exec can go unseen, so a hold of this age is looked into. */
+    DOUBTFUL_HOLD_NS = 10 * MS,
     CLOSED_ADDRESS = 1,
 };
 
@@ -176,8 +178,9 @@ static bool read_state(Census *census, struct traced_thread *thread, bool *is_in
     bool is_renamed = !g_str_equal(before.name, thread->state.name);
     bool has_had_exec = follow_program(thread, is_renamed);
     *is_in_exec = has_had_exec || (thread->state.mapped_bytes && !thread->state.image.code);
-    if (has_had_exec) {
+    if (has_had_exec || census->time > thread->hold.asked_at + DOUBTFUL_HOLD_NS)
         forget_lost_hold(thread);
+    if (has_had_exec) {
         tell_exec(census, thread);
     } else if (*is_in_exec || thread->process->is_held) {
         g_strlcpy(thread->state.name, before.name, sizeof(before.name));

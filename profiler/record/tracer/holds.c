@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/time_units.h"
 #include "pmu/backend.h"
@@ -57,18 +58,22 @@ static void start_watchdog(void)
     setitimer(ITIMER_REAL, &(struct itimerval){{0, WATCHDOG_US}, {0, WATCHDOG_US}}, NULL);
 }
 
-/* False if it was refused. If the alarm came, only the next request tells whether we are attached.
- */
-static bool seize(uint32_t tid)
+enum seizure {
+    SEIZURE_REFUSED,
+    SEIZURE_DONE,
+    SEIZURE_UNSURE, /* the alarm came, and only the next request tells whether we are attached */
+};
+
+static enum seizure seize(uint32_t tid)
 {
     if (sigsetjmp(out_of_seizing, false)) {
         is_seizing = false;
-        return true;
+        return SEIZURE_UNSURE;
     }
     is_seizing = true;
     long result = ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC);
     is_seizing = false;
-    return result == 0;
+    return result == 0 ? SEIZURE_DONE : SEIZURE_REFUSED;
 }
 
 Holds *holds_new(Census *census, StackGrab *grab)
@@ -105,11 +110,28 @@ static void sample_exit(Holds *holds, struct traced_thread *thread, uint64_t cau
     send_sample(holds, thread, &event, caught);
 }
 
-static enum hidden_cause explain_refusal(uint32_t tid)
+/*
+ * A thread to which we are attached has had an exec, and so has the leader's tid. The old leader is
+ * gone, and what was kept for it must not reach the new program.
+ */
+static bool inherit_hold(Holds *holds, uint32_t leader_tid)
+{
+    struct traced_thread *leader = census_find(holds->census, leader_tid);
+    bool will_stop = ptrace(PTRACE_INTERRUPT, leader_tid, NULL, NULL) == 0;
+    if (leader)
+        traced_drop_hold(leader);
+    if (leader && will_stop)
+        leader->hold = (struct hold){HOLD_INHERITED, pmu_now()};
+    return will_stop;
+}
+
+static enum hidden_cause explain_refusal(Holds *holds, uint32_t tid)
 {
     struct proc_status status;
     if (errno != EPERM || !proc_read_status(tid, &status) || status.is_zombie)
         return HIDDEN_NOT;
+    if (status.tracer_pid == (uint32_t)getpid() && inherit_hold(holds, tid))
+        return HIDDEN_NOT; /* the stop of that exec is still to come */
     return status.tracer_pid ? HIDDEN_DEBUGGED : HIDDEN_CLOSED;
 }
 
@@ -169,12 +191,16 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
     }
     if (!fairness_is_possible(thread, encounter, period))
         return false;
-    if (!seize(tid)) {
-        thread->refusal = explain_refusal(tid);
+    enum seizure seizure = seize(tid);
+    if (seizure == SEIZURE_REFUSED) {
+        thread->refusal = explain_refusal(holds, tid);
         return false;
     }
-    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
+    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0) {
+        if (seizure == SEIZURE_DONE && tid != thread->files.pid) /* it has waited for an exec */
+            inherit_hold(holds, thread->files.pid);
         return false;
+    }
     thread->refusal = HIDDEN_NOT;
     holds->last_asked_at = pmu_now();
     *hold = (struct hold){HOLD_ASKED, holds->last_asked_at, charge.arrivals, period, encounter};
@@ -305,23 +331,40 @@ static void serve_transfer(Holds *holds, struct traced_thread *thread,
         conclude_sample(holds, thread, &event, caught);
 }
 
+/* The new program must not run before mend_call() has seen it, however late we are. */
+static void serve_exec(Holds *holds, uint32_t tid)
+{
+    /* If the exec has changed its tid, the kernel takes no request until the stop is reaped. */
+    waitid(P_PID, tid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
+    unsigned long former_tid = tid;
+    ptrace(PTRACE_GETEVENTMSG, tid, NULL, &former_tid);
+    if (former_tid == tid)
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    else
+        inherit_hold(holds, tid);
+    resume(PTRACE_CONT, tid, EXEC_STOP);
+}
+
+void holds_dismiss(uint32_t tid, int status)
+{
+    resume(PTRACE_DETACH, tid, status);
+}
+
 void holds_serve_stop(Holds *holds, uint32_t tid, int status)
 {
     struct traced_thread *thread = census_find(holds->census, tid);
     struct stopped stopped;
     if (status == EXEC_STOP) {
-        /* If the exec has changed its tid, the kernel takes no request until the stop is reaped. */
-        waitid(P_PID, tid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
-        /* The new program must not run before mend_call() has seen it, however late we are. */
-        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-        resume(PTRACE_CONT, tid, status);
+        serve_exec(holds, tid);
     } else if (!stopped_read(&stopped, tid)) {
         /* It is being killed, or has turned into a 32-bit program. */
-        if (thread && thread->hold.phase == HOLD_ASKED)
-            thread->hold = (struct hold){0};
+        if (thread && !thread->hold.transfer)
+            traced_drop_hold(thread);
         resume(PTRACE_DETACH, tid, status);
-    } else if (!thread || thread->hold.phase == HOLD_NONE) {
-        let_go(holds, &stopped, status); /* an exec has given it the leader's tid */
+    } else if (!thread || thread->hold.phase == HOLD_NONE || thread->hold.phase == HOLD_INHERITED) {
+        if (thread)
+            traced_drop_hold(thread);
+        let_go(holds, &stopped, status);
     } else if (thread->hold.phase == HOLD_ASKED) {
         serve_first_stop(holds, thread, &stopped, status);
     } else {

@@ -20,6 +20,9 @@ bool holds_catch(Holds *holds, struct traced_thread *thread, uint64_t period,
 /* `status` is that of waitid(). */
 void holds_serve_stop(Holds *holds, uint32_t tid, int status);
 
+/* In place of that where nothing is sampled, for a command that has asked to be traced. */
+void holds_dismiss(uint32_t tid, int status);
+
 /* Call before the thread is reaped. */
 void holds_serve_end(Holds *holds, uint32_t tid);
 

@@ -25,6 +25,7 @@ struct traced_process {
 enum hold_phase {
     HOLD_NONE,
     HOLD_ASKED,        /* it stops when it next leaves the kernel */
+    HOLD_INHERITED,    /* from the thread whose exec made it the leader. Its stop gives no sample */
     HOLD_BEFORE_PIECE, /* these two are of a transfer */
     HOLD_IN_PIECE,
 };

@@ -115,10 +115,12 @@ static unsigned serve_children(void *context)
         siginfo_t child = {0};
         if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 || !child.si_pid)
             return served;
-        if (child.si_code == CLD_TRAPPED && life->holds)
+        if (child.si_code != CLD_TRAPPED)
+            reap(life, child.si_pid);
+        else if (life->holds)
             holds_serve_stop(life->holds, (uint32_t)child.si_pid, child.si_status);
         else
-            reap(life, child.si_pid);
+            holds_dismiss((uint32_t)child.si_pid, child.si_status);
     }
 }
 
