@@ -13,7 +13,8 @@ struct top_past {
     NameStore *names;
     const char *path;
     struct part_note newest;
-    GQueue drafts; /* that wait for names, the oldest first */
+    bool is_save_wanted; /* with the next part */
+    GQueue drafts;       /* that wait for names, the oldest first */
     char *news;
 };
 
@@ -53,6 +54,23 @@ static void publish(TopPast *past, struct draft *draft)
     draft_free(draft);
 }
 
+static void make_draft(TopPast *past)
+{
+    past->is_save_wanted = false;
+    const struct draft *waiting = g_queue_peek_tail(&past->drafts);
+    g_autoptr(WindowFiles) files = window_files_new(past->path, 0, waiting ? waiting->number : 0);
+    struct draft *draft = g_new(struct draft, 1);
+    *draft = (struct draft){window_files_next_number(files), past->newest.end_ticks};
+    draft->file = window_files_create(files, &draft->failure);
+    if (draft->file)
+        draft->writer = flight_write(past->saved, trace_file_fd(draft->file), past->newest.options,
+                                     &draft->failure);
+    if (draft->writer)
+        g_queue_push_tail(&past->drafts, draft);
+    else
+        publish(past, draft);
+}
+
 void top_past_add(TopPast *past, int fd, const struct part_note *note)
 {
     past->newest = *note;
@@ -63,6 +81,8 @@ void top_past_add(TopPast *past, int fd, const struct part_note *note)
         drafts_take_names(&past->drafts, past->names, from, note);
     for (struct draft *ready; (ready = drafts_pop_ready(&past->drafts, note));)
         publish(past, ready);
+    if (past->is_save_wanted)
+        make_draft(past);
     if (!top_past_is_saving(past))
         name_store_pass(past->names, flight_cut_ticks(past->saved));
 }
@@ -83,29 +103,19 @@ Profile *top_past_load(TopPast *past, GError **error)
 
 void top_past_save(TopPast *past)
 {
-    const struct draft *waiting = g_queue_peek_tail(&past->drafts);
-    g_autoptr(WindowFiles) files = window_files_new(past->path, 0, waiting ? waiting->number : 0);
-    struct draft *draft = g_new(struct draft, 1);
-    *draft = (struct draft){window_files_next_number(files), past->newest.end_ticks};
-    draft->file = window_files_create(files, &draft->failure);
-    if (draft->file)
-        draft->writer = flight_write(past->saved, trace_file_fd(draft->file), past->newest.options,
-                                     &draft->failure);
-    if (!draft->writer) {
-        publish(past, draft);
-        return;
-    }
-    g_queue_push_tail(&past->drafts, draft);
+    past->is_save_wanted = true;
     tell(past, "saving: ", "waiting for names");
 }
 
 bool top_past_is_saving(const TopPast *past)
 {
-    return past->drafts.length > 0;
+    return past->is_save_wanted || past->drafts.length > 0;
 }
 
 void top_past_stop_waiting(TopPast *past)
 {
+    if (past->is_save_wanted)
+        make_draft(past);
     while (top_past_is_saving(past))
         publish(past, g_queue_pop_head(&past->drafts));
 }

@@ -14,7 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TopPast, top_past_free)
 /* Closes `fd`. */
 void top_past_add(TopPast *past, int fd, const struct part_note *note);
 
-/* These two need a first part. The saved trace appears when a later part has brought its names. */
+/* These two need a first part. A save takes the next part in, and waits for another with its names.
+ */
 Profile *top_past_load(TopPast *past, GError **error);
 void top_past_save(TopPast *past);
 

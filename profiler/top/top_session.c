@@ -33,6 +33,8 @@ static void take_parts(struct session *session, int socket)
         session->has_news |= fd >= 0;
         if (fd >= 0)
             top_past_add(session->past, fd, &note);
+        if (top_past_is_saving(session->past))
+            part_feed_ask(socket);
     }
 }
 

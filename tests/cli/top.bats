@@ -102,6 +102,18 @@ is_restored() {
     grep -q 'wrote top.1.etl' shown
 }
 
+@test "a saved trace reaches up to the key, and not only to the last table" {
+    compile busy.c early && compile busy.c late -DBUSY=late_work
+    echo './early 0.1; until [ -e go ]; do sleep 0.02; done; ./late 0.1; touch over; exec sleep 30' >script
+    start "cd $PWD; truecycle top --interval 2s -- sh script"
+    await 'churn +early'
+    touch go
+    wait_until test -e over
+    screen send-keys w q
+    is_restored 0
+    report_holds 'row("late_work").total_share > 0.1' --limit 0 top.1.etl
+}
+
 @test "the terminal is restored after Ctrl-C, and whichever of its processes is killed" {
     compile busy.c busy
     "$PWD/busy" 30 3>&- &
