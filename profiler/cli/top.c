@@ -44,7 +44,8 @@ static int watch(struct recording_options options, struct top_session_options *s
     if (watch.holds_streams)
         top_streams_redirect(&watch.streams);
 
-    g_autoptr(PartFeed) feed = part_feed_new(table.socket, (struct part_pace){interval_ns});
+    g_autoptr(PartFeed) feed =
+        part_feed_new(table.socket, (struct part_pace){interval_ns, .saved_ns = SAVED_NS});
     options.feed = watch.feed = feed;
     options.ends_command = options.target.launch.output_to_stderr = true;
     struct recording_result result;

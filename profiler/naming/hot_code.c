@@ -3,12 +3,10 @@
 #include "binary/disassembly.h"
 
 enum {
-    LEAST_SAMPLES = 3,
     /* A larger function is cut into pieces, each of which must be hot by itself. */
     LARGEST_WHOLE = 8 << 10,
     PIECE_BYTES = 1 << 10,
     LARGEST_FUNCTION = 1 << 20,
-    MOST_BYTES = 1 << 20,
     MOST_NOTES = 1500, /* of each kind, so that a piece fits into one record */
 };
 
@@ -16,6 +14,7 @@ struct piece {
     struct function_extent function;
     uint64_t from, until; /* within it; the instructions that start there belong to the piece */
     uint64_t samples;
+    uint32_t stretch; /* of those */
     bool is_settled;
 };
 
@@ -31,6 +30,13 @@ struct notes {
     GArray *places, *files, *lines, *functions, *calls, *callees;
 };
 
+void hot_code_enter(struct hot_code_totals *totals, struct hot_code_stretch stretch)
+{
+    if (totals->stretch != stretch.number)
+        *totals =
+            (struct hot_code_totals){stretch.number, 0, stretch.renews_bytes ? 0 : totals->bytes};
+}
+
 HotCode *hot_code_new(const struct hot_code_module *module)
 {
     HotCode *code = g_new(HotCode, 1);
@@ -40,7 +46,7 @@ HotCode *hot_code_new(const struct hot_code_module *module)
 
 void hot_code_free(HotCode *code)
 {
-    code->module.totals->bytes -= code->bytes;
+    code->module.totals->bytes -= MIN(code->bytes, code->module.totals->bytes);
     g_hash_table_unref(code->pieces);
     g_ptr_array_unref(code->risen);
     g_free(code);
@@ -64,7 +70,9 @@ static void take(HotCode *code, uint64_t news)
     if (!g_hash_table_contains(code->pieces, key))
         g_hash_table_insert(code->pieces, key, g_memdup2(&found, sizeof(found)));
     struct piece *piece = g_hash_table_lookup(code->pieces, key);
-    piece->samples += growth;
+    uint32_t stretch = code->module.totals->stretch;
+    piece->samples = (piece->stretch == stretch ? piece->samples : 0) + growth;
+    piece->stretch = stretch;
     if (!piece->is_settled)
         g_ptr_array_add(code->risen, piece);
 }
@@ -173,13 +181,14 @@ static void emit_piece(HotCode *code, const struct piece *piece, const uint8_t *
 static bool is_hot(const HotCode *code, const struct piece *piece)
 {
     double share = HOT_CODE_LEAST_SHARE / (piece->function.size > LARGEST_WHOLE ? 2 : 1);
-    return piece->samples >= LEAST_SAMPLES &&
+    return piece->samples >= HOT_CODE_LEAST_SAMPLES &&
            (double)piece->samples >= share * (double)code->module.totals->samples;
 }
 
 void hot_code_emit(HotCode *code)
 {
-    for (guint i = 0; i < code->risen->len && code->module.totals->bytes < MOST_BYTES; i++) {
+    for (guint i = 0; i < code->risen->len && code->module.totals->bytes < HOT_CODE_MOST_BYTES;
+         i++) {
         struct piece *piece = code->risen->pdata[i];
         if (piece->is_settled || !is_hot(code, piece))
             continue;

@@ -12,6 +12,17 @@
 
 #define HOT_CODE_LEAST_SHARE 0.0025
 
+enum {
+    HOT_CODE_LEAST_SAMPLES = 3,
+    HOT_CODE_MOST_BYTES = 1 << 20, /* in a trace */
+};
+
+/* Where only a stretch of a long recording is read, a function must be hot only in its stretch. */
+struct hot_code_stretch {
+    uint32_t number;
+    bool renews_bytes; /* the limit is for each stretch, since no trace gets the code of all */
+};
+
 /* Among the offsets of a request: that instruction has had 2^power samples. */
 #define HOT_CODE_NEWS (UINT64_C(1) << 62)
 #define HOT_CODE_POWER_SHIFT 56
@@ -23,8 +34,12 @@ static inline uint64_t hot_code_news(uint64_t file_offset, unsigned power)
 
 /* Of all modules together. Starts zeroed. */
 struct hot_code_totals {
+    uint32_t stretch;
     uint64_t samples, bytes;
 };
+
+/* Says of which stretch the next news are. */
+void hot_code_enter(struct hot_code_totals *totals, struct hot_code_stretch stretch);
 
 /* Of one module. */
 typedef struct hot_code HotCode;

@@ -48,6 +48,8 @@ struct namer {
     pid_t helper; /* 0 if none runs */
     int socket;
     uint32_t helpers_started;
+    struct hot_code_stretch stretch;
+    uint64_t samples_in_stretch;
     uint8_t answer[ETL_MAX_RECORD]; /* on the stack, it would cut our own stacks under -a */
 };
 
@@ -131,11 +133,26 @@ void namer_count_sample(Namer *namer, const struct module *module, uint64_t file
     if (!count || *count == UINT32_MAX)
         return;
     ++*count;
+    namer->samples_in_stretch++;
     if ((*count & (*count - 1)) == 0) {
         uint64_t news = hot_code_news(file_offset, g_bit_storage(*count) - 1);
         g_array_append_val(job->waiting, news);
         enqueue(namer, job);
     }
+}
+
+bool namer_begin_stretch(Namer *namer, bool renews_bytes)
+{
+    if (!namer_is_idle(namer) ||
+        (double)namer->samples_in_stretch * HOT_CODE_LEAST_SHARE < HOT_CODE_LEAST_SAMPLES)
+        return false;
+    namer->stretch = (struct hot_code_stretch){namer->stretch.number + 1, renews_bytes};
+    namer->samples_in_stretch = 0;
+    GHashTableIter all;
+    void *job;
+    for (g_hash_table_iter_init(&all, namer->jobs); g_hash_table_iter_next(&all, NULL, &job);)
+        pair_map_clear(&((struct job *)job)->samples);
+    return true;
 }
 
 void namer_prepare(Namer *namer, const struct module *module)
@@ -271,7 +288,7 @@ static void send_batch(Namer *namer, struct job *job, uint64_t now)
     namer->last_heard = now;
     job->was_sent = true;
     if (!(namer->helper || start_helper(namer)) ||
-        !namer_helper_ask(namer->socket, job->module, offsets, count))
+        !namer_helper_ask(namer->socket, job->module, namer->stretch, offsets, count))
         replace_helper(namer, why_no_helper(namer));
     g_array_set_size(job->waiting, rest);
     job->due = rest > 0 ? now : now + GATHER_NS;

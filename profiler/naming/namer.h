@@ -24,6 +24,12 @@ void namer_want(Namer *namer, const struct module *module, uint64_t file_offset)
 /* A sample was taken at that instruction. The code of hot functions goes into the trace. */
 void namer_count_sample(Namer *namer, const struct module *module, uint64_t file_offset);
 
+/*
+ * Counts samples anew, as for struct hot_code_stretch. False if it must be asked again later: the
+ * helper has yet to hear of some, or they are too few to tell what is hot.
+ */
+bool namer_begin_stretch(Namer *namer, bool renews_bytes);
+
 /* Has a module's symbols loaded ahead of need, so that the end of the recording need not wait. */
 void namer_prepare(Namer *namer, const struct module *module);
 

@@ -24,6 +24,7 @@ struct request {
     uint32_t count;
     bool is_generated, is_kernel, has_bias;
     bool is_shelved; /* descriptors are scarce, so it is not kept open */
+    struct hot_code_stretch stretch;
     uint64_t bias;
     uint64_t until[JIT_MOST_FILES];
     char path[PATH_MAX];
@@ -32,8 +33,8 @@ struct request {
 
 G_STATIC_ASSERT((int)JIT_MOST_FILES <= (int)PACKET_MOST_FDS);
 
-bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
-                      size_t count)
+bool namer_helper_ask(int socket, const struct module *module, struct hot_code_stretch stretch,
+                      const uint64_t *offsets, size_t count)
 {
     struct request request = {.module = module->id,
                               .count = (uint32_t)count,
@@ -41,6 +42,7 @@ bool namer_helper_ask(int socket, const struct module *module, const uint64_t *o
                               .is_kernel = module->kind == FRAME_KERNEL,
                               .has_bias = module->has_bias,
                               .is_shelved = module->shelved != NULL,
+                              .stretch = stretch,
                               .bias = module->bias};
     g_strlcpy(request.path, module->path, sizeof(request.path));
     for (size_t i = 0; i < count; i++)
@@ -175,6 +177,7 @@ static void answer(struct helper *helper, struct request *request, const int fds
     } else {
         for (size_t i = 0; request->module == KERNEL_MODULE_ID && i < request->count; i++)
             kernel_images_cover(helper->kernel_images, KERNEL_BASE + request->offsets[i]);
+        hot_code_enter(&helper->hot_totals, request->stretch);
         size_t count = hot_code_take_news(known->hot_code, request->offsets, request->count);
         name_records_emit(helper->records, known->symbolizer, known->string_ids, request->module,
                           request->offsets, count);

@@ -9,6 +9,7 @@
 
 #include <signal.h>
 
+#include "profiler/naming/hot_code.h"
 #include "profiler/naming/module.h"
 #include "profiler/trace/meta.h"
 
@@ -25,8 +26,8 @@ enum {
 /* The range behind theirs is for the names that the recorder finds by itself. */
 #define NAMER_FIRST_OTHER_STRING (((uint32_t)NAMER_MAX_HELPERS << NAMER_STRING_BITS) + 1)
 
-bool namer_helper_ask(int socket, const struct module *module, const uint64_t *offsets,
-                      size_t count);
+bool namer_helper_ask(int socket, const struct module *module, struct hot_code_stretch stretch,
+                      const uint64_t *offsets, size_t count);
 
 /* Has it close their files. Takes as many ids from `released` as it can send. */
 void namer_helper_forget(int socket, GArray *released);

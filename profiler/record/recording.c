@@ -156,6 +156,7 @@ static bool start_keeper(Recording *recording, GError **error)
         .compress = options->compress,
         .flight = recording->flight,
         .feed = options->feed,
+        .stretch_ns = options->feed ? part_feed_stretch_ns(options->feed) : options->keep_ns,
         .most_bytes = recording->flight ? 0 : options->most_bytes,
     };
     int fd = options->feed       ? part_feed_begin(options->feed, pmu_now())

@@ -11,7 +11,7 @@ struct trace_keeper {
     EtlWriter *writer;
     EventPump *pump;
     Namer *namer;
-    uint64_t flush_time;
+    uint64_t flush_time, stretch_time;
     uint64_t flight_wanted; /* when, or 0 */
     bool is_stopped, is_full, flight_is_ready, hurries_names;
 };
@@ -37,7 +37,7 @@ TraceKeeper *trace_keeper_new(const struct trace_keeper_options *options, int fd
 
     TraceKeeper *keeper = g_new(TraceKeeper, 1);
     *keeper = (TraceKeeper){*options, writer};
-    keeper->flush_time = read_clock(keeper);
+    keeper->flush_time = keeper->stretch_time = read_clock(keeper);
     keeper->pump = event_pump_new(&options->events, writer);
     keeper->namer = converter_namer(event_pump_converter(keeper->pump));
     if (!etl_writer_flush(writer, error))
@@ -82,6 +82,14 @@ static void mind_feed(TraceKeeper *keeper)
     part_feed_turn(feed, keeper->writer, now, is_named, false);
 }
 
+static void mind_stretch(TraceKeeper *keeper, uint64_t now)
+{
+    uint64_t stretch = keeper->options.stretch_ns;
+    if (stretch && now >= keeper->stretch_time + stretch &&
+        namer_begin_stretch(keeper->namer, keeper->options.feed))
+        keeper->stretch_time = now;
+}
+
 static void mind_size(TraceKeeper *keeper)
 {
     /* Names and closing records are still to come. */
@@ -119,6 +127,7 @@ bool trace_keeper_work(TraceKeeper *keeper, GError **error)
         now = follow_target(keeper, flush_due);
     namer_hold_back(keeper->namer, keeper->options.load && !keeper->options.load->has_spare_cpu);
     namer_pump(keeper->namer, pmu_now()); /* its helper runs now, whenever the events were */
+    mind_stretch(keeper, now);
     if (keeper->flight_wanted && !keeper->is_stopped &&
         (namer_is_idle(keeper->namer) || now > keeper->flight_wanted + LONGEST_WAIT_FOR_NAMES)) {
         turn_flight(keeper, now, read_cpu_time(keeper), true);

@@ -17,6 +17,7 @@ struct trace_keeper_options {
     bool compress;
     Flight *flight;      /* NULL unless the trace goes there */
     PartFeed *feed;      /* likewise */
+    uint64_t stretch_ns; /* that a trace of the flight or the feed covers */
     uint64_t most_bytes; /* of a file; 0: no limit */
 };
 

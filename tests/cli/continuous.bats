@@ -14,6 +14,12 @@ numbers() {
     find . -name 'trace.*.etl' | cut -d. -f3 | sort -n | xargs
 }
 
+@test "a late window has the instructions of a function that is hot only in it" {
+    compile busy.c early && compile busy.c late
+    record --every 100ms -F 10000 sh -c './early 2.5; ./late 0.003'
+    report_holds 'any(.rows[]; .samples > 0)' --view instructions --process late --function churn trace.*.etl
+}
+
 @test "windows have no gap or overlap, and each has its own names" {
     compile busy.c early -DBUSY=early_work && compile busy.c late -DBUSY=late_work
     record --every 150ms -F 997 --backend sim:healthy sh -c './early 0.4; ./late 0.4; rm early late'

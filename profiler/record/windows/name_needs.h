@@ -2,9 +2,11 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 /*
- * Gives a set of offsets for each module's id. Processes are not told apart, nor are return
- * addresses from others, so the sets have some offsets too many. `fd` stays open.
+ * Gives a table for each module's id: its offsets, each with the number of samples that fell on it.
+ * Processes are not told apart, nor are return addresses from others, so some offsets and samples
+ * are too many. `fd` stays open.
  */
-GHashTable *name_needs_read(int fd, GError **error);
+GHashTable *name_needs_read(int fd, uint64_t *samples, GError **error);

@@ -1,7 +1,7 @@
 #include "profiler/record/windows/name_store.h"
 
 #include "base/order.h"
-#include "profiler/naming/name_records.h"
+#include "profiler/naming/hot_code.h"
 #include "profiler/record/windows/name_needs.h"
 #include "profiler/trace/cursor.h"
 
@@ -236,33 +236,47 @@ static void tell_code(const struct telling *telling, struct meta_code code)
     name_records_send(telling->records, &(struct meta){META_CODE, .code = code});
 }
 
-static bool has_offset_in(const GList *offsets, uint64_t start, uint64_t size)
+static size_t samples_in(const struct meta_code *code, const GList *offsets, GHashTable *needed)
 {
-    while (offsets && GPOINTER_TO_SIZE(offsets->data) - start >= size)
-        offsets = offsets->next;
-    return offsets;
+    size_t samples = 0;
+    for (; offsets; offsets = offsets->next)
+        if (GPOINTER_TO_SIZE(offsets->data) - code->offset < code->bytes.count)
+            samples += GPOINTER_TO_SIZE(g_hash_table_lookup(needed, offsets->data));
+    return samples;
 }
 
+/* The store has the code of all that was ever hot, and a trace gets that which is hot in it. */
+struct code_budget {
+    double least_samples;
+    size_t bytes;
+};
+
 /* In order, since neighbours compress better. */
-static void tell_module(const struct telling *telling, GHashTable *needed)
+static void tell_module(const struct telling *telling, GHashTable *needed,
+                        struct code_budget *budget)
 {
     g_autoptr(GList) offsets = g_list_sort(g_hash_table_get_keys(needed), order_pointers);
     for (const GList *offset = offsets; offset; offset = offset->next)
         tell_offset(telling, offset->data);
     for (guint i = 0; i < telling->names->code->len; i++) {
         const struct meta_code *code = &g_array_index(telling->names->code, struct meta_code, i);
-        if (has_offset_in(offsets, code->offset, code->bytes.count))
-            tell_code(telling, *code);
+        if (code->bytes.count > budget->bytes ||
+            (double)samples_in(code, offsets, needed) <= budget->least_samples)
+            continue;
+        budget->bytes -= code->bytes.count;
+        tell_code(telling, *code);
     }
     name_records_flush(telling->records);
 }
 
 bool name_store_write(const NameStore *store, EtlWriter *writer, int fd, GError **error)
 {
+    uint64_t samples = 0;
     g_autoptr(GHashTable) needs =
-        etl_writer_flush_all(writer, error) ? name_needs_read(fd, error) : NULL;
+        etl_writer_flush_all(writer, error) ? name_needs_read(fd, &samples, error) : NULL;
     if (!needs)
         return false;
+    struct code_budget budget = {HOT_CODE_LEAST_SHARE / 2 * (double)samples, HOT_CODE_MOST_BYTES};
     NameRecords *records = name_records_new(1, name_records_to_writer, writer);
     GHashTableIter all;
     void *module;
@@ -273,7 +287,7 @@ bool name_store_write(const NameStore *store, EtlWriter *writer, int fd, GError 
         struct telling telling = {g_hash_table_lookup(store->modules, module),
                                   GPOINTER_TO_UINT(module), records, string_ids};
         if (telling.names)
-            tell_module(&telling, needed);
+            tell_module(&telling, needed, &budget);
     }
     name_records_free(records);
     return true;

@@ -37,6 +37,11 @@ void part_feed_free(PartFeed *feed)
     g_free(feed);
 }
 
+uint64_t part_feed_stretch_ns(const PartFeed *feed)
+{
+    return feed->pace.window_ns ? feed->pace.window_ns : feed->pace.saved_ns;
+}
+
 /* The last window runs on to the recording's end, rather than leave a sliver behind it. */
 static uint64_t next_window_end(const PartFeed *feed, uint64_t now)
 {

@@ -21,6 +21,7 @@ struct part_pace {
     uint64_t part_ns;
     uint64_t window_ns;   /* 0: there are no windows, and every part should come with its names */
     uint64_t duration_ns; /* of the recording; 0 if that is not known */
+    uint64_t saved_ns;    /* without windows, the stretch that the helper may save */
 };
 
 typedef struct part_feed PartFeed;
@@ -29,6 +30,9 @@ typedef struct part_feed PartFeed;
 PartFeed *part_feed_new(int socket, struct part_pace pace);
 void part_feed_free(PartFeed *feed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PartFeed, part_feed_free)
+
+/* How long the traces are that the helper makes. */
+uint64_t part_feed_stretch_ns(const PartFeed *feed);
 
 /* The file in which the writer starts. Parts and windows count from `now`. */
 int part_feed_begin(PartFeed *feed, uint64_t now);
