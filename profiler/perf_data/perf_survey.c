@@ -60,6 +60,9 @@ static void note_record(PerfSurvey *survey, const struct perf_raw *raw,
 
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
+        if (record->has_time && record->time &&
+            (!survey->first_sample_time || record->time < survey->first_sample_time))
+            survey->first_sample_time = record->time;
         survey->strays += !record->event;
         survey->is_system_wide |= record->pid == 0;
         survey->has_guests |= perf_record_is_elsewhere(record);

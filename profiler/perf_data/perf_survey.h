@@ -20,6 +20,7 @@ typedef struct perf_survey {
     GArray *tallies; /* by event */
     struct perf_counts counts;
     uint64_t first_time, last_time; /* both 0 if records have no times */
+    uint64_t first_sample_time;
     uint32_t highest_cpu;
     bool was_cut;
     bool is_system_wide, has_switches, has_hardware_trace, has_guests, has_forks;

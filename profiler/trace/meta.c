@@ -88,7 +88,8 @@ static const struct schema schemas[META_KIND_COUNT] = {
         FIELD("CopyBytes", origin.copy_bytes),
         FIELD("WasCut", origin.was_cut),
         FIELD("LeftOutChildren", origin.left_out_children),
-        FIELD("KeptOnlyEnd", origin.kept_only_end)}},
+        FIELD("KeptOnlyEnd", origin.kept_only_end),
+        FIELD("Timer", origin.timer)}},
     [META_MODULE] = {"Module", {
         FIELD("Id", module.id),
         FIELD("Path", module.path),

@@ -92,6 +92,7 @@ struct meta_origin {
     uint32_t was_cut;           /* the file was unfinished */
     uint32_t left_out_children; /* the target started tasks that were not followed */
     uint32_t kept_only_end;     /* newer records overwrote older ones */
+    const char *timer;          /* its name for the event that is the timer, or "" */
 };
 
 /* One event of the plan. They are numbered in the order of these records. */

@@ -34,6 +34,16 @@ objdump_offsets() {
     [[ $output == *'^'*'the likely cause'* && $output == *'sum += weigh(node->value);'* ]]
 }
 
+@test "an inlined function is listed with the caller's instruction to which its samples skid" {
+    need_x86
+    cc -O2 -g -x c -o divider - <<'END'
+static inline void divide(void) { __asm__ volatile(".rept 12; imul %%rax, %%rax; .endr; xor %%edx, %%edx; div %0" :: "r"(3L) : "rax", "rdx"); }
+int main(void) { for (long i = 0; i < 20000000; i++) { divide(); __asm__ volatile("nop"); } }
+END
+    record ./divider
+    instructions_hold '.rows[-1] | .instruction == "nop" and .skid' divide
+}
+
 @test "each sampled event has its column" {
     compile chaser.c chaser
     record -F 4999 -e page-faults:period=1 ./chaser
@@ -76,7 +86,7 @@ END
     compile chaser.c chaser
     record --no-code ./chaser
     run -1 truecycle report --view instructions --function chase
-    [[ $output == *'no instructions of chase: a trace keeps the code only of'* ]]
+    [[ $output == *'no instructions of chase: it holds no machine code at all'* ]]
     run -1 truecycle report --view instructions --function __libc_start_main
     [[ $output == *'no sample of this source has it as the innermost'* ]]
 }

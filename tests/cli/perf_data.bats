@@ -125,8 +125,35 @@ same_samples_as_perf() {
     compile busy.c busy
     perf_record --per-thread sh -c './busy 0.05; true'
     check_holds 'finding("children-left-out").severity == "degraded"' perf.data
-    perf_record --delay 200 --switch-events ./busy 0.4
-    check_holds 'finding("time-unexplained") != null' perf.data
+    for switches in --switch-events --no-buffering; do
+        perf_record --delay 200 $switches ./busy 0.6
+        span=$(perf script -F time | awk 'NR == 1 { first = $1 } END { print $1 - first }')
+        report_holds "finding(\"delayed\") != null and .metrics.elapsed_s.value < $span + 0.1" perf.data
+    done
+    perf_record ./busy 0.05
+    check_holds 'finding("delayed") == null' perf.data
+}
+
+@test "a clock that covers only a part is not taken for the CPU time, and --source picks by name" {
+    need_kernel_access
+    compile busy.c busy
+    job=(sh -c './busy 0.1; dd if=/dev/urandom of=/dev/null bs=1M count=20 status=none')
+    perf record -q -e cpu-clock:k "${job[@]}"
+    report_holds '.metrics.cpu_time_s.value == null and finding("kernel-only") != null' perf.data
+    perf record -q -e cpu-clock:u -e cpu-clock:k "${job[@]}"
+    report_holds '.metrics.cpu_time_s.value == null and .rows[0].function == "churn"' --source cpu-clock:u perf.data
+    perf record -q -e cpu-clock/name=mine/ -e cpu-clock:k "${job[@]}"
+    report_holds '.metrics.cpu_time_s.value > 0.05 and row("churn").samples > 0' --source mine perf.data
+    report_holds 'all(.rows[]; .function != "churn")' --source cpu-clock:k perf.data
+}
+
+@test "nothing is said of other programs, of stacks that the shown event lacks, or of unknown locks" {
+    compile busy.c busy
+    perf record -q --switch-events -e cpu-clock/call-graph=no/ -e page-faults/call-graph=dwarf/ \
+        taskset -c "$(one_cpu)" sh -c './busy 0.15 & ./busy 0.15 & ./busy 0.15; wait'
+    check_holds '.complete_stacks == null and (finding("waited-for-cpu") | . != null and (tostring | test("other programs had|more busy threads than") | not))' perf.data
+    run -0 truecycle report --view locks perf.data
+    [[ $output == *'context-switches'* ]]
 }
 
 @test "the kernel is named by its build id, wherever it lies now" {

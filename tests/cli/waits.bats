@@ -226,6 +226,14 @@ END
         --argjson worked "$worked"
 }
 
+@test "with only minor faults, their source says what was counted" {
+    record --faults true
+    run -0 truecycle report --source faults --filter '[pid]:>0'
+    [[ $output == *'-e page-faults'* ]]
+    run -0 truecycle report --source faults
+    [[ $output == *'-e page-faults'* ]]
+}
+
 @test "major faults have their file and stack, beside the total of minor ones" {
     compile faulter.c faulter
     faults=$(record --faults ./faulter pages.dat)

@@ -59,11 +59,9 @@ static struct figure_of_run selected_figure(const Profile *profile, const struct
         true, sum && sum->row_count ? table_value_number(table_cell(sum, 0, 0)) : 0};
 }
 
-static struct figure_of_run figure_of(Comparison *comparison, const Profile *profile, size_t run,
-                                      const struct subject *subject)
+static struct figure_of_run whole_figure(Comparison *comparison, const Profile *profile, size_t run,
+                                         const struct subject *subject)
 {
-    if (comparison->selection)
-        return selected_figure(profile, comparison->choice, subject);
     if (!subject->event) {
         struct metric metric = metrics_of_run(profile, run).of[subject->metric];
         return (struct figure_of_run){
@@ -80,6 +78,16 @@ static struct figure_of_run figure_of(Comparison *comparison, const Profile *pro
         return (struct figure_of_run){.reason = "there are no instructions in the same scope"};
     figure.value *= 1000 / instructions.value;
     return figure;
+}
+
+/* If even the whole run lacks it, the selection is not the reason. */
+static struct figure_of_run figure_of(Comparison *comparison, const Profile *profile, size_t run,
+                                      const struct subject *subject)
+{
+    struct figure_of_run whole = whole_figure(comparison, profile, run, subject);
+    return comparison->selection && whole.known
+               ? selected_figure(profile, comparison->choice, subject)
+               : whole;
 }
 
 /* Unknown if any run lacks it, so that a mean never mixes in a broken counter. */

@@ -10,6 +10,7 @@ const char *const assessment_codes[] = {
     "short-processes",
     "time-unexplained",
     "user-space-only",
+    "kernel-only",
     "outside-counters",
     "few-samples",
     "round-rate",

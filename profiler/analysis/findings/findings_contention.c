@@ -61,6 +61,13 @@ static void assess_crowding(const Profile *profile, Assessment *assessment)
         has_waited ? g_strdup_printf("Threads were ready to run, but waited %s for a CPU",
                                      readable_time(waited).text)
                    : g_strdup("All CPUs were busy, so the target has probably waited for one");
+    if (profile->origin.recorder) {
+        assessment_add(assessment, "waited-for-cpu", NO_SHARE,
+                       "The file does not tell whether other programs or the target's own threads "
+                       "had the CPUs.",
+                       "%s.", what);
+        return;
+    }
     assessment_add(assessment, "waited-for-cpu", NO_SHARE,
                    others > 0.5 ? "Elapsed time is longer than the work needs. Repeat the run on a "
                                   "machine that is less busy."

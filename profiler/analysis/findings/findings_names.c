@@ -62,7 +62,7 @@ static const char *remedy_for(const Profile *profile, uint32_t index)
     if (profile->origin.recorder && module->kind == FRAME_GENERATED)
         return "Name generated code with `perf inject --jit`, or record with truecycle.";
     if (profile->origin.recorder && (module->kind == FRAME_KERNEL || index == 0))
-        return "Such code shows as module+0xoffset.";
+        return "What has no name at all shows as module+0xoffset.";
     if (profile_module(profile, index)->kind == FRAME_GENERATED)
         return runtime_of_generated(profile, index)->for_names;
     if (module->kind == FRAME_INTERPRETED)

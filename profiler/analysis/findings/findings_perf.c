@@ -137,6 +137,18 @@ static void assess_core_types(const Profile *profile, Assessment *assessment)
     }
 }
 
+static void assess_kernel_only(const Profile *profile, Assessment *assessment)
+{
+    for (guint i = 0; i < profile->counting.counters->len; i++) {
+        const struct counter *counter = profile_counter(profile, i);
+        if (counter->source == profile->sampling.main_source && !counter->about.user)
+            assessment_add(assessment, "kernel-only", NO_SHARE,
+                           "For the program's own code too, record without :k or --all-kernel.",
+                           "The report shows %s, which perf sampled only in the kernel.",
+                           counter->about.name);
+    }
+}
+
 static void assess_idle_cpus(const Profile *profile, Assessment *assessment)
 {
     uint64_t all = 0;
@@ -164,11 +176,11 @@ static void assess_unsampled(const Profile *profile, Assessment *assessment)
     double share =
         share_of(account->total - account->sampled - account->gaps[GAP_LOST], account->total);
     if (account->sampled && share > TOLERATED_SHARE)
-        assessment_add(
-            assessment, "time-unexplained", share,
-            "perf may have been given --delay, or the threads were too short for its rate.",
-            "%s of the time that the switches show on a CPU has no samples.",
-            readable_share(share).text)
+        assessment_add(assessment, "time-unexplained", share,
+                       "perf's events may have been off for a while, or the threads were too short "
+                       "for its rate.",
+                       "%s of the time that the switches show on a CPU has no samples.",
+                       readable_share(share).text)
             ->severity = degraded_above(share, MUCH);
 }
 
@@ -187,7 +199,7 @@ static void assess_first_callers(const Profile *profile, Assessment *assessment)
 void findings_of_perf(const Profile *profile, Assessment *assessment)
 {
     assess_file(profile, assessment);
-    if (!profile->tells.kernel)
+    if (!profile->tells.kernel && (all_samples(profile) || profile->recording.counting_only))
         assessment_add(
             assessment, "user-space-only", NO_SHARE,
             "For the kernel too, run perf with sudo, and without :u.",
@@ -200,6 +212,7 @@ void findings_of_perf(const Profile *profile, Assessment *assessment)
     assess_silent_events(profile, assessment);
     assess_turns(profile, assessment);
     assess_core_types(profile, assessment);
+    assess_kernel_only(profile, assessment);
     assess_idle_cpus(profile, assessment);
     assess_unsampled(profile, assessment);
     assess_first_callers(profile, assessment);

@@ -92,9 +92,12 @@ static struct stack_counts count_stacks(const Profile *profile, uint64_t *of_all
         by_source[sample->source].all += sample->has_stack;
         by_source[sample->source].by_reason[sample->stack_break] += sample->has_stack;
     }
+    uint32_t shown = profile->sampling.main_source;
+    if (profile_source(profile, shown)->samples > 0 && by_source[shown].all == 0)
+        worst = (struct stack_counts){0};
     *of_all_sources = worst.all;
     for (guint i = 0; i < profile->sampling.sources->len; i++)
-        if (by_source[i].all >= LEAST_STACKS_OF_A_SOURCE &&
+        if (worst.all && by_source[i].all >= LEAST_STACKS_OF_A_SOURCE &&
             whole_share(&by_source[i]) < whole_share(&worst) - NOTABLE_STACK_SHARE)
             worst = by_source[i];
     return worst;

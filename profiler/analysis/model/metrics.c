@@ -61,9 +61,11 @@ static struct metric sampled_cpu_time(const Profile *profile)
                          ? ", and timer samples after its last reading"
                          : "");
     if (seconds == 0)
-        return UNKNOWN("%s", profile->origin.recorder
-                                 ? "perf recorded neither a clock event nor switches"
-                                 : "the trace has neither a task clock reading nor timer samples");
+        return UNKNOWN(
+            "%s",
+            profile->origin.recorder
+                ? "perf recorded neither switches nor a clock event that covers all its samples"
+                : "the trace has neither a task clock reading nor timer samples");
     uint64_t idle = 0;
     for (guint i = 1; profile->origin.recorder && i < profile->tasks.threads->len; i++)
         if (profile_thread(profile, i)->tid == 0)

@@ -101,6 +101,22 @@ bool choice_source_of_kind(const Profile *profile, enum source_kind kind, uint32
     return *source;
 }
 
+static bool has_source_called(const Profile *profile, const char *wanted)
+{
+    for (guint i = 0; i < profile->sampling.sources->len; i++)
+        if (g_ascii_strcasecmp(profile_source(profile, i)->name, wanted) == 0)
+            return true;
+    return false;
+}
+
+/* The timer goes by the name of any clock that is no source of its own. */
+static bool means_timer(const Profile *profile, const char *wanted)
+{
+    g_autofree char *unmodified = g_strndup(wanted, strcspn(wanted, ":"));
+    return g_strcmp0(profile->origin.timer, wanted) == 0 ||
+           (pmu_role_named(unmodified) == PMU_ROLE_CLOCK && !has_source_called(profile, wanted));
+}
+
 /* By its name, its role or any other name of that. */
 static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *source,
                           GError **error)
@@ -108,16 +124,14 @@ static bool lookup_source(const Profile *profile, const char *wanted, uint32_t *
     *source = profile->sampling.main_source;
     if (!wanted)
         return true;
-    g_autofree char *unmodified = g_strndup(wanted, strcspn(wanted, ":"));
-    enum pmu_role role =
-        pmu_role_named(unmodified) == PMU_ROLE_CLOCK ? PMU_ROLE_CLOCK : pmu_role_named(wanted);
+    enum pmu_role role = pmu_role_named(wanted);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (*source = 0; *source < profile->sampling.sources->len; ++*source) {
         const char *name = profile_source(profile, *source)->name;
         if (*source == TIMER_SOURCE && profile->origin.recorder &&
             !profile_source(profile, *source)->period)
             continue;
-        if ((role == PMU_ROLE_CLOCK && *source == TIMER_SOURCE) ||
+        if ((*source == TIMER_SOURCE && means_timer(profile, wanted)) ||
             g_ascii_strcasecmp(name, wanted) == 0 ||
             (role && profile->tells.system == SYSTEM_WINDOWS && pmu_role_named(name) == role))
             return true;

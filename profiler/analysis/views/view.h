@@ -71,6 +71,7 @@ Table *view_faults(const Profile *profile, const struct view_request *request, G
 Table *view_usage(const Profile *profile, const struct view_request *request, GError **error);
 Table *view_processes(const Profile *profile, const struct view_request *request, GError **error);
 
+char *view_locks_footnote(const Profile *profile);
 char *view_faults_footnote(const Profile *profile);
 
 /* The selected rows by process and stack: the columns process, stack_id, count and weight. */

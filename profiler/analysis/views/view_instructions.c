@@ -30,8 +30,10 @@ struct building {
     size_t source_count, source; /* the latter is at hand */
     GArray *tallies;
     struct pair_map numbers; /* + 1, by offset and module */
-    double weight;           /* of all tallies */
-    bool is_inlined;         /* wherever it was sampled */
+    GArray *others;          /* the tallies of other functions, to which an inlined one may skid */
+    struct pair_map other_numbers;
+    double weight;   /* of all tallies */
+    bool is_inlined; /* wherever it was sampled */
     bool has_skid;
     Table *rows;
     GHashTable *texts; /* struct source_text by file; NULL if no file is to be read */
@@ -62,16 +64,17 @@ static void add_stack(void *context, const struct value *cells)
     const struct location *location =
         profile_location(profile, profile_stack(profile, (size_t)cells[0].integer)->location);
     int level = level_of(profile, location, building->function);
-    if (level < 0)
-        return;
-    building->is_inlined &= (uint32_t)level + 1 < location->depth;
-    uint32_t *number = pair_map_slot(&building->numbers, location->offset, location->module);
+    bool is_own = level >= 0;
+    GArray *tallies = is_own ? building->tallies : building->others;
+    uint32_t *number = pair_map_slot(is_own ? &building->numbers : &building->other_numbers,
+                                     location->offset, location->module);
     if (!*number)
-        *number =
-            PROFILE_ADD(building->tallies, (struct tally){location->module, location->offset}) + 1;
-    tally_at(building, *number)->weights[building->source] += cells[1].real;
-    tally_at(building, *number)->samples += building->source ? 0 : cells[2].integer;
-    building->weight += building->source ? 0 : cells[1].real;
+        *number = PROFILE_ADD(tallies, (struct tally){location->module, location->offset}) + 1;
+    struct tally *tally = &g_array_index(tallies, struct tally, *number - 1);
+    tally->weights[building->source] += cells[1].real;
+    tally->samples += building->source ? 0 : cells[2].integer;
+    building->is_inlined &= !is_own || (uint32_t)level + 1 < location->depth;
+    building->weight += is_own && !building->source ? cells[1].real : 0;
 }
 
 static bool add_up(struct building *building, struct selection selection, GError **error)
@@ -189,6 +192,16 @@ static bool is_of_function(const struct building *building, const struct listed 
            strchr("( ", building->function[strlen(name)]);
 }
 
+/* The cost of an inlined function's last instruction shows at its caller's next one. */
+static void add_skid_beyond(struct building *building, const struct listed *listed, uint32_t module)
+{
+    uint32_t number = pair_map_get(&building->other_numbers, listed->offset, module);
+    struct tally *tally =
+        number ? &g_array_index(building->others, struct tally, number - 1) : NULL;
+    if (tally && is_skid(building, listed, tally))
+        add_row(building, listed, tally, true);
+}
+
 static void add_function(struct building *building, const struct machine_code *piece)
 {
     g_autoptr(GArray) listing = listing_of(building->profile, piece);
@@ -201,6 +214,8 @@ static void add_function(struct building *building, const struct machine_code *p
             add_row(building, listed,
                     number ? tally_at(building, number) : &(struct tally){piece->module},
                     has_previous);
+        else if (has_previous)
+            add_skid_beyond(building, listed, piece->module);
         has_previous = is_wanted;
     }
 }
@@ -210,12 +225,15 @@ static void explain_no_code(const struct building *building, GError **error)
     const Profile *profile = building->profile;
     const char *reason = "no sample of this source has it as the innermost function. "
                          "`--view annotate` shows the lines from which it calls others";
-    if (building->tallies->len > 0)
-        reason = profile_module(profile, tally_at(building, 1)->module)->kind == FRAME_NATIVE
-                     ? "a trace keeps the code only of functions that have about 0.5 % of the "
-                       "samples or more, if the file tells where they end. Record for longer"
-                     : "the code of the kernel and of runtimes is not kept. `--view annotate` "
-                       "shows its lines, if it has any";
+    bool is_sampled = building->tallies->len > 0;
+    if (is_sampled && profile_module(profile, tally_at(building, 1)->module)->kind != FRAME_NATIVE)
+        reason = "the code of the kernel and of runtimes is not kept. `--view annotate` shows its "
+                 "lines, if it has any";
+    else if (is_sampled && profile->code.machine_code->len == 0)
+        reason = "it holds no machine code at all, as with --no-code or very few samples";
+    else if (is_sampled)
+        reason = "a trace keeps the code only of functions that have about 0.5 % of the samples or "
+                 "more, if the file tells where they end. Record for longer";
     g_set_error(error, ANALYSIS_ERROR, 0, "the trace has no instructions of %s: %s.",
                 building->function, reason);
 }
@@ -245,10 +263,12 @@ Table *view_instructions(const Profile *profile, const struct view_request *requ
 {
     const char *source = profile_source(profile, request->selection.source)->name;
     g_autoptr(GArray) tallies = g_array_new(false, false, sizeof(struct tally));
+    g_autoptr(GArray) others = g_array_new(false, false, sizeof(struct tally));
     g_autoptr(GHashTable) texts = g_hash_table_new_full(NULL, NULL, NULL, free_text);
     struct building building = {profile,
                                 request->function,
                                 .tallies = tallies,
+                                .others = others,
                                 .is_inlined = true,
                                 .texts = request->leaves_out_source ? NULL : texts,
                                 .has_skid = !strstr(source, ":p")};
@@ -261,5 +281,6 @@ Table *view_instructions(const Profile *profile, const struct view_request *requ
         g_clear_pointer(&building.rows, table_free);
     }
     pair_map_clear(&building.numbers);
+    pair_map_clear(&building.other_numbers);
     return building.rows;
 }

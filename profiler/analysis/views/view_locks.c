@@ -122,3 +122,14 @@ Table *view_locks(const Profile *profile, const struct view_request *request, GE
     }
     return rows;
 }
+
+char *view_locks_footnote(const Profile *profile)
+{
+    if (!profile->origin.recorder)
+        return NULL;
+    for (guint i = 0; i < profile->waiting.stints->len; i++)
+        if (profile_stint(profile, i)->address)
+            return NULL;
+    return g_strdup("A perf.data file tells of locks only if it was recorded with "
+                    "`-e context-switches/period=1/ --call-graph dwarf`.");
+}

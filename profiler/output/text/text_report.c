@@ -121,20 +121,23 @@ void text_report_print(const Profile *profile, const Assessment *assessment,
     struct terminal terminal = terminal_of(stdout);
     const struct selection *selection = &request->selection;
     bool is_whole = selection_has_all_tasks(selection) && !selection->range.until;
+    enum source_kind kind = profile_source(profile, selection->source)->kind;
     /* Where the whole trace is empty, the findings say why. */
-    if (rows->row_count == 0 && is_whole && view->is_default && !request->function) {
+    if (rows->row_count == 0 && is_whole && view->is_default && !request->function &&
+        kind != SOURCE_FAULTS) {
         text_summary_print(&terminal, profile, assessment);
         return;
     }
     text_summary_print_briefly(&terminal, profile, assessment);
-    enum source_kind kind = profile_source(profile, selection->source)->kind;
     if (rows->row_count == 0) {
         printf("\nThe %s view has no rows%s.\n", view->name, is_whole ? "" : " in this selection");
     } else {
         print_heading(&terminal, profile, view, request);
         print_rows(&terminal, view, rows, limit, kind == SOURCE_WAIT || kind == SOURCE_WALL);
     }
-    g_autofree char *footnote = view->footnote ? view->footnote(profile) : NULL;
+    g_autofree char *footnote = view->footnote          ? view->footnote(profile)
+                                : kind == SOURCE_FAULTS ? view_faults_footnote(profile)
+                                                        : NULL;
     if (footnote)
         terminal_put_wrapped(&terminal, STYLE_FAINT, footnote, 0, 0);
 }

@@ -22,8 +22,9 @@ static uint64_t usual_period(const struct perf_event *event, struct perf_tally t
     return CLAMP(period, 1, PMU_MAX_PERIOD);
 }
 
-static void take_as_timer(ReplayPlan *replay, const struct perf_event *event)
+static void take_as_timer(ReplayPlan *replay, const struct perf_event *event, const char *name)
 {
+    replay->facts.origin.timer = g_string_chunk_insert(replay->text, name);
     uint64_t period = usual_period(event, perf_survey_tally(replay->survey, event));
     replay->plan->timer_period_ns = MAX(period / TIMER_UNIT_NS, 1) * TIMER_UNIT_NS;
     replay->sources[event->index] = 0;
@@ -58,9 +59,13 @@ static bool take_events(ReplayPlan *replay, GError **error)
 {
     const struct perf_events *events = &replay->file->events;
     size_t needed = 0;
-    for (guint i = 0; i < events->all->len; i++)
-        needed += is_counted(replay) ||
-                  perf_survey_tally(replay->survey, perf_events_at(events, i)).samples;
+    bool samples_kernel = false;
+    for (guint i = 0; i < events->all->len; i++) {
+        const struct perf_event *event = perf_events_at(events, i);
+        bool has_samples = perf_survey_tally(replay->survey, event).samples;
+        needed += is_counted(replay) || has_samples;
+        samples_kernel |= has_samples && !event->attr.exclude_kernel;
+    }
     if (needed > PMU_MAX_EVENTS) {
         g_set_error(error, PERF_DATA_ERROR, 0, "has data of %zu events; the limit is %d", needed,
                     PMU_MAX_EVENTS);
@@ -78,9 +83,11 @@ static bool take_events(ReplayPlan *replay, GError **error)
             continue;
         room -= !is_needed;
         replay->facts.abilities.kernel |= ours.kernel && !(is_counted(replay) && !ours.role);
-        if (ours.role == PMU_ROLE_CLOCK && has_samples && !replay->plan->timer_period_ns &&
-            !is_counted(replay))
-            take_as_timer(replay, event);
+        /* The timer's total is shown as the CPU time, of all that the file covers. */
+        bool covers_all = ours.user && (ours.kernel || !samples_kernel);
+        if (ours.role == PMU_ROLE_CLOCK && covers_all && has_samples &&
+            !replay->plan->timer_period_ns && !is_counted(replay))
+            take_as_timer(replay, event, ours.name);
         else
             take_as_counter(replay, event, ours);
     }
@@ -180,6 +187,22 @@ static void describe(ReplayPlan *replay)
     facts->memory_bytes = features->memory_bytes;
 }
 
+/* With --delay, perf has only an event without samples start with the command. */
+static uint64_t find_delay(const ReplayPlan *replay)
+{
+    const PerfSurvey *survey = replay->survey;
+    bool is_delayed = false;
+    for (guint i = 0; i < replay->file->events.all->len; i++) {
+        const struct perf_event *event = perf_events_at(&replay->file->events, i);
+        if (event->attr.enable_on_exec && !replay_event_is_carrier(event))
+            return 0;
+        is_delayed |= event->attr.enable_on_exec;
+    }
+    return is_delayed && survey->first_sample_time && !survey->is_system_wide
+               ? survey->first_sample_time - survey->first_time
+               : 0;
+}
+
 ReplayPlan *replay_plan_new(const PerfFile *file, const PerfSurvey *survey, GError **error)
 {
     g_autoptr(ReplayPlan) replay = g_new(ReplayPlan, 1);
@@ -197,6 +220,7 @@ ReplayPlan *replay_plan_new(const PerfFile *file, const PerfSurvey *survey, GErr
     if (is_counted(replay))
         take_counts(replay);
     describe(replay);
+    replay->delay_ns = find_delay(replay);
     return g_steal_pointer(&replay);
 }
 
@@ -214,7 +238,8 @@ struct preamble replay_plan_preamble(const ReplayPlan *replay)
     return (struct preamble){
         replay->plan,
         command_line ? command_line : "a recording by perf",
-        {replay->survey->is_system_wide ? PMU_TARGET_SYSTEM : PMU_TARGET_PROCESSES}};
+        {replay->survey->is_system_wide ? PMU_TARGET_SYSTEM : PMU_TARGET_PROCESSES},
+        replay->delay_ns};
 }
 
 uint64_t replay_plan_period(const ReplayPlan *replay, uint32_t source)

@@ -19,6 +19,7 @@ typedef struct replay_plan {
     uint32_t *sources;               /* by event of the file, as in struct task_event */
     struct pmu_totals totals;        /* of `perf stat record` */
     GStringChunk *text;
+    uint64_t delay_ns; /* before the first sample, which the trace leaves out */
 } ReplayPlan;
 
 ReplayPlan *replay_plan_new(const PerfFile *file, const PerfSurvey *survey, GError **error);

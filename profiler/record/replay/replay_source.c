@@ -112,10 +112,11 @@ EventSource *replay_source_open(const ReplayPlan *replay, char *const *symbol_pa
         {false, read_clock, read_unix_clock, open_file, source},
         perf_order_new(replay->file, replay->survey),
         .kernel = replay_kernel_new(),
-        .now = MAX(replay->survey->first_time, 1)};
-    source->files = replay_files_new(symbol_paths, replay->file->features.host,
-                                     read_unix_clock(source) +
-                                         (replay->survey->last_time - replay->survey->first_time));
+        .now = MAX(replay->survey->first_time + replay->delay_ns, 1)};
+    source->files =
+        replay_files_new(symbol_paths, replay->file->features.host,
+                         read_unix_clock(source) + (replay->survey->last_time -
+                                                    replay->survey->first_time - replay->delay_ns));
     source->records = replay_records_new(replay, source->kernel);
     source->source.facts.world = &source->world;
     source->source.facts.attached = g_array_new(false, false, sizeof(pid_t));
