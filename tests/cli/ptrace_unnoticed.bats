@@ -32,6 +32,12 @@ has_state() {
     is_undisturbed reads
 }
 
+@test "a transfer does not go on into another file that has taken its descriptor" {
+    compile reopener.c reopener
+    run -0 --separate-stderr record --backend ptrace -F 2000 ./reopener
+    [[ $output == 0 ]]
+}
+
 @test "a stop does not keep a debugger out" {
     compile observant.c observant
     is_undisturbed debuggers

@@ -116,6 +116,25 @@ outer()'
     share_of_stacks ';in_the_child;crunch' 75
 }
 
+@test "python: a child that a thread has forked never gets the main thread's frames" {
+    cat >forks.py <<'END'
+import os, threading, time
+def fork_many():
+    for _ in range(60):
+        if not os.fork():
+            while time.process_time() < 0.01: pass
+            os._exit(0)
+        os.wait()
+def only_waits():
+    thread = threading.Thread(target=fork_many)
+    thread.start()
+    thread.join()
+only_waits()
+END
+    record "$PYTHON" -W ignore forks.py
+    report_holds '(row("only_waits").total_share // 0) < 0.02 and row("fork_many").total_share > 0.3' --limit 0
+}
+
 @test "python: a process that has a pid namespace of its own" {
     need_mount_namespace
     record unshare --pid --fork "$PYTHON" "$WORKLOADS/threads.py" gil

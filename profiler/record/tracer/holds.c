@@ -132,7 +132,10 @@ static enum hidden_cause explain_refusal(Holds *holds, uint32_t tid)
         return HIDDEN_NOT;
     if (status.tracer_pid == (uint32_t)getpid() && inherit_hold(holds, tid))
         return HIDDEN_NOT; /* the stop of that exec is still to come */
-    return status.tracer_pid ? HIDDEN_DEBUGGED : HIDDEN_CLOSED;
+    if (status.tracer_pid)
+        return HIDDEN_DEBUGGED;
+    /* A leader that another thread's exec is replacing refuses too. */
+    return proc_is_memory_closed(tid) ? HIDDEN_CLOSED : HIDDEN_NOT;
 }
 
 static bool must_be_left_alone(const struct traced_thread *thread)
@@ -321,7 +324,7 @@ static void serve_transfer(Holds *holds, struct traced_thread *thread,
     uint64_t caught = thread->hold.caught;
     thread->hold = (struct hold){0};
     transfer_end(transfer);
-    holds->census->totals.now.cut_calls += transfer->has_met_error;
+    holds->census->totals.now.cut_calls += transfer->is_left_cut;
     census_read_charge(holds->census, thread);
     struct task_event event;
     if (caught)
@@ -364,7 +367,8 @@ void holds_serve_stop(Holds *holds, uint32_t tid, int status)
     } else if (!thread || thread->hold.phase == HOLD_NONE || thread->hold.phase == HOLD_INHERITED) {
         if (thread)
             traced_drop_hold(thread);
-        let_go(holds, &stopped, status);
+        if (!thread || !start_transfer(holds, &thread->hold, &stopped, status))
+            let_go(holds, &stopped, status);
     } else if (thread->hold.phase == HOLD_ASKED) {
         serve_first_stop(holds, thread, &stopped, status);
     } else {

@@ -161,6 +161,30 @@ static bool takes_descriptors(const struct transfer *transfer)
     return message.msg_control;
 }
 
+/* The call held on to its files, but each piece looks their numbers up anew. */
+static void identify_files(const struct transfer *transfer, uint64_t files[TRANSFER_MOST_FILES][2])
+{
+    const struct system_call *call = &transfer->call;
+    uint64_t descriptors[] = {call->arguments[0],
+                              call->arguments[call->number == SYS_sendfile ? 1 : 2]};
+    size_t count = call->number == SYS_getrandom ? 0 : transfer->rule->form == FORM_LENGTH ? 2 : 1;
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *path =
+            g_strdup_printf("/proc/%u/fd/%d", transfer->origin.tid, (int)descriptors[i]);
+        struct stat file = {0};
+        stat(path, &file);
+        files[i][0] = file.st_dev;
+        files[i][1] = file.st_ino;
+    }
+}
+
+static bool has_same_files(const struct transfer *transfer)
+{
+    uint64_t files[TRANSFER_MOST_FILES][2] = {{0}};
+    identify_files(transfer, files);
+    return memcmp(files, transfer->files, sizeof(files)) == 0;
+}
+
 enum transfer_need transfer_begin(struct transfer *transfer, const struct stopped *stopped)
 {
     const struct transfer_rule *rule = rules;
@@ -188,6 +212,7 @@ enum transfer_need transfer_begin(struct transfer *transfer, const struct stoppe
     if (!is_filtered && rule->piece_call == SYS_write &&
         proc_descriptor_type(stopped->tid, call->arguments[0]) == S_IFSOCK)
         transfer->piece_call = SYS_sendto;
+    identify_files(transfer, transfer->files);
     return TRANSFER_NEEDED;
 }
 
@@ -228,9 +253,12 @@ bool transfer_take_result(struct transfer *transfer, int64_t result)
     bool is_interrupted =
         result == -EINTR || (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE);
     transfer->done += (uint64_t)MAX(result, 0);
-    transfer->has_met_error = result == -ECONNRESET || result == -ETIMEDOUT;
     /* If a signal has cut the piece, its own stop comes before the next, and decides. */
-    return is_whole || is_interrupted || (result > 0 && is_signal_due(transfer->origin.tid));
+    bool goes_on =
+        is_whole || is_interrupted || (result > 0 && is_signal_due(transfer->origin.tid));
+    transfer->is_left_cut = result == -ECONNRESET || result == -ETIMEDOUT ||
+                            (goes_on && length_of_piece(transfer) > 0 && !has_same_files(transfer));
+    return goes_on && !transfer->is_left_cut;
 }
 
 void transfer_end(const struct transfer *transfer)

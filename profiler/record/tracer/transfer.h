@@ -6,13 +6,18 @@
 
 #include "profiler/record/tracer/stopped.h"
 
+enum {
+    TRANSFER_MOST_FILES = 2
+};
+
 struct transfer {
     struct stopped origin; /* as it first returned */
     struct system_call call;
     const struct transfer_rule *rule;
     int64_t piece_call;
     uint64_t done;
-    bool has_met_error; /* which the program's next call would have reported */
+    uint64_t files[TRANSFER_MOST_FILES][2]; /* the device and inode behind each descriptor */
+    bool is_left_cut; /* by an error that the next call would have reported, or by a lost file */
 };
 
 enum transfer_need {

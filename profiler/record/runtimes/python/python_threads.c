@@ -32,8 +32,9 @@ struct state {
 struct wanted {
     uint32_t tid;
     size_t most_states;
-    /* Early releases of 3.11 leave a forked child's only thread with its parent's id. */
-    bool may_be_oldest;
+    /* Early releases of 3.11 leave a forked child's only thread with its parent's id. Just
+     * after the fork, the states of the parent's other threads are still there. */
+    bool may_be_only;
 };
 
 PythonThreads *python_threads_new(const struct python_layout *layout, uint64_t runtime)
@@ -74,22 +75,22 @@ static struct python_top top_of(const struct python_layout *layout, const struct
 static void search(const struct python_layout *layout, const struct memory *memory,
                    uint64_t interpreter, struct wanted wanted, struct known_thread *known)
 {
-    struct known_thread oldest = {0};
+    struct known_thread last = {0};
     struct state state = {.next =
                               memory_word(memory, interpreter + layout->at[INTERPRETER_THREADS])};
     for (uint64_t address = state.next; read_state(layout, memory, address, &state);
          address = state.next) {
-        oldest = (struct known_thread){address, state.id, known->last_search};
+        last = (struct known_thread){address, state.id, known->last_search};
         if (state.id == wanted.tid && top_of(layout, memory, &state).frame) {
-            *known = oldest;
+            *known = last;
             return;
         }
-        wanted.may_be_oldest &= state.id != wanted.tid;
+        wanted.may_be_only &= state.id != wanted.tid && !state.next;
         if (--wanted.most_states == 0)
             return;
     }
-    if (wanted.may_be_oldest)
-        *known = oldest;
+    if (wanted.may_be_only)
+        *known = last;
 }
 
 static bool recall(const PythonThreads *threads, const struct memory *memory,
