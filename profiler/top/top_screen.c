@@ -47,8 +47,11 @@ void top_screen_open(void)
     init_pair(1 + VERDICT_BAD, COLOR_RED, -1);
 }
 
+/* After a resize, tmux would push what is left on the screen into the user's scrollback. */
 void top_screen_close(void)
 {
+    clear();
+    refresh();
     endwin();
 }
 

@@ -79,12 +79,13 @@ is_restored() {
     report_holds '.metrics.elapsed_s.value > 0.6 and row("late_work").total_share > 0.2 and finding("unfinished") == null' --limit 0 top.1.etl
     screen resize-window -x 9 -y 2
     sleep 0.3
-    screen resize-window -x 150 -y 30
+    screen resize-window -x 450 -y 20
     screen send-keys j
     await '^.{120,}Module'
     run ! shows '^printed'
     screen send-keys q
     is_restored 0
+    run ! grep -E 'Function|churn' shown
     shows '^printed$'
     run ! pgrep -f "^$PWD/late"
 }
