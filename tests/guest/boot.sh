@@ -13,6 +13,8 @@ set -euo pipefail
 # shellcheck source=tests/guest/models.bash
 source "$(dirname "$0")/models.bash"
 
+LONGEST_BOOT_S=90
+
 build=$1 arch=arm64 cpu='' cpus='' pmu='' shift='' files='' system=''
 shift
 while (($# > 1)) && [[ $1 =~ ^--(arch|cpu|cpus|pmu|shift|files|system)$ ]]; do
@@ -26,7 +28,7 @@ system=${system:-$build/guest/$arch}
 (($# > 0)) || { echo "boot.sh: name a command" >&2 && exit 2; }
 
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$scratch"' EXIT
 for word in "$@"; do
     printf "'%s' " "${word//\'/\'\\\'\'}"
 done >"$scratch/job"
@@ -49,11 +51,26 @@ if [[ -n $pmu ]]; then
     qemu+=(-icount "shift=${shift:-1},sleep=off")
     export VPMU=$pmu,ref_cpi=$((1000 << ${shift:-1}))${more_settings:+,$more_settings}
 fi
-# Without no_timer_check, an x86 kernel panics if a busy host delays its first ticks.
-timeout --foreground 600 "${qemu[@]}" -accel tcg -m $((768 + 8 * ${cpus:-0})) -display none -serial stdio -monitor none \
-    -nic none -no-reboot -kernel "$system/kernel" -initrd "$scratch/initrd" \
-    -append "console=$console no_timer_check cryptomgr.notests loglevel=1 panic=-1" </dev/null 2>"$scratch/qemu" |
-    tr -d '\r' >"$scratch/console" || true
+
+# False if the kernel has hung before the job began, as it now and then does with many emulated CPUs.
+boot() {
+    local emulator deadline=$((SECONDS + LONGEST_BOOT_S))
+    : >"$scratch/serial"
+    # Without no_timer_check, an x86 kernel panics if a busy host delays its first ticks.
+    timeout --foreground 600 "${qemu[@]}" -accel tcg -m $((768 + 8 * ${cpus:-0})) -display none -serial stdio -monitor none \
+        -nic none -no-reboot -kernel "$system/kernel" -initrd "$scratch/initrd" \
+        -append "console=$console no_timer_check cryptomgr.notests loglevel=1 panic=-1" \
+        </dev/null 2>"$scratch/qemu" >>"$scratch/serial" &
+    emulator=$!
+    while kill -0 $emulator 2>/dev/null && ! grep -q GUEST-BEGIN "$scratch/serial"; do
+        ((SECONDS < deadline)) || { kill $emulator; wait $emulator; return 1; }
+        sleep 0.2
+    done
+    wait $emulator || true
+}
+
+boot || { echo "boot.sh: the kernel did not come up, and is booted once more" >&2 && boot; } || true
+tr -d '\r' <"$scratch/serial" >"$scratch/console"
 
 # QEMU's own status says nothing about the command.
 status=$(sed -n 's/^GUEST-EXIT //p' "$scratch/console")
